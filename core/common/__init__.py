@@ -1,0 +1,1 @@
+"""Small tools that every later stage uses."""

@@ -1,0 +1,31 @@
+"""The ways in which a job can end early."""
+
+from collections.abc import Collection
+
+
+class InputError(ValueError):
+    """Something that the user can put right. The message is one line and names the cause."""
+
+
+class FitError(InputError):
+    """The method cannot be fitted to these points."""
+
+
+class Cancelled(Exception):  # noqa: N818 - not an error
+    """The user stopped the job."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InputError(message)
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> None:
+    require(value in choices, f"{name} is '{value}', but must be one of: {', '.join(choices)}.")
+
+
+def require_between(name: str, value: float, lowest: float, highest: float) -> None:
+    require(
+        lowest <= value <= highest,
+        f"{name} is {value:,}, but must be between {lowest:,} and {highest:,}.",
+    )

@@ -1,0 +1,79 @@
+"""How a job tells its caller what it is doing, and learns that it should stop."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from .errors import Cancelled
+
+
+class Feedback(Protocol):
+    """What QGIS, the command line or a script provides."""
+
+    def set_progress(self, fraction: float) -> None: ...
+
+    def info(self, message: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+    def is_cancelled(self) -> bool: ...
+
+
+class Silent:
+    """Feedback that shows nothing and never cancels."""
+
+    def set_progress(self, fraction: float) -> None:
+        pass
+
+    def info(self, message: str) -> None:
+        pass
+
+    def warn(self, message: str) -> None:
+        pass
+
+    def is_cancelled(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    is_warning: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One stretch of a job's progress bar, and the notes that the report will repeat."""
+
+    feedback: Feedback = field(default_factory=Silent)
+    notes: list[Note] = field(default_factory=list)
+    start: float = 0.0
+    end: float = 1.0
+
+    def part(self, start: float, end: float) -> Progress:
+        return Progress(self.feedback, self.notes, self._overall(start), self._overall(end))
+
+    def reach(self, fraction: float) -> None:
+        self.check()
+        self.feedback.set_progress(self._overall(fraction))
+
+    def check(self) -> None:
+        if self.feedback.is_cancelled():
+            raise Cancelled
+
+    def say(self, message: str) -> None:
+        """For the log alone."""
+        self.feedback.info(message)
+
+    def note(self, message: str) -> None:
+        """Something that was done to the data: for the log and the report."""
+        self.notes.append(Note(message, is_warning=False))
+        self.feedback.info(message)
+
+    def warn(self, message: str) -> None:
+        self.notes.append(Note(message, is_warning=True))
+        self.feedback.warn(message)
+
+    def _overall(self, fraction: float) -> float:
+        return self.start + (self.end - self.start) * fraction

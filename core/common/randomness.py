@@ -1,0 +1,26 @@
+"""Every random draw is a function of the seed, a purpose and an iteration."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Purpose(IntEnum):
+    """Changing a number here changes every seeded result."""
+
+    BACKGROUND = 1
+    SPLIT = 2
+    FOLDS = 3
+    POSITION = 4
+    COVARIATE = 5
+    FIT = 6
+    PARAMETERS = 7
+    IMPORTANCE = 8
+    THINNING = 9
+    MEMBER = 10
+    SAMPLE_DATA = 11
+
+
+def generator(seed: int, purpose: Purpose, *indices: int) -> np.random.Generator:
+    sequence = np.random.SeedSequence(seed, spawn_key=(int(purpose), *indices))
+    return np.random.default_rng(sequence)

@@ -1,0 +1,49 @@
+"""Result tables, and writing them as CSV in which users' text stays text."""
+
+import csv
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length, by name. NaN and None mean that there is no value."""
+
+    columns: dict[str, Any]
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[dict[str, Any]]) -> "Table":
+        names = dict.fromkeys(name for row in rows for name in row)
+        return cls({name: [row.get(name) for row in rows] for name in names})
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def numbers(self, name: str) -> np.ndarray:
+        return np.asarray(self.columns[name], dtype=float)
+
+    def rows(self) -> Iterable[tuple[Any, ...]]:
+        columns = (c.tolist() if isinstance(c, np.ndarray) else c for c in self.columns.values())
+        return zip(*columns, strict=True)
+
+    def write(self, path: Path) -> None:
+        with path.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(map(_cell, self.columns))
+            writer.writerows(map(_cell, row) for row in self.rows())
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        # A spreadsheet would run these as formulas.
+        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else f"{value:.12g}"
+    return value

@@ -1,0 +1,1 @@
+"""Training and test splits, and scores."""

@@ -1,0 +1,1 @@
+"""The modelling methods, one a file, behind one protocol."""

@@ -1,0 +1,1 @@
+"""Noise, iterations, maps and the analyses built on them."""

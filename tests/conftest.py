@@ -1,0 +1,27 @@
+"""Binds the checkout, whatever its folder is called, to the name `habitatmc`."""
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+if "habitatmc" not in sys.modules:
+    spec = importlib.util.spec_from_file_location(
+        "habitatmc", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
+    )
+    sys.modules["habitatmc"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["habitatmc"])
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Other people's data and results, which the repository cannot hold."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the third-party data in a folder named shared beside the checkout")
+    return folder
