@@ -1,0 +1,56 @@
+"""Kernels are compiled once and kept in the user's cache, since the plugin may be read-only.
+
+numba notices a change only in a kernel's own file. So a kernel may call helpers in its own file
+and in this package, whose text is part of the cache folder's name, and nothing else.
+"""
+
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile `function` on first use. It releases the GIL, so thread pools run it in parallel."""
+    # numba reads this setting while decorating; other plugins must find it as they left it.
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder())
+    try:
+        return numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)(
+            function
+        )
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """A function that only kernels call, and that is compiled into them."""
+    return numba.njit(
+        error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )(function)
+
+
+def is_cache_cold() -> bool:
+    return not any(cache_folder().glob("*/*.nbi"))
+
+
+@cache
+def cache_folder() -> Path:
+    # Cached code refers to modules by name, so a copy imported under another name needs its own.
+    digest = hashlib.sha256(f"{__name__} {numba.__version__} {sys.version}".encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    root = os.environ.get("NUMBA_CACHE_DIR") or Path(home or Path.home() / ".cache")
+    folder = Path(root, "habitatmc", "kernels", digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="habitatmc-kernels-"))
+    return folder

@@ -1,0 +1,77 @@
+"""Fitting one model to plain arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..common.errors import require
+from ..common.randomness import Purpose, generator
+from ..data.settings import PRESENCE_ONLY
+from .domain import Domain
+from .model import Model
+from .options import FitOptions
+from .registry import check_installed, check_response, method_named
+from .training import Training
+
+LEAST_PRESENCES = 2
+
+
+def fit(
+    method: str,
+    presence: ArrayLike,
+    background: ArrayLike | None = None,
+    categorical: Sequence[int] = (),
+    regularization: float = 1.0,
+    seed: int = 0,
+    *,
+    response: ArrayLike | None = None,
+    response_type: str = PRESENCE_ONLY,
+    **options: Any,
+) -> Model:
+    """Fit `method` to rows of covariate values; `categorical` lists the columns of class codes.
+
+    Give `presence` and `background`, or for other kinds of data give all rows as `presence` with
+    their `response` and its `response_type`. `options` are further fields of `FitOptions`.
+    """
+    chosen = FitOptions(method=method, regularization=regularization, **options)
+    chosen.check_fit()
+    check_installed(chosen)
+    records = _rows("presence", presence)
+    require(len(records) >= LEAST_PRESENCES, f"presence has only {len(records)} row.")
+    if response is None:
+        require(background is not None, "Give background rows, or a response for each row.")
+        others = _rows("background", background)
+        require(
+            others.shape[1] == records.shape[1],
+            f"presence has {records.shape[1]} columns, but background has {others.shape[1]}.",
+        )
+        observed = np.repeat([1.0, 0.0], [len(records), len(others)])
+        records = np.vstack([records, others])
+    else:
+        observed = np.asarray(response, dtype=float)
+        require(background is None, "Give background rows or a response, not both.")
+        require(response_type != PRESENCE_ONLY, "Give the response_type of the response.")
+        require(observed.shape == (len(records),), "response must hold one value for each row.")
+        require(np.isfinite(observed).all(), "response holds missing or infinite values.")
+    check_response(chosen, response_type)
+
+    columns = range(records.shape[1])
+    require(
+        set(categorical) <= set(columns),
+        f"categorical must hold column numbers from 0 to {len(columns) - 1}.",
+    )
+    values = np.ascontiguousarray(records.T)
+    domain = Domain.of([f"x{c}" for c in columns], [c in categorical for c in columns], values)
+    weights = np.ones(len(observed))
+    training = Training.of(domain, domain.encode(values), observed, weights, response_type)
+    require(training.columns, "No covariate varies among these rows.")
+    return method_named(method).fit(training, chosen, generator(seed, Purpose.FIT))
+
+
+def _rows(name: str, rows: ArrayLike | None) -> np.ndarray:
+    array = np.asarray(rows, dtype=float)
+    require(array.ndim == 2 and array.size, f"{name} must be a 2-D array with a row for each point.")
+    require(np.isfinite(array).all(), f"{name} holds missing or infinite values.")
+    return array

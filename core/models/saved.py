@@ -1,0 +1,43 @@
+"""What a model file holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .domain import Domain
+from .model import Model
+from .options import FitOptions
+from .training import Training
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """The fit to all the data, and every iteration's.
+
+    `thresholds` holds, for each rule, one value an iteration. `values` [covariate, point],
+    `response` and `weights` are the records and background without their coordinates: enough to
+    draw histograms, refit, and recognise novel conditions.
+    """
+
+    model: Model
+    iterations: tuple[Model, ...]
+    thresholds: dict[str, np.ndarray]
+    options: FitOptions
+    species: str
+    response_type: str
+    class_labels: dict[int, str]
+    values: np.ndarray
+    response: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def domain(self) -> Domain:
+        return self.model.domain
+
+    def training(self) -> Training:
+        units = self.domain.encode(self.values)
+        return Training.of(
+            self.domain, units, self.response, self.weights, self.response_type, self.model
+        )

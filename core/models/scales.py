@@ -1,0 +1,143 @@
+"""From a predictor's link to the number on the map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiled import kernel
+from ..compiled.functions import cloglog, exp
+from ..compiled.lanes import (
+    LANES,
+    gather,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    padded,
+    store,
+    to_floats,
+    truncate,
+)
+from .predictor import filled
+
+IDENTITY, EXPONENTIAL, SIGMOID, CLOGLOG, TABULATED = range(5)
+FUNCTIONS = {
+    "Identity": IDENTITY,
+    "Exponential": EXPONENTIAL,
+    "Probability": SIGMOID,
+    "Product": EXPONENTIAL,
+    "Raw": EXPONENTIAL,
+    "Logistic": SIGMOID,
+    "Cloglog": CLOGLOG,
+    "Cumulative": TABULATED,
+}
+CUMULATIVE_NODES = 1024
+# Links further than this below the highest add nothing that shows to the cumulative output.
+CUMULATIVE_DEPTH = 20.0
+# A map that says "never" where the species was seen has a finite, very poor likelihood.
+LEAST_SUITABILITY = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """suitability = function((link + shift) * stretch), with the function that `name` selects.
+
+    `Identity`, `Exponential` and `Probability` are the inverse links of ordinary regressions and
+    trees. The others are the choices of SCALE, for a link that is a log density.
+    """
+
+    name: str = "Identity"
+    shift: float = 0.0
+    stretch: float = 1.0
+    table: np.ndarray | None = None
+
+    @classmethod
+    def of_density(cls, name: str, links: np.ndarray, weights: np.ndarray) -> Scale:
+        """The scale `name` for a log density, given its `links` at the weighted background.
+
+        With raw = exp(link) normalised and H its entropy, Cloglog is 1 - exp(-e^H raw) and
+        Logistic is e^H raw / (1 + e^H raw) (Phillips et al. 2017). Since H = -E[ln raw],
+        ln(e^H raw) is the link less its mean under raw.
+        """
+        if name == "Product":
+            return cls(name)
+        top = float(links.max())
+        mass = np.exp(links - top, dtype=float) * weights
+        total = mass.sum()
+        if name == "Raw":
+            return cls(name, -top - float(np.log(total)))
+        if name != "Cumulative":
+            return cls(name, -float((mass * links).sum() / total))
+        bottom = max(float(links.min()), top - CUMULATIVE_DEPTH) - 1e-3
+        stretch = (CUMULATIVE_NODES - 1) / (top - bottom)
+        # Rounding down puts a cell's own mass below it: the output counts cells no better.
+        nodes = ((links - bottom) * stretch + 1e-3).clip(0, CUMULATIVE_NODES - 1).astype(np.intp)
+        table = np.bincount(nodes, mass, CUMULATIVE_NODES).cumsum() * (100 / total)
+        return cls(name, -bottom, stretch, table.astype(np.float32))
+
+    @property
+    def is_of_density(self) -> bool:
+        return self.name not in ("Identity", "Exponential", "Probability")
+
+    def apply(self, links: np.ndarray) -> np.ndarray:
+        if self.name == "Identity":
+            return links
+        values = np.zeros((padded(len(links)) // LANES, LANES), np.float32)
+        values.reshape(-1)[: len(links)] = links
+        ScaleBank([self]).apply(values)
+        return values.reshape(-1)[: len(links)]
+
+    def log_density(self, links: np.ndarray) -> np.ndarray:
+        """The log of a quantity proportional to the density of records."""
+        return np.log(np.maximum(links, LEAST_SUITABILITY)) if self.name == "Identity" else links
+
+
+class ScaleBank:
+    """The scales of many iterations, all of one name."""
+
+    def __init__(self, scales: Sequence[Scale]) -> None:
+        self._function = FUNCTIONS[scales[0].name]
+        indices = filled(range(len(scales)))
+        self._shifts = np.array([scale.shift for scale in scales], np.float32)[indices]
+        self._stretches = np.array([scale.stretch for scale in scales], np.float32)[indices]
+        self._tables = np.array([() if s.table is None else s.table for s in scales], np.float32)
+        self._table_starts = np.array(indices, np.int32) * np.int32(self._tables.shape[1])
+
+    def apply(self, links: np.ndarray, group: int = 0) -> np.ndarray:
+        """Turn `links` [cell, iteration], which start at `group`, into suitability in place."""
+        if self._function != IDENTITY:
+            first = group * LANES
+            per_lane = self._shifts[first:], self._stretches[first:], self._table_starts[first:]
+            _transform(self._function, *per_lane, self._tables, links)
+        return links
+
+
+@kernel
+def _transform(
+    function: int,
+    shifts: np.ndarray,
+    stretches: np.ndarray,
+    table_starts: np.ndarray,
+    tables: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    cell_count, width = values.shape
+    for cell in range(cell_count):
+        for lane in range(0, width, LANES):
+            x = (load(values, cell * width + lane) + load(shifts, lane)) * load(stretches, lane)
+            if function == CLOGLOG:
+                x = cloglog(x)
+            elif function == SIGMOID:
+                x = 1.0 / (1.0 + exp(0.0 - x))
+            elif function == EXPONENTIAL:
+                x = exp(x)
+            else:
+                x = minimum(maximum(x, 0.0), tables.shape[1] - 1)
+                node = truncate(minimum(x, tables.shape[1] - 2))
+                at = node + load(table_starts, lane)
+                below = gather(tables, 0, at)
+                x = multiply_add(gather(tables, 1, at) - below, x - to_floats(node), below)
+            store(values, cell * width + lane, x)
