@@ -37,7 +37,10 @@ class Points:
 
 @dataclass(frozen=True)
 class CovariateSummary:
-    """One covariate over the study area. `cells_lost` have data in some other covariate."""
+    """One covariate over the study area. `cells_lost` have data in some other covariate.
+
+    `classes` holds every code that a categorical covariate has there.
+    """
 
     name: str
     source: str
@@ -48,6 +51,7 @@ class CovariateSummary:
     sd: float
     cells_lost: int
     alignment: str
+    classes: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,19 @@
+"""Pieces of the messages about inputs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    shown = [" ".join(str(name).split())[:60] for name in names]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def counted(count: int | np.integer, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def extent(x: np.ndarray, y: np.ndarray) -> str:
+    return f"x {x.min():.8g} to {x.max():.8g}, y {y.min():.8g} to {y.max():.8g}"
