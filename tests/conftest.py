@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["PROJ_NETWORK"] = "OFF"
 
 if "habitatmc" not in sys.modules:
     spec = importlib.util.spec_from_file_location(
@@ -25,3 +26,18 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the third-party data in a folder named shared beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def qgis_app(tmp_path_factory):
+    """Real QGIS in this process, with a new profile and the plugin's provider."""
+    os.environ["QGIS_CUSTOM_CONFIG_PATH"] = str(tmp_path_factory.mktemp("profile"))
+    core = pytest.importorskip("qgis.core")
+    app = core.QgsApplication([], True)
+    app.initQgis()
+    plugin = sys.modules["habitatmc"].classFactory(None)
+    plugin.initProcessing()
+    yield app
+    core.QgsProject.instance().clear()
+    plugin.unload()
+    app.exitQgis()

@@ -1,0 +1,207 @@
+"""What all the algorithms share: parameters in, one core call, outputs out."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingOutputNumber,
+    QgsProcessingUtils,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.common.errors import Cancelled, InputError
+from ..ui import dependencies
+from ..ui.identity import icon
+from .call import Call, on_command_line
+from .outputs import Map, Output
+from .parameters.kinds import Parameter
+from .parameters.vectors import Unread
+
+# Maps that load unticked, so that they do not hide the main ones.
+SECONDARY_MAPS = ("MINIMUM", "MAXIMUM", "LOWER", "UPPER", "SHARES")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """`results` goes by output name, and `legends` names the codes of rasters with classes."""
+
+    results: dict[str, Any]
+    legends: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+
+
+class HabitatAlgorithm(QgsProcessingAlgorithm):
+    """A subclass's docstring is its help, whose first paragraph is its short description."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    section: ClassVar[str]
+    inputs: ClassVar[tuple[Parameter, ...]]
+    outputs: ClassVar[tuple[Output, ...]]
+    numbers: ClassVar[dict[str, str]] = {}
+
+    def work(self, values: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
+        """Do the job. `values` goes by parameter name in lower case, `paths` by output name."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.key
+
+    def displayName(self) -> str:
+        return self.title
+
+    def group(self) -> str:
+        return self.section
+
+    def groupId(self) -> str:
+        return self.section.lower()
+
+    def icon(self) -> QIcon:
+        return icon()
+
+    def tags(self) -> list[str]:
+        return ["species", "distribution", "habitat", "niche", "sdm", "maxent", "uncertainty"]
+
+    @classmethod
+    def paragraphs(cls) -> list[str]:
+        return [" ".join(part.split()) for part in (cls.__doc__ or "").split("\n\n")]
+
+    def shortDescription(self) -> str:
+        return self.paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(html.escape(paragraph, quote=False) for paragraph in self.paragraphs())
+
+    def createInstance(self) -> HabitatAlgorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.inputs:
+            self.addParameter(parameter.define())
+        for output in self.outputs:
+            self.addParameter(output.define())
+        for name, label in self.numbers.items():
+            self.addOutput(QgsProcessingOutputNumber(name, label))
+
+    def validateInputCrs(self, parameters: dict[str, Any], context: QgsProcessingContext) -> bool:
+        return True
+
+    def preprocessParameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """The dialog leaves out an output that is set to be skipped, so mark it as declined."""
+        skipped = () if on_command_line() else (output.name for output in self.outputs)
+        return dict.fromkeys(skipped) | parameters
+
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        """The stock check names no cause, and refuses tables that the core can read."""
+        call = Call(self, parameters, context, QgsProcessingFeedback())
+        try:
+            for parameter in self.inputs:
+                parameter.read(call)
+        except InputError as error:
+            return False, str(error)
+        return True, ""
+
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> bool:
+        """Runs on the main thread, the only one that may look at a project's layers."""
+        if absent := dependencies.missing(dependencies.REQUIRED):
+            raise QgsProcessingException(dependencies.advice(absent))
+        call = Call(self, parameters, context, feedback)
+        for name in parameters:
+            if self.parameterDefinition(name) is None or name != name.upper():
+                call.warn(f"{name} is not a parameter of {self.key}, and is ignored.")
+        with _one_line_errors():
+            self._values = {p.name.lower(): p.read(call) for p in self.inputs}
+            self._paths = {output.name: output.read(call) for output in self.outputs}
+        wants_report = self._values.pop("open_report", False)
+        self._opens_report = wants_report and call.has_user_waiting
+        return True
+
+    def processAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, Any]:
+        call = Call(self, parameters, context, feedback)
+        with _one_line_errors():
+            values = {
+                name: value.read() if isinstance(value, Unread) else value
+                for name, value in self._values.items()
+            }
+            self._finished = self.work(values, self._paths, call)
+        self._to_load = {
+            name: value
+            for name, value in parameters.items()
+            if isinstance(value, QgsProcessingOutputLayerDefinition) and value.destinationProject
+        }
+        return self._finished.results
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        """Runs on the main thread, after success."""
+        if on_command_line():
+            return {}
+        from ..ui.results import open_report
+
+        results = self._finished.results
+        for place, output in enumerate(self.outputs):
+            if output.name in self._to_load and results.get(output.name):
+                self._load(output, len(self.outputs) - place, context)
+        if self._opens_report and results.get("REPORT"):
+            open_report(results["REPORT"])
+        return {}
+
+    def _load(self, output: Output, height: int, context: QgsProcessingContext) -> None:
+        from ..ui.results import LayerStyler
+
+        wish = self._to_load[output.name]
+        hints = QgsProcessingUtils.LayerHint
+        details = QgsProcessingContext.LayerDetails(
+            wish.destinationName or output.label,
+            wish.destinationProject,
+            output.name,
+            hints.Raster if isinstance(output, Map) else hints.Vector,
+        )
+        details.forceName = True
+        details.layerSortKey = height
+        path = self._finished.results[output.name]
+        context.addLayerToLoadOnCompletion(path, details)
+        legend = self._finished.legends.get(output.name)
+        styler = LayerStyler(output.name, legend, output.name not in SECONDARY_MAPS)
+        context.layerToLoadOnCompletionDetails(path).setPostProcessor(styler)
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    """QGIS shows a traceback for any exception but its own."""
+    try:
+        yield
+    except Cancelled:
+        raise QgsProcessingException("Cancelled. No results were written.") from None
+    except (InputError, ModuleNotFoundError) as error:
+        cause = error if isinstance(error, ModuleNotFoundError) else error.__cause__
+        module = cause.name if isinstance(cause, ModuleNotFoundError) else None
+        if module in dependencies.OPTIONAL:
+            raise QgsProcessingException(dependencies.advice([module])) from None
+        raise QgsProcessingException(str(error)) from None
+    except ImportError as error:
+        raise QgsProcessingException(f"A Python package is broken in this QGIS: {error}") from None
+    except MemoryError:
+        raise QgsProcessingException("There is not enough memory for this run.") from None

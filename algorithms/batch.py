@@ -1,0 +1,55 @@
+"""Many species."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..core.jobs.outputs import OPTIONAL_OUTPUTS
+from .base import Finished
+from .call import Call
+from .job import JobAlgorithm, job_outputs
+from .parameters import data, model, noise, run
+from .parameters.kinds import Flag
+
+ONE_SPECIES = (data.OCCURRENCES, data.SPECIES_FIELD, data.SPECIES)
+
+
+class Batch(JobAlgorithm):
+    """Makes a Monte Carlo run for each species in a layer, and maps their richness.
+
+    Each species gets a folder of its own. One that fails does not stop the others. To resume an
+    interrupted batch, run it again with the same settings and the same output folder.
+    """
+
+    key = "batch"
+    title = "Many species"
+    function = "run_batch"
+    inputs = (
+        data.OCCURRENCES,
+        replace(
+            data.SPECIES_FIELD,
+            help="There is one run for each value of this field.",
+            required=True,
+            advanced=False,
+        ),
+        *(parameter for parameter in data.STUDY if parameter not in ONE_SPECIES),
+        *model.FITTING,
+        model.ESM_PAIR_SCORES,
+        run.ITERATIONS,
+        run.TOLERANCE,
+        *run.VALIDATION,
+        *noise.ALL_NOISE,
+        *run.THRESHOLD,
+        Flag(
+            "DECISION_MAPS",
+            "Make decision maps for each species",
+            "Adds the lower and upper limits, the agreement and the habitat classes.",
+            default=False,
+            advanced=True,
+        ),
+        *run.EXECUTION,
+    )
+    outputs = job_outputs(key, table="A row for each species, with its scores or why it failed.")
+
+    def work(self, values: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
+        extra = OPTIONAL_OUTPUTS[self.key] if values.pop("decision_maps") else ()
+        return super().work(values, paths | dict.fromkeys(extra, ""), call)

@@ -1,0 +1,107 @@
+"""The parameters that say which model to fit."""
+
+from ...core.models.options import (
+    BASE_METHOD_NAMES,
+    FEATURE_CLASSES,
+    GLM_TERMS,
+    HEMI_FITS,
+    MAX_TREES,
+    METHOD_NAMES,
+    SCALES,
+)
+from .kinds import Choice, Choices, File, Flag, Number
+
+MODEL_FILES = "Habitat models (*.hmc);;All files (*.*)"
+
+FITTING = (
+    Choice(
+        "METHOD",
+        "Method",
+        "HEMI fits one smooth, editable curve per covariate. Maxent is the field's standard. ESM "
+        "suits species with few records. Ensemble averages several methods. CART, Random forest, "
+        "Boosted trees and the default Ensemble need scikit-learn.",
+        choices=METHOD_NAMES,
+    ),
+    Choice(
+        "HEMI_FIT",
+        "HEMI fitting",
+        "Joint fits each curve given the others, so that correlated covariates are not counted "
+        "twice. Independent fits each curve alone, as first published.",
+        choices=HEMI_FITS,
+        advanced=True,
+    ),
+    Number(
+        "REGULARIZATION",
+        "Regularisation multiplier",
+        "Multiplies the penalty on complexity. Higher values give smoother curves.",
+        advanced=True,
+    ),
+    Choice(
+        "SCALE",
+        "Scale of the maps",
+        "Cloglog and Logistic run from 0 to 1. Raw sums to 1 over the study area. Cumulative runs "
+        "from 0 to 100. Product is HEMI's curves multiplied together.",
+        choices=SCALES,
+        advanced=True,
+    ),
+    Choices(
+        "FEATURE_CLASSES",
+        "Maxent feature classes",
+        "The shapes that Maxent may use. With none ticked, the number of records decides.",
+        choices=FEATURE_CLASSES,
+        advanced=True,
+    ),
+    Flag(
+        "CLAMP",
+        "Hold responses level beyond the fitted range",
+        "When off, Maxent and regression curves carry on past the values that they were fitted to.",
+        advanced=True,
+    ),
+    Choice(
+        "GLM_TERMS",
+        "GLM terms",
+        "Quadratic lets a response peak. Linear lets it only rise or fall.",
+        choices=GLM_TERMS,
+        advanced=True,
+    ),
+    Number(
+        "TREES",
+        "Trees",
+        "The number of trees in a forest or a boosted model. 0 takes the method's own number.",
+        highest=MAX_TREES,
+        advanced=True,
+    ),
+    Choices(
+        "ESM_METHODS",
+        "Methods of the small models (ESM)",
+        "ESM fits each of these to every pair of covariates.",
+        choices=BASE_METHOD_NAMES,
+        advanced=True,
+    ),
+    Choices(
+        "ENSEMBLE_METHODS",
+        "Methods of the ensemble",
+        "Ensemble takes the mean of these, and the report compares them on the same splits.",
+        choices=BASE_METHOD_NAMES,
+        advanced=True,
+    ),
+)
+ESM_PAIR_SCORES = Flag(
+    "ESM_PAIR_SCORES",
+    "Score each pair of covariates (ESM)",
+    "Adds pooled scores for every small model to the report.",
+    advanced=True,
+)
+MODEL = File(
+    "MODEL",
+    "Saved model to start from",
+    "A model from an earlier run or from the curve editor. A refit keeps its locked points.",
+    file_filter=MODEL_FILES,
+    advanced=True,
+)
+FIT_MODEL = Flag(
+    "FIT_MODEL",
+    "Refit the model",
+    "When off, the saved model is used as it is.",
+    advanced=True,
+)

@@ -1,0 +1,236 @@
+"""Point and polygon parameters. Layers are opened on the main thread and read in the task."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterCrs,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFeatureSource,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
+
+from ...core.common.errors import Cancelled, require
+from ...core.data.sources import AreaSource, PointSource
+from ..call import Call, is_blank
+from .kinds import Parameter
+from .rasters import crs_text, is_file
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+GEOMETRY_X, GEOMETRY_Y = "geometry_x", "geometry_y"
+FIELD_PARAMETERS = ("SPECIES_FIELD", "RESPONSE_FIELD", "OCCURRENCE_RADIUS_FIELD")
+FEATURES_PER_CHECK = 2000
+QT_TIMES = (QDate, QTime, QDateTime)
+
+
+@dataclass(frozen=True)
+class Unread:
+    """An input whose features are read later, so that the window does not wait for them."""
+
+    read: Callable[[], Any]
+
+
+class Crs(Parameter):
+    accepts = "a CRS"
+
+    def create(self) -> QgsProcessingParameterDefinition:
+        return QgsProcessingParameterCrs(self.name, self.label, optional=True)
+
+    def convert(self, value: Any, call: Call) -> str:
+        crs = call.algorithm.parameterAsCrs(call.parameters, self.name, call.context)
+        require(
+            crs.isValid() or not isinstance(value, str), f"{self.name}: '{value}' is not a CRS."
+        )
+        return crs_text(crs)
+
+
+class _Vector(Parameter):
+    def open(self, value: Any, call: Call) -> QgsProcessingFeatureSource:
+        source = call.algorithm.parameterAsSource(call.parameters, self.name, call.context)
+        layer = self.layer(value, call)
+        require(
+            source is not None and (layer is None or layer.isValid()),
+            f"{self.name}: '{layer.name() if layer is not None else _whole(value, call)}' could "
+            "not be loaded; check that it exists and is a vector layer or a table.",
+        )
+        return source
+
+    def layer(self, value: Any, call: Call) -> QgsVectorLayer | None:
+        whole = {self.name: _whole(value, call)}
+        return call.algorithm.parameterAsVectorLayer(whole, self.name, call.context)
+
+    def file(self, call: Call) -> str:
+        """The file that holds the layer, if one does."""
+        value = call.given(self.name)
+        layer = None if value is None else self.layer(value, call)
+        if layer is None:
+            path = _whole(value, call)
+        else:
+            parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+            path = parts.get("path")
+        return str(Path(path).absolute()) if path and is_file(path) else ""
+
+
+class Polygons(_Vector):
+    accepts = "polygons"
+
+    def create(self) -> QgsProcessingParameterDefinition:
+        kinds = [Qgis.ProcessingSourceType.VectorPolygon]
+        return QgsProcessingParameterFeatureSource(self.name, self.label, kinds, optional=True)
+
+    def convert(self, value: Any, call: Call) -> Unread:
+        source = self.open(value, call)
+        label = f"{self.name}: '{source.sourceName()}'"
+        kind = QgsWkbTypes.geometryType(source.wkbType())
+        require(kind == Qgis.GeometryType.Polygon, f"{label} is not a layer of polygons.")
+        crs = crs_text(source.sourceCrs())
+
+        def read() -> AreaSource:
+            shapes = (f.geometry() for f in _features(source, [], call))
+            geometries = tuple(
+                json.loads(flat.asJson())
+                for shape in shapes
+                if not shape.isEmpty()
+                for flat in shape.coerceToType(Qgis.WkbType.MultiPolygon)
+            )
+            require(geometries, f"{label} has no polygons; check its filter and selection.")
+            return AreaSource(crs=crs, geometries=geometries)
+
+        return Unread(read)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Points(_Vector):
+    """Only the fields that the core looks at are read, unless `keeps_all_fields`."""
+
+    keeps_all_fields: bool = False
+    accepts = "points, or a table"
+
+    def create(self) -> QgsProcessingParameterDefinition:
+        kinds = [Qgis.ProcessingSourceType.VectorPoint, Qgis.ProcessingSourceType.Vector]
+        return QgsProcessingParameterFeatureSource(
+            self.name, self.label, kinds, optional=not self.required
+        )
+
+    def convert(self, value: Any, call: Call) -> PointSource | Unread:
+        crs = call.read("OCCURRENCES_CRS") or ""
+        x_field, y_field = (
+            (call.read(name) or "") if self.name == "OCCURRENCES" else ""
+            for name in ("X_FIELD", "Y_FIELD")
+        )
+        if path := self._text_file(value, call):
+            return PointSource(path=path, crs=crs, x_field=x_field, y_field=y_field)
+        source = self.open(value, call)
+        named = {call.read(name) for name in FIELD_PARAMETERS} | {x_field, y_field}
+        return unread_points(
+            source,
+            f"{self.name}: '{source.sourceName()}'",
+            PointSource(crs=crs, x_field=x_field, y_field=y_field),
+            source.fields().names() if self.keeps_all_fields else [name for name in named if name],
+            call,
+        )
+
+    def _text_file(self, value: Any, call: Call) -> str:
+        """The path of a plain table that is used whole, or else nothing.
+
+        The core reads those itself, because QGIS loses rows at a stray quote or a title line.
+        """
+        if isinstance(value, QgsProcessingFeatureSourceDefinition) and (
+            value.selectedFeaturesOnly or value.filterExpression or value.featureLimit != -1
+        ):
+            return ""
+        layer, path = self.layer(value, call), self.file(call)
+        is_text = Path(path).suffix.lower() in TEXT_SUFFIXES
+        return path if is_text and (layer is None or _is_plain_table(layer)) else ""
+
+
+def unread_points(
+    source: QgsProcessingFeatureSource,
+    label: str,
+    table: PointSource,
+    named: Collection[str],
+    call: Call,
+) -> Unread:
+    """`table` says how to find the coordinates if they are not in the geometry."""
+    kind = QgsWkbTypes.geometryType(source.wkbType())
+    in_geometry = kind != Qgis.GeometryType.Null and not (table.x_field or table.y_field)
+    require(
+        not in_geometry or kind in (Qgis.GeometryType.Point, Qgis.GeometryType.Unknown),
+        f"{label} holds lines or polygons; give points, such as their centroids.",
+    )
+    crs = crs_text(source.sourceCrs())
+    all_fields = source.fields().names()
+
+    def read() -> PointSource:
+        from ...core.data.columns import is_known_column
+
+        wanted = {name.casefold() for name in named}
+        fields = [f for f in all_fields if f.casefold() in wanted or is_known_column(f)]
+        indexes = [all_fields.index(field) for field in fields]
+        rows = []
+        for feature in _features(source, indexes, call):
+            cells = feature.attributes()
+            row = [_plain(cells[index]) for index in indexes]
+            rows += [(*row, *xy) for xy in _places(feature, label)] if in_geometry else [row]
+        require(rows, f"{label} has no records; check its filter and selection.")
+        names = [*fields, GEOMETRY_X, GEOMETRY_Y] if in_geometry else fields
+        columns = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+        if in_geometry:
+            return PointSource("", crs or table.crs, GEOMETRY_X, GEOMETRY_Y, columns)
+        return PointSource("", table.crs, table.x_field, table.y_field, columns)
+
+    return Unread(read)
+
+
+def _whole(value: Any, call: Call) -> Any:
+    """The layer or path behind a selection."""
+    is_definition = isinstance(value, QgsProcessingFeatureSourceDefinition)
+    return call.evaluated(value.source) if is_definition else value
+
+
+def _is_plain_table(layer: QgsVectorLayer) -> bool:
+    is_changed = layer.isModified() or layer.fields() != layer.dataProvider().fields()
+    return not (layer.isSpatial() or layer.subsetString() or is_changed)
+
+
+def _features(
+    source: QgsProcessingFeatureSource, fields: list[int], call: Call
+) -> Iterator[QgsFeature]:
+    request = QgsFeatureRequest().setSubsetOfAttributes(fields)
+    unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+    for count, feature in enumerate(source.getFeatures(request, unchecked)):
+        if count % FEATURES_PER_CHECK == 0 and call.is_cancelled():
+            raise Cancelled
+        yield feature
+
+
+def _places(feature: QgsFeature, label: str) -> list[tuple[float, float]]:
+    """A record without a place is kept, so that the ledger counts it."""
+    geometry = feature.geometry()
+    if geometry.isEmpty():
+        return [(math.nan, math.nan)]
+    require(geometry.type() == Qgis.GeometryType.Point, f"{label} holds more than points.")
+    return [(vertex.x(), vertex.y()) for vertex in geometry.vertices()]
+
+
+def _plain(cell: Any) -> Any:
+    """A value that holds nothing of Qt's."""
+    if is_blank(cell):
+        return None
+    if isinstance(cell, int | float):
+        return int(cell) if isinstance(cell, bool) else cell
+    return cell.toString(Qt.DateFormat.ISODate) if isinstance(cell, QT_TIMES) else str(cell)

@@ -1,0 +1,65 @@
+"""A saved model at another time or place."""
+
+from dataclasses import replace
+
+from ..core.jobs.outputs import OPTIONAL_OUTPUTS
+from .job import JobAlgorithm, job_outputs
+from .outputs import NUMBERS
+from .parameters import data, model, run
+from .parameters.kinds import Flag, Matrix
+from .parameters.rasters import Rasters
+
+
+class Project(JobAlgorithm):
+    """Applies a saved model, with all its iterations, to another time or region.
+
+    Layers are matched to the model's covariates by name, never by order. The MESS map shows where
+    conditions are outside those that the model was fitted to. With baseline covariates, you also
+    get the habitat gained, lost and kept.
+    """
+
+    key = "project"
+    title = "Project a model"
+    function = "run_projection"
+    inputs = (
+        replace(
+            model.MODEL,
+            label="Saved model",
+            help="A model from an earlier run or from the curve editor.",
+            required=True,
+            advanced=False,
+        ),
+        replace(
+            data.COVARIATES,
+            label="Covariates of the new time or region",
+            help="A raster for each of the model's covariates, in the same units. A name such as "
+            "bio1_2050 is matched to bio1.",
+        ),
+        Rasters(
+            "BASELINE_COVARIATES",
+            "Baseline covariates",
+            "The same covariates at the time to compare with, usually the present.",
+        ),
+        data.STUDY_AREA,
+        Matrix(
+            "COVARIATE_MAPPING",
+            "Layers whose names differ from the model's",
+            "A row for each covariate that cannot be matched by its name.",
+            headers=("Model's covariate", "Layer's name"),
+            make_row=lambda covariate, layer: (covariate, layer),
+            needed=2,
+            advanced=True,
+        ),
+        Flag(
+            "IGNORE_RANGE_CHECK",
+            "Allow values far from the fitted ranges",
+            "A covariate far from its fitted range stops the run, since it is usually in other "
+            "units. Tick this if the values are right.",
+            advanced=True,
+        ),
+        data.TARGET_GRID,
+        *run.THRESHOLD,
+        *run.EXECUTION,
+    )
+    outputs = job_outputs(key, *OPTIONAL_OUTPUTS[key])
+    numbers = NUMBERS

@@ -1,0 +1,1 @@
+"""What users see in the QGIS window."""

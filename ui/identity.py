@@ -1,0 +1,12 @@
+"""The plugin's name and icon."""
+
+from pathlib import Path
+
+from qgis.PyQt.QtGui import QIcon
+
+TITLE = "Habitat Monte Carlo"
+ICON_PATH = str(Path(__file__).resolve().parents[1] / "resources" / "icon.svg")
+
+
+def icon() -> QIcon:
+    return QIcon(ICON_PATH)

@@ -1,0 +1,51 @@
+"""Puts a finished job before the user: styled layers in the canvas, the report in the browser."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsRasterLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtGui import QDesktopServices
+
+from .styles import style_map, style_points
+
+
+class LayerStyler(QgsProcessingLayerPostProcessorInterface):
+    """Styles one output when QGIS has loaded it, which is on the main thread."""
+
+    # QGIS holds only the C++ half of a post-processor.
+    _alive: ClassVar[list[LayerStyler]] = []
+
+    def __init__(self, output: str, legend: Mapping[int, str] | None, visible: bool) -> None:
+        super().__init__()
+        self.output, self.legend, self.visible = output, legend, visible
+        self._alive[:] = [styler for styler in self._alive if not sip.isdeleted(styler)] + [self]
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        # After a second run into one folder, this is the first run's layer, with its old cells.
+        if layer.providerType() != "memory":
+            layer.setDataSource(layer.source(), layer.name(), layer.providerType())
+        if isinstance(layer, QgsRasterLayer):
+            style_map(layer, self.output, self.legend)
+        else:
+            style_points(layer)
+        layer.triggerRepaint()
+        node = layer.project() and layer.project().layerTreeRoot().findLayer(layer)
+        if node is not None and not self.visible:
+            node.setItemVisibilityChecked(False)
+            node.setExpanded(False)
+
+
+def open_report(path: str) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
