@@ -17,8 +17,9 @@ from .predictor import ParameterNoise
 from .training import Training
 
 PSEUDO_RECORDS = 40.0
-MIX = 1.0
 SWEEPS = 5
+# Half steps let correlated covariates share a signal that the first would otherwise take whole.
+INERTIA = 0.5
 # The records join the background with this share of its weight at most, so that no place where
 # the species was seen counts as unavailable.
 RECORDS_IN_BACKGROUND = 0.01
@@ -111,6 +112,7 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
         _take_locked(start, data.is_class, numbers, locked)
 
     joint = options.hemi_fit == "Joint"
+    cycles = joint and len(columns) > 1
     if columns:
         # The strongest first, so that the order of the layers does not matter.
         order = np.array(sorted(columns, key=lambda column: -data.strength[column]))
@@ -122,9 +124,9 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
             data.records,
             data.background,
             PSEUDO_RECORDS * options.regularization if joint else 0.0,
-            MIX,
+            INERTIA if cycles else 0.0,
             joint,
-            SWEEPS if joint and len(columns) > 1 else 2,
+            SWEEPS if cycles else 2,
             numbers,
             locked,
         )

@@ -228,7 +228,7 @@ def fit_curves(
     records: np.ndarray,
     background: np.ndarray,
     pseudo_records: float,
-    MIX: float,
+    inertia: float,
     joint: bool,
     sweeps: int,
     numbers: np.ndarray,
@@ -238,6 +238,8 @@ def fit_curves(
 
     `nodes` [covariate, point] and `weights` are the background; `records` and `background` are
     histograms [covariate, node]. Joint fitting weights the background by the other curves.
+    Pseudo-records are spread like that weighted background, which pulls a curve towards flat.
+    Each step keeps the share `inertia` of the curve's present fit.
     """
     width = records.shape[1]
     heights = np.ones((len(records), width), np.float32)
@@ -259,10 +261,14 @@ def fit_curves(
                 mass[node] = mass[node] / heights[column, node] if joint else background[column, node]
                 mass_total += mass[node]
                 record_total += records[column, node]
+            fitted_total = 0.0
             for node in range(width):
                 available[node] = mass[node] / mass_total
-                pseudo = pseudo_records * (MIX * background[column, node] + (1 - MIX) * available[node])
-                used[node] = (records[column, node] + pseudo) / (record_total + pseudo_records)
+                fitted_total += available[node] * heights[column, node]
+            for node in range(width):
+                seen = records[column, node] + pseudo_records * available[node]
+                fitted = available[node] * heights[column, node] / fitted_total
+                used[node] = (1 - inertia) * seen / (record_total + pseudo_records) + inertia * fitted
 
             row = numbers[column]
             for node in range(width):

@@ -1,0 +1,35 @@
+"""Pooled evaluation (Collart et al. 2021): each point's mean prediction while it was held out."""
+
+import numpy as np
+
+from ..data.settings import CLASSES
+from .scoring import Scored, score
+
+
+class Pool:
+    def __init__(self, response_type: str, observed: np.ndarray, weights: np.ndarray) -> None:
+        self._response_type = response_type
+        self._observed = observed
+        self._weights = weights
+        self._codes = np.unique(observed) if response_type == CLASSES else None
+        self._sums = np.zeros((len(observed), 1 if self._codes is None else len(self._codes)))
+        self.times_held_out = np.zeros(len(observed), np.int64)
+
+    def add(self, held_out: np.ndarray, predicted: np.ndarray) -> None:
+        """`held_out` are the distinct indices of the points that `predicted` is for."""
+        self.times_held_out[held_out] += 1
+        votes = predicted[:, None]
+        self._sums[held_out] += votes if self._codes is None else votes == self._codes
+
+    def predictions(self) -> np.ndarray:
+        """The mean, or the commonest class; NaN for a point that was never held out."""
+        if self._codes is None:
+            pooled = self._sums[:, 0] / np.maximum(self.times_held_out, 1)
+        else:
+            pooled = self._codes[self._sums.argmax(axis=1)]
+        return np.where(self.times_held_out > 0, pooled, np.nan)
+
+    def scored(self) -> Scored:
+        pooled = self.times_held_out > 0
+        parts = self.predictions(), self._observed, self._weights
+        return score(self._response_type, *(part[pooled] for part in parts))

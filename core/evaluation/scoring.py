@@ -1,0 +1,126 @@
+"""Which scores suit each kind of response, and the likelihood that goes with it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..data.settings import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..models.ranking import auc
+from .scores import Ranking, boyce
+
+NAN = float("nan")
+TINY = 1e-7
+RANKING_SCORES = ("auc", "somers_d", "tss", "kappa", "boyce")
+SCORE_NAMES = {
+    PRESENCE_ONLY: (*RANKING_SCORES, "gain", "omission"),
+    PRESENCE_ABSENCE: (*RANKING_SCORES, "gain", "omission"),
+    COUNTS: ("explained_deviance", "rmse"),
+    CONTINUOUS: ("explained_deviance", "rmse"),
+    CLASSES: ("accuracy", "kappa"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Scores by name; one that these points cannot give is absent."""
+
+    values: dict[str, float] = field(default_factory=dict)
+    ranking: Ranking | None = None
+
+
+def has_presences(response_type: str) -> bool:
+    return response_type in (PRESENCE_ONLY, PRESENCE_ABSENCE)
+
+
+def main_score(
+    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
+) -> float:
+    """The first of `SCORE_NAMES` alone; higher is better."""
+    if has_presences(response_type):
+        found = observed > 0
+        return auc(predicted[found], weights[found], predicted[~found], weights[~found])
+    scored = score(response_type, predicted, observed, weights)
+    return scored.values.get(SCORE_NAMES[response_type][0], NAN)
+
+
+def score(
+    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
+) -> Scored:
+    """The scores that need nothing but predictions."""
+    if not len(predicted):
+        return Scored()
+    if response_type == CLASSES:
+        return Scored(_class_scores(predicted, observed, weights))
+    if not has_presences(response_type):
+        return Scored(_quantity_scores(response_type, predicted.astype(float), observed, weights))
+    found = observed > 0
+    if found.all() or not found.any():
+        return Scored()
+    presence, others = (predicted[found], weights[found]), (predicted[~found], weights[~found])
+    ranking = Ranking.of(*presence, *others)
+    available = others if response_type == PRESENCE_ONLY else (predicted, weights)
+    values = (ranking.auc, 2 * ranking.auc - 1, ranking.max_tss(), ranking.max_kappa())
+    return Scored(dict(zip(RANKING_SCORES, (*values, boyce(*presence, *available)), strict=True)), ranking)
+
+
+def log_mean_exp(values: np.ndarray, weights: np.ndarray | None = None) -> float:
+    top = float(values.max())
+    return top + math.log(np.average(np.exp(values - np.float32(top)).astype(float), weights=weights))
+
+
+def response_likelihood(
+    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
+) -> float:
+    """The Bernoulli, Poisson or Gaussian log-likelihood."""
+    predicted = predicted.astype(float)
+    if response_type == PRESENCE_ABSENCE:
+        chance = np.where(observed > 0, predicted, 1 - predicted)
+        return float((weights * np.log(chance.clip(TINY, 1))).sum())
+    if response_type == COUNTS:
+        mean = np.maximum(predicted, TINY)
+        counts, index = np.unique(observed, return_inverse=True)
+        factorials = np.array([math.lgamma(count + 1) for count in counts])[index]
+        return float((weights * (observed * np.log(mean) - mean - factorials)).sum())
+    if response_type == CONTINUOUS:
+        variance = np.average((observed - predicted) ** 2, weights=weights)
+        return -weights.sum() / 2 * (math.log(2 * math.pi * variance) + 1) if variance else NAN
+    return NAN
+
+
+def information_criteria(likelihood: float, k: float | None, n: float) -> dict[str, float]:
+    if k is None:
+        return {"aic": NAN, "aicc": NAN}
+    aic = 2 * k - 2 * likelihood
+    return {"aic": aic, "aicc": aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else NAN}
+
+
+def _quantity_scores(
+    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
+) -> dict[str, float]:
+    def deviance(mean: np.ndarray) -> float:
+        if response_type == CONTINUOUS:
+            return np.average((observed - mean) ** 2, weights=weights)
+        mean = np.maximum(mean, TINY)
+        terms = observed * np.log(np.maximum(observed, TINY) / mean) - observed + mean
+        return 2 * np.average(terms, weights=weights)
+
+    varies = observed.max() > observed.min()
+    null = deviance(np.average(observed, weights=weights))
+    return {
+        "explained_deviance": 1 - deviance(predicted) / null if varies else NAN,
+        "rmse": math.sqrt(np.average((observed - predicted) ** 2, weights=weights)),
+    }
+
+
+def _class_scores(
+    predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
+) -> dict[str, float]:
+    accuracy = float(np.average(predicted == observed, weights=weights))
+    chance = sum(
+        np.average(predicted == code, weights=weights) * np.average(observed == code, weights=weights)
+        for code in np.unique(observed)
+    )
+    return {"accuracy": accuracy, "kappa": (accuracy - chance) / (1 - chance) if chance < 1 else NAN}
