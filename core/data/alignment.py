@@ -163,7 +163,9 @@ class AlignedRaster:
 
         # Curvature along the two axes can cancel in a square's middle, so test off its diagonals.
         half = LATTICE_STEP / 2
-        probes = self._exact_positions(node_columns[:-1, :-1] + half, node_rows[:-1, :-1] + half / 2)
+        probes = self._exact_positions(
+            node_columns[:-1, :-1] + half, node_rows[:-1, :-1] + half / 2
+        )
         sides = (nodes[:, :, :-1] + nodes[:, :, 1:]) / 2
         error = np.abs(0.75 * sides[:, :-1] + 0.25 * sides[:, 1:] - probes).max(axis=0)
         rough = ~(error <= LATTICE_ERROR_CELLS)

@@ -57,25 +57,29 @@ def choose_covariates(
     keep: Collection[str] | None,
 ) -> list[Covariate]:
     given = [covariate.name for covariate in found]
-    renamed = {_matched(old, given, "The covariate mapping"): new for old, new in rename.items()}
+    renamed = {
+        matched_name(old, given, "The covariate mapping"): new for old, new in rename.items()
+    }
     names = [renamed.get(name, name) for name in given]
     for name, count in Counter(names).items():
         require(count == 1, f"The covariate mapping gives {count} layers the name '{name}'.")
     by_name = dict(zip(names, found, strict=True))
-    classes = {_matched(name, names, "CATEGORICAL") for name in categorical if name.strip()}
+    classes = {matched_name(name, names, "CATEGORICAL") for name in categorical if name.strip()}
     chosen = []
     for name in names if keep is None else keep:
-        match = _matched(name, names, "The model")
+        match = matched_name(name, names, "The model")
         chosen.append(replace(by_name[match], name=name, is_categorical=match in classes))
     _require_few(len(chosen))
     return chosen
 
 
 def _require_few(count: int) -> None:
-    require(count <= MAX_COVARIATES, f"There are {count:,} covariates; the limit is {MAX_COVARIATES}.")
+    require(
+        count <= MAX_COVARIATES, f"There are {count:,} covariates; the limit is {MAX_COVARIATES}."
+    )
 
 
-def _matched(wanted: str, names: Sequence[str], asker: str) -> str:
+def matched_name(wanted: str, names: Sequence[str], asker: str) -> str:
     if wanted in names:
         return wanted
     alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]

@@ -228,7 +228,9 @@ def _require_classes(stack: Stack, totals: Totals) -> None:
             not len(fractions),
             f"{problem} holds fractions such as {listed(fractions[:1])}; class codes are whole.",
         )
-        require(len(codes) <= MAX_CLASSES, f"{problem} has over {MAX_CLASSES:,} classes, the limit.")
+        require(
+            len(codes) <= MAX_CLASSES, f"{problem} has over {MAX_CLASSES:,} classes, the limit."
+        )
         require(
             np.abs(codes).max() <= LARGEST_CLASS_CODE,
             f"{problem} has codes beyond {LARGEST_CLASS_CODE:,}, the limit; renumber its classes.",

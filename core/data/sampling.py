@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -74,3 +74,23 @@ def cell_points(
         np.zeros(len(cells)),
         np.full(len(cells), np.nan),
     )
+
+
+def some_points(points: Points, chosen: np.ndarray) -> Points:
+    """By places or by flags. The weights come back to a mean of 1."""
+    parts = {part.name: getattr(points, part.name)[..., chosen] for part in fields(Points)}
+    parts["values"] = np.ascontiguousarray(parts["values"])
+    if len(parts["weights"]):
+        parts["weights"] = parts["weights"] / parts["weights"].mean()
+    return Points(**parts)
+
+
+def joined_points(groups: list[Points], shares: list[float]) -> Points:
+    """In cell order, each group with its share of the weight."""
+    groups = [
+        replace(group, weights=group.weights * share / group.weights.sum())
+        for group, share in zip(groups, shares, strict=True)
+    ]
+    parts = ([getattr(group, part.name) for group in groups] for part in fields(Points))
+    joined = Points(*(np.concatenate(part, axis=-1) for part in parts))
+    return some_points(joined, np.argsort(joined.cells))

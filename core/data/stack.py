@@ -16,9 +16,11 @@ from .alignment import AlignedRaster
 from .area import AreaMask
 from .covariates import Covariate
 from .grid import Grid
-from .raster_files import Band, RasterFile, describe_rasters
+from .raster_files import Band, RasterFile, describe_rasters, raster_environment
 from .sentinels import UNMISTAKABLE, Extremes
 from .sources import RasterSource
+
+__all__ = ["Companion", "Stack", "Tile", "raster_environment"]
 
 # Points are read in groups, each from the box around those in one tile of this size.
 POINT_TILE_SIZE = 512
@@ -57,11 +59,15 @@ class Stack:
     def alignments(self) -> tuple[str, ...]:
         """In words, how each covariate is brought onto the grid."""
         return tuple(
-            raster.describe(flag) for raster, part in self._rasters for flag in self.categorical[part]
+            raster.describe(flag)
+            for raster, part in self._rasters
+            for flag in self.categorical[part]
         )
 
     def window_shape(self, tile_size: int) -> tuple[int, int]:
-        return _window_shape([covariate.file for covariate in self.covariates], self.grid, tile_size)
+        return _window_shape(
+            [covariate.file for covariate in self.covariates], self.grid, tile_size
+        )
 
     def windows(self, tile_size: int) -> list[Window]:
         rows, columns = self.window_shape(tile_size)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..common.progress import Note
 from ..common.tables import Table
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ class Study:
 
     Its weights hold cell area and sampling effort. `class_labels` names the codes of a response
     that holds classes. `background_rule` says in a sentence how the background was chosen.
+    `notes` are those that concern this species alone, for a batch to repeat in its report.
     """
 
     landscape: Landscape
@@ -104,3 +106,4 @@ class Study:
     background_rule: str
     validation: Points | None
     ledger: Ledger
+    notes: tuple[Note, ...] = ()

@@ -1,0 +1,174 @@
+"""From the settings and the landscape to a `Study`: for one species, or for each in a table."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..common.errors import InputError, require
+from ..common.progress import Progress, Silent
+from ..common.workers import Workers
+from .background import plan_background
+from .cleaning import PlacedTable, place_table
+from .ledger import IN_TRAINING_CELL, OTHER_SPECIES, Tally
+from .records import Records, read_records
+from .sampling import some_points
+from .settings import PRESENCE_ONLY, DataSettings
+from .sources import PointSource
+from .species import Species, choose_species, find_species, note_variants, split_species
+from .study import Landscape, Points, Study
+from .wording import counted
+
+
+def load_study(
+    settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
+) -> Study:
+    records = _occurrence_records(settings, progress)
+    species = choose_species(records, settings.species, bool(settings.species_field), progress)
+    with landscape.stack:
+        loader = _Loader(settings, landscape, records, species.members, workers, progress)
+        tally = Tally(np.arange(len(records)))
+        tally.drop(OTHER_SPECIES, ~np.isin(tally.kept, species.members, kind="table"))
+        return loader.study(species, tally, progress.part(1, 1))
+
+
+def load_studies(
+    settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
+) -> dict[str, Study | InputError]:
+    """Each species' study, or why it has none. Its ledger and `notes` are its own."""
+    records = _occurrence_records(settings, progress)
+    require(records.species, "OCCURRENCES has no species column; name it in SPECIES_FIELD.")
+    everything = split_species(records, pool_variants=not settings.species_field)
+    if not everything[0].name:
+        nameless = len(everything.pop(0).members)
+        progress.warn(f"Left out for having no species name: {counted(nameless, 'record')}.")
+    require(everything, "The species column of OCCURRENCES is empty.")
+    studies: dict[str, Study | InputError] = {}
+    with landscape.stack:
+        members = np.sort(np.concatenate([species.members for species in everything]))
+        loader = _Loader(settings, landscape, records, members, workers, progress.part(0, 0.8))
+        for done, species in enumerate(everything, 1):
+            own = Progress(_OnlyCancels(progress))
+            note_variants(species, own)
+            try:
+                studies[species.name] = loader.study(species, Tally(species.members), own)
+            except InputError as error:
+                studies[species.name] = error
+            progress.reach(0.8 + 0.2 * done / len(everything))
+    return studies
+
+
+def _occurrence_records(settings: DataSettings, progress: Progress) -> Records:
+    if settings.occurrences is None:
+        raise InputError("OCCURRENCES is empty; give a point layer or a table of coordinates.")
+    return _read(settings.occurrences, "OCCURRENCES", settings, progress)
+
+
+def _read(source: PointSource, label: str, settings: DataSettings, progress: Progress) -> Records:
+    fields = settings.species_field, settings.response_field, settings.occurrence_radius_field
+    return read_records(source, label, progress, *fields, label == "OCCURRENCES")
+
+
+class _OnlyCancels(Silent):
+    def __init__(self, progress: Progress) -> None:
+        self._feedback = progress.feedback
+
+    def is_cancelled(self) -> bool:
+        return self._feedback.is_cancelled()
+
+
+class _Loader:
+    """Reads once all that the species share."""
+
+    def __init__(
+        self,
+        settings: DataSettings,
+        landscape: Landscape,
+        records: Records,
+        members: np.ndarray,
+        workers: Workers,
+        progress: Progress,
+    ) -> None:
+        self._settings, self._landscape, self._workers = settings, landscape, workers
+        self._table = place_table(
+            records,
+            members,
+            settings.response_type,
+            landscape.stack,
+            workers,
+            progress.part(0, 0.4),
+        )
+        self._held_out = self._read_validation(progress.part(0.4, 0.5))
+        self._plan = None
+        if self._table.response.kind == PRESENCE_ONLY:
+            self._plan = plan_background(settings, landscape, workers, progress.part(0.5, 1))
+        elif settings.background or settings.bias or settings.background_distance:
+            progress.warn(
+                "BACKGROUND, BACKGROUND_DISTANCE and BIAS are for presence-only records, "
+                "and are not used with this RESPONSE_FIELD."
+            )
+
+    def study(self, species: Species, tally: Tally, progress: Progress) -> Study:
+        table, earlier_notes = self._table, len(progress.notes)
+        table.clean(tally, progress)
+        table.require_enough(tally)
+        table.report(tally, self._landscape.stack.area is not None, progress)
+        occurrences = table.points(tally.kept)
+        validation = self._held_out and self._validation(
+            self._held_out, species, occurrences, progress
+        )
+        if self._plan is None:
+            background = some_points(self._landscape.sample, np.arange(0))
+            rule = "No background: the response is modelled from the records alone."
+        else:
+            background, rule = self._plan.choose(occurrences, self._workers, progress)
+            progress.say(f"Background: {rule}")
+        present = np.unique(occurrences.response)
+        return Study(
+            self._landscape,
+            species.name,
+            table.response.kind,
+            {code: label for code, label in table.response.labels.items() if code in present},
+            occurrences,
+            background,
+            rule,
+            validation,
+            tally.ledger(table.records, table.placed.crs),
+            tuple(progress.notes[earlier_notes:]),
+        )
+
+    def _read_validation(self, progress: Progress) -> PlacedTable | None:
+        if self._settings.validation_points is None:
+            return None
+        records = _read(
+            self._settings.validation_points, "VALIDATION_POINTS", self._settings, progress
+        )
+        response = self._table.response
+        require(
+            records.response or response.kind == PRESENCE_ONLY,
+            f"VALIDATION_POINTS has no column '{self._settings.response_field}', "
+            "which RESPONSE_FIELD names.",
+        )
+        everything, stack = np.arange(len(records)), self._landscape.stack
+        return place_table(
+            records, everything, response.kind, stack, self._workers, progress, response.labels
+        )
+
+    def _validation(
+        self, table: PlacedTable, species: Species, training: Points, progress: Progress
+    ) -> Points:
+        records = table.records
+        tally = Tally(np.arange(len(records)))
+        if not species.name:
+            choose_species(records, "", False, progress)
+        elif any(candidate.name for candidate in table.species):
+            exact, pooled = table.species, table.pooled_species
+            is_exact = self._settings.species_field and len(species.names) == 1
+            found = find_species(exact + pooled if is_exact else pooled + exact, species.name)
+            if found is None:
+                raise InputError(f"VALIDATION_POINTS has no record of {species.name}.")
+            tally.drop(OTHER_SPECIES, ~np.isin(tally.kept, found.members))
+        table.clean(tally, progress)
+        tally.drop(IN_TRAINING_CELL, np.isin(table.placed.cells[tally.kept], training.cells))
+        table.require_testable(tally)
+        progress.note(f"VALIDATION_POINTS: {tally.summary()}.")
+        return table.points(tally.kept)

@@ -1,0 +1,136 @@
+"""A table of points as arrays, before any record is dropped."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..common.errors import require
+from ..common.progress import Progress
+from .columns import (
+    PRESENCE_COLUMNS,
+    RADIUS_COLUMNS,
+    SPECIES_COLUMNS,
+    STATUS_COLUMNS,
+    Column,
+    Wanted,
+    is_longitude,
+    read_columns,
+)
+from .coordinates import as_wkt, is_geographic, within_degrees
+from .responses import ABSENT_WORDS, is_yes_or_no
+from .sources import PointSource
+from .values import as_categories, parse_column
+from .wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Records:
+    """`x` and `y` are NaN where they are missing or unreadable. `label` names the input.
+
+    `in_degrees` says that the columns are named as longitude and latitude, and hold such.
+    `absent` marks records that the table itself, in `absent_by`, calls absences.
+    """
+
+    label: str
+    crs: str
+    x: np.ndarray
+    y: np.ndarray
+    in_degrees: bool
+    radius: np.ndarray
+    absent: np.ndarray
+    absent_by: str
+    species: Column | None
+    response: Column | None
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+
+def read_records(
+    source: PointSource,
+    label: str,
+    progress: Progress,
+    species_field: str = "",
+    response_field: str = "",
+    radius_field: str = "",
+    fields_are_required: bool = True,
+    find_radius: bool = False,
+) -> Records:
+    radii = RADIUS_COLUMNS if find_radius else ()
+    wanted = {
+        "species": Wanted("SPECIES_FIELD", species_field, SPECIES_COLUMNS, fields_are_required),
+        "response": Wanted("RESPONSE_FIELD", response_field, (), fields_are_required),
+        "radius": Wanted("OCCURRENCE_RADIUS_FIELD", radius_field, radii, fields_are_required),
+        "status": Wanted(usual=STATUS_COLUMNS),
+        "presence": Wanted(usual=() if response_field else PRESENCE_COLUMNS),
+    }
+    crs = as_wkt(source.crs)
+    columns = read_columns(source, label, wanted, progress)
+    count = len(columns["x"].cells)
+    require(count, f"{label} has no records; check its selection and filter.")
+    require(
+        all(len(column.cells) == count for column in columns.values()),
+        f"The columns of {label} differ in length.",
+    )
+    named_as_degrees = is_longitude(columns["x"].name)
+    x, y = (
+        _numbers(columns[axis], label, "invalid", progress, named_as_degrees or is_geographic(crs))
+        for axis in "xy"
+    )
+    known = np.count_nonzero(np.isfinite(x + y))
+    fitting = np.count_nonzero(within_degrees(x, y) | within_degrees(y, x))
+    species, response = columns.get("species"), columns.get("response")
+    if species and response and species.name == response.name:
+        species = None
+    return Records(
+        label,
+        crs,
+        x,
+        y,
+        named_as_degrees and 2 * fitting >= known,
+        _radii(columns["radius"], label, progress)
+        if "radius" in columns
+        else np.full(count, np.nan),
+        *_absences(columns, count),
+        species,
+        response,
+    )
+
+
+def _numbers(
+    column: Column, label: str, counts_as: str, progress: Progress, in_degrees: bool = False
+) -> np.ndarray:
+    numbers = parse_column(column.cells, f"the column '{column.name}' of {label}", in_degrees)
+    if numbers.unreadable:
+        first = numbers.unreadable[0]
+        problem = (
+            f"The column '{column.name}' of {label} is not a number in "
+            f"{counted(len(numbers.unreadable), 'record')}, such as "
+            f"'{listed([column.cells[first]])}' in record {first + 1}"
+        )
+        require(np.isfinite(numbers.values).any(), f"{problem}.")
+        progress.warn(f"{problem}; counted as {counts_as}.")
+    return numbers.values
+
+
+def _radii(column: Column, label: str, progress: Progress) -> np.ndarray:
+    radius = _numbers(column, label, "unknown", progress)
+    if negative := np.count_nonzero(radius < 0):
+        progress.warn(
+            f"'{column.name}' is negative in {counted(negative, 'record')}; counted as unknown."
+        )
+    return np.where(radius >= 0, radius, np.nan)
+
+
+def _absences(columns: dict[str, Column], count: int) -> tuple[np.ndarray, str]:
+    absent, names = np.zeros(count, bool), []
+    for key in ("status", "presence"):
+        if key in columns:
+            texts, places = as_categories(columns[key].cells)
+            is_absent = np.array([text.casefold() in ABSENT_WORDS for text in texts])
+            if is_absent.any() and (key == "status" or is_yes_or_no(texts)):
+                absent |= is_absent[places]
+                names.append(columns[key].name)
+    return absent, listed(names)

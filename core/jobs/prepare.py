@@ -1,0 +1,173 @@
+"""Cleans and thins occurrence records, with or without covariates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..common.errors import require, require_between
+from ..common.progress import Progress
+from ..common.randomness import Purpose, generator
+from ..common.staging import Staging
+from ..common.tables import Table
+from ..common.workers import thread_workers
+from ..data.coordinates import chord, is_geographic, positions
+from ..data.landscape import survey_landscape
+from ..data.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
+from ..data.placing import Placed, invalid_coordinates, place_records, records_crs
+from ..data.raster_files import raster_environment
+from ..data.records import Records, read_records
+from ..data.settings import DataSettings
+from ..data.sources import PointSource
+from ..data.species import choose_species, split_species
+from ..data.study import Ledger
+from ..data.thinning import thinned_out
+from ..data.values import as_text
+from ..data.wording import counted
+
+MAX_DISTANCE = 20_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrepareSettings(DataSettings):
+    """Each field is the Processing parameter of the same name in capitals.
+
+    Distances are metres, and 0 turns one off. `covariates` may be empty; with them, duplicates are
+    records in one cell, and records off their data go too. `max_uncertainty` applies to
+    `occurrence_radius_field`, or else to GBIF's coordinateUncertaintyInMeters. `output` and
+    `dropped` are CSV files to write, if any.
+    """
+
+    occurrences: PointSource
+    max_uncertainty: float = 0.0
+    drop_unknown_uncertainty: bool = False
+    thin_distance: float = 0.0
+    threads: int = 0
+    output: str = ""
+    dropped: str = ""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`kept` holds the places of the kept records in the input, from 0 and in order.
+
+    `x` and `y` are theirs, in `ledger.crs`. The ledger numbers the dropped records from 1.
+    """
+
+    kept: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    ledger: Ledger
+
+
+def prepare_occurrences(settings: PrepareSettings, progress: Progress | None = None) -> Prepared:
+    """Species are treated apart. Where one of several records can stay, the most precise does."""
+    progress = progress or Progress()
+    require_between("MAX_UNCERTAINTY", settings.max_uncertainty, 0, MAX_DISTANCE)
+    require_between("THIN_DISTANCE", settings.thin_distance, 0, MAX_DISTANCE)
+    require_between("SEED", settings.seed, 0, 2**31 - 1)
+    require(
+        settings.covariates or not settings.study_area,
+        "STUDY_AREA needs COVARIATES here, whose cells it selects.",
+    )
+    inputs = [settings.occurrences.path, *(source.path for source in settings.covariates)]
+    with raster_environment(), Staging(inputs) as staging:
+        output, dropped = (
+            path and staging.path(path) for path in (settings.output, settings.dropped)
+        )
+        records = read_records(
+            settings.occurrences,
+            "OCCURRENCES",
+            progress,
+            settings.species_field,
+            radius_field=settings.occurrence_radius_field,
+            find_radius=True,
+        )
+        tally, crs = _clean(records, settings, progress)
+        progress.note(f"Records: {tally.summary()}.")
+        require(len(tally.kept), f"No record is left ({tally.summary()}).")
+        kept = tally.kept
+        prepared = Prepared(kept, records.x[kept], records.y[kept], tally.ledger(records, crs))
+        if output:
+            _kept_table(records, prepared).write(output)
+        if dropped:
+            prepared.ledger.dropped_records.write(dropped)
+    return prepared
+
+
+def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> tuple[Tally, str]:
+    tally = Tally(np.arange(len(records)))
+    is_named_field = bool(settings.species_field)
+    if settings.species:
+        everything = [choose_species(records, settings.species, is_named_field, progress)]
+        tally.drop(OTHER_SPECIES, ~np.isin(tally.kept, everything[0].members))
+    else:
+        everything = split_species(records, pool_variants=not is_named_field)
+    species = np.zeros(len(records), np.int64)
+    for number, one in enumerate(everything):
+        species[one.members] = number
+    if len(everything) > 1:
+        progress.note(f"{len(everything):,} species are cleaned and thinned apart.")
+
+    placed = _placed(records, tally.kept, settings, progress.part(0.1, 0.7))
+    crs = placed.crs if placed else records_crs(records, None, progress)
+    tally.drop(INVALID, invalid_coordinates(records.x, records.y, crs)[tally.kept])
+    tally.drop(ABSENT, records.absent[tally.kept])
+    tally.drop(TOO_UNCERTAIN, _too_uncertain(records.radius, settings, progress)[tally.kept])
+    if placed:
+        tally.drop_unplaced(placed)
+    same_place = (placed.cells,) if placed else (records.x, records.y)
+    tally.drop_repeats((species, *same_place), (records.radius,))
+    if settings.thin_distance and len(tally.kept):
+        tally.drop(THINNED, _thinned(records, tally.kept, species, crs, settings, progress))
+    return tally, crs
+
+
+def _placed(
+    records: Records, members: np.ndarray, settings: PrepareSettings, progress: Progress
+) -> Placed | None:
+    if not settings.covariates:
+        return None
+    with thread_workers(settings.threads) as workers:
+        with survey_landscape(settings, workers, progress.part(0, 0.6)).stack as stack:
+            return place_records(records, members, stack, workers, progress.part(0.6, 1))
+
+
+def _too_uncertain(radius: np.ndarray, settings: PrepareSettings, progress: Progress) -> np.ndarray:
+    is_unknown = np.isnan(radius)
+    if not settings.max_uncertainty and not settings.drop_unknown_uncertainty:
+        return np.zeros(len(radius), bool)
+    if is_unknown.all():
+        progress.warn("No record gives its uncertainty; OCCURRENCE_RADIUS_FIELD names that column.")
+    elif is_unknown.any() and not settings.drop_unknown_uncertainty:
+        progress.note(f"Kept without a known uncertainty: {counted(is_unknown.sum(), 'record')}.")
+    too_wide = radius > (settings.max_uncertainty or np.inf)
+    return too_wide | (is_unknown & settings.drop_unknown_uncertainty)
+
+
+def _thinned(
+    records: Records,
+    kept: np.ndarray,
+    species: np.ndarray,
+    crs: str,
+    settings: PrepareSettings,
+    progress: Progress,
+) -> np.ndarray:
+    reach = chord(crs, settings.thin_distance)
+    places = positions(crs, records.x[kept], records.y[kept])
+    require(np.isfinite(places).all(), "Some records lie off the globe; check their CRS.")
+    # One more axis holds the species out of each other's reach.
+    places = np.column_stack([places, species[kept] * 2 * reach])
+    lots = generator(settings.seed, Purpose.THINNING).random(len(kept))
+    return thinned_out(places, reach, np.lexsort((lots, records.radius[kept])), progress)
+
+
+def _kept_table(records: Records, prepared: Prepared) -> Table:
+    columns: dict[str, object] = {"record": prepared.kept + 1}
+    if records.species:
+        columns["species"] = [as_text(records.species.cells[place]) for place in prepared.kept]
+    x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
+    return Table(
+        columns | {x: prepared.x, y: prepared.y, "radius_m": records.radius[prepared.kept]}
+    )
