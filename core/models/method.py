@@ -16,7 +16,8 @@ class Method:
 
     `options` names the fields of `FitOptions` that it reads. `members` gives the base methods of
     one that combines others. `is_quick` methods get a jackknife in every run's report.
-    `description` is a sentence or two for a paper's methods section.
+    `description` is a sentence or two for a paper's methods section. `check` refuses, before any
+    long work, options or a number of covariates that the method cannot take.
     """
 
     name: str
@@ -28,3 +29,4 @@ class Method:
     description: Callable[[FitOptions], str]
     members: Callable[[FitOptions], tuple[str, ...]] = lambda options: ()
     needs: str = ""
+    check: Callable[[FitOptions, int], None] = lambda options, covariate_count: None

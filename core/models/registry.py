@@ -10,6 +10,7 @@ from .options import FitOptions
 # name: (module, attribute)
 METHODS = {
     "HEMI": ("hemi", "HEMI"),
+    "Maxent": ("maxent", "MAXENT"),
 }
 
 
