@@ -32,6 +32,7 @@ from .feature_kernels import (
 )
 from .predictor import ParameterNoise
 from .training import Training
+from .weighting import with_neutral_unseen
 
 # A Gram matrix summed in single precision is only sure to be positive with this much added.
 DAMPING = 3e-7
@@ -61,19 +62,6 @@ def feature_rows(
 def indicators(column: int, classes: np.ndarray) -> np.ndarray:
     """1 - (u - class)², stopped at 0: on whole numbers, 1 for that class alone."""
     return feature_rows(column, a=2.0 * classes, c=-1.0, d=1.0 - classes**2, low=0.0, high=1.0)
-
-
-def class_shares(training: Training) -> dict[int, np.ndarray]:
-    """Each class's share of the background; NaN for a class that no training point has."""
-    domain, background = training.domain, training.background
-    shares = {}
-    for column in filter(domain.is_categorical, range(len(domain))):
-        count = domain.node_count(column)
-        share = np.bincount(background.units[column].astype(np.intp), background.weights, count)
-        is_seen = np.bincount(training.units[column].astype(np.intp), minlength=count) > 0
-        is_seen[-1] = False
-        shares[column] = np.where(is_seen, share / max(share[is_seen].sum(), 1e-300), np.nan)
-    return shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,8 +168,7 @@ class FeatureSum(CurvePredictor):
                 values = _at_nodes(self.features[chosen], nodes)
                 table += np.einsum("f,fn->n", self.weights[chosen], values)
             if column in self.shares:
-                is_seen = ~np.isnan(self.shares[column])
-                table[~is_seen] = (table * self.shares[column])[is_seen].sum()
+                table = with_neutral_unseen(table, self.shares[column])
             tables[column] = table
         return Curves(tables, products, intercept, self.clamp)
 

@@ -10,13 +10,14 @@ from ..common.errors import require
 from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
 from .domain import NODES
 from .feature_kernels import POISSON
-from .features import FeatureSum, class_shares
+from .features import FeatureSum
 from .maxent_features import Problem, pose
 from .maxent_kernels import find_violations, solve_lasso, sum_ramps
 from .method import Method
 from .model import Model
 from .options import FitOptions
 from .training import Training
+from .weighting import class_shares
 
 # The optimality conditions must hold to this share of each feature's penalty.
 TOLERANCE = 0.003

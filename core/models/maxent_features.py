@@ -1,4 +1,4 @@
-"""Maxent's features and their penalties, with the defaults of Maxent 3.4.4 (Phillips and Dudík 2008)."""
+"""Maxent's features and penalties, with the defaults of Maxent 3.4.4."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ import numpy as np
 from ..data.settings import PRESENCE_ONLY
 from .domain import NODES
 from .feature_kernels import A, D
-from .features import Sample, class_shares, feature_rows, indicators
+from .features import Sample, feature_rows, indicators
 from .options import FitOptions
 from .training import Training
+from .weighting import class_shares, repeats
 
 LEAST_RECORDS = {"Linear": 0, "Quadratic": 10, "Hinge": 15, "Product": 80}
 # (numbers of records, beta at each). The richest polynomial class sets the beta of all three.
@@ -45,9 +46,8 @@ class Problem:
 
 
 def pose(training: Training, options: FitOptions) -> Problem:
-    domain, weights = training.domain, training.presence.weights
+    domain, count = training.domain, float(training.presence.weights.sum())
     records, space = training.derived(_samples)
-    count = float(weights.sum())
     kinds = options.feature_classes or [k for k, least in LEAST_RECORDS.items() if count >= least]
     continuous = tuple(c for c in training.columns if not domain.is_categorical(c))
 
@@ -75,8 +75,7 @@ def pose(training: Training, options: FitOptions) -> Problem:
         np.interp(count, *THRESHOLD_BETAS) * np.where(of_ramps > 1e-3, of_ramps, 1.0),
     )
     # A penalty stands for the standard error of a mean, which repeated records enlarge.
-    repeats = np.sqrt((weights**2).sum() / count)
-    multiplier = max(options.regularization, LEAST_MULTIPLIER) * repeats
+    multiplier = max(options.regularization, LEAST_MULTIPLIER) * np.sqrt(repeats(training))
     penalties = np.maximum(deviations / np.sqrt(count), LEAST_PENALTY) * multiplier
     return Problem(space, features, ramps, means, penalties)
 

@@ -3,14 +3,23 @@
 import importlib
 import importlib.util
 
-from ..common.errors import require, require_choice
+from ..common.errors import InputError, require_choice
 from .method import Method
-from .options import FitOptions
+from .options import BASE_METHOD_NAMES, FitOptions
 
 # name: (module, attribute)
 METHODS = {
     "HEMI": ("hemi", "HEMI"),
     "Maxent": ("maxent", "MAXENT"),
+    "Linear": ("regression", "LINEAR"),
+    "GLM": ("regression", "GLM"),
+    "GAM": ("regression", "GAM"),
+    "CART": ("tree_methods", "CART"),
+    "Random forest": ("tree_methods", "FOREST"),
+    "Boosted trees": ("tree_methods", "BOOSTED"),
+    "BIOCLIM": ("bioclim", "BIOCLIM"),
+    "ESM": ("esm", "ESM"),
+    "Ensemble": ("blend", "ENSEMBLE"),
 }
 
 
@@ -26,20 +35,39 @@ def methods_used(options: FitOptions) -> list[Method]:
     return [chosen, *map(method_named, chosen.members(options))]
 
 
+def options_read(options: FitOptions) -> set[str]:
+    """The fields of `FitOptions` that affect this fit. Combined models are always on one scale."""
+    chosen, *members = methods_used(options)
+    return set(chosen.options) | {name for m in members for name in m.options if name != "scale"}
+
+
+def has_parameters(options: FitOptions) -> bool:
+    chosen, *members = methods_used(options)
+    return any(method.has_parameters for method in members or [chosen])
+
+
+def check_options(options: FitOptions, covariate_count: int) -> None:
+    method_named(options.method).check(options, covariate_count)
+
+
 def check_installed(options: FitOptions) -> None:
     for method in methods_used(options):
-        require(
-            not method.needs or importlib.util.find_spec(method.needs),
-            f"{method.name} needs scikit-learn, which is not installed.",
-        )
+        if method.needs and not importlib.util.find_spec(method.needs):
+            raise InputError(
+                f"{method.name} needs scikit-learn, which is not installed. Add it with "
+                "'pip install scikit-learn', 'conda install -c conda-forge scikit-learn', "
+                "python3-scikit-learn in OSGeo4W Setup, or 'apt install python3-sklearn' on Debian."
+            ) from ModuleNotFoundError(name=method.needs)
 
 
 def check_response(options: FitOptions, response_type: str) -> None:
-    for method in methods_used(options):
-        if response_type not in method.response_types:
-            suited = [n for n in METHODS if response_type in method_named(n).response_types]
-            require(
-                False,
-                f"{method.name} does not suit this response ({response_type.lower()}); "
-                f"these methods do: {', '.join(suited)}.",
-            )
+    for position, method in enumerate(methods_used(options)):
+        if response_type in method.response_types:
+            continue
+        names = BASE_METHOD_NAMES if position else METHODS
+        suited = [name for name in names if response_type in method_named(name).response_types]
+        where = f", in {options.method.upper()}_METHODS," if position else ""
+        raise InputError(
+            f"{method.name}{where} does not suit this response ({response_type.lower()}); "
+            f"these methods do: {', '.join(suited)}."
+        )

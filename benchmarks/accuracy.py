@@ -1,0 +1,103 @@
+"""Mean AUC of every method on the independent surveys of the NCEAS benchmark (Elith et al. 2020).
+
+    python benchmarks/accuracy.py FOLDER [--methods Maxent GLM] [--seed 0] [--table aucs.csv]
+
+FOLDER holds a folder for each region, with presence.csv, background.csv and survey_*.csv. Each
+species gets one fit with default settings.
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from habitatmc.core import fit
+from habitatmc.core.common.tables import Table
+from habitatmc.core.data.settings import PRESENCE_ONLY
+from habitatmc.core.models.ranking import auc
+from habitatmc.core.models.registry import METHODS, method_named
+
+CATEGORICAL = {"ontveg", "vegsys", "age", "toxicats", "calc"}
+
+
+@dataclass(frozen=True)
+class Species:
+    region: str
+    name: str
+    presence: np.ndarray
+    background: np.ndarray
+    categorical: list[int]
+    survey: np.ndarray
+    was_found: np.ndarray
+
+
+def read_columns(path: Path) -> dict[str, np.ndarray]:
+    with path.open(newline="") as file:
+        return {name: np.array(cells) for name, *cells in zip(*csv.reader(file), strict=True)}
+
+
+def as_rows(columns: dict[str, np.ndarray], names: list[str]) -> np.ndarray:
+    return np.column_stack([columns[name].astype(float) for name in names])
+
+
+def read_species(folder: Path) -> Iterator[Species]:
+    for path in sorted(folder.glob("*/background.csv")):
+        columns = read_columns(path)
+        names = [name for name in columns if name not in ("x", "y")]
+        categorical = [index for index, name in enumerate(names) if name in CATEGORICAL]
+        background, records = as_rows(columns, names), read_columns(path.with_name("presence.csv"))
+        presence = as_rows(records, names)
+        for survey in map(read_columns, sorted(path.parent.glob("survey_*.csv"))):
+            sites = as_rows(survey, names)
+            for name in sorted(set(records["spid"]) & set(survey)):
+                own, was_found = presence[records["spid"] == name], survey[name].astype(float) > 0
+                yield Species(
+                    path.parent.name, name, own, background, categorical, sites, was_found
+                )
+
+
+def survey_auc(method: str, species: Species, seed: int) -> float:
+    model = fit(method, species.presence, species.background, species.categorical, seed=seed)
+    predictions = model.predict(species.survey)
+    found, missed = predictions[species.was_found], predictions[~species.was_found]
+    return auc(found, np.ones(len(found)), missed, np.ones(len(missed)))
+
+
+def main() -> None:
+    suited = [name for name in METHODS if PRESENCE_ONLY in method_named(name).response_types]
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--methods", nargs="+", choices=suited, default=suited)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--table", type=Path, help="write each species' AUC to this CSV file")
+    arguments = parser.parse_args()
+
+    every = list(read_species(arguments.folder))
+    if not every:
+        parser.error(f"{arguments.folder} holds no region with a background.csv")
+    table = {"region": [s.region for s in every], "species": [s.name for s in every]}
+    regions, region_of = np.unique(table["region"], return_inverse=True)
+    print(f"| Method | {' | '.join(regions)} | All {len(every)} species | Median ms a species |")
+    print("|---" * (len(regions) + 3) + "|")
+    for method in arguments.methods:
+        table[method], seconds = [], []
+        for species in every:
+            began = time.process_time()
+            table[method].append(survey_auc(method, species, arguments.seed))
+            seconds.append(time.process_time() - began)
+        means = np.bincount(region_of, table[method]) / np.bincount(region_of)
+        cells = " | ".join(f"{mean:.3f}" for mean in means)
+        overall, milliseconds = np.mean(table[method]), 1000 * np.median(seconds)
+        print(f"| {method} | {cells} | {overall:.4f} | {milliseconds:.0f} |", flush=True)
+    if arguments.table:
+        Table(table).write(arguments.table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""BIOCLIM: the percentile envelope of the records (Nix 1986)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
+from .curves import CurvePredictor, Curves
+from .domain import NODES, Domain
+from .method import Method
+from .model import Model
+from .options import FitOptions
+from .scales import Scale
+from .training import Training
+from .weighting import class_shares, with_neutral_unseen
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope(CurvePredictor):
+    """The lowest of one score a covariate: 1 at the records' median, 0 outside their range."""
+
+    scores: dict[int, np.ndarray]
+
+    def curves(self, domain: Domain) -> Curves:
+        return Curves(self.scores, intercept=1.0, take_lowest=True)
+
+
+def fit_bioclim(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    domain, presence = training.domain, training.presence
+    scores = {}
+    for column in training.columns:
+        units = presence.units[column]
+        if domain.is_categorical(column):
+            counts = np.bincount(units.astype(np.intp), presence.weights, domain.node_count(column))
+            score = with_neutral_unseen(
+                counts / counts.max(), training.derived(class_shares)[column]
+            )
+        else:
+            nodes = np.rint(units.clip(0, 1) * (NODES - 1)).astype(np.intp)
+            counts = np.bincount(nodes, presence.weights, NODES)
+            percentile = (counts.cumsum() - counts / 2) / counts.sum()
+            score = 2 * np.minimum(percentile, 1 - percentile)
+        scores[column] = score.clip(0, 1).astype(np.float32)
+    return Model("BIOCLIM", domain, Envelope(scores), Scale())
+
+
+BIOCLIM = Method(
+    name="BIOCLIM",
+    fit=fit_bioclim,
+    response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
+    options=(),
+    has_parameters=False,
+    is_quick=True,
+    description=lambda options: (
+        "BIOCLIM (Nix 1986): twice the share of records in the nearer tail of each covariate, "
+        "taking the lowest over the covariates."
+    ),
+)

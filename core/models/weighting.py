@@ -1,0 +1,39 @@
+"""How regressions and trees weigh the points, and what they do with classes they never saw."""
+
+import numpy as np
+
+from ..data.settings import PRESENCE_ONLY
+from .training import Training
+
+
+def balanced_weights(training: Training) -> np.ndarray:
+    """The weights, with a background scaled down to weigh as much as the records."""
+    if training.response_type != PRESENCE_ONLY:
+        return training.weights
+    share = training.presence.weights.sum() / training.background.weights.sum()
+    return np.where(training.response > 0, training.weights, training.weights * share)
+
+
+def repeats(training: Training) -> float:
+    """How many times the variance of a mean is enlarged because records were drawn repeatedly."""
+    is_presence_only = training.response_type == PRESENCE_ONLY
+    weights = training.presence.weights if is_presence_only else training.weights
+    return float((weights**2).sum() / weights.sum())
+
+
+def class_shares(training: Training) -> dict[int, np.ndarray]:
+    """Each class's share of the background; NaN for a class that no training point has."""
+    domain, background = training.domain, training.background
+    shares = {}
+    for column in filter(domain.is_categorical, range(len(domain))):
+        count = domain.node_count(column)
+        share = np.bincount(background.units[column].astype(np.intp), background.weights, count)
+        is_seen = np.bincount(training.units[column].astype(np.intp), minlength=count) > 0
+        is_seen[-1] = False
+        shares[column] = np.where(is_seen, share / max(share[is_seen].sum(), 1e-300), np.nan)
+    return shares
+
+
+def with_neutral_unseen(effects: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """`effects` by class, in which each unseen class has the mean effect over the background."""
+    return np.where(np.isnan(shares), np.nansum(effects * shares), effects)
