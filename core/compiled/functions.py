@@ -69,6 +69,14 @@ def uniform(bits: Any) -> Any:
 def normal(probability: Any) -> Any:
     """The standard normal quantile of what `uniform` gives, to 4e-4."""
     tail = square_root(maximum(0.0 - log(probability * (1.0 - probability) * 4.0), 0.0))
-    series = (-7.64479e-5, 1.0976075e-3, -5.483445e-3, 8.681628e-3, 8.436919e-3, 1.66275e-3, 1.253245)
+    series = (
+        -7.64479e-5,
+        1.0976075e-3,
+        -5.483445e-3,
+        8.681628e-3,
+        8.436919e-3,
+        1.66275e-3,
+        1.253245,
+    )
     size = tail * _polynomial(tail, series)
     return where(probability < 0.5, 0.0 - size, size)

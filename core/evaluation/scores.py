@@ -53,7 +53,9 @@ class Ranking:
         """Cohen's kappa at its best threshold."""
         misses, rejections = self.hits[0] - self.hits, self.others - self.false_alarms
         agreement = self.hits * rejections - misses * self.false_alarms
-        chance = (self.hits + self.false_alarms) * self.others + self.hits[0] * (misses + rejections)
+        chance = (self.hits + self.false_alarms) * self.others + self.hits[0] * (
+            misses + rejections
+        )
         return max(float((2 * agreement / chance).max()), 0.0)
 
     def thresholds(self) -> dict[str, float]:
@@ -92,7 +94,10 @@ def boyce(
         counts = np.bincount(np.minimum(bins, BOYCE_BINS - 1) + 1, weights, BOYCE_BINS + 1).cumsum()
         return (counts[BOYCE_WIDTH:] - counts[:-BOYCE_WIDTH])[::BOYCE_STEP] / counts[-1]
 
-    found, expected = in_windows(presence, presence_weights), in_windows(available, available_weights)
+    found, expected = (
+        in_windows(presence, presence_weights),
+        in_windows(available, available_weights),
+    )
     ratios = (found[expected > 0] / expected[expected > 0]).round(9)
     ratios = ratios[np.append(np.diff(ratios) != 0, True)]
     return correlation(np.arange(len(ratios)), ranks(ratios))

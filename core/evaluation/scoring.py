@@ -63,12 +63,16 @@ def score(
     ranking = Ranking.of(*presence, *others)
     available = others if response_type == PRESENCE_ONLY else (predicted, weights)
     values = (ranking.auc, 2 * ranking.auc - 1, ranking.max_tss(), ranking.max_kappa())
-    return Scored(dict(zip(RANKING_SCORES, (*values, boyce(*presence, *available)), strict=True)), ranking)
+    return Scored(
+        dict(zip(RANKING_SCORES, (*values, boyce(*presence, *available)), strict=True)), ranking
+    )
 
 
 def log_mean_exp(values: np.ndarray, weights: np.ndarray | None = None) -> float:
     top = float(values.max())
-    return top + math.log(np.average(np.exp(values - np.float32(top)).astype(float), weights=weights))
+    return top + math.log(
+        np.average(np.exp(values - np.float32(top)).astype(float), weights=weights)
+    )
 
 
 def response_likelihood(
@@ -120,7 +124,11 @@ def _class_scores(
 ) -> dict[str, float]:
     accuracy = float(np.average(predicted == observed, weights=weights))
     chance = sum(
-        np.average(predicted == code, weights=weights) * np.average(observed == code, weights=weights)
+        np.average(predicted == code, weights=weights)
+        * np.average(observed == code, weights=weights)
         for code in np.unique(observed)
     )
-    return {"accuracy": accuracy, "kappa": (accuracy - chance) / (1 - chance) if chance < 1 else NAN}
+    return {
+        "accuracy": accuracy,
+        "kappa": (accuracy - chance) / (1 - chance) if chance < 1 else NAN,
+    }

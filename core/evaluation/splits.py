@@ -61,11 +61,11 @@ class Splitter:
         counts = np.ones(size)
         if settings.validation == "None" or size < LEAST_TRAINING:
             return counts
-        random = generator(self._seed, Purpose.SPLIT, iteration, stratum)
+        stream = generator(self._seed, Purpose.SPLIT, iteration, stratum)
         if settings.validation == "Bootstrap":
-            return np.bincount(random.integers(size, size=size), minlength=size)
+            return np.bincount(stream.integers(size, size=size), minlength=size)
         if settings.validation == "Random split":
-            counts[random.permutation(size)[self._training_size(size) :]] = 0
+            counts[stream.permutation(size)[self._training_size(size) :]] = 0
         elif settings.validation == "K-fold":
             counts[self._fold(iteration, stratum, settings.folds)] = 0
         elif stratum == 0:
@@ -81,8 +81,8 @@ class Splitter:
 
     def _fold(self, iteration: int, stratum: int, folds: int) -> np.ndarray:
         full_rounds, fold = divmod(iteration, folds)
-        random = generator(self._seed, Purpose.FOLDS, full_rounds, stratum)
-        return random.permutation(self._sizes[stratum])[fold::folds]
+        stream = generator(self._seed, Purpose.FOLDS, full_rounds, stratum)
+        return stream.permutation(self._sizes[stratum])[fold::folds]
 
     def _check(self) -> None:
         settings, size = self._settings, self._sizes[0]
@@ -107,10 +107,10 @@ class Splitter:
         # Past a few dozen, the exact number is both slow to find and far above any iterations.
         if min(p, size - p) < 64 and math.comb(size, p) <= self.iterations:
             return list(itertools.combinations(range(size), p))
-        random = generator(self._seed, Purpose.SPLIT)
+        stream = generator(self._seed, Purpose.SPLIT)
         chosen: dict[tuple[int, ...], None] = {}
         while len(chosen) < self.iterations:
-            chosen[tuple(np.sort(random.choice(size, p, replace=False)).tolist())] = None
+            chosen[tuple(np.sort(stream.choice(size, p, replace=False)).tolist())] = None
         return list(chosen)
 
     def _blocks(self, east: np.ndarray, north: np.ndarray) -> np.ndarray:
@@ -120,7 +120,9 @@ class Splitter:
         size = self._settings.block_size or max(east[is_record].max(), north[is_record].max(), 1.0)
         wanted = min(BLOCKS_PER_FOLD * folds, max(folds, self._sizes[0] // 2))
         while True:
-            blocks = np.floor(east / size).astype(np.int64) * 2**32 + np.floor(north / size).astype(np.int64)
+            blocks = np.floor(east / size).astype(np.int64) * 2**32 + np.floor(north / size).astype(
+                np.int64
+            )
             occupied = len(np.unique(blocks[is_record]))
             if self._settings.block_size or occupied >= wanted or size < 1e-3:
                 break
@@ -136,11 +138,11 @@ class Splitter:
     def _by_blocks(self, iteration: int) -> np.ndarray:
         folds = self._settings.folds
         full_rounds, fold = divmod(iteration, folds)
-        random = generator(self._seed, Purpose.FOLDS, full_rounds)
+        stream = generator(self._seed, Purpose.FOLDS, full_rounds)
         records = np.bincount(self._block_of, self._is_record)
-        fold_of = random.permutation(len(records)) % folds
+        fold_of = stream.permutation(len(records)) % folds
         filled = np.zeros(folds)
-        for block in random.permutation(np.flatnonzero(records)):
+        for block in stream.permutation(np.flatnonzero(records)):
             fold_of[block] = filled.argmin()
             filled[fold_of[block]] += records[block]
         return (fold_of[self._block_of] != fold).astype(float)

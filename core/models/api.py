@@ -12,7 +12,7 @@ from ..data.settings import PRESENCE_ONLY
 from .domain import Domain
 from .model import Model
 from .options import FitOptions
-from .registry import check_installed, check_response, method_named
+from .registry import check_installed, check_options, check_response, method_named
 from .training import Training
 
 LEAST_PRESENCES = 2
@@ -56,6 +56,7 @@ def fit(
         require(observed.shape == (len(records),), "response must hold one value for each row.")
         require(np.isfinite(observed).all(), "response holds missing or infinite values.")
     check_response(chosen, response_type)
+    check_options(chosen, records.shape[1])
 
     columns = range(records.shape[1])
     require(
@@ -72,6 +73,8 @@ def fit(
 
 def _rows(name: str, rows: ArrayLike | None) -> np.ndarray:
     array = np.asarray(rows, dtype=float)
-    require(array.ndim == 2 and array.size, f"{name} must be a 2-D array with a row for each point.")
+    require(
+        array.ndim == 2 and array.size, f"{name} must be a 2-D array with a row for each point."
+    )
     require(np.isfinite(array).all(), f"{name} holds missing or infinite values.")
     return array

@@ -69,7 +69,9 @@ def evaluate_shared(
                 for term in range(np.uint64(len(terms))):
                     at = table + nodes[term, cell]
                     below = load(tables, at)
-                    curve = multiply_add(load(tables, at + LANES) - below, fractions[term, cell], below)
+                    curve = multiply_add(
+                        load(tables, at + LANES) - below, fractions[term, cell], below
+                    )
                     link = minimum(link, curve) if take_lowest else link + curve
                 store(links, (start + np.int64(cell)) * width + group * LANES, link)
             # Four cells at once, because each sum must wait for its own previous step.

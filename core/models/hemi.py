@@ -93,7 +93,9 @@ def _histograms(training: Training) -> _Histograms:
     nodes = positions.clip(0, np.array(sizes, np.float32)[:, None] - 1).astype(np.uint16)
 
     share = min(RECORDS_IN_BACKGROUND / presence.weights.sum(), 1 / len(background.weights))
-    weights = np.concatenate([presence.weights * share, background.weights / background.weights.sum()])
+    weights = np.concatenate(
+        [presence.weights * share, background.weights / background.weights.sum()]
+    )
     weights /= weights.sum()
     count = len(presence.weights)
     records = np.array([np.bincount(row[:count], presence.weights, width) for row in nodes])
@@ -130,7 +132,9 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
             numbers,
             locked,
         )
-    sizes = [(domain.node_count(c),) * 2 if flag else (6, 4) for c, flag in enumerate(data.is_class)]
+    sizes = [
+        (domain.node_count(c),) * 2 if flag else (6, 4) for c, flag in enumerate(data.is_class)
+    ]
     curves = HemiCurves(
         columns,
         tuple(row[:size].copy() for row, (size, _) in zip(numbers, sizes, strict=True)),

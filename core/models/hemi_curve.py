@@ -14,7 +14,17 @@ import numpy as np
 
 from ..compiled import helper, kernel
 from ..compiled.functions import log
-from ..compiled.lanes import LANES, load, maximum, minimum, multiply_add, spread, store, total, where
+from ..compiled.lanes import (
+    LANES,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    spread,
+    store,
+    total,
+    where,
+)
 from .domain import NODES
 
 FLOOR = 1e-3
@@ -147,7 +157,9 @@ def climb(
 
 
 @helper
-def _start_at(n: np.ndarray, used: np.ndarray, available: np.ndarray, low: float, high: float) -> None:
+def _start_at(
+    n: np.ndarray, used: np.ndarray, available: np.ndarray, low: float, high: float
+) -> None:
     """Put the free points at two quantiles of the records, at about the observed heights."""
     n[1], n[3], below = LEAST_GAP, LEAST_GAP, 0.0
     for node in range(NODES):
@@ -258,7 +270,9 @@ def fit_curves(
                     mass[new_nodes[point]] += weights[point]
             mass_total = record_total = 0.0
             for node in range(width):
-                mass[node] = mass[node] / heights[column, node] if joint else background[column, node]
+                mass[node] = (
+                    mass[node] / heights[column, node] if joint else background[column, node]
+                )
                 mass_total += mass[node]
                 record_total += records[column, node]
             fitted_total = 0.0
@@ -268,7 +282,9 @@ def fit_curves(
             for node in range(width):
                 seen = records[column, node] + pseudo_records * available[node]
                 fitted = available[node] * heights[column, node] / fitted_total
-                used[node] = (1 - inertia) * seen / (record_total + pseudo_records) + inertia * fitted
+                used[node] = (1 - inertia) * seen / (
+                    record_total + pseudo_records
+                ) + inertia * fitted
 
             row = numbers[column]
             for node in range(width):

@@ -81,7 +81,9 @@ class _Writer:
                 return {"same": "Domain"}
             self._has_domain = True
         if dataclasses.is_dataclass(value):
-            fields = {f.name: self.encode(getattr(value, f.name)) for f in dataclasses.fields(value)}
+            fields = {
+                f.name: self.encode(getattr(value, f.name)) for f in dataclasses.fields(value)
+            }
             return {"type": type(value).__name__, "fields": fields}
         if isinstance(value, np.ndarray):
             value = np.ascontiguousarray(value)
@@ -114,7 +116,9 @@ class _Reader:
             return dict(self.decode(entry["items"]))
         if "same" in entry:
             return self._domain
-        value = self._types[entry["type"]](**{k: self.decode(v) for k, v in entry["fields"].items()})
+        value = self._types[entry["type"]](
+            **{k: self.decode(v) for k, v in entry["fields"].items()}
+        )
         if isinstance(value, Domain):
             self._domain = value
         return value

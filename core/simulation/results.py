@@ -108,16 +108,21 @@ class Precision:
 class Jackknife:
     """Scores are means over the same `iterations` resamples; `score` names the ranking column.
 
-    `subsets` has a row for each subset, best first: covariates, count, the train and test forms
-    of the main score, its `_sd`, log_likelihood, aic, aicc, delta_aic. It is None past the limit on
-    covariates. `covariates` has a row for each: covariate, alone, without, all, loss_without
+    `tried` has a row for each subset, best first: covariates, count, the train and test forms
+    of the main score, its `_sd`, log_likelihood, aic, aicc, delta_aic. `is_complete` says whether
+    those are all there are. `covariates` has a row for each: covariate, alone, without, all, loss_without
     (all in the ranking score), aic_alone, aic_without.
     """
 
     score: str
     iterations: int
-    subsets: Table | None
+    tried: Table
+    is_complete: bool
     covariates: Table
+
+    @property
+    def subsets(self) -> Table | None:
+        return self.tried if self.is_complete else None
 
 
 @dataclass(frozen=True, eq=False)

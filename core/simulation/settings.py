@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import os
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..common.errors import require, require_between, require_choice
 from ..data.settings import DataSettings
-from ..data.sources import RasterSource
+from ..data.sources import AreaSource, PointSource, RasterSource
 from ..evaluation.settings import EvaluationSettings
 from ..models.options import FitOptions
 
@@ -16,6 +18,15 @@ COVARIATE_NOISES = ("None", "Normal", "Uniform", "File")
 PARAMETER_NOISES = ("None", "Normal", "Uniform")
 MAX_ITERATIONS = 20_000
 MAX_THREADS = 1024
+SOURCE_FIELDS: dict[str, type] = {
+    "occurrences": PointSource,
+    "validation_points": PointSource,
+    "background": PointSource,
+    "study_area": AreaSource,
+    "bias": RasterSource,
+}
+RASTER_LIST_FIELDS = ("covariates", "noise_rasters", "baseline_covariates")
+PATH_FIELDS = ("occurrence_noise_file", "model", "output_folder")
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class RunSettings(DataSettings, FitOptions, EvaluationSettings):
     `outputs` goes from an output's name to its path. An empty path asks for the output under its
     usual name in `output_folder`, and None declines one that is made by default.
     `tile_size` is the side of the square of cells that one task maps; it changes no result.
+    A path may stand for any source, a list for a tuple, and a row of values for `CovariateNoise`.
     """
 
     iterations: int = 100
@@ -69,6 +81,23 @@ class RunSettings(DataSettings, FitOptions, EvaluationSettings):
     output_folder: str = ""
     outputs: dict[str, str | None] = field(default_factory=dict)
     tile_size: int = 512
+
+    def __post_init__(self) -> None:
+        def source(kind: type, given: Any) -> Any:
+            return kind(os.fspath(given)) if isinstance(given, str | os.PathLike) else given
+
+        tidy = {name: tuple(value) for name, value in vars(self).items() if isinstance(value, list)}
+        tidy |= {name: source(kind, getattr(self, name)) for name, kind in SOURCE_FIELDS.items()}
+        for name in RASTER_LIST_FIELDS:
+            tidy[name] = tuple(source(RasterSource, each) for each in getattr(self, name))
+        tidy |= {name: os.fspath(getattr(self, name)) for name in PATH_FIELDS}
+        tidy["covariate_mapping"] = tuple(map(tuple, self.covariate_mapping))
+        tidy["covariate_noise"] = tuple(
+            row if isinstance(row, CovariateNoise) else CovariateNoise(*row)
+            for row in self.covariate_noise
+        )
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
 
     def check(self) -> None:
         """Refuse impossible settings before any file is read."""

@@ -1,0 +1,197 @@
+"""One study under one set of settings: from an iteration's draws to its points and its model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..common.errors import FitError
+from ..common.progress import Progress
+from ..common.randomness import Purpose, generator
+from ..data.settings import PRESENCE_ONLY
+from ..data.study import Study
+from ..evaluation.scoring import has_presences, log_mean_exp
+from ..evaluation.splits import Splitter
+from ..models.blend import Blend
+from ..models.domain import Domain
+from ..models.model import Model
+from ..models.registry import method_named
+from ..models.training import Training
+from .covariate_noise import CovariateErrors, ErrorsAt
+from .draws import Draws
+from .noise_table import read_disturbances
+from .parameter_noise import parameter_noise
+from .position_noise import Moved, PositionErrors
+from .settings import RunSettings
+
+# The covariate values of moved occurrences that may be in memory at once.
+MOVED_VALUES = 8_000_000
+MOVED_ITERATIONS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Resample:
+    """Every point in one iteration. `weights` is 0 outside the training set; `test` is indices."""
+
+    units: np.ndarray
+    weights: np.ndarray
+    test: np.ndarray
+    training: Training
+
+
+class Experiment:
+    """The points are the occurrences, then the background, then any validation points.
+
+    `start` is a saved model: it sets the domain, and is refitted only if the settings say so.
+    """
+
+    def __init__(
+        self, settings: RunSettings, study: Study, start: Model | None, progress: Progress
+    ) -> None:
+        self.settings = settings
+        self.start = start
+        self.response_type = study.response_type
+        self.cell_count = study.landscape.cell_count
+        self.stack = study.landscape.stack
+        parts = [study.occurrences, study.background]
+        self.record_count = len(study.occurrences)
+        self.split_count = len(study.occurrences) + len(study.background)
+        parts += [] if study.validation is None else [study.validation]
+        self.x, self.y, self.cells, self.values, self.response, self.weights = (
+            np.concatenate([getattr(part, name) for part in parts], axis=-1)
+            for name in ("x", "y", "cells", "values", "response", "weights")
+        )
+        self.response, self.weights = self.response.astype(float), self.weights.astype(float)
+        own = slice(self.split_count)
+        names, categorical = self.stack.names, self.stack.categorical
+        self.domain = start.domain if start else Domain.of(names, categorical, self.values[:, own])
+        self.units = self.domain.encode(self.values)
+        self.is_record = self.response > 0 if self.has_presences else np.ones(len(self.x), bool)
+
+        by_blocks = settings.validation == "Spatial blocks"
+        ground = self.stack.grid.ground_xy(self.x[own], self.y[own]) if by_blocks else None
+        self.splitter = Splitter(
+            settings,
+            settings.seed,
+            settings.iterations,
+            self.cells[own],
+            self.is_record[own],
+            ground,
+        )
+        self.positions = PositionErrors(settings, study.occurrences, progress)
+        disturbances = read_disturbances(settings, study.landscape, progress)
+        self.errors = CovariateErrors(disturbances, self.domain, self.stack.grid, settings.seed)
+        self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
+        self._plain: Model | None = None
+
+    @property
+    def has_presences(self) -> bool:
+        return has_presences(self.response_type)
+
+    @property
+    def varies_data(self) -> bool:
+        return bool(self.settings.validation != "None" or self.positions or self.errors)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether every iteration is the plain fit."""
+        return not self.varies_data and self.settings.parameter_noise == "None"
+
+    def plain_fit(self) -> Model:
+        """The model of all the data, undisturbed."""
+        if self._plain is None:
+            resample = self.all_data()
+            self._plain = self.normalised(self.fit(resample.training), resample)
+        return self._plain
+
+    def draws(self, count: int) -> list[Draws]:
+        return [Draws.of(iteration, len(self.domain)) for iteration in range(count)]
+
+    def batches(
+        self, draws: Sequence[Draws], progress: Progress
+    ) -> Iterator[tuple[list[tuple[Draws, Moved | None]], Progress]]:
+        """`draws` with their moved occurrences, a batch at a time, and each batch's progress."""
+        if not self.positions:
+            yield [(each, None) for each in draws], progress
+            return
+        size = min(max(MOVED_VALUES // (self.record_count * len(self.domain)), 4), MOVED_ITERATIONS)
+        for first in range(0, len(draws), size):
+            batch = draws[first : first + size]
+            distinct = sorted({each.position for each in batch})
+            moved = dict(
+                zip(distinct, self.positions.move(self.stack, distinct, progress), strict=True)
+            )
+            part = progress.part(first / len(draws), (first + len(batch)) / len(draws))
+            yield [(each, moved[each.position]) for each in batch], part
+
+    def all_data(self) -> Resample:
+        return self._resample(self.units, np.ones(self.split_count))
+
+    def resample(self, draws: Draws, moved: Moved | None) -> Resample:
+        units = self._errors_at.disturbed_once(draws) if self._errors_at else self.units
+        if moved is not None:
+            there = self.domain.encode(moved.values)
+            if self.errors:
+                there = ErrorsAt(self.errors, moved.cells, there).disturbed_once(draws)
+            units = np.hstack([there, units[:, self.record_count :]])
+        return self._resample(units, self.splitter.counts(draws.sampling))
+
+    def fit(self, training: Training, sampling: int | None = None) -> Model:
+        """`sampling` is None for the fit to all the data."""
+        if self.start is not None and not self.settings.fit_model:
+            return self.start
+        if not training.columns:
+            raise FitError("No covariate varies among the training points.")
+        resampled = sampling is not None and self.settings.validation != "None"
+        stream = generator(self.settings.seed, Purpose.FIT, *([sampling] if resampled else []))
+        return method_named(self.settings.method).fit(training, self.settings, stream)
+
+    def model(self, draws: Draws, resample: Resample) -> Model:
+        try:
+            model = (
+                self.fit(resample.training, draws.sampling)
+                if self.varies_data
+                else self.plain_fit()
+            )
+        except FitError as error:
+            raise FitError(
+                f"Iteration {draws.sampling + 1} could not be fitted. {error}"
+            ) from error
+        if self.settings.parameter_noise != "None":
+            noise = parameter_noise(self.settings, draws.parameters)
+            model = model.perturbed(noise, resample.training)
+        if draws.member is not None and isinstance(blend := model.predictor, Blend):
+            stream = generator(self.settings.seed, Purpose.MEMBER, draws.member)
+            chosen = np.eye(len(blend.members))[stream.integers(len(blend.members))]
+            model = replace(model, predictor=replace(blend, weights=chosen))
+        return self.normalised(model, resample)
+
+    def normalised(self, model: Model, resample: Resample) -> Model:
+        """A `Raw` model is scaled to the study area, not to its sample of the background."""
+        if model.scale.name != "Raw":
+            return model
+        total = self.log_total(model.link(resample.units))
+        return replace(model, scale=replace(model.scale, shift=-total))
+
+    def log_total(self, log_density: np.ndarray) -> float:
+        """The log of the density's sum over the study area, or over a survey's sites."""
+        if self.response_type != PRESENCE_ONLY:
+            return log_mean_exp(log_density[: self.split_count]) + math.log(self.split_count)
+        background = log_density[self.record_count : self.split_count]
+        return log_mean_exp(background) + math.log(self.cell_count)
+
+    def _resample(self, units: np.ndarray, counts: np.ndarray) -> Resample:
+        weights = np.zeros(len(self.weights))
+        weights[: self.split_count] = counts * self.weights[: self.split_count]
+        held_out = weights == 0
+        if len(weights) > self.split_count:
+            held_out[: self.record_count] = False
+            background = held_out[self.record_count : self.split_count]
+            background |= not background.any()
+        training = Training.of(
+            self.domain, units, self.response, weights, self.response_type, self.start
+        )
+        return Resample(units, weights, np.flatnonzero(held_out), training)

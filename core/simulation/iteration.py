@@ -1,0 +1,154 @@
+"""One iteration: resample, disturb, fit and score."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..evaluation.scoring import (
+    NAN,
+    SCORE_NAMES,
+    Scored,
+    information_criteria,
+    log_mean_exp,
+    response_likelihood,
+    score,
+)
+from ..models.blend import Blend
+from ..models.model import Model
+from .draws import Draws
+from .experiment import Experiment, Resample
+from .position_noise import Moved
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One member of an ensemble in one iteration."""
+
+    weight: float
+    scores: dict[str, float]
+    at_test: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`at_test` holds the predictions at the points `test`; `at_probe`, at the probe points."""
+
+    model: Model
+    row: dict[str, float]
+    thresholds: dict[str, float]
+    roc: np.ndarray | None
+    test: np.ndarray
+    at_test: np.ndarray
+    at_probe: np.ndarray
+    members: dict[str, Member]
+
+
+def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> Outcome:
+    draws, moved = item
+    resample = experiment.resample(draws, moved)
+    model = experiment.model(draws, resample)
+    links = model.link(resample.units)
+    predicted = model.scale.apply(links)
+    train, test = np.flatnonzero(resample.weights), resample.test
+    trained = _score(experiment, predicted[train], train, resample.weights)
+    tested = _score(experiment, predicted[test], test, experiment.weights)
+
+    thresholds = trained.ranking.thresholds() if trained.ranking else {}
+    threshold = thresholds.get(
+        experiment.settings.threshold_rule, experiment.settings.threshold_value
+    )
+    log_density = model.scale.log_density(links)
+    for scored, points, weights in (
+        (trained, train, resample.weights),
+        (tested, test, experiment.weights),
+    ):
+        if scored.ranking:
+            found = points[experiment.is_record[points]]
+            others = (
+                points
+                if experiment.response_type != PRESENCE_ONLY
+                else points[~experiment.is_record[points]]
+            )
+            at_records = float(np.average(log_density[found], weights=weights[found]))
+            scored.values["gain"] = at_records - log_mean_exp(log_density[others], weights[others])
+            missed = predicted[found] < np.float32(threshold)
+            scored.values["omission"] = float(np.average(missed, weights=weights[found]))
+
+    row: dict[str, float] = {
+        "n_train": round(resample.weights[experiment.is_record].sum()),
+        "n_test": int(experiment.is_record[test].sum()),
+    }
+    for name in SCORE_NAMES[experiment.response_type]:
+        row[f"{name}_train"] = trained.values.get(name, NAN)
+        row[f"{name}_test"] = tested.values.get(name, NAN)
+    row |= likelihood_scores(experiment, resample, model, links)
+    if trained.ranking:
+        row["threshold"] = threshold
+    if moved is not None:
+        row["points_not_moved"] = moved.stuck
+
+    ranking = tested.ranking if len(test) else trained.ranking
+    probe = predicted[experiment.record_count : experiment.split_count]
+    return Outcome(
+        model,
+        row,
+        thresholds,
+        ranking.roc() if ranking else None,
+        test,
+        predicted[test],
+        probe if len(probe) else predicted,
+        _members(experiment, resample, model, test if len(test) else train),
+    )
+
+
+def likelihood_scores(
+    experiment: Experiment, resample: Resample, model: Model, links: np.ndarray
+) -> dict[str, float]:
+    """The log-likelihood of the training points, and the criteria that follow from it."""
+    kind, weights, k = experiment.response_type, resample.weights, model.predictor.parameter_count
+    if kind == PRESENCE_ONLY or (kind == PRESENCE_ABSENCE and model.scale.is_of_density):
+        log_density = model.scale.log_density(links)
+        counts = weights[experiment.is_record]
+        log_raw = log_density[experiment.is_record].astype(float) - experiment.log_total(
+            log_density
+        )
+        likelihood, n = float((counts * log_raw).sum()), counts.sum()
+    else:
+        train = weights > 0
+        parts = model.scale.apply(links)[train], experiment.response[train], weights[train]
+        likelihood, n = response_likelihood(kind, *parts), weights.sum()
+    criteria = information_criteria(likelihood, k, float(n))
+    return {"log_likelihood": likelihood, "parameters": NAN if k is None else k, **criteria}
+
+
+def _score(
+    experiment: Experiment, predicted: np.ndarray, points: np.ndarray, weights: np.ndarray
+) -> Scored:
+    return score(experiment.response_type, predicted, experiment.response[points], weights[points])
+
+
+def _members(
+    experiment: Experiment, resample: Resample, model: Model, points: np.ndarray
+) -> dict[str, Member]:
+    blend = model.predictor
+    if not isinstance(blend, Blend):
+        return {}
+    parts = list(zip(blend.labels, blend.weights, blend.members, strict=True))
+    if experiment.settings.esm_pair_scores:
+        parts += [
+            (f"{method}: {label}", share * weight, pair)
+            for method, share, member in parts
+            if isinstance(pairs := member.predictor, Blend)
+            for label, weight, pair in zip(pairs.labels, pairs.weights, pairs.members, strict=True)
+        ]
+    units = resample.units.take(points, axis=1)
+    weights = experiment.weights if len(resample.test) else resample.weights
+    members = {}
+    for label, weight, member in parts:
+        predicted = member.evaluate(units)
+        scores = _score(experiment, predicted, points, weights).values
+        members[label] = Member(float(weight), scores, predicted[: len(resample.test)])
+    return members

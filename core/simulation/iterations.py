@@ -1,0 +1,188 @@
+"""The first pass: fit and score every iteration on point samples alone."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..common.progress import Progress
+from ..common.tables import Table
+from ..common.workers import Workers
+from ..data.settings import PRESENCE_ONLY
+from ..evaluation.pooling import Pool
+from ..evaluation.scores import ROC_RATES
+from ..evaluation.scoring import NAN, SCORE_NAMES
+from ..models.model import Model
+from .draws import Draws
+from .experiment import Experiment
+from .iteration import Outcome, run_iteration
+from .precision import Settling
+from .results import Precision
+
+
+@dataclass(frozen=True, eq=False)
+class Iterations:
+    """`thresholds` holds each learned rule's values. The tables are those of `RunResult`."""
+
+    draws: list[Draws]
+    models: tuple[Model, ...]
+    scores: Table
+    is_held_out: bool
+    thresholds: dict[str, np.ndarray]
+    roc: np.ndarray | None
+    pooled: Table | None
+    pooled_predictions: Table | None
+    members: Table | None
+    precision: Precision
+
+
+def run_iterations(experiment: Experiment, workers: Workers, progress: Progress) -> Iterations:
+    settings = experiment.settings
+    draws = experiment.draws(experiment.splitter.iterations)
+    # Stopping inside a round would hold some points out more often than others.
+    round_length = settings.folds if settings.validation in ("K-fold", "Spatial blocks") else 1
+    tally = _Tally(experiment)
+    with closing(_outcomes(experiment, draws, workers, progress)) as outcomes:
+        for done, outcome in enumerate(outcomes, 1):
+            tally.add(outcome)
+            if settings.tolerance and done % round_length == 0 and tally.is_settled():
+                break
+    return tally.finish(draws)
+
+
+def _outcomes(
+    experiment: Experiment, draws: Sequence[Draws], workers: Workers, progress: Progress
+) -> Generator[Outcome, None, None]:
+    if experiment.is_fixed:
+        yield from list(workers.map(run_iteration, experiment, [(draws[0], None)], progress)) * len(
+            draws
+        )
+        return
+    for batch, part in experiment.batches(draws, progress):
+        doing = f"Fitting {len(batch):,} iterations"
+        yield from workers.map(run_iteration, experiment, batch, part, doing)
+
+
+def finite_mean(values: Sequence[float] | np.ndarray) -> float:
+    finite = np.asarray(values, float)[np.isfinite(values)]
+    return float(finite.mean()) if len(finite) else NAN
+
+
+def finite_sd(values: Sequence[float] | np.ndarray) -> float:
+    finite = np.asarray(values, float)[np.isfinite(values)]
+    return float(finite.std(ddof=1)) if len(finite) > 1 else NAN
+
+
+class _Tally:
+    """Keeps what is small from each outcome, and running sums of the rest."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        self._names = SCORE_NAMES[experiment.response_type]
+        self._models: list[Model] = []
+        self._rows: list[dict[str, float]] = []
+        self._rocs: list[np.ndarray] = []
+        self._thresholds: dict[str, list[float]] = defaultdict(list)
+        self._pools: dict[str, Pool] = {}
+        self._member_rows: dict[str, list[dict[str, float]]] = defaultdict(list)
+        self._suffix = "_train"
+        self._settling: Settling | None = None
+
+    def add(self, outcome: Outcome) -> None:
+        experiment = self._experiment
+        if self._settling is None:
+            self._suffix = "_test" if len(outcome.test) else "_train"
+            is_bounded = outcome.model.scale.name not in ("Raw", "Cumulative", "Product")
+            is_share = is_bounded and self._names[0] != "explained_deviance"
+            self._settling = Settling(
+                self._names[0] + self._suffix, experiment.response_type, is_share
+            )
+        self._settling.add(outcome.row[self._names[0] + self._suffix], outcome.at_probe)
+        self._models.append(outcome.model)
+        self._rows.append({"iteration": len(self._models), **outcome.row})
+        self._rocs.append(np.full(len(ROC_RATES), NAN) if outcome.roc is None else outcome.roc)
+        for rule, threshold in outcome.thresholds.items():
+            self._thresholds[rule].append(threshold)
+
+        self._pool(outcome.model.method, outcome.test, outcome.at_test)
+        for label, member in outcome.members.items():
+            self._pool(label, outcome.test, member.at_test)
+            self._member_rows[label].append({"weight": member.weight, **member.scores})
+
+    def is_settled(self) -> bool:
+        return self._settling is not None and self._settling.is_within(
+            self._experiment.settings.tolerance
+        )
+
+    def finish(self, planned: list[Draws]) -> Iterations:
+        count = len(self._models)
+        is_held_out = self._suffix == "_test"
+        settling = self._settling or Settling("", "", True)
+        return Iterations(
+            planned[:count],
+            tuple(self._models),
+            Table.of_rows(self._rows),
+            is_held_out,
+            {rule: np.array(values) for rule, values in self._thresholds.items()},
+            np.array(self._rocs) if self._experiment.has_presences else None,
+            self._pooled_scores() if is_held_out else None,
+            self._pooled_predictions() if is_held_out else None,
+            self._members() if self._member_rows else None,
+            settling.precision(stopped_early=count < len(planned)),
+        )
+
+    def _pool(self, label: str, test: np.ndarray, predicted: np.ndarray) -> None:
+        if label not in self._pools:
+            experiment = self._experiment
+            self._pools[label] = Pool(
+                experiment.response_type, experiment.response, experiment.weights
+            )
+        self._pools[label].add(test, predicted)
+
+    def _pooled_scores(self) -> Table:
+        rows = []
+        for label, pool in self._pools.items():
+            is_record = self._experiment.is_record[pool.times_held_out > 0]
+            counts = {"n_presences": int(is_record.sum()), "n_others": int((~is_record).sum())}
+            scores = pool.scored().values
+            # Gain and omission belong to one model's normalisation and threshold.
+            names = [name for name in self._names if name not in ("gain", "omission")]
+            rows.append(
+                {"model": label, **counts, **{name: scores.get(name, NAN) for name in names}}
+            )
+        return Table.of_rows(rows)
+
+    def _pooled_predictions(self) -> Table:
+        experiment = self._experiment
+        (_, pool), *members = self._pools.items()
+        pooled = np.flatnonzero(pool.times_held_out)
+        part = np.searchsorted([experiment.record_count, experiment.split_count], pooled, "right")
+        record = "occurrence" if experiment.response_type == PRESENCE_ONLY else "site"
+        return Table(
+            {
+                "kind": np.array([record, "background", "validation"])[part],
+                "x": experiment.x[pooled],
+                "y": experiment.y[pooled],
+                "presence" if experiment.has_presences else "observed": experiment.response[pooled],
+                "weight": experiment.weights[pooled],
+                "times_held_out": pool.times_held_out[pooled],
+                "prediction": pool.predictions()[pooled],
+                **{label: member.predictions()[pooled] for label, member in members},
+            }
+        )
+
+    def _members(self) -> Table:
+        names = [name for name in self._names if name not in ("gain", "omission")]
+        whole = [{"weight": 1.0, **{n: row[n + self._suffix] for n in names}} for row in self._rows]
+        rows = []
+        for label, each in {**self._member_rows, self._models[0].method: whole}.items():
+            row = {"model": label, "weight": finite_mean([scores["weight"] for scores in each])}
+            for name in names:
+                values = [scores.get(name, NAN) for scores in each]
+                row |= {name: finite_mean(values), f"{name}_sd": finite_sd(values)}
+            rows.append(row)
+        return Table.of_rows(rows)

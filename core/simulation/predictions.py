@@ -1,0 +1,67 @@
+"""Every iteration's prediction at any cells, a block at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..common.workers import checkpoint
+from ..compiled.lanes import LANES, aligned_empty, padded
+from ..models.model import Model, ModelBank
+from .covariate_noise import CovariateErrors, ErrorsAt
+from .draws import Draws
+
+# A block stays in the processor's cache, yet is large enough to hide the cost of Python.
+BLOCK_CELLS = 4096
+BLOCK_VALUES = 8_200_000
+
+
+class Predictions:
+    """With `errors`, each model sees the covariates as its `draws` disturbed them."""
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        errors: CovariateErrors | None = None,
+        draws: Sequence[Draws] = (),
+    ) -> None:
+        self.count = len(models)
+        self.domain = models[0].domain
+        self._models = models
+        self._errors = errors or None
+        self._lanes = errors.lanes(draws) if errors else None
+        self._bank = ModelBank(models)
+        self._block_cells = min(max(padded(BLOCK_VALUES // self.count), 256), BLOCK_CELLS)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The bank is larger than the models that it comes from, so workers build their own."""
+        return {**self.__dict__, "_bank": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._bank = ModelBank(self._models)
+
+    def blocks(self, values: np.ndarray, cells: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Which of `cells` each block is for, and its predictions [cell, iteration].
+
+        Columns past `count` repeat the first, to fill the last group of lanes.
+        """
+        units = self.domain.encode(values)
+        for first in range(0, len(cells), self._block_cells):
+            checkpoint()
+            part = slice(first, first + self._block_cells)
+            if self._errors is None or self._lanes is None:
+                yield part, self._bank.evaluate(units[:, part])
+                continue
+            noise = ErrorsAt(self._errors, cells[part], units[:, part])
+            block = aligned_empty(len(cells[part]), padded(self.count))
+            for group, lanes in enumerate(zip(*self._lanes, strict=True)):
+                at = slice(group * LANES, (group + 1) * LANES)
+                block[:, at] = self._bank.evaluate_group(group, noise.disturbed(*lanes))
+            yield part, block
+
+    def undisturbed(self, units: np.ndarray) -> np.ndarray:
+        """[point, iteration] at a few `units` [covariate, point]."""
+        return self._bank.evaluate(np.ascontiguousarray(units, np.float32))[:, : self.count]
