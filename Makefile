@@ -3,13 +3,16 @@ PYTHON ?= python3
 IN_QGIS := $(PYTHON) .ci/environment.py
 WITH_TOOLS := $(IN_QGIS) --tools
 DEMO := build/demo
+DEMO_COVARIATES := temperature precipitation slope radiation soil_ph landcover
+DIST := dist
 
 .PHONY: demo qgis test test-install lint docs screenshots zip wheel benchmark
 
 demo:
 	$(IN_QGIS) qgis_process run habitatmc:sampledata -- OUTPUT_FOLDER=$(DEMO)/data
 	$(IN_QGIS) qgis_process run habitatmc:montecarlo -- OCCURRENCES=$(DEMO)/data/occurrences.csv \
-	  OUTPUT_FOLDER=$(DEMO)/results
+	  $(foreach name,$(DEMO_COVARIATES),COVARIATES=$(DEMO)/data/$(name).tif) \
+	  CATEGORICAL=landcover OUTPUT_FOLDER=$(DEMO)/results
 	@echo "The report is $(CURDIR)/$(DEMO)/results/report.html"
 
 qgis:
@@ -19,7 +22,6 @@ test:
 	$(WITH_TOOLS) pytest
 
 test-install:
-	$(IN_QGIS) --qgis 3.40 true
 	$(WITH_TOOLS) pytest -m install
 
 # mypy names a package after its folder, so it is given the link that is called habitatmc.
@@ -35,10 +37,11 @@ screenshots:
 	xvfb-run -a -s "-screen 0 1280x800x24" $(IN_QGIS) qgis --nologo --code docs/take_screenshots.py
 
 zip:
-	$(PYTHON) .ci/build_zip.py dist
+	$(PYTHON) .ci/build_zip.py "$(DIST)"
 
 wheel:
-	$(PYTHON) -m pip wheel --no-deps --wheel-dir dist .
+	rm -rf build/lib habitatmc.egg-info
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir "$(DIST)" .
 
 benchmark:
 	$(WITH_TOOLS) python benchmarks/peers.py

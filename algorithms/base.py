@@ -14,8 +14,6 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
-    QgsProcessingOutputNumber,
-    QgsProcessingUtils,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -23,12 +21,10 @@ from ..core.common.errors import Cancelled, InputError
 from ..ui import dependencies
 from ..ui.identity import icon
 from .call import Call, on_command_line
-from .outputs import Map, Output
+from .outputs import Output, Value
+from .parameters.data import COORDINATES
 from .parameters.kinds import Parameter
 from .parameters.vectors import Unread
-
-# Maps that load unticked, so that they do not hide the main ones.
-SECONDARY_MAPS = ("MINIMUM", "MAXIMUM", "LOWER", "UPPER", "SHARES")
 
 
 @dataclass(frozen=True)
@@ -47,10 +43,10 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
     section: ClassVar[str]
     inputs: ClassVar[tuple[Parameter, ...]]
     outputs: ClassVar[tuple[Output, ...]]
-    numbers: ClassVar[dict[str, str]] = {}
+    values: ClassVar[tuple[Value, ...]] = ()
 
-    def work(self, values: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
-        """Do the job. `values` goes by parameter name in lower case, `paths` by output name."""
+    def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
+        """Do the job. `inputs` goes by parameter name in lower case, `paths` by output name."""
         raise NotImplementedError
 
     def name(self) -> str:
@@ -89,8 +85,8 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
             self.addParameter(parameter.define())
         for output in self.outputs:
             self.addParameter(output.define())
-        for name, label in self.numbers.items():
-            self.addOutput(QgsProcessingOutputNumber(name, label))
+        for value in self.values:
+            self.addOutput(value.kind(value.name, value.label))
 
     def validateInputCrs(self, parameters: dict[str, Any], context: QgsProcessingContext) -> bool:
         return True
@@ -126,9 +122,12 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
             if self.parameterDefinition(name) is None or name != name.upper():
                 call.warn(f"{name} is not a parameter of {self.key}, and is ignored.")
         with _one_line_errors():
-            self._values = {p.name.lower(): p.read(call) for p in self.inputs}
+            self._inputs = {p.name.lower(): p.read(call) for p in self.inputs}
             self._paths = {output.name: output.read(call) for output in self.outputs}
-        wants_report = self._values.pop("open_report", False)
+        for parameter in COORDINATES:
+            # The point parameters have taken these in.
+            self._inputs.pop(parameter.name.lower(), None)
+        wants_report = self._inputs.pop("open_report", False)
         self._opens_report = wants_report and call.has_user_waiting
         return True
 
@@ -140,11 +139,11 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
     ) -> dict[str, Any]:
         call = Call(self, parameters, context, feedback)
         with _one_line_errors():
-            values = {
+            inputs = {
                 name: value.read() if isinstance(value, Unread) else value
-                for name, value in self._values.items()
+                for name, value in self._inputs.items()
             }
-            self._finished = self.work(values, self._paths, call)
+            self._finished = self.work(inputs, self._paths, call)
         self._to_load = {
             name: value
             for name, value in parameters.items()
@@ -156,36 +155,23 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         """Runs on the main thread, after success."""
-        if on_command_line():
-            return {}
-        from ..ui.results import open_report
-
-        results = self._finished.results
-        for place, output in enumerate(self.outputs):
-            if output.name in self._to_load and results.get(output.name):
-                self._load(output, len(self.outputs) - place, context)
-        if self._opens_report and results.get("REPORT"):
-            open_report(results["REPORT"])
+        if not on_command_line():
+            self.present(self._finished, context)
         return {}
 
-    def _load(self, output: Output, height: int, context: QgsProcessingContext) -> None:
-        from ..ui.results import LayerStyler
+    def present(self, finished: Finished, context: QgsProcessingContext) -> None:
+        """Have QGIS load the layers that the user ticked, and open the report."""
+        from ..ui.results import load_on_completion, open_report
 
-        wish = self._to_load[output.name]
-        hints = QgsProcessingUtils.LayerHint
-        details = QgsProcessingContext.LayerDetails(
-            wish.destinationName or output.label,
-            wish.destinationProject,
-            output.name,
-            hints.Raster if isinstance(output, Map) else hints.Vector,
-        )
-        details.forceName = True
-        details.layerSortKey = height
-        path = self._finished.results[output.name]
-        context.addLayerToLoadOnCompletion(path, details)
-        legend = self._finished.legends.get(output.name)
-        styler = LayerStyler(output.name, legend, output.name not in SECONDARY_MAPS)
-        context.layerToLoadOnCompletionDetails(path).setPostProcessor(styler)
+        for place, output in enumerate(self.outputs):
+            wish, source = self._to_load.get(output.name), finished.results.get(output.name)
+            if wish and source:
+                name = wish.destinationName or output.label
+                details = context.LayerDetails(name, wish.destinationProject, output.name)
+                details.layerSortKey = len(self.outputs) - place
+                load_on_completion(source, details, context, finished.legends.get(output.name))
+        if self._opens_report and finished.results.get("REPORT"):
+            open_report(finished.results["REPORT"])
 
 
 @contextmanager

@@ -50,6 +50,6 @@ class Batch(JobAlgorithm):
     )
     outputs = job_outputs(key, table="A row for each species, with its scores or why it failed.")
 
-    def work(self, values: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
-        extra = OPTIONAL_OUTPUTS[self.key] if values.pop("decision_maps") else ()
-        return super().work(values, paths | dict.fromkeys(extra, ""), call)
+    def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
+        extra = OPTIONAL_OUTPUTS[self.key] if inputs.pop("decision_maps") else ()
+        return super().work(inputs, paths | dict.fromkeys(extra, ""), call)

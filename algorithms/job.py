@@ -10,11 +10,8 @@ from ..core.jobs.outputs import DEFAULT_OUTPUTS
 from ..core.simulation.settings import RunSettings
 from .base import Finished, HabitatAlgorithm
 from .call import Call
-from .outputs import FILES, NUMBERS, OUTPUT_FOLDER, Output
-from .parameters.data import COORDINATES
-from .sinks import DROPPED
-
-SCORES = {name: label for name, label in NUMBERS.items() if name != "HABITAT_AREA"}
+from .outputs import FILES, OUTPUT_FOLDER, SCORES, Output, Value
+from .sinks import DROPPED, write_dropped
 
 
 def job_outputs(key: str, *optional: str, table: str = "") -> tuple[Output, ...]:
@@ -32,24 +29,19 @@ class JobAlgorithm(HabitatAlgorithm):
 
     function: ClassVar[str]
     section = "Modelling"
-    numbers = SCORES
+    values: ClassVar[tuple[Value, ...]] = SCORES
 
-    def work(self, values: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
+    def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
         folder = paths.pop(OUTPUT_FOLDER.name)
         dropped_path = paths.pop(DROPPED.name, None)
-        for parameter in COORDINATES:
-            values.pop(parameter.name.lower(), None)
-        settings = RunSettings(**values, output_folder=folder, outputs=paths)
+        settings = RunSettings(**inputs, output_folder=folder, outputs=paths)
         job = getattr(core, self.function)(settings, call)
-        numbers = {name: job.numbers.get(name) for name in self.numbers}
+        numbers = {value.name: job.numbers.get(value.name) for value in self.values}
         results = {
             **{name: path for name, path in job.files.items() if name in paths},
             **{name: None if value != value else value for name, value in numbers.items()},
             OUTPUT_FOLDER.name: folder,
         }
         if dropped_path is not None:
-            ledger = job.result.study.ledger
-            results[DROPPED.name] = DROPPED.write(
-                ledger.dropped_records, ("x", "y"), ledger.crs, call, folder
-            )
+            results[DROPPED.name] = write_dropped(job.result.study.ledger, call, folder)
         return Finished(results, job.legends)

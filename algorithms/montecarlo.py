@@ -2,7 +2,7 @@
 
 from ..core.jobs.outputs import OPTIONAL_OUTPUTS
 from .job import JobAlgorithm, job_outputs
-from .outputs import NUMBERS
+from .outputs import HABITAT_AREA, SCORES
 from .parameters import data, model, noise, run
 from .sinks import DROPPED
 
@@ -34,4 +34,4 @@ class MonteCarlo(JobAlgorithm):
         *run.EXECUTION,
     )
     outputs = (*job_outputs(key, *OPTIONAL_OUTPUTS[key]), DROPPED)
-    numbers = NUMBERS
+    values = (*SCORES, HABITAT_AREA)

@@ -11,7 +11,9 @@ from typing import Any
 from qgis.core import (
     QgsProcessing,
     QgsProcessingDestinationParameter,
+    QgsProcessingOutputDefinition,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingOutputNumber,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterFolderDestination,
     QgsProcessingParameterRasterDestination,
@@ -23,6 +25,15 @@ from .call import Call, on_command_line
 from .parameters.model import MODEL_FILES
 
 GEOTIFF_EXTENSIONS = ["tif", "tiff"]
+
+
+@dataclass(frozen=True)
+class Value:
+    """A result that the user gives no place for, such as a score."""
+
+    name: str
+    label: str
+    kind: type[QgsProcessingOutputDefinition] = QgsProcessingOutputNumber
 
 
 @dataclass(frozen=True)
@@ -102,7 +113,7 @@ class Folder(Output):
             return tempfile.mkdtemp(
                 prefix=f"{stem}-", dir=QgsProcessingUtils.tempFolder(call.context)
             )
-        call.info(f"The results go to {folder}.")
+        call.info(f"The output folder is {folder}.")
         return folder
 
 
@@ -171,10 +182,11 @@ FILES = {
         Output("TABLE", "Table", "The main findings, as CSV.", "CSV files (*.csv)"),
     )
 }
-NUMBERS = {
-    "AUC": "AUC, on held-out records if there are any",
-    "AIC": "AIC, for methods that have one",
-    "OCCURRENCES_USED": "Occurrences used",
-    "ITERATIONS_RUN": "Iterations run",
-    "HABITAT_AREA": "Habitat area (km²)",
-}
+OCCURRENCES_USED = Value("OCCURRENCES_USED", "Occurrences used")
+SCORES = (
+    Value("AUC", "AUC, on held-out records if there are any"),
+    Value("AIC", "AIC, for methods that have one"),
+    OCCURRENCES_USED,
+    Value("ITERATIONS_RUN", "Iterations run"),
+)
+HABITAT_AREA = Value("HABITAT_AREA", "Habitat area (km²)")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..core.jobs.outputs import OPTIONAL_OUTPUTS
 from .job import JobAlgorithm, job_outputs
-from .outputs import NUMBERS
+from .outputs import HABITAT_AREA, SCORES
 from .parameters import data, model, run
 from .parameters.kinds import Flag, Matrix
 from .parameters.rasters import Rasters
@@ -62,4 +62,4 @@ class Project(JobAlgorithm):
         *run.EXECUTION,
     )
     outputs = job_outputs(key, *OPTIONAL_OUTPUTS[key])
-    numbers = NUMBERS
+    values = (*SCORES, HABITAT_AREA)

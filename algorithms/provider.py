@@ -10,7 +10,10 @@ from .fit import Fit
 from .jackknife import Jackknife
 from .montecarlo import MonteCarlo
 from .outputs import GEOTIFF_EXTENSIONS
+from .prepareoccurrences import PrepareOccurrences
 from .project import Project
+from .sampledata import SampleData
+from .screencovariates import ScreenCovariates
 from .sensitivity import Sensitivity
 
 ALGORITHMS = (
@@ -21,6 +24,9 @@ ALGORITHMS = (
     Jackknife,
     Sensitivity,
     Attribution,
+    PrepareOccurrences,
+    ScreenCovariates,
+    SampleData,
 )
 
 

@@ -22,7 +22,8 @@ qgis_process run habitatmc:montecarlo -- OCCURRENCES=records.csv \\
 
 Repeat a parameter to give it several layers. An output without a path of its own goes into
 `OUTPUT_FOLDER`. An optional output is made if you give it a path, or `TEMPORARY_OUTPUT` for its
-usual name in that folder. Parameters marked † are under Advanced in the dialog.
+usual name in that folder. A score that has no meaning in a run is empty. Parameters marked † are
+under Advanced in the dialog.
 """
 
 
@@ -66,9 +67,9 @@ def section(algorithm: type[HabitatAlgorithm], is_shared: dict) -> list[str]:
             parts.append(describe(own))
         if shared := [item for item in items if is_shared[item]]:
             parts.append(f"[Shared {kind}](#shared-{kind}): {names(shared)}.")
-    if algorithm.numbers:
-        listed = "; ".join(f"`{name}`: {label}" for name, label in algorithm.numbers.items())
-        parts.append(f"Numbers, empty where they have no meaning. {listed}.")
+    if algorithm.values:
+        rows = [[f"`{value.name}`", value.label] for value in algorithm.values]
+        parts.append(table(["Also returns", "Meaning"], rows))
     return parts
 
 

@@ -51,7 +51,7 @@ def advice(modules: Sequence[str], kind: str = "") -> str:
 
 def _pip_command(packages: str) -> str:
     """Installs into the profile, which QGIS searches for modules, and leaves the app untouched."""
-    python = next(Path(QgsApplication.applicationDirPath()).glob("**/python3*"), "python3")
+    python = min(Path(QgsApplication.applicationDirPath()).glob("**/python3*"), default="python3")
     target = Path(QgsApplication.qgisSettingsDirPath(), "python")
     # The profile is searched first, and QGIS may not start with a numpy other than its own.
     pin = "" if missing(["numpy"]) else f" numpy=={metadata.version('numpy')}"

@@ -18,6 +18,9 @@ from qgis.PyQt.QtGui import QDesktopServices
 
 from .styles import style_map, style_points
 
+# These load unticked, so that they do not hide the main maps.
+SECONDARY_MAPS = ("MINIMUM", "MAXIMUM", "LOWER", "UPPER", "SHARES", "TRUTH", "FUTURE_COVARIATES")
+
 
 class LayerStyler(QgsProcessingLayerPostProcessorInterface):
     """Styles one output when QGIS has loaded it, which is on the main thread."""
@@ -25,9 +28,9 @@ class LayerStyler(QgsProcessingLayerPostProcessorInterface):
     # QGIS holds only the C++ half of a post-processor.
     _alive: ClassVar[list[LayerStyler]] = []
 
-    def __init__(self, output: str, legend: Mapping[int, str] | None, visible: bool) -> None:
+    def __init__(self, output: str, legend: Mapping[int, str] | None) -> None:
         super().__init__()
-        self.output, self.legend, self.visible = output, legend, visible
+        self.output, self.legend = output, legend
         self._alive[:] = [styler for styler in self._alive if not sip.isdeleted(styler)] + [self]
 
     def postProcessLayer(
@@ -42,9 +45,22 @@ class LayerStyler(QgsProcessingLayerPostProcessorInterface):
             style_points(layer)
         layer.triggerRepaint()
         node = layer.project() and layer.project().layerTreeRoot().findLayer(layer)
-        if node is not None and not self.visible:
+        if node is not None and self.output in SECONDARY_MAPS:
             node.setItemVisibilityChecked(False)
             node.setExpanded(False)
+
+
+def load_on_completion(
+    source: str,
+    details: QgsProcessingContext.LayerDetails,
+    context: QgsProcessingContext,
+    legend: Mapping[int, str] | None = None,
+) -> None:
+    """Have QGIS load `source` under the name in `details`, and style it to suit its output."""
+    details.forceName = True
+    context.addLayerToLoadOnCompletion(source, details)
+    styler = LayerStyler(details.outputName, legend)
+    context.layerToLoadOnCompletionDetails(source).setPostProcessor(styler)
 
 
 def open_report(path: str) -> None:

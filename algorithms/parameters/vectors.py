@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -177,11 +177,12 @@ def unread_points(
 
     def read() -> PointSource:
         from ...core.data.columns import is_known_column
+        from ...core.data.text_tables import plain_name
 
-        wanted = {name.casefold() for name in named}
-        fields = [f for f in all_fields if f.casefold() in wanted or is_known_column(f)]
+        wanted = set(map(plain_name, named))
+        fields = [f for f in all_fields if plain_name(f) in wanted or is_known_column(f)]
         indexes = [all_fields.index(field) for field in fields]
-        rows = []
+        rows: list[Sequence[Any]] = []
         for feature in _features(source, indexes, call):
             cells = feature.attributes()
             row = [_plain(cells[index]) for index in indexes]

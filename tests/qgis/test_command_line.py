@@ -1,0 +1,110 @@
+"""Whole runs through real qgis_process."""
+
+import csv
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from habitatmc.core.jobs.outputs import DEFAULT_OUTPUTS
+from habitatmc.tests.qgis.helper import RECORDS, ROOT, read_map
+
+
+def test_the_main_job_on_bradypus(command_line, shared):
+    data = shared / "data" / "bradypus"
+    results = command_line.results(
+        "montecarlo",
+        OCCURRENCES=data / "bradypus.csv",
+        COVARIATES=sorted(data.glob("*.tif")),
+        CATEGORICAL="biome",
+        OUTPUT_FOLDER="out",
+    )
+    assert results["OCCURRENCES_USED"] == 94
+    assert results["ITERATIONS_RUN"] == 100
+    assert results["AUC"] >= 0.84
+    assert np.isfinite(read_map(results["MEAN"])).sum() == 9766
+    with (command_line.folder / "out" / "iterations.csv").open() as file:
+        assert np.mean([float(row["gain_test"]) for row in csv.DictReader(file)]) >= 0.9
+
+
+def test_results_outlast_a_run_that_names_no_output(command_line, landscape):
+    earlier = command_line.folder / "habitatmc-montecarlo"
+    earlier.mkdir()
+    results = command_line.results("montecarlo", **landscape.inputs, ITERATIONS=5)
+    assert results["OUTPUT_FOLDER"] == f"{earlier}-2"
+    for name in DEFAULT_OUTPUTS["montecarlo"]:
+        assert Path(results[name]).parent == Path(results["OUTPUT_FOLDER"])
+        assert Path(results[name]).stat().st_size
+    assert "LOWER" not in results
+
+
+def test_outputs_can_be_moved_added_and_declined(command_line, landscape):
+    results = command_line.results(
+        "montecarlo",
+        **landscape.inputs,
+        ITERATIONS=5,
+        VALIDATION="None",
+        COVARIATE_NOISE=["heat,Normal,0,2,0", "rain,Uniform,-1,1"],
+        OUTPUT_FOLDER="out",
+        MEAN="maps/best.tif",
+        AGREEMENT="TEMPORARY_OUTPUT",
+        DROPPED="TEMPORARY_OUTPUT",
+        REPORT="",
+    )
+    assert results["MEAN"] == str(command_line.folder / "maps" / "best.tif")
+    assert np.nanmax(read_map(results["UNCERTAINTY"])) > 0
+    written = {path.name for path in (command_line.folder / "out").iterdir()}
+    assert {"agreement.tif", "dropped.gpkg", "settings.json"} <= written
+    assert not {"mean.tif", "report.html"} & written
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"ITERATIONS": 0}, "ITERATIONS is 0, but must be between 1 and"),
+        ({"CATEGORICAL": "soil"}, "soil"),
+        ({"BIAS": ROOT / "LICENSE"}, "LICENSE"),
+    ],
+)
+def test_bad_input_gets_its_cause_and_leaves_nothing(command_line, landscape, changes, message):
+    assert message in command_line.error("montecarlo", **landscape.inputs, **changes)
+    assert not list(command_line.folder.iterdir())
+
+
+def test_ctrl_c_stops_a_run_and_leaves_nothing(command_line, landscape):
+    long_run = {**landscape.inputs, "ITERATIONS": 20_000, "METHOD": "Maxent", "OUTPUT_FOLDER": "o"}
+    process = command_line.start("montecarlo", long_run)
+    while process.poll() is None and not (command_line.folder / "o").exists():
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    _, errors = process.communicate()
+    assert process.returncode == 1
+    assert "Cancelled" in errors
+    assert not list(command_line.folder.iterdir())
+
+
+def test_the_example_model_runs(command_line, landscape):
+    results = command_line.results(
+        str(ROOT / "resources" / "future_habitat.model3"),
+        occurrences=landscape.records,
+        present=[landscape.heat, landscape.rain],
+        future=[landscape.rain, landscape.heat],
+        iterations=10,
+        present_suitability="present.tif",
+        future_suitability="future.tif",
+        future_at_the_records="sites.csv",
+    )
+    present, future = (read_map(results[f"{when}_suitability"]) for when in ("present", "future"))
+    np.testing.assert_allclose(future, present, atol=1e-5)
+    assert np.nanmax(present) > 0.5
+    with (command_line.folder / "sites.csv").open() as file:
+        at_records = [float(row["future_1"]) for row in csv.DictReader(file)]
+    assert len(at_records) == RECORDS
+    assert np.mean(at_records) > np.nanmean(future)
+
+
+def test_a_misspelt_parameter_draws_a_warning(run):
+    assert run("fit", SEAD=3)["OCCURRENCES_USED"] == RECORDS
+    assert "SEAD is not a parameter of fit" in run.log

@@ -1,0 +1,161 @@
+"""What QGIS knows about a layer counts."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytest.importorskip("qgis.core")
+
+import rasterio
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsGeometry,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsRasterLayer,
+    QgsRasterRange,
+    QgsVectorLayer,
+)
+from rasterio.warp import transform
+
+from habitatmc.tests.qgis.helper import CRS, NORTH, RECORDS, WEST, read_map, write_raster
+
+
+def memory_layer(kind, shapes, crs=CRS, field="number:integer", values=None):
+    layer = QgsVectorLayer(f"{kind}?crs={crs}&field={field}", "my layer", "memory")
+    for shape, value in zip(shapes, values or range(len(shapes)), strict=True):
+        feature = QgsFeature(layer.fields())
+        feature.setAttributes([value])
+        feature.setGeometry(QgsGeometry.fromWkt(shape))
+        assert layer.dataProvider().addFeature(feature)
+    return layer
+
+
+@pytest.fixture
+def points(project, landscape):
+    return project.addMapLayer(
+        memory_layer("Point", [f"Point({x} {y})" for x, y in landscape.points])
+    )
+
+
+def test_a_layer_in_another_crs_gives_the_map_of_the_table(run, landscape):
+    expected = read_map(run("fit")["MEAN"])
+    degrees = zip(*transform(CRS, "EPSG:4326", *zip(*landscape.points, strict=True)), strict=True)
+    layer = memory_layer("Point", [f"Point({x} {y})" for x, y in degrees], "EPSG:4326")
+    np.testing.assert_array_equal(read_map(run("fit", OCCURRENCES=layer)["MEAN"]), expected)
+
+
+def test_multipoints_are_split_and_empty_geometries_counted(run, landscape):
+    halves = zip(landscape.points[::2], landscape.points[1::2], strict=True)
+    shapes = [f"MultiPointZ(({a} {b} 7), ({c} {d} 8))" for (a, b), (c, d) in halves]
+    layer = memory_layer("MultiPointZ", [*shapes, "", "MultiPointZ EMPTY"])
+    results = run("fit", OCCURRENCES=layer, DROPPED="TEMPORARY_OUTPUT")
+    assert results["OCCURRENCES_USED"] == RECORDS
+    dropped = QgsProcessingUtils.mapLayerFromString(results["DROPPED"], run.context)
+    assert dropped.featureCount() == 2
+
+
+def test_a_selection_counts_when_asked_for(run, points):
+    points.selectByExpression("number < 25")
+    selected = QgsProcessingFeatureSourceDefinition(points.id(), True)
+    assert run("fit", OCCURRENCES=selected)["OCCURRENCES_USED"] == 25
+    assert run("fit", OCCURRENCES=points.id())["OCCURRENCES_USED"] == RECORDS
+    points.removeSelection()
+    with pytest.raises(QgsProcessingException, match="'my layer' has no records"):
+        run("fit", OCCURRENCES=selected)
+
+
+def test_a_filter_counts_on_a_layer_and_on_a_text_file(run, points, landscape):
+    points.setSubsetString("number >= 20")
+    assert run("fit", OCCURRENCES=points)["OCCURRENCES_USED"] == RECORDS - 20
+    table = QgsVectorLayer(landscape.records, "table")
+    table.setSubsetString(f"CAST(x AS float) > {WEST + 24_000}")
+    east = sum(x > WEST + 24_000 for x, _ in landscape.points)
+    assert run("fit", OCCURRENCES=table)["OCCURRENCES_USED"] == east < RECORDS
+
+
+def test_fields_that_the_core_finds_by_name_reach_it(run, landscape):
+    shapes = [f"Point({x} {y})" for x, y in landscape.points]
+    states = ["ABSENT"] * 10 + ["PRESENT"] * (RECORDS - 10)
+    layer = memory_layer("Point", shapes, field="occurrenceStatus:string", values=states)
+    assert run("fit", OCCURRENCES=layer)["OCCURRENCES_USED"] == RECORDS - 10
+    layer = memory_layer("Point", shapes, field="species:string", values=["a", "b"] * 30)
+    with pytest.raises(QgsProcessingException, match="species"):
+        run("fit", OCCURRENCES=layer)
+    assert run("fit", OCCURRENCES=layer, SPECIES="b")["OCCURRENCES_USED"] == 30
+
+
+@pytest.mark.parametrize("name", ["gbif.csv", "occurrence.txt"])
+def test_a_download_with_a_stray_quote_loses_no_row(run, landscape, tmp_path, name):
+    lons, lats = transform(CRS, "EPSG:4326", *zip(*landscape.points, strict=True))
+    places = ['"The Pass', *["valley"] * (RECORDS - 1)]
+    rows = ["\t".join(map(str, row)) for row in zip(places, lats, lons, strict=True)]
+    path = tmp_path / name
+    path.write_text("\n".join(["locality\tdecimalLatitude\tdecimalLongitude", *rows]))
+    assert run("fit", OCCURRENCES=str(path))["OCCURRENCES_USED"] == RECORDS
+
+
+def test_unusual_coordinate_columns_can_be_named(run, landscape, tmp_path):
+    xs, ys = transform(CRS, "EPSG:3857", *zip(*landscape.points, strict=True))
+    path = tmp_path / "survey.csv"
+    path.write_text("b,a\n" + "".join(f"{y},{x}\n" for x, y in zip(xs, ys, strict=True)))
+    results = run(
+        "fit", OCCURRENCES=str(path), X_FIELD="a", Y_FIELD="b", OCCURRENCES_CRS="EPSG:3857"
+    )
+    assert results["OCCURRENCES_USED"] == RECORDS
+
+
+def test_a_curved_study_area_masks_the_map(run):
+    x, y = WEST + 26_000, NORTH - 12_000
+    circle = f"CurvePolygon(CircularString({x - 10_000} {y}, {x + 10_000} {y}, {x - 10_000} {y}))"
+    mean = read_map(run("fit", STUDY_AREA=memory_layer("CurvePolygon", [circle]))["MEAN"])
+    assert np.isfinite(mean).sum() == pytest.approx(np.pi * 10**2, rel=0.02)
+
+
+@pytest.mark.parametrize("by", [QgsRasterLayer.id, QgsRasterLayer.source])
+def test_a_raster_layers_name_and_no_data_count(run, project, landscape, by):
+    layer = project.addMapLayer(QgsRasterLayer(landscape.heat, "warmth"))
+    layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(np.nan, 2), QgsRasterRange(5, 5)])
+    results = run("fit", COVARIATES=[by(layer), landscape.rain])
+    masked = np.isnan(read_map(results["MEAN"])).all(axis=0)
+    assert np.flatnonzero(masked).tolist() == [0, 1, 2, 5]
+    assert "warmth" in Path(results["OUTPUT_FOLDER"], "settings.json").read_text()
+
+
+def test_a_raster_layers_crs_replaces_the_files(run, points, landscape, tmp_path):
+    layer = QgsRasterLayer(write_raster(tmp_path / "a.tif", read_map(landscape.heat), "EPSG:32610"))
+    layer.setCrs(QgsCoordinateReferenceSystem(CRS))
+    results = run("fit", OCCURRENCES=points, COVARIATES=[layer])
+    assert results["OCCURRENCES_USED"] == RECORDS
+    with rasterio.open(results["MEAN"]) as mean:
+        assert mean.crs == CRS
+
+
+def test_a_temporary_raster_is_pointed_out(run, landscape):
+    path = QgsProcessingUtils.generateTempFilename("step.tif")
+    run("fit", COVARIATES=[write_raster(path, read_map(landscape.heat))])
+    assert "'step' is temporary" in run.log
+
+
+def test_unusable_layers_are_refused_by_name(run, project, landscape, tmp_path):
+    tiles = f"type=xyz&url={tmp_path.as_uri()}/{{z}}/{{x}}/{{y}}.png"
+    web = project.addMapLayer(QgsRasterLayer(tiles, "street map", "wms"))
+    moved = project.addMapLayer(QgsRasterLayer(str(tmp_path / "gone.tif"), "moved away"))
+    lines = memory_layer("LineString", ["LineString(0 0, 1 1)"])
+    for changes, message in [
+        ({"COVARIATES": [landscape.heat, web.id()]}, "'street map' is a web service"),
+        ({"COVARIATES": [landscape.heat, moved.id()]}, "'moved away' could not be loaded"),
+        ({"COVARIATES": [landscape.heat, "absent.tif"]}, "'absent.tif' could not be loaded"),
+        ({"OCCURRENCES": "absent.csv"}, "'absent.csv' could not be loaded"),
+        ({"OCCURRENCES": lines}, "'my layer' holds lines or polygons"),
+        ({"STUDY_AREA": lines}, "'my layer' is not a layer of polygons"),
+        ({"STUDY_AREA": "absent.gpkg"}, "'absent.gpkg' could not be loaded"),
+        ({"DROPPED": landscape.records}, "would overwrite an input"),
+        ({"MEAN": str(tmp_path / "mean.asc")}, "must end in .tif"),
+    ]:
+        with pytest.raises(QgsProcessingException, match=message):
+            run("fit", **changes)
+        assert not (tmp_path / "out").exists()
