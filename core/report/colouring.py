@@ -1,0 +1,92 @@
+"""From values to colours, and the key that explains them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import matplotlib
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.image import BboxImage
+from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox, TransformedBbox
+
+from .palette import CLASS_COLOURS, INK
+from .sheet import LEGEND_ROW, Limits, Sheet, round_values, text_width, tick_text
+from .wording import shortened
+
+MOST_KEYS = 28
+
+
+@dataclass(frozen=True)
+class Ramp:
+    name: str
+    limits: Limits
+    title: str
+
+    def colours(self, values: np.ndarray) -> np.ndarray:
+        """RGBA bytes; clear where there is no value."""
+        low, high = self.limits
+        return matplotlib.colormaps[self.name]((values - low) / (high - low), bytes=True)
+
+    def key_height(self, width: float) -> float:
+        return 0.48
+
+    def draw_key(self, sheet: Sheet, top: float, centre: float) -> None:
+        """A colour bar of a few artists: matplotlib's own costs as much as the map."""
+        width, bottom = 2.2, top + 0.1
+        left, (low, high) = centre - width / 2, self.limits
+        corners = [sheet.fractions(left, bottom), sheet.fractions(left + width, top)]
+        box = TransformedBbox(Bbox(corners), sheet.figure.transFigure)
+        bar = BboxImage(box, interpolation="nearest")
+        bar.set_data(self.colours(np.linspace(low, high, 256)[None]))
+        sheet.figure.add_artist(bar)
+        ticks = []
+        for value in round_values(self.limits, 5 if 1e-2 < high - low < 1e4 else 3):
+            x = left + width * (value - low) / (high - low)
+            ticks.append([sheet.fractions(x, bottom), sheet.fractions(x, bottom + 0.035)])
+            sheet.write(x, bottom + 0.14, tick_text(value), ha="center", size=7)
+        sheet.figure.add_artist(LineCollection(ticks, colors=INK, linewidths=0.6))
+        sheet.write(centre, bottom + 0.3, shortened(self.title, 56), ha="center")
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: dict[int, str]
+    palette: tuple[str, ...] = CLASS_COLOURS
+
+    def colours(self, values: np.ndarray) -> np.ndarray:
+        """RGBA bytes of the nearest code's colour; clear where there is no value."""
+        codes = np.array(sorted(self.names))
+        places = np.searchsorted((codes[1:] + codes[:-1]) / 2, values)
+        colours = (self._table() * 255).round().astype(np.uint8)[places]
+        colours[np.isnan(values)] = 0
+        return colours
+
+    def key_height(self, width: float) -> float:
+        return LEGEND_ROW * math.ceil(len(self._labels()) / self._columns(width)) + 0.1
+
+    def draw_key(self, sheet: Sheet, top: float, centre: float) -> None:
+        patches = [Patch(facecolor=colour) for colour in self._table()[:MOST_KEYS]]
+        keys = list(zip([*patches, Patch(visible=False)], self._labels(), strict=False))
+        sheet.legend(keys, top - 0.04, self._columns(sheet.width))
+
+    def _table(self) -> np.ndarray:
+        """Past the end of the palette, its colours return darker."""
+        rounds, places = np.divmod(np.arange(len(self.names)), len(self.palette))
+        table = to_rgba_array(self.palette)[places]
+        table[:, :3] /= 1 + 0.4 * (rounds[:, None] % 4)
+        return table
+
+    def _labels(self) -> list[str]:
+        labels = [shortened(name, 44) for _, name in sorted(self.names.items())]
+        rest = len(labels) - MOST_KEYS
+        return [*labels[:MOST_KEYS], f"and {rest:,} more"] if rest > 0 else labels
+
+    def _columns(self, width: float) -> int:
+        return max(int(width / (text_width(self._labels()) + 0.38)), 1)
+
+
+Colouring = Ramp | Classes

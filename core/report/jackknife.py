@@ -1,0 +1,74 @@
+"""The page of a jackknife."""
+
+import math
+
+import numpy as np
+
+from ..data.wording import counted
+from ..simulation.results import Jackknife, JackknifeResult
+from . import design
+from .covariate_sections import add_jackknife
+from .destination import Destination
+from .findings import data_worries
+from .input_sections import add_inputs
+from .page import Page
+from .wording import label, number
+
+
+def write_jackknife_report(result: JackknifeResult, destination: Destination) -> None:
+    inputs, jackknife = result.inputs, result.jackknife
+    page = Page(
+        destination,
+        design.page_title("Jackknife", result.study.species),
+        design.subtitle(inputs, inputs.settings.method, counted(jackknife.iterations, "iteration")),
+    )
+    worries = [
+        "The same records both choose a subset and score it, so the chosen one's score is too "
+        "high. Test it on other data.",
+        *data_worries(inputs),
+    ]
+    if not jackknife.score.endswith("_test"):
+        worries.insert(
+            0,
+            "Nothing was held out, so every score is a training score, which favours large subsets.",
+        )
+    page.summary([*_covariate_findings(jackknife), *_subset_findings(jackknife)], worries)
+    add_jackknife(page, inputs, jackknife)
+    add_inputs(page, inputs)
+    page.write()
+
+
+def _covariate_findings(jackknife: Jackknife) -> list[str]:
+    table = jackknife.covariates
+    names, alone, loss = (
+        table.columns["covariate"],
+        table.numbers("alone"),
+        table.numbers("loss_without"),
+    )
+    sentences = [
+        f"With all covariates, the {label(jackknife.score)} is {number(table.numbers('all')[0])}."
+    ]
+    if len(table) > 1 and np.isfinite(alone).any():
+        best = int(np.nanargmax(alone))
+        sentences.append(f"The best covariate alone is {names[best]}, with {number(alone[best])}.")
+    if (loss > 0).any():
+        most = int(np.nanargmax(loss))
+        sentences.append(f"Leaving out {names[most]} costs most: {loss[most]:.2g}.")
+    return sentences
+
+
+def _subset_findings(jackknife: Jackknife) -> list[str]:
+    """The best subset, and the smallest within one standard error of it."""
+    subsets = jackknife.subsets
+    if subsets is None or len(subsets) == 1:
+        return []
+    names, scores = subsets.columns["covariates"], subsets.numbers(jackknife.score)
+    sentences = [f"The best of {len(subsets):,} subsets is {names[0]}, with {number(scores[0])}."]
+    error = subsets.numbers(f"{jackknife.score}_sd")[0] / math.sqrt(jackknife.iterations)
+    sizes = np.where(scores >= scores[0] - error, subsets.numbers("count"), np.inf)
+    if smallest := int(sizes.argmin()):
+        sentences.append(
+            f"The smallest subset within one standard error of that is {names[smallest]}, "
+            f"with {number(scores[smallest])}."
+        )
+    return sentences

@@ -1,0 +1,118 @@
+"""Numbers and names as the pages show them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.settings import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE
+from ..models.options import SCALES
+
+NO_VALUE = "–"
+LABELS = {
+    "auc": "AUC",
+    "somers_d": "Somers' D",
+    "tss": "max TSS",
+    "boyce": "Boyce index",
+    "rmse": "RMSE",
+    "log_likelihood": "log-likelihood",
+    "aic": "AIC",
+    "aicc": "AICc",
+    "delta_aic": "ΔAIC",
+    "aic_alone": "AIC alone",
+    "aic_without": "AIC without",
+    "sd": "SD",
+    "vif": "VIF",
+    "lower": "2.5%",
+    "upper": "97.5%",
+    "n_train": "training records",
+    "n_test": "held-out records",
+    "n_presences": "presences",
+    "n_others": "other points",
+}
+SUFFIXES = {
+    "_sd": "SD of {}",
+    "_test": "held-out {}",
+    "_train": "training {}",
+    "_percent": "{} (%)",
+    "_km2": "{} (km²)",
+    "_lower": "{}, 2.5%",
+    "_upper": "{}, 97.5%",
+}
+
+
+def label(column: str) -> str:
+    """A column's name in words, for the middle of a sentence."""
+    if column in LABELS:
+        return LABELS[column]
+    for suffix, pattern in SUFFIXES.items():
+        if column.endswith(suffix):
+            return pattern.format(label(column.removesuffix(suffix)))
+    return column.replace("_", " ")
+
+
+def heading(column: str) -> str:
+    text = label(column)
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float) -> str:
+    """At least three significant figures."""
+    if math.isnan(value):
+        return NO_VALUE
+    size = abs(value)
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if size >= 10_000 or value == round(value):
+        return f"{value + 0:,.0f}"
+    return f"{value:,.1f}" if size >= 10 else f"{value:#.3g}"
+
+
+def numbers(values: np.ndarray) -> list[str]:
+    """A column of like quantities, all with the same decimals."""
+    finite = values[np.isfinite(values)]
+    top = np.abs(finite).max(initial=0)
+    if top >= 100_000 or (finite == finite.round()).all():
+        decimals = 0
+    elif top >= 0.01:
+        decimals = 1 if top >= 10 else 3
+    else:
+        return [number(value) for value in values.tolist()]
+    form = f",.{decimals}f"
+    # Adding 0 turns the -0 that rounding can leave into 0.
+    rounded = (values.round(decimals) + 0.0).tolist()
+    return [format(value, form) if math.isfinite(value) else number(value) for value in rounded]
+
+
+def area(km2: float) -> str:
+    """Three figures are all that a modelled area deserves."""
+    return f"{number(float(f'{km2:.3g}'))} km²"
+
+
+def percent(value: float) -> str:
+    """A little is never shown as none, nor nearly all as all."""
+    if 0 < value < 0.5:
+        return "under 1%"
+    return "over 99%" if 99.5 <= value < 100 else f"{value:.0f}%"
+
+
+def series(items: Sequence[str], most: int = 8) -> str:
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def shortened(name: str, most: int) -> str:
+    """For a figure: names tend to differ at their ends, and XML allows no control characters."""
+    text = "".join(letter if letter.isprintable() else " " for letter in name)
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
+
+
+def prediction_name(response_type: str, scale: str) -> str:
+    if response_type == PRESENCE_ABSENCE and scale == "Probability":
+        return "Probability of presence"
+    suitability = f"Suitability ({scale.lower()})" if scale in SCALES else "Suitability"
+    others = {COUNTS: "Expected count", CONTINUOUS: "Predicted value", CLASSES: "Predicted class"}
+    return others.get(response_type, suitability)
