@@ -42,7 +42,7 @@ class Source:
 
     @property
     def remedy(self) -> str:
-        return REMEDIES[self.kind].format(self.name)
+        return REMEDIES[self.kind].format(self.name.removeprefix("Covariate "))
 
 
 def write_attribution_report(result: AttributionResult, destination: Destination) -> None:
@@ -61,7 +61,8 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     worries = [
         _switched_off(result),
         "The shares rest on the noise that you gave: a source looks small if its error was "
-        "understated. A wrong model, missing covariates and bias in where people looked have no share.",
+        "understated. A wrong model, missing covariates and bias in where people looked have no "
+        "share.",
         design.sampling_caveat(inputs),
         *data_worries(inputs),
     ]
@@ -69,7 +70,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     _add_shares(page, result, sources)
     _add_share_maps(page, result, sources)
     if "MEAN" in result.maps.images:
-        quantity = Quantity(study.response_type, result.scale, study.class_labels)
+        quantity = Quantity(study.response_type, "", study.class_labels)
         add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
     add_inputs(page, inputs)
     page.write()
@@ -90,14 +91,14 @@ def _findings(result: AttributionResult, sources: list[Source]) -> list[str]:
     shares = [f"{s.name} {percent(100 * s.share)}" for s in sources]
     sentences = [
         advice,
-        f"The variance of the map divides into: {series(shares, 6)}.",
-        f"The map's standard deviation is {number(result.mean_sd)} in the average cell. With no "
-        f"error from {best.name} it would be about "
+        f"The shares of the map's variance are: {series(shares, 6)}.",
+        f"The map's standard deviation is {number(result.mean_sd)} in the average cell. Without "
+        f"the source {best.name}, it would be about "
         f"{percent(100 * (1 - np.sqrt(max(1 - best.total_share, 0))))} lower.",
     ]
     rasters = [source for source in causes if source.kind == "covariate"]
     if len(rasters) > 1 and best.kind != "covariate":
-        sentences.append(f"Among the rasters, {rasters[0].name} is the one to improve first.")
+        sentences.append(f"Among the rasters, {rasters[0].remedy} would help most.")
     return sentences
 
 
@@ -108,7 +109,7 @@ def _switched_off(result: AttributionResult) -> str:
     ]
     has_noise = len(exact) < len(result.study.landscape.covariates)
     off = {
-        "sampling": design.scheme(inputs) == "None" or not settings.fit_model,
+        "sampling": inputs.settings.validation == "None" or not settings.fit_model,
         "error in the records' positions": not inputs.occurrence_noise,
         f"error in {series(exact, 5) if has_noise else 'the covariates'}": exact,
         "noise on the parameters": not inputs.parameter_noise,

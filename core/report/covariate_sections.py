@@ -90,7 +90,7 @@ def add_jackknife(page: Page, inputs: Inputs, jackknife: Jackknife | None) -> No
         )
     else:
         _add_alone_and_left_out(page, jackknife)
-        _add_subsets(page, jackknife)
+        _add_subsets(page, jackknife, inputs.job)
     names, matrix = continuous_correlations(inputs)
     if len(names) > 1:
         page.heading("Correlations")
@@ -98,7 +98,7 @@ def add_jackknife(page: Page, inputs: Inputs, jackknife: Jackknife | None) -> No
         page.text(
             "The top score alone is a poor way to choose: prefer covariates that make ecological "
             "sense and do not repeat each other.",
-            f"Pairs correlated at {STRONG_CORRELATION} or more, either way: {series(pairs) or 'none'}.",
+            f"Pairs with |r| of {STRONG_CORRELATION} or more: {series(pairs) or 'none'}.",
             "correlations.csv holds the matrix.",
         )
         page.figures((correlations_picture(names, matrix), "Correlations over the study area."))
@@ -164,10 +164,13 @@ def _add_alone_and_left_out(page: Page, jackknife: Jackknife) -> None:
     page.table(table, "jackknife_covariates.csv", headings=headings)
 
 
-def _add_subsets(page: Page, jackknife: Jackknife) -> None:
+def _add_subsets(page: Page, jackknife: Jackknife, job: str) -> None:
     page.heading("Every subset")
     if jackknife.subsets is None:
-        page.text("There are too many covariates to try every subset in this run.")
+        page.text(
+            "With this many covariates, this run did not try every subset.",
+            "" if job == "jackknife" else "The jackknife algorithm tries more.",
+        )
         return
     page.text(
         f"{counted(len(jackknife.subsets), 'subset')}, best first. The best of many is partly "

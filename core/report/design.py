@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..data.study import Study
 from ..data.wording import counted
+from ..evaluation.scoring import has_presences
 from ..simulation.results import Inputs, RunResult
 from .wording import percent, series
 
@@ -26,15 +27,14 @@ def records(study: Study) -> str:
     count = len(study.occurrences)
     if study.response_type != PRESENCE_ABSENCE:
         return counted(count, "occurrence" if study.response_type == PRESENCE_ONLY else "site")
-    return f"{counted(presences(study), 'presence')} and {counted(count - presences(study), 'absence')}"
+    found = presences(study)
+    return f"{counted(found, 'presence')} and {counted(count - found, 'absence')}"
 
 
 def presences(study: Study) -> int:
-    return int((study.occurrences.response > 0).sum())
-
-
-def scheme(inputs: Inputs) -> str:
-    return "None" if inputs.job in ("fit", "sensitivity") else inputs.settings.validation
+    """Or all the sites, where the response knows no absence."""
+    response = study.occurrences.response
+    return int((response > 0).sum()) if has_presences(study.response_type) else len(response)
 
 
 def resampling(inputs: Inputs) -> str:
@@ -52,7 +52,7 @@ def resampling(inputs: Inputs) -> str:
         ),
         "K-fold": (f"Each iteration was trained on all but one of {folds}", "that fold"),
         "Spatial blocks": (
-            f"The map was cut into blocks, and each iteration was trained on all but one of {folds}",
+            f"Map blocks were dealt into {folds}; each iteration was trained on all but one",
             "the blocks of that fold",
         ),
         "Leave-p-out": (
@@ -60,7 +60,7 @@ def resampling(inputs: Inputs) -> str:
             "what was left out",
         ),
         "None": ("The model was trained on all the records", ""),
-    }[scheme(inputs)]
+    }[inputs.settings.validation]
     if (points := inputs.study.validation) is not None:
         test = f"a separate set of {counted(len(points), 'point')}"
     if not s.fit_model:
@@ -72,7 +72,7 @@ def resampling(inputs: Inputs) -> str:
 
 def sampling_caveat(inputs: Inputs) -> str:
     """Why the spread is not the sampling error of the full data; empty where it estimates that."""
-    name, settings = scheme(inputs), inputs.settings
+    name, settings = inputs.settings.validation, inputs.settings
     if name == "None" or not settings.fit_model:
         return (
             "The model was not refitted to resampled records, so the spread holds no sampling "
@@ -82,7 +82,7 @@ def sampling_caveat(inputs: Inputs) -> str:
         return ""
     shares = {
         "Random split": settings.percent_training / 100,
-        "Leave-p-out": 1 - settings.leave_out / len(inputs.study.occurrences),
+        "Leave-p-out": 1 - settings.leave_out / presences(inputs.study),
     }
     share = shares.get(name, 1 - 1 / settings.folds)
     # Halves of the data differ by about the sampling error of the whole.
@@ -98,7 +98,8 @@ def sampling_caveat(inputs: Inputs) -> str:
 def sources_of_spread(inputs: Inputs) -> str:
     noisy = [name for name, noise in inputs.covariate_noise.items() if noise]
     sources = {
-        "which records were used": scheme(inputs) != "None" and inputs.settings.fit_model,
+        "which records were used": inputs.settings.validation != "None"
+        and inputs.settings.fit_model,
         "the records' positions": inputs.occurrence_noise,
         f"the values of {counted(len(noisy), 'covariate')}": noisy,
         "the model's parameters": inputs.parameter_noise,
@@ -113,7 +114,7 @@ def has_spread(result: RunResult) -> bool:
 def is_exhaustive(result: RunResult) -> bool:
     """Whether Leave-p-out ran out of combinations, so that no more iterations can be had."""
     ended_early = len(result.scores) < result.inputs.settings.iterations
-    leaves_out = scheme(result.inputs) == "Leave-p-out"
+    leaves_out = result.inputs.settings.validation == "Leave-p-out"
     return leaves_out and ended_early and not result.precision.stopped_early
 
 

@@ -9,7 +9,6 @@ from ..common.progress import Note
 from ..data import ledger as reasons
 from ..data.settings import PRESENCE_ONLY
 from ..data.wording import counted
-from ..evaluation.scoring import has_presences
 from ..simulation.results import Inputs, RunResult, Sensitivity
 from . import design
 from .convergence import Convergence
@@ -17,7 +16,6 @@ from .covariate_sections import STRONG_CORRELATION, continuous_correlations, str
 from .map_sections import Quantity, habitat_sentence, uncertainty_sentence
 from .score_sections import (
     is_unsettled,
-    misses_tolerance,
     precision_sentence,
     score_text,
     settling_sentence,
@@ -58,8 +56,6 @@ def worries(result: RunResult, scores: Sequence[Convergence]) -> list[str]:
     sentences = _score_worries(result)
     if is_unsettled(result, scores):
         sentences.append(settling_sentence(result, scores))
-    if misses_tolerance(result):
-        sentences.append("The run reached ITERATIONS before it reached TOLERANCE; raise the cap.")
     sentences += data_worries(result.inputs)
     if design.has_spread(result):
         sentences += [design.sampling_caveat(result.inputs), f"{design.BANDS} {design.LEFT_OUT}"]
@@ -76,10 +72,7 @@ def worries(result: RunResult, scores: Sequence[Convergence]) -> list[str]:
 
 def data_worries(inputs: Inputs) -> list[str]:
     study, sentences = inputs.study, []
-    count = (
-        design.presences(study) if has_presences(study.response_type) else len(study.occurrences)
-    )
-    if count < FEW_RECORDS:
+    if design.presences(study) < FEW_RECORDS:
         sentences.append(
             f"With only {design.records(study)}, every result is rough, the uncertainty included."
         )
@@ -94,8 +87,8 @@ def data_worries(inputs: Inputs) -> list[str]:
         )
     if pairs := strong_pairs(*continuous_correlations(inputs)):
         sentences.append(
-            f"Correlations of {STRONG_CORRELATION} or more, such as {pairs[0]}, make it hard to "
-            f"tell the covariates' effects apart ({counted(len(pairs), 'pair')})."
+            f"The effects of correlated covariates are hard to tell apart, and the correlation "
+            f"reaches {STRONG_CORRELATION} in {counted(len(pairs), 'pair')}, led by {pairs[0]}."
         )
     return sentences + warning_sentences(inputs.notes)
 
@@ -135,11 +128,11 @@ def _skill(result: RunResult) -> str:
 def _sensitivity(sensitivity: Sensitivity) -> str:
     levels = sensitivity.levels
     asked = int(abs(levels.numbers("multiple") - 1).argmin())
-    scores = levels.numbers("score")
+    scores, change = levels.numbers("score"), number(levels.numbers("map_change")[asked])
     return (
         f"The parameter noise takes the {label(sensitivity.score)} from {number(scores[0])} to "
-        f"{number(scores[asked])}, and moves the map by {number(levels.numbers('map_change')[asked])} "
-        f"on average. The map is most sensitive to {sensitivity.ranking.columns['covariate'][0]}."
+        f"{number(scores[asked])}, and moves the map by {change} on average. "
+        f"The map is most sensitive to {sensitivity.ranking.columns['covariate'][0]}."
     )
 
 

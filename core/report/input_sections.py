@@ -12,10 +12,10 @@ from ..data import ledger as reasons
 from ..data.sources import AreaSource, PointSource, RasterSource
 from ..data.study import Landscape, Ledger
 from ..data.wording import counted, listed
-from ..models.registry import methods_used
+from ..models.registry import options_read
 from ..simulation.results import Inputs
 from ..simulation.settings import CovariateNoise, RunSettings
-from .design import resampling, scheme
+from .design import resampling
 from .page import Page
 from .wording import area
 
@@ -45,10 +45,9 @@ def add_inputs(page: Page, inputs: Inputs) -> None:
     page.text(inputs.method_description, resampling(inputs))
     shown = ["seed"]
     if settings.fit_model:
-        options = (name for method in methods_used(settings) for name in method.options)
-        shown += ["method", *options]
+        shown += ["method", *sorted(options_read(settings))]
     if inputs.job != "fit":
-        shown += ["iterations", "validation", *SCHEME_SETTINGS.get(scheme(inputs), ())]
+        shown += ["iterations", "validation", *SCHEME_SETTINGS.get(inputs.settings.validation, ())]
     add_settings(page, settings, shown, inputs.versions)
     page.heading("Covariates and noise")
     add_covariates(page, study.landscape, inputs.covariate_noise)
@@ -78,14 +77,12 @@ def add_settings(
     page.table(
         Table({"setting": list(rows), "value": list(rows.values())}), "settings.csv", save=True
     )
-    page.text(
-        "Other settings are at their defaults; settings.json holds all that is needed to repeat the run."
-    )
+    page.text("The other settings are at their defaults. settings.json repeats the run.")
 
 
 def add_covariates(page: Page, landscape: Landscape, noise: Mapping[str, str]) -> None:
     page.text(
-        f"The study area is {counted(landscape.cell_count, 'cell')}, or {area(landscape.area_km2)}.",
+        f"The study area is {counted(landscape.cell_count, 'cell')}: {area(landscape.area_km2)}.",
         f"The grid is {landscape.stack.grid.describe()}.",
         "Cells lost have no data in that covariate, though they do in another.",
     )

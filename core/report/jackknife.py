@@ -30,7 +30,7 @@ def write_jackknife_report(result: JackknifeResult, destination: Destination) ->
     if not jackknife.score.endswith("_test"):
         worries.insert(
             0,
-            "Nothing was held out, so every score is a training score, which favours large subsets.",
+            "Nothing was held out: these are training scores, which favour large subsets.",
         )
     page.summary([*_covariate_findings(jackknife), *_subset_findings(jackknife)], worries)
     add_jackknife(page, inputs, jackknife)

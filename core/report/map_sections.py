@@ -65,10 +65,9 @@ class Quantity:
         """Suitability keeps its full range, so that runs can be compared, unless it is all tiny."""
         if not has_presences(self.response_type):
             return widened(low, high)
-        if self.scale == "Cumulative":
+        if self.scale == "Cumulative" or high > 1.001:
             return 0, 100
-        fills_range = high > 0.1 and self.scale != "Raw"
-        return min(low, 0), max(high, 1) if fills_range else high or 1
+        return 0, 1 if high > 0.1 else high or 1
 
     def colouring(self, maps: MapPreviews) -> Colouring:
         """One for all the maps of this quantity."""

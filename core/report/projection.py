@@ -62,14 +62,14 @@ def _worries(result: ProjectionResult, varies: bool) -> list[str]:
     sentences = []
     if result.novel_percent >= WORRYING_NOVELTY:
         sentences.append(
-            f"In {percent(result.novel_percent)} of the area the model extrapolates. Its prediction "
-            "there is a guess, however low the uncertainty."
+            f"In {percent(result.novel_percent)} of the area the model extrapolates. Its "
+            "prediction there is a guess, however low the uncertainty."
         )
     spread = (
         f"{design.BANDS} {design.LEFT_OUT} They also leave out error in the new rasters, such as "
         "the choice of climate scenario."
         if varies
-        else "The saved model has no spread, so an uncertainty of 0 says nothing of how far to trust the map."
+        else "The saved model has no spread, so its uncertainty of 0 says nothing."
     )
     return [
         *sentences,

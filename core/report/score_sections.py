@@ -16,7 +16,7 @@ from ..simulation.results import RunResult
 from .band_figures import roc_picture
 from .comparison_figures import MOST_ROWS, members_picture
 from .convergence import Convergence, convergence_table
-from .design import BANDS, headline, is_exhaustive, resampling, sampling_caveat, scheme
+from .design import BANDS, headline, is_exhaustive, resampling, sampling_caveat
 from .page import Page
 from .score_figures import cumulative_picture, histograms_picture
 from .sheet import Picture
@@ -50,7 +50,9 @@ def convergences(result: RunResult) -> list[Convergence]:
 def add_scores(page: Page, result: RunResult) -> Picture | None:
     """Add the section, and give the picture of the ROC curve if there is one."""
     page.section("scores", "Scores")
-    by_chance = scheme(result.inputs) != "Spatial blocks" and result.study.validation is None
+    by_chance = (
+        result.inputs.settings.validation != "Spatial blocks" and result.study.validation is None
+    )
     page.text(
         resampling(result.inputs),
         ""
@@ -84,7 +86,7 @@ def add_convergence(page: Page, result: RunResult, scores: Sequence[Convergence]
         "iterations.",
     )
     page.table(convergence_table(scores), "convergence.csv", save=True, mixed=True)
-    caption = "The mean of each score so far, inside its Monte Carlo error. The dotted line is the final mean."
+    caption = "Each running mean, inside its Monte Carlo error. The dotted line is the final mean."
     page.figures((cumulative_picture(scores), caption))
 
 
@@ -104,7 +106,7 @@ def settling_sentence(result: RunResult, scores: Sequence[Convergence]) -> str:
         return f"Every score has settled after {count:,} iterations."
     needed = max(score.needed for score in scores)
     if count < LEAST_ITERATIONS:
-        return f"{count} iterations are too few to tell whether the scores have settled; run about {needed:,}."
+        return f"{count} iterations are too few to tell if the scores have settled; try {needed:,}."
     moving = [label(score.column) for score in scores if not score.is_settled]
     return (
         f"After {count:,} iterations, {series(moving)} {'has' if len(moving) == 1 else 'have'} "
@@ -116,10 +118,9 @@ def precision_sentence(result: RunResult) -> str:
     precision, tolerance = result.precision, result.inputs.settings.tolerance
     if math.isnan(precision.map_error):
         return ""
-    size = f"{precision.map_error:.2g}"
-    if not _runs_to_one(result):
-        size = f"{100 * precision.map_error:.2g}% of its highest value"
-    errors = [f"{size} for the mean map, at the worst of a sample of cells"]
+    errors = [
+        f"{precision.map_error:.2g} of full scale for the mean map, at its worst sampled cell"
+    ]
     if math.isfinite(precision.score_error):
         errors.insert(0, f"{precision.score_error:.2g} for {label(precision.score_name)}")
     text = f"The Monte Carlo error is {series(errors)}."
@@ -127,15 +128,8 @@ def precision_sentence(result: RunResult) -> str:
         return text
     if precision.stopped_early:
         return f"{text} That is within the tolerance of {tolerance:g}, so the run stopped early."
-    verdict = "was not reached" if misses_tolerance(result) else "was reached"
-    return f"{text} The tolerance of {tolerance:g} {verdict}."
-
-
-def misses_tolerance(result: RunResult) -> bool:
-    precision, tolerance = result.precision, result.inputs.settings.tolerance
-    return bool(tolerance) and (
-        precision.map_error > tolerance or precision.score_error > tolerance
-    )
+    missed = precision.map_error > tolerance or precision.score_error > tolerance
+    return f"{text} The tolerance of {tolerance:g} was {'not ' if missed else ''}reached."
 
 
 def score_text(result: RunResult, column: str) -> str:
@@ -145,11 +139,6 @@ def score_text(result: RunResult, column: str) -> str:
         return ""
     mean, lower, upper = (number(float(v)) for v in (spread.mean, spread.lower, spread.upper))
     return f"{mean} (95% of iterations: {lower} to {upper})" if spread.varies else mean
-
-
-def _runs_to_one(result: RunResult) -> bool:
-    is_bounded = result.model.scale.name not in ("Raw", "Cumulative", "Product")
-    return is_bounded and result.score_names[0] != "explained_deviance"
 
 
 def _add_summary(page: Page, result: RunResult) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-BAND = (0.025, 0.975)
+from ..simulation.summaries import QUANTILES
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Spread:
         values = values[np.isfinite(values).reshape(len(values), -1).all(axis=1)]
         if not len(values):
             return None
-        low, lower, upper, high = np.quantile(values, (0, *BAND, 1), axis=0)
+        low, lower, upper, high = np.quantile(values, (0, *QUANTILES.values(), 1), axis=0)
         return cls(values.mean(axis=0, dtype=float), lower, upper, low, high)
 
     @property
