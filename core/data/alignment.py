@@ -18,6 +18,8 @@ from .sentinels import Extremes
 SAME_GRID_CELLS = 0.01
 LATTICE_STEP = 16
 LATTICE_ERROR_CELLS = 0.02
+# Where in each square the lattice is checked. In the middle, two curvatures can cancel.
+LATTICE_PROBES = ((0.5, 0.0), (0.0, 0.5))
 MAX_SOURCE_VALUES = 2**22
 # Positions are rounded to this fraction of a cell, so that arithmetic on them is exact.
 POSITION_STEPS = 4096.0
@@ -46,14 +48,17 @@ class AlignedRaster:
     @cached_property
     def offset(self) -> tuple[int, int] | None:
         """The file's row and column of the grid's first cell, if their cells coincide."""
-        if not same_crs(self.file.crs, self.grid.crs):
-            return None
-        columns = np.array([0.5, self.grid.width - 0.5, 0.5, 1.5])
-        rows = np.array([0.5, 0.5, self.grid.height - 0.5, 1.5])
+        # Tried, not deduced: formats spell one CRS in ways that do not compare equal.
+        columns, rows = np.meshgrid(
+            *(
+                np.array([0, 1, size // 2, size - 1]) + 0.5
+                for size in (self.grid.width, self.grid.height)
+            )
+        )
         u, v = self._exact_positions(columns, rows)
-        shifts = np.array([v - rows, u - columns])
+        shifts = np.array([v - rows, u - columns]).reshape(2, -1)
         whole = np.round(shifts[:, :1])
-        if np.abs(shifts - whole).max() > SAME_GRID_CELLS:
+        if not np.abs(shifts - whole).max() <= SAME_GRID_CELLS:
             return None
         return int(whole[0, 0]), int(whole[1, 0])
 
@@ -161,14 +166,15 @@ class AlignedRaster:
         result *= (down / LATTICE_STEP)[:, None]
         result += by_column.take(i, axis=1)
 
-        # Curvature along the two axes can cancel in a square's middle, so test off its diagonals.
-        half = LATTICE_STEP / 2
-        probes = self._exact_positions(
-            node_columns[:-1, :-1] + half, node_rows[:-1, :-1] + half / 2
-        )
-        sides = (nodes[:, :, :-1] + nodes[:, :, 1:]) / 2
-        error = np.abs(0.75 * sides[:, :-1] + 0.25 * sides[:, 1:] - probes).max(axis=0)
-        rough = ~(error <= LATTICE_ERROR_CELLS)
+        rough = np.zeros((len(node_rows) - 1, node_rows.shape[1] - 1), bool)
+        for right, below in LATTICE_PROBES:
+            exact = self._exact_positions(
+                node_columns[:-1, :-1] + right * LATTICE_STEP,
+                node_rows[:-1, :-1] + below * LATTICE_STEP,
+            )
+            sides = nodes[:, :, :-1] + np.diff(nodes, axis=2) * right
+            error = np.abs(sides[:, :-1] + np.diff(sides, axis=1) * below - exact).max(axis=0)
+            rough |= ~(error <= LATTICE_ERROR_CELLS)
         if rough.any():
             row, column = np.nonzero(rough[i][:, j])
             result[:, row, column] = self._exact_positions(columns[column] + 0.5, rows[row] + 0.5)

@@ -13,7 +13,16 @@ from ..common.errors import InputError, require
 from ..common.progress import Progress
 from .coordinates import is_projected
 from .sources import PointSource
-from .text_tables import DELIMITERS, SPACES, Line, open_lines, plain_name, rows_below, split_line
+from .text_tables import (
+    DELIMITERS,
+    HEAD_LINES,
+    SPACES,
+    Line,
+    open_lines,
+    plain_name,
+    rows_below,
+    split_line,
+)
 from .wording import counted, listed
 
 ROWS_AT_A_TIME = 20_000
@@ -32,11 +41,12 @@ SPECIES_COLUMNS = (
     *("species", "speciesname", "scientificname", "sciname", "taxon", "taxonname", "binomial"),
     *("latinname", "spid", "speciesid", "speciescode", "sp", "spp", "commonname"),
 )
+STATUS_COLUMNS = ("occurrencestatus",)
 PRESENCE_COLUMNS = (
     *("presence", "present", "pa", "presabs", "presenceabsence", "occurrence", "occ"),
-    *("detected", "detection", "pres", "status"),
+    *("detected", "detection", "pres", "individualcount", "count", "abundance"),
 )
-STATUS_COLUMNS = ("occurrencestatus",)
+VAGUE_STATUS_COLUMNS = ("status",)
 RADIUS_COLUMNS = ("coordinateuncertaintyinmeters", "coorduncertaintym", "radiusm")
 
 
@@ -52,37 +62,43 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Column:
+    """`mark` is the decimal mark of its table, where that is known."""
+
     name: str
     cells: Sequence[Any]
+    mark: str = ""
 
 
 def read_columns(
     source: PointSource, label: str, wanted: Mapping[str, Wanted], progress: Progress
-) -> dict[str, Column]:
-    """The columns "x" and "y", and those of `wanted` that the table has."""
+) -> tuple[dict[str, Column], list[Column]]:
+    """The columns "x" and "y" and those of `wanted` that exist; and the start of every column."""
     if source.columns is not None:
         names = list(source.columns)
         require(_coordinate_places(names, source), _no_coordinates(label, names, source))
         places = _places(names, source, label, wanted)
-        return {key: Column(names[i], source.columns[names[i]]) for key, i in places.items()}
+        whole = [Column(name, cells) for name, cells in source.columns.items()]
+        starts = [Column(column.name, column.cells[:HEAD_LINES]) for column in whole]
+        return {key: whole[place] for key, place in places.items()}, starts
     require(source.path, f"{label} has neither a path nor any records.")
     with open_lines(source.path) as (head, rest):
         above, delimiter, names = _find_header(head, source, label)
         if _has_row_names(head[above:], delimiter, len(names)):
             names = ["", *names]
         places = _places(names, source, label, wanted)
+        first = [row for _, row in rows_below(head, iter(()), above, delimiter, len(names))]
         rows = rows_below(head, rest, above, delimiter, len(names))
         cells = _gather(rows, names, list(places.values()), Path(source.path).name, progress)
-    return {
-        key: Column(names[i].strip(), c) for (key, i), c in zip(places.items(), cells, strict=True)
-    }
+    found = zip(places.items(), cells, strict=True)
+    starts = [Column(name, [row[place] for row in first]) for place, name in enumerate(names)]
+    return {key: Column(names[place].strip(), column) for (key, place), column in found}, starts
 
 
 def is_known_column(name: str) -> bool:
     """Whether a column of this name may be used without any parameter naming it."""
     coordinates = LONGITUDES + LATITUDES + EASTINGS + NORTHINGS
-    others = SPECIES_COLUMNS + PRESENCE_COLUMNS + STATUS_COLUMNS + RADIUS_COLUMNS
-    return plain_name(name) in coordinates + others
+    others = SPECIES_COLUMNS + PRESENCE_COLUMNS + STATUS_COLUMNS + VAGUE_STATUS_COLUMNS
+    return plain_name(name) in coordinates + others + RADIUS_COLUMNS
 
 
 def is_longitude(name: str) -> bool:

@@ -1,7 +1,7 @@
 """Gives the background the bias of the records, from a raster of sampling effort.
 
-A model then explains only what effort does not (Phillips et al. 2009, Ecological Applications
-19: 181–197), and its map is free of the bias.
+A model then explains only what effort does not (Phillips et al. 2009), and its map is free of
+the bias.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ def sample_by_effort(
     """Cells drawn in proportion to effort, with weights that undo that preference.
 
     Effort is often confined to a few cells, such as roads, which an even sample would miss.
-    This is priority sampling (Duffield, Lund and Thorup 2007, Journal of the ACM 54: 32).
+    This is priority sampling (Duffield, Lund and Thorup 2007).
     """
     stack, size = landscape.stack, len(landscape.sample)
     reservoir = Reservoir(size + 1)
@@ -97,7 +97,7 @@ def weighted_by_effort(
         return surveyed
     tell = progress.warn if share > WORRYING_SHARE else progress.note
     tell(
-        f"{extent}. That part holds {counted(strays, 'occurrence')}, so gets {share:.1%} of the weight."
+        f"{extent}. With {counted(strays, 'occurrence')}, that part gets {share:.1%} of the weight."
     )
     size = max(round(share * len(even)), len(even) - len(surveyed), FEWEST_UNSURVEYED)
     drawn = np.sort(unsurveyed[np.argsort(cell_keys(even.cells[unsurveyed], seed))[:size]])

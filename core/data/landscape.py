@@ -27,6 +27,7 @@ SURVEY_TILE_SIZE = 512
 MANY_COVARIATES = 64
 LARGEST_CLASS_CODE = 2**24 - 1
 WORRYING_LOSS = 0.1
+FEW_CODES = 20
 
 
 @dataclass
@@ -102,6 +103,8 @@ def survey_landscape(
     _require_classes(stack, totals)
     summaries = _summaries(stack, totals)
     _report_losses(summaries, totals, progress)
+    if keep is None:
+        _warn_of_undeclared_classes(stack, sample, progress)
     return Landscape(
         stack,
         summaries,
@@ -235,6 +238,18 @@ def _require_classes(stack: Stack, totals: Totals) -> None:
             np.abs(codes).max() <= LARGEST_CLASS_CODE,
             f"{problem} has codes beyond {LARGEST_CLASS_CODE:,}, the limit; renumber its classes.",
         )
+
+
+def _warn_of_undeclared_classes(stack: Stack, sample: Draw, progress: Progress) -> None:
+    for covariate, values in zip(stack.covariates, sample.values, strict=True):
+        if covariate.is_categorical or (values != np.round(values)).any():
+            continue
+        count = len(np.unique(values))
+        if 2 < count <= min(FEW_CODES, len(values) / FEW_CODES):
+            progress.warn(
+                f"'{covariate.name}' holds only {count} whole numbers, and is fitted as a quantity. "
+                "If they are class codes, name it in CATEGORICAL."
+            )
 
 
 def _summaries(stack: Stack, totals: Totals) -> tuple[CovariateSummary, ...]:

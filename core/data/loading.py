@@ -16,7 +16,7 @@ from .settings import PRESENCE_ONLY, DataSettings
 from .sources import PointSource
 from .species import Species, choose_species, find_species, note_variants, split_species
 from .study import Landscape, Points, Study
-from .wording import counted
+from .wording import counted, listed
 
 
 def load_study(
@@ -60,7 +60,13 @@ def load_studies(
 def _occurrence_records(settings: DataSettings, progress: Progress) -> Records:
     if settings.occurrences is None:
         raise InputError("OCCURRENCES is empty; give a point layer or a table of coordinates.")
-    return _read(settings.occurrences, "OCCURRENCES", settings, progress)
+    records = _read(settings.occurrences, "OCCURRENCES", settings, progress)
+    if records.binary_columns and not settings.response_field and not records.absent.any():
+        progress.warn(
+            "Every record counts as a presence. If one of the columns of 0 and 1 "
+            f"({listed(records.binary_columns, 3)}) marks absences, name it in RESPONSE_FIELD."
+        )
+    return records
 
 
 def _read(source: PointSource, label: str, settings: DataSettings, progress: Progress) -> Records:

@@ -11,7 +11,7 @@ import numpy as np
 from ..common.errors import InputError, require
 from ..common.progress import Progress
 from .text_tables import DELIMITERS, SPACES, Line, open_lines, plain_name, rows_below, split_line
-from .values import as_text, looks_like_number, parse_column, parse_number
+from .values import as_text, decimal_mark, looks_like_number, parse_column, parse_number
 from .wording import counted, listed
 
 __all__ = ["parse_number", "read_number_table"]
@@ -23,6 +23,8 @@ ID_NAME = re.compile(
 SUMMARY_LABEL = re.compile(r"(grand|sub)?totals?|sum|mean|average|median|sd|stdev|min|max|count")
 OFFSET_NAMES = (("dx", "dy"), ("dxm", "dym"))
 DECIMAL_COMMA = re.compile(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?")
+NOT_A_ROW = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")
+SPOILT_NUMBER = re.compile(r"#.*|[+-]?inf(inity)?|(.*[\s<>~(])?[+-]?\d+([.,]\d+)?[\s)m-]*", re.I)
 NO_DATA_MARKERS = (-9999, -99999)
 
 
@@ -35,8 +37,9 @@ def read_number_table(path: str | Path, progress: Progress | None = None) -> np.
     file = Path(path).name
     names, lines, cells = _read_cells(path)
     plain = [plain_name(name) for name in names]
+    mark = decimal_mark(*cells)
     columns = {
-        place: parse_column(column, f"{file}, column {names[place] or place + 1}")
+        place: parse_column(column, f"{file}, column {names[place] or place + 1}", table_mark=mark)
         for place, column in enumerate(cells)
         if any(map(looks_like_number, column))
     }
@@ -86,7 +89,7 @@ def _is_label(name: str, values: np.ndarray) -> bool:
 def _read_cells(path: str | Path) -> tuple[list[str], list[int], list[tuple[str, ...]]]:
     """The columns' names, the rows' line numbers, and the cells by column."""
     with open_lines(path) as (head, rest):
-        head = [(number, "" if line.startswith("#") else line) for number, line in head]
+        head = [(number, "" if NOT_A_ROW.match(line) else line) for number, line in head]
         delimiter = _delimiter(head, path)
         split = {number: split_line(line, delimiter) for number, line in head}
         split = {number: row for number, row in split.items() if any(map(as_text, row))}
@@ -96,7 +99,7 @@ def _read_cells(path: str | Path) -> tuple[list[str], list[int], list[tuple[str,
         width, numeric = len(usual[0][0]), np.flatnonzero(usual[0][0])
         first = next(number for number, row in split.items() if _is_data(row, numeric))
         titles = [row for number, row in split.items() if number < first]
-        names = _header(titles, width, numeric, path)
+        names = _header(titles, width, len(numeric), path)
         rows = list(rows_below(head, rest, first - 1, delimiter, len(names)))
     rows = [(number, row) for number, row in rows if row != names]
     for number, row in rows:
@@ -113,22 +116,21 @@ def _is_data(row: list[str], numeric: np.ndarray) -> bool:
     return len(row) > numeric[-1] and bool(cells) and all(map(looks_like_number, cells))
 
 
-def _header(
-    titles: list[list[str]], width: int, numeric: np.ndarray, path: str | Path
-) -> list[str]:
+def _header(titles: list[list[str]], width: int, least: int, path: str | Path) -> list[str]:
     """The row of names nearest above the numbers, unless it gives only their units."""
-    fitting = [row for row in titles if len(row) >= len(numeric)]
+    fitting = [row for row in titles if len(row) >= least]
     if not fitting:
         return [""] * width
+    # A first row with a slip in it must not pass for the header.
+    is_spoilt = SPOILT_NUMBER.fullmatch if len(fitting) > 1 else looks_like_number
+    require(
+        not any(is_spoilt(cell.strip()) for cell in fitting[-1]),
+        f"The row '{listed(fitting[-1])}' of {path} is neither column names nor all numbers.",
+    )
     named = [row for row in fitting if {"dx", "dy"} <= set(map(plain_name, row))]
     names = (named or fitting)[-1]
     # R leaves out the name of its row numbers.
-    names = [""] * (width - len(names)) + names
-    require(
-        not any(looks_like_number(names[place]) for place in numeric),
-        f"The row '{listed(names)}' of {path} is neither column names nor all numbers.",
-    )
-    return names
+    return [""] * (width - len(names)) + names
 
 
 def _delimiter(head: list[Line], path: str | Path) -> str:

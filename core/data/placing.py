@@ -15,7 +15,6 @@ from .coordinates import (
     crs_name,
     full_turn,
     is_geographic,
-    same_crs,
     transformed,
     within_degrees,
 )
@@ -94,7 +93,7 @@ def records_crs(records: Records, grid: Grid | None, progress: Progress) -> str:
     x, y = records.x[located], records.y[located]
     fit_degrees = 2 * np.count_nonzero(within_degrees(x, y) | within_degrees(y, x)) >= len(x)
     if crs and (fit_degrees or not is_geographic(crs)):
-        if grid and not same_crs(crs, grid.crs):
+        if grid and grid.crs and crs_name(crs) != crs_name(grid.crs):
             progress.note(f"{label} is transformed from {crs_name(crs)} to {crs_name(grid.crs)}.")
         return crs
     own = grid.crs if grid else ""
@@ -111,7 +110,7 @@ def records_crs(records: Records, grid: Grid | None, progress: Progress) -> str:
         )
         return as_wkt(WGS84)
     else:
-        assumed = f"the rasters' coordinates ({crs_name(own)})" if grid else "metres"
+        assumed = "metres" if grid is None else "the rasters' coordinates"
         progress.note(f"{label} has no CRS, and is taken to be in {assumed}.")
         return own if fit_degrees or not is_geographic(own) else ""
     return own

@@ -137,7 +137,7 @@ class RasterFile:
                     hidden = values == low if low == high else (values >= low) & (values <= high)
                     np.copyto(values, np.nan, where=hidden)
                 if extremes:
-                    extremes[position].observe(values.astype(np.float32, copy=False))
+                    extremes[position].observe(values)
                 if band.scale != 1 or band.offset != 0:
                     out[position] = values.astype(float, copy=False) * band.scale + band.offset
                 elif stored is not out:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,15 +13,16 @@ from .columns import (
     RADIUS_COLUMNS,
     SPECIES_COLUMNS,
     STATUS_COLUMNS,
+    VAGUE_STATUS_COLUMNS,
     Column,
     Wanted,
     is_longitude,
     read_columns,
 )
 from .coordinates import as_wkt, is_geographic, within_degrees
-from .responses import ABSENT_WORDS, is_yes_or_no
+from .responses import ABSENT_WORDS, ZEROS, is_yes_or_no
 from .sources import PointSource
-from .values import as_categories, parse_column
+from .values import CELLS_TO_JUDGE, as_categories, as_text, decimal_mark, parse_column
 from .wording import counted, listed
 
 
@@ -31,6 +32,7 @@ class Records:
 
     `in_degrees` says that the columns are named as longitude and latitude, and hold such.
     `absent` marks records that the table itself, in `absent_by`, calls absences.
+    `binary_columns` start with nothing but 0 and 1.
     """
 
     label: str
@@ -43,6 +45,7 @@ class Records:
     absent_by: str
     species: Column | None
     response: Column | None
+    binary_columns: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.x)
@@ -64,16 +67,21 @@ def read_records(
         "response": Wanted("RESPONSE_FIELD", response_field, (), fields_are_required),
         "radius": Wanted("OCCURRENCE_RADIUS_FIELD", radius_field, radii, fields_are_required),
         "status": Wanted(usual=STATUS_COLUMNS),
+        "vague status": Wanted(usual=VAGUE_STATUS_COLUMNS),
         "presence": Wanted(usual=() if response_field else PRESENCE_COLUMNS),
     }
     crs = as_wkt(source.crs)
-    columns = read_columns(source, label, wanted, progress)
+    columns, starts = read_columns(source, label, wanted, progress)
     count = len(columns["x"].cells)
     require(count, f"{label} has no records; check its selection and filter.")
     require(
         all(len(column.cells) == count for column in columns.values()),
         f"The columns of {label} differ in length.",
     )
+    mark = decimal_mark(columns["x"].cells, columns["y"].cells)
+    for key, column in columns.items():
+        if any(isinstance(cell, str) for cell in column.cells[:CELLS_TO_JUDGE]):
+            columns[key] = replace(column, mark=mark)
     named_as_degrees = is_longitude(columns["x"].name)
     x, y = (
         _numbers(columns[axis], label, "invalid", progress, named_as_degrees or is_geographic(crs))
@@ -96,13 +104,15 @@ def read_records(
         *_absences(columns, count),
         species,
         response,
+        tuple(column.name for column in starts if _is_zero_or_one(column)),
     )
 
 
 def _numbers(
     column: Column, label: str, counts_as: str, progress: Progress, in_degrees: bool = False
 ) -> np.ndarray:
-    numbers = parse_column(column.cells, f"the column '{column.name}' of {label}", in_degrees)
+    name = f"the column '{column.name}' of {label}"
+    numbers = parse_column(column.cells, name, in_degrees, column.mark)
     if numbers.unreadable:
         first = numbers.unreadable[0]
         problem = (
@@ -124,13 +134,23 @@ def _radii(column: Column, label: str, progress: Progress) -> np.ndarray:
     return np.where(radius >= 0, radius, np.nan)
 
 
+def _is_zero_or_one(column: Column) -> bool:
+    cells = set(map(as_text, set(column.cells))) - {""}
+    return cells == {"0", "1"}
+
+
 def _absences(columns: dict[str, Column], count: int) -> tuple[np.ndarray, str]:
+    """A column called just "status" may be about anything, so only the word itself counts there."""
     absent, names = np.zeros(count, bool), []
-    for key in ("status", "presence"):
-        if key in columns:
-            texts, places = as_categories(columns[key].cells)
-            is_absent = np.array([text.casefold() in ABSENT_WORDS for text in texts])
-            if is_absent.any() and (key == "status" or is_yes_or_no(texts)):
-                absent |= is_absent[places]
-                names.append(columns[key].name)
+    for key in ("status", "vague status", "presence"):
+        if key not in columns:
+            continue
+        texts, places = as_categories(columns[key].cells)
+        words = {"absent", "absence"}
+        if key != "vague status":
+            words |= ABSENT_WORDS if is_yes_or_no(texts) else ZEROS
+        is_absent = np.array([text.casefold() in words for text in texts])
+        if is_absent.any():
+            absent |= is_absent[places]
+            names.append(columns[key].name)
     return absent, listed(names)

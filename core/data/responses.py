@@ -15,7 +15,8 @@ from .values import as_categories, parse_column
 from .wording import listed
 
 PRESENT_WORDS = frozenset({"1", "1.0", "1,0", "true", "t", "yes", "y", "present", "presence", "p"})
-ABSENT_WORDS = frozenset({"0", "0.0", "0,0", "false", "f", "no", "n", "absent", "absence", "a"})
+ZEROS = frozenset({"0", "0.0", "0,0"})
+ABSENT_WORDS = ZEROS | {"false", "f", "no", "n", "absent", "absence", "a"}
 NO_DATA_MARKERS = (-999, -9999, -99999)
 MAX_CLASS_CODE = 2**24 - 1
 
@@ -36,11 +37,11 @@ def is_yes_or_no(texts: Sequence[str]) -> bool:
 def read_response(
     column: Column, kind: str, progress: Progress, labels: dict[int, str] | None = None
 ) -> Response:
-    """`kind` may be Automatic. With `labels`, classes take those codes, and others have no value."""
+    """`kind` may be Automatic. With `labels`, classes take those codes; others get no value."""
     field = f"RESPONSE_FIELD '{column.name}'"
     texts, places = as_categories(column.cells)
     require(any(texts), f"{field} is empty in every record.")
-    numbers = parse_column(texts, field)
+    numbers = parse_column(texts, field, table_mark=column.mark)
     values, words = numbers.values, [texts[place] for place in numbers.unreadable]
     if (is_marker := np.isin(values, NO_DATA_MARKERS)).any():
         progress.warn(f"{field} holds {values[is_marker][0]:g}, which is taken as no value.")

@@ -27,7 +27,9 @@ class Extremes:
     def observe(self, values: np.ndarray) -> None:
         while values.size:
             low, high = (float(pick.reduce(values, axis=None)) for pick in (np.fmin, np.fmax))
-            suspects = {v for v in (low, high) if v in USUAL_MARKERS or abs(v) >= HUGE}
+            suspects = {
+                v for v in (low, high) if abs(v) >= HUGE or float(np.float32(v)) in USUAL_MARKERS
+            }
             if not suspects:
                 if not math.isnan(low):
                     self.merge(Extremes(low, high))
@@ -59,7 +61,7 @@ class Extremes:
 
 
 def marker_range(value: float) -> tuple[float, float]:
-    """The stored values that `value`, their nearest float32, stands for."""
+    """The stored values that float32 cannot tell from `value`."""
     if abs(value) >= HUGE:
         return UNMISTAKABLE[value > 0]
     slack = abs(value) * 2.0**-24

@@ -96,7 +96,8 @@ def _assumed_crs(file: RasterFile, known: dict[str, str]) -> tuple[str, str]:
     fits_degrees = (
         x.min() >= -180 - margin and x.max() <= 360 + margin and np.abs(y).max() <= 90 + margin
     )
-    looks_like_degrees = fits_degrees and (cell < 1 or np.ptp(x) >= 359)
+    # Cells of 1 or more counted from 0 are a made-up or local grid, unless they span the globe.
+    looks_like_degrees = fits_degrees and (cell < 1 or x.min() != 0 or np.ptp(x) >= 359)
     for owner, crs in known.items():
         if fits_degrees if is_geographic(crs) else not looks_like_degrees:
             return crs, f"that of {owner}, {crs_name(crs)}, is assumed"

@@ -30,7 +30,7 @@ def open_lines(path: str | Path) -> Iterator[tuple[list[Line], Iterator[Line]]]:
             head = list(islice(lines, HEAD_LINES))
             require(any(line.strip() for _, line in head), f"The table {path} is empty.")
             require(
-                not any("\0" in line for _, line in head[:3]),
+                "\0" not in head[0][1],
                 f"{path} is not UTF-8 text: it may be UTF-16, a workbook or an archive. "
                 "Save it as CSV UTF-8.",
             )

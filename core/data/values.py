@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,9 @@ MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "<null>", "\\n", "-", "--", "–", "—"}
     | {"?", ".", "nd", "n.d.", "missing"}
 )
-SIGNS = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
+SIGNS = str.maketrans("−–－’．，０１２３４５６７８９", "---'.,0123456789")
+USUAL_GAPS = {"": None, "NA": None}
+CELLS_TO_JUDGE = 200
 NUMBER_SHAPES = {
     mark: re.compile(
         rf"[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|(?=[{mark}]\d))"
@@ -72,39 +75,52 @@ def looks_like_number(text: str) -> bool:
     return not np.isnan(_readings(as_text(text))).all()
 
 
-def parse_column(cells: Sequence[Any], name: str, in_degrees: bool = False) -> Numbers:
-    """The column's own cells settle whether 1,234 has decimals. Degrees never have thousands."""
-    try:
-        values = np.array(cells, dtype=float)
-    except (ValueError, TypeError):
-        texts, places = as_categories(cells)
-        distinct = _parse_texts(texts, name, in_degrees)
-        is_text = np.isnan(distinct) & np.array([bool(text) for text in texts])
-        return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
-    infinite = np.isinf(values)
-    return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite).tolist())
+def decimal_mark(*columns: Sequence[Any]) -> str:
+    """The one mark that the first cells of these columns prove, or else empty text."""
+    texts = [as_text(cell) for column in columns for cell in column[:CELLS_TO_JUDGE]]
+    marks = _proven_marks(np.array([_readings(text) for text in texts]))
+    return marks if len(marks) == 1 else ""
 
 
-def _parse_texts(texts: list[str], name: str, in_degrees: bool) -> np.ndarray:
-    with_point, with_comma = np.array([_readings(text) for text in texts]).T
-    no_point, no_comma = np.isnan(with_point), np.isnan(with_comma)
-    values = np.where(no_point, with_comma, with_point)
-    either = np.flatnonzero(~no_point & ~no_comma & (with_point != with_comma))
-    points, commas = (no_comma & ~no_point).any(), (no_point & ~no_comma).any()
+def parse_column(
+    cells: Sequence[Any], name: str, in_degrees: bool = False, table_mark: str = ""
+) -> Numbers:
+    """Whether 1,234 has decimals follows from the column's other cells, or else the table's.
+
+    Degrees never have thousands.
+    """
+    if table_mark != ",":
+        with suppress(ValueError, TypeError):
+            values = np.array(list(map(USUAL_GAPS.get, cells, cells)), dtype=float)
+            infinite = np.isinf(values)
+            return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite).tolist())
+    texts, places = as_categories(cells)
+    distinct = _parse_texts(texts, name, in_degrees, table_mark)
+    is_text = np.isnan(distinct) & np.array([bool(text) for text in texts])
+    return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
+
+
+def _parse_texts(texts: list[str], name: str, in_degrees: bool, table_mark: str) -> np.ndarray:
+    readings = np.array([_readings(text) for text in texts])
+    with_point, with_comma = readings.T
+    values = np.where(np.isnan(with_point), with_comma, with_point)
+    either = np.flatnonzero(np.abs(with_point - with_comma) > 0)
+    marks = _proven_marks(readings) or table_mark
     if in_degrees:
         values[either] = np.where(abs(with_point) < abs(with_comma), with_point, with_comma)[either]
-    elif commas and not points:
-        # Someone who types decimal commas may still paste in a 1.234.
-        grouped = any("." in texts[i] for i in np.flatnonzero(no_point & ~no_comma))
-        doubtful = [] if grouped else [i for i in either if "." in texts[i]]
-        _require_clear([texts[i] for i in doubtful], name)
-        values[either] = with_comma[either]
-    elif commas or not points:
-        _require_clear([texts[i] for i in either if commas or "," in texts[i]], name)
-    if in_degrees:
         for place in np.flatnonzero(np.isnan(values)):
             values[place] = _degrees(texts[place])
+    elif marks == ",":
+        values[either] = with_comma[either]
+    elif marks != ".":
+        _require_clear([texts[i] for i in either if marks or "," in texts[i]], name)
     return values
+
+
+def _proven_marks(readings: np.ndarray) -> str:
+    unreadable = np.isnan(readings)
+    is_proven = (~unreadable & unreadable[:, ::-1]).any(axis=0)
+    return "".join(mark for mark, proven in zip(".,", is_proven, strict=True) if proven)
 
 
 def _require_clear(doubtful: list[str], name: str) -> None:
@@ -117,7 +133,9 @@ def _require_clear(doubtful: list[str], name: str) -> None:
 
 def _readings(text: str) -> tuple[float, float]:
     """The number if the decimal mark is a point, and if it is a comma. NaN if it cannot be."""
-    text = text.translate(SIGNS).lstrip("'=").strip('"')
+    if not text.isascii():
+        text = text.translate(SIGNS)
+    text = text.lstrip("'=").strip('"')
     readings = [math.nan, math.nan]
     for position, (mark, shape) in enumerate(NUMBER_SHAPES.items()):
         if shape.fullmatch(text):

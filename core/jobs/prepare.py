@@ -130,7 +130,8 @@ def _placed(
     if not settings.covariates:
         return None
     with thread_workers(settings.threads) as workers:
-        with survey_landscape(settings, workers, progress.part(0, 0.6)).stack as stack:
+        landscape = survey_landscape(settings, workers, progress.part(0, 0.6))
+        with landscape.stack as stack:
             return place_records(records, members, stack, workers, progress.part(0.6, 1))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,11 @@ def write_sample_data(
     future = {folder / "future" / f"{name}.tif": v for name, v in island.future.items()}
     truth, occurrences = folder / "true_suitability.tif", folder / "occurrences.csv"
     rasters = present | future | {truth: island.suitability}
+    for path in (*rasters, occurrences):
+        require(
+            not path.is_file() or _is_sample(path),
+            f"{path} is not sample data, and would be overwritten; choose another folder.",
+        )
     with Staging() as staging:
         for done, (path, values) in enumerate(rasters.items()):
             progress.reach(done / len(rasters))
@@ -60,6 +66,13 @@ def write_sample_data(
         "TRUTH": str(truth),
         "CATEGORICAL": CATEGORICAL,
     }
+
+
+def _is_sample(path: Path) -> bool:
+    """Every file written here names the species near its start."""
+    with suppress(OSError), path.open("rb") as file:
+        return SPECIES.encode() in file.read(65536)
+    return False
 
 
 def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool) -> bytes:
@@ -77,6 +90,7 @@ def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool) -> bytes:
             transform=grid.transform,
             compress="deflate",
         ) as raster:
+            raster.update_tags(SAMPLE_DATA_FOR=SPECIES)
             raster.write(np.nan_to_num(values, nan=nodata).astype(dtype), 1)
         return memory.read()
 
