@@ -93,7 +93,7 @@ def _findings(result: AttributionResult, sources: list[Source]) -> list[str]:
         advice,
         f"The shares of the map's variance are: {series(shares, 6)}.",
         f"The map's standard deviation is {number(result.mean_sd)} in the average cell. Without "
-        f"the source {best.name}, it would be about "
+        f"the error that {best.remedy} could remove, it would be about "
         f"{percent(100 * (1 - np.sqrt(max(1 - best.total_share, 0))))} lower.",
     ]
     rasters = [source for source in causes if source.kind == "covariate"]

@@ -5,57 +5,32 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..evaluation.scores import ROC_RATES
 from ..simulation.results import Response, Sensitivity
-from .map_figures import draw_image
-from .palette import BACKGROUND, BAND, EXTREME, GUIDE, LINE, RECORDS
-from .sheet import (
-    COLUMN_WIDTH,
-    LEGEND_ROW,
-    NAME_LETTERS,
-    Limits,
-    Picture,
-    Sheet,
-    set_axis,
-    set_named_axis,
-    small_multiples,
-    styled,
-    tick_text,
-    widened,
+from .colouring import Ramp
+from .palette import (
+    BACKGROUND_STYLE,
+    BAND_STYLE,
+    EXTREME_STYLE,
+    GUIDE_STYLE,
+    LINE,
+    RECORDS_STYLE,
+    VOTES_RAMP,
 )
+from .plot import Plot
+from .sheet import COLUMN_WIDTH, LEGEND_ROW, Picture, Sheet, small_multiples, styled
 from .spread import Spread
+from .ticks import Limits, Ticks, limits_around, tick_text, widened
 from .wording import heading, shortened
 
-HISTOGRAM_HEIGHT = 0.35
-RECORDS_ALPHA = 0.55
-EXTREME_LINE = {"color": EXTREME, "lw": 0.6, "ls": (0, (3, 1.5))}
-
-Keys = list[tuple[Artist, str]]
-
-
-def draw_band(axes: Axes, x: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
-    outline = np.column_stack([np.append(x, x[::-1]), np.append(lower, upper[::-1])])
-    band = PolyCollection([outline], facecolors=BAND, linewidths=0, alpha=0.75)
-    axes.add_collection(band, autolim=False)
-
-
-def draw_bars(
-    axes: Axes, edges: np.ndarray, low: np.ndarray | float, high: np.ndarray, **style: object
-) -> None:
-    """Bars from `low` to `high` between `edges` [2, bar], as one shape."""
-    x = edges.T.repeat(2)
-    base = np.broadcast_to(low, high.shape)
-    y = np.column_stack([base, high, high, base]).ravel()
-    outline = np.column_stack([np.append(x, x[::-1]), np.append(y, base.repeat(4)[::-1])])
-    axes.add_collection(PolyCollection([outline], linewidths=0, **style), autolim=False)  # type: ignore[arg-type]
+# As a share of the plot.
+HISTOGRAM_HEIGHT = 0.3
+MOST_CLASS_LABELS = 8
 
 
 def response_places(response: Response) -> np.ndarray:
@@ -64,19 +39,18 @@ def response_places(response: Response) -> np.ndarray:
 
 
 def class_places(codes: Sequence[int], predictions: np.ndarray) -> np.ndarray:
-    return np.searchsorted(sorted(codes), predictions)
+    return np.searchsorted(sorted(codes), predictions).clip(max=len(codes) - 1)
 
 
 @styled()
-def roc_picture(roc: Spread, points: str) -> Picture:
-    keys = [*_spread_keys(roc.varies), (Line2D([], [], color=GUIDE, lw=0.7, ls=":"), "Chance")]
-    sheet = Sheet(COLUMN_WIDTH, 3.7)
-    axes = sheet.plot(0.5, 0.1, 2.7, 2.7)
-    axes.plot([0, 1], [0, 1], color=GUIDE, lw=0.7, ls=":")
-    _draw_spread(axes, ROC_RATES, roc)
-    set_axis(axes.xaxis, (-0.01, 1.01), f"Share of {points} called habitat", 5)
-    set_axis(axes.yaxis, (-0.01, 1.01), "Share of presences called habitat", 5)
-    sheet.legend(keys, 3.25, 2)
+def roc_picture(roc: Spread, others: str) -> Picture:
+    sheet = Sheet(COLUMN_WIDTH, 3.65)
+    plot = sheet.plot(0.5, 0.1, 2.7, 2.7)
+    chance = plot.line([0, 1], [0, 1], **GUIDE_STYLE)
+    _draw_spread(plot, ROC_RATES, roc)
+    rates = Ticks.round((-0.01, 1.01), 6)
+    plot.axes(rates, f"False positive rate ({others})", rates, "Sensitivity")
+    sheet.legend([*_spread_keys(roc.varies), (chance, "Chance")], 3.22, 2)
     return sheet.finish("roc", "ROC curve")
 
 
@@ -91,30 +65,23 @@ def responses_picture(
 ) -> Picture:
     """With `classes`, the prediction is a class and `limits` go unused."""
     foot = LEGEND_ROW * (3 if len(responses) == 1 else 1) + 0.1
-    labels = [shortened(classes[code], 10) for code in sorted(classes)]
-    limits = (-0.5 - len(labels) * 0.4, len(labels) - 0.5) if classes else limits
-    sheet, plots = small_multiples(len(responses), foot, left=0.85 if classes else 0.58)
+    y = _class_ticks(classes) if classes else Ticks.round(limits)
+    sheet, plots = small_multiples(len(responses), foot, left=0.9 if classes else 0.58)
     varies = False
-    for axes, response in zip(plots, responses, strict=True):
-        x = response_places(response)
-        x_limits = _set_covariate_axis(axes, response)
-        _draw_histograms(axes, response, limits, 0.27 if classes else HISTOGRAM_HEIGHT)
+    for plot, response in zip(plots, responses, strict=True):
+        x, places = _covariate_ticks(response), response_places(response)
+        _draw_histograms(plot, response, y.limits)
         if classes:
-            _draw_votes(
-                axes, x, x_limits, class_places(list(classes), response.curves), len(labels)
-            )
-            places = range(0, len(labels), math.ceil(len(labels) / 8))
-            set_named_axis(axes.yaxis, limits, places, labels[:: places.step], title)
-            continue
-        set_axis(axes.yaxis, limits, title)
-        if spread := Spread.of(response.curves):
-            (_draw_class_spread if response.is_categorical else _draw_spread)(axes, x, spread)
+            _draw_votes(plot, x.limits, class_places(list(classes), response.curves), len(classes))
+        elif spread := Spread.of(response.curves):
+            (_draw_class_spread if response.is_categorical else _draw_spread)(plot, places, spread)
             varies |= spread.varies
+        plot.axes(x, response.name + (" (class)" if response.is_categorical else ""), y, title)
     votes = [(Patch(facecolor=LINE), "Class (darker: more iterations)")]
     keys = [
         *(votes if classes else _spread_keys(varies)),
-        (Patch(facecolor=RECORDS, alpha=RECORDS_ALPHA), histogram_names[0]),
-        (Patch(facecolor=BACKGROUND), histogram_names[1]),
+        (Patch(**RECORDS_STYLE), histogram_names[0]),
+        (Patch(**BACKGROUND_STYLE), histogram_names[1]),
     ]
     sheet.legend(keys, sheet.height - foot, 2 if len(responses) == 1 else len(keys))
     return sheet.finish(name, "Response curves")
@@ -126,87 +93,75 @@ def sensitivity_picture(sensitivity: Sensitivity) -> Picture:
     x = levels.numbers("multiple")
     titles = {
         "score": heading(sensitivity.score),
-        "map_change": "Mean change of the map",
+        "map_change": "Change of the map",
         "map_correlation": "Correlation of the maps",
     }
     sheet, plots = small_multiples(len(titles), left=0.6)
     band = levels.numbers("score_lower"), levels.numbers("score_upper")
-    draw_band(plots[0], x, *band)
-    for axes, (column, title) in zip(plots, titles.items(), strict=True):
+    plots[0].band(x, *band, **BAND_STYLE)
+    for plot, (column, title) in zip(plots, titles.items(), strict=True):
         y = levels.numbers(column)
-        shown = np.concatenate([y, *band]) if column == "score" else y
-        shown = shown[np.isfinite(shown)] if np.isfinite(shown).any() else np.zeros(1)
-        limits = widened(shown.min(), shown.max(), 0.06)
-        axes.plot([1, 1], limits, color=GUIDE, lw=0.7, ls=":")
-        axes.plot(x, y, "o-", color=LINE, ms=3)
-        set_axis(axes.xaxis, widened(x.min(), x.max(), 0.04), "Multiple of the noise")
-        set_axis(axes.yaxis, limits, title)
+        limits = limits_around(y, *(band if column == "score" else ()))
+        plot.line([1, 1], limits, **GUIDE_STYLE)
+        plot.line(x, y, color=LINE, marker="o", ms=3)
+        multiples = Ticks.round(widened(x.min(), x.max(), 0.04), 5)
+        plot.axes(multiples, "Multiple of the noise", Ticks.round(limits, 5), title)
     return sheet.finish("sensitivity_levels", "The score and the map as parameter noise grows")
 
 
-def _draw_spread(axes: Axes, x: np.ndarray, spread: Spread) -> None:
+def _draw_spread(plot: Plot, x: np.ndarray, spread: Spread) -> None:
     if spread.varies:
-        draw_band(axes, x, spread.lower, spread.upper)
-        both = np.concatenate([spread.minimum, [np.nan], spread.maximum])
-        axes.plot(np.concatenate([x, [np.nan], x]), both, **EXTREME_LINE)  # type: ignore[arg-type]
-    axes.plot(x, spread.mean, color=LINE)
+        plot.band(x, spread.lower, spread.upper, **BAND_STYLE)
+        plot.line(x, spread.minimum, **EXTREME_STYLE)
+        plot.line(x, spread.maximum, **EXTREME_STYLE)
+    plot.line(x, spread.mean, color=LINE)
 
 
-def _draw_class_spread(axes: Axes, x: np.ndarray, spread: Spread) -> None:
-    gaps = np.full(len(x), np.nan)
-
-    def strokes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.column_stack([first, second, gaps]).ravel()
-
+def _draw_class_spread(plot: Plot, x: np.ndarray, spread: Spread) -> None:
     if spread.varies:
-        edges = np.array([x - 0.25, x + 0.25])
-        draw_bars(axes, edges, spread.lower, spread.upper, facecolors=BAND, alpha=0.75)
-        axes.plot(strokes(x, x), strokes(spread.minimum, spread.maximum), **EXTREME_LINE)  # type: ignore[arg-type]
-    means = strokes(x - 0.3, x + 0.3), strokes(spread.mean, spread.mean)
-    axes.plot(*means, color=LINE, solid_capstyle="butt")
+        plot.bars((x - 0.25, x + 0.25), (spread.lower, spread.upper), **BAND_STYLE)
+        plot.strokes((x, x), (spread.minimum, spread.maximum), **EXTREME_STYLE)
+    plot.strokes((x - 0.3, x + 0.3), (spread.mean, spread.mean), color=LINE)
 
 
-def _draw_votes(axes: Axes, x: np.ndarray, limits: Limits, places: np.ndarray, count: int) -> None:
-    cells = (np.minimum(places, count - 1) * len(x) + np.arange(len(x))).ravel()
-    shares = np.bincount(cells, minlength=count * len(x)).reshape(count, -1) / len(places)
-    colours = matplotlib.colors.to_rgba_array([LINE] * shares.size, shares[::-1].ravel())
-    draw_image(axes, colours.reshape(*shares.shape, 4), (*limits, -0.5, count - 0.5))
+def _draw_votes(plot: Plot, limits: Limits, places: np.ndarray, classes: int) -> None:
+    iterations, points = places.shape
+    votes = np.bincount((places * points + np.arange(points)).ravel(), minlength=classes * points)
+    shares = np.where(votes, votes / iterations, np.nan).reshape(classes, points)
+    plot.image(Ramp(VOTES_RAMP, (0, 1), "").colours(shares[::-1]), (*limits, -0.5, classes - 0.5))
 
 
-def _draw_histograms(axes: Axes, response: Response, limits: Limits, height: float) -> None:
-    if response.edges is None:
-        x = response_places(response)
-        edges = np.array([x - 0.42, x + 0.42])
-    else:
-        edges = np.array([response.edges[:-1], response.edges[1:]])
-    shares = np.nan_to_num([response.background, response.occurrences])
+def _draw_histograms(plot: Plot, response: Response, limits: Limits) -> None:
+    x, edges = response_places(response), response.edges
+    sides = (x - 0.42, x + 0.42) if edges is None else (edges[:-1], edges[1:])
     low, high = limits
-    tops = low + shares * (height * (high - low) / (shares.max() or 1))
-    draw_bars(axes, edges, low, tops[0], facecolors=BACKGROUND)
-    draw_bars(axes, edges, low, tops[1], facecolors=RECORDS, alpha=RECORDS_ALPHA)
+    tallest = max(response.background.max(), response.occurrences.max()) or 1
+    scale = HISTOGRAM_HEIGHT * (high - low) / tallest
+    plot.bars(sides, (low, low + scale * response.background), **BACKGROUND_STYLE)
+    plot.bars(sides, (low, low + scale * response.occurrences), **RECORDS_STYLE)
 
 
-def _set_covariate_axis(axes: Axes, response: Response) -> Limits:
-    title = shortened(response.name, NAME_LETTERS - 6)
+def _covariate_ticks(response: Response) -> Ticks:
     if not response.is_categorical:
-        limits = widened(response.x[0], response.x[-1])
-        set_axis(axes.xaxis, limits, title)
-        return limits
+        return Ticks.round(widened(response.x[0], response.x[-1]))
     codes = [tick_text(code).replace(",", "") for code in response.x]
-    step = math.ceil(sum(len(code) + 0.7 for code in codes) / 28)
-    limits = (-0.5, len(codes) - 0.5)
-    set_named_axis(
-        axes.xaxis, limits, range(0, len(codes), step), codes[::step], f"{title} (class)"
-    )
-    return limits
+    return Ticks((-0.5, len(codes) - 0.5), range(len(codes)), codes)
 
 
-def _spread_keys(varies: bool) -> Keys:
+def _class_ticks(classes: dict[int, str]) -> Ticks:
+    """With room for the histograms below the first class."""
+    count, step = len(classes), math.ceil(len(classes) / MOST_CLASS_LABELS)
+    labels = [shortened(classes[code], 10) for code in sorted(classes)]
+    bottom = count - 0.5 - count / (1 - HISTOGRAM_HEIGHT - 0.02)
+    return Ticks((bottom, count - 0.5), range(0, count, step), labels[::step])
+
+
+def _spread_keys(varies: bool) -> list[tuple[Artist, str]]:
     mean = Line2D([], [], color=LINE)
     if not varies:
         return [(mean, "Model")]
     return [
         (mean, "Mean"),
-        (Patch(facecolor=BAND, alpha=0.75), "95% of iterations"),
-        (Line2D([], [], **EXTREME_LINE), "Minimum and maximum"),  # type: ignore[arg-type]
+        (Patch(**BAND_STYLE), "95% of iterations"),
+        (Line2D([], [], **EXTREME_STYLE), "Minimum and maximum"),
     ]

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 
 import matplotlib
 import numpy as np
-from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
-from matplotlib.image import BboxImage
 from matplotlib.patches import Patch
-from matplotlib.transforms import Bbox, TransformedBbox
 
-from .palette import CLASS_COLOURS, INK
-from .sheet import LEGEND_ROW, Limits, Sheet, round_values, text_width, tick_text
+from .palette import CLASS_COLOURS
+from .sheet import LEGEND_ROW, Sheet
+from .ticks import Limits, Ticks, text_width
 from .wording import shortened
 
 MOST_KEYS = 28
@@ -35,21 +33,9 @@ class Ramp:
         return 0.48
 
     def draw_key(self, sheet: Sheet, top: float, centre: float) -> None:
-        """A colour bar of a few artists: matplotlib's own costs as much as the map."""
-        width, bottom = 2.2, top + 0.1
-        left, (low, high) = centre - width / 2, self.limits
-        corners = [sheet.fractions(left, bottom), sheet.fractions(left + width, top)]
-        box = TransformedBbox(Bbox(corners), sheet.figure.transFigure)
-        bar = BboxImage(box, interpolation="nearest")
-        bar.set_data(self.colours(np.linspace(low, high, 256)[None]))
-        sheet.figure.add_artist(bar)
-        ticks = []
-        for value in round_values(self.limits, 5 if 1e-2 < high - low < 1e4 else 3):
-            x = left + width * (value - low) / (high - low)
-            ticks.append([sheet.fractions(x, bottom), sheet.fractions(x, bottom + 0.035)])
-            sheet.write(x, bottom + 0.14, tick_text(value), ha="center", size=7)
-        sheet.figure.add_artist(LineCollection(ticks, colors=INK, linewidths=0.6))
-        sheet.write(centre, bottom + 0.3, shortened(self.title, 56), ha="center")
+        bar = sheet.plot(centre - 1.1, top, 2.2, 0.1)
+        bar.image(self.colours(np.linspace(*self.limits, 256)[None]), (*self.limits, 0, 1))
+        bar.x_axis(Ticks.round(self.limits, 5), self.title)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from ..common.tables import Table
 from ..simulation.precision import LEAST_ITERATIONS, MULTIPLE
 from .wording import heading
 
-# The Monte Carlo error below which a mean counts as settled. AUC has half the range of the rest.
-LIMITS = {"auc": 0.01, "gain": 0.1}
+# The Monte Carlo error below which a mean counts as settled.
+LIMITS = {"auc": 0.01, "boyce": 0.05, "omission": 0.05, "gain": 0.1}
 USUAL_LIMIT = 0.03
 # These have the data's units, so their limit is a share of their size.
 RELATIVE = ("rmse", "log_likelihood", "aic", "aicc")

@@ -6,6 +6,7 @@ from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..data.study import Study
 from ..data.wording import counted
 from ..evaluation.scoring import has_presences
+from ..models.options import METHOD_NAMES
 from ..simulation.results import Inputs, RunResult
 from .wording import percent, series
 
@@ -35,6 +36,18 @@ def presences(study: Study) -> int:
     """Or all the sites, where the response knows no absence."""
     response = study.occurrences.response
     return int((response > 0).sum()) if has_presences(study.response_type) else len(response)
+
+
+def background(study: Study) -> str:
+    rule = study.background_rule
+    return f"The background was {rule[0].lower()}{rule[1:]}" if len(study.background) else ""
+
+
+def method(description: str) -> str:
+    """A method's description, which is a noun phrase, as a sentence."""
+    first, _, rest = description.partition(" ")
+    is_name = first in METHOD_NAMES
+    return f"The model was {first if is_name else first.lower()} {rest}"
 
 
 def resampling(inputs: Inputs) -> str:

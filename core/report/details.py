@@ -21,8 +21,9 @@ from .design import headline
 from .map_figures import extent_of
 from .map_sections import Quantity
 from .page import Page
+from .plot import Panel
 from .score_sections import LIKELIHOODS
-from .sheet import Panel, Picture
+from .sheet import Picture
 from .wording import heading
 
 # Maps and curves are thinned to keep within these, however many iterations there are.

@@ -17,6 +17,7 @@ from .map_sections import Quantity, habitat_sentence, uncertainty_sentence
 from .score_sections import (
     is_unsettled,
     precision_sentence,
+    remedy,
     score_text,
     settling_sentence,
 )
@@ -31,6 +32,7 @@ BENCHMARKS = {
 }
 FEW_RECORDS = 30
 WORRYING_LOSS = 0.2
+WORRYING_MAP_ERROR = 0.1
 MOST_WARNINGS = 3
 
 
@@ -56,6 +58,14 @@ def worries(result: RunResult, scores: Sequence[Convergence]) -> list[str]:
     sentences = _score_worries(result)
     if is_unsettled(result, scores):
         sentences.append(settling_sentence(result, scores))
+    elif (error := result.precision.map_error) > WORRYING_MAP_ERROR and not design.is_exhaustive(
+        result
+    ):
+        needed = len(result.scores) * (error / WORRYING_MAP_ERROR) ** 2
+        sentences.append(
+            f"The mean map could still move by {error:.2g} of full scale in places. To bring that "
+            f"to {WORRYING_MAP_ERROR}, {remedy(needed)}."
+        )
     sentences += data_worries(result.inputs)
     if design.has_spread(result):
         sentences += [design.sampling_caveat(result.inputs), f"{design.BANDS} {design.LEFT_OUT}"]
@@ -74,7 +84,7 @@ def data_worries(inputs: Inputs) -> list[str]:
     study, sentences = inputs.study, []
     if design.presences(study) < FEW_RECORDS:
         sentences.append(
-            f"With only {design.records(study)}, every result is rough, the uncertainty included."
+            f"With only {design.records(study)}, every result is rough, even the uncertainty."
         )
     dropped = study.ledger.dropped
     lost = sum(
@@ -82,8 +92,8 @@ def data_worries(inputs: Inputs) -> list[str]:
     )
     if lost > WORRYING_LOSS * (lost + study.ledger.used):
         sentences.append(
-            f"{lost:,} of the {study.ledger.read:,} records were invalid, outside the study area or "
-            "on no-data. Check that this was meant."
+            f"{lost:,} of the {study.ledger.read:,} records were invalid, outside the study area "
+            "or on no-data. Check that this was meant."
         )
     if pairs := strong_pairs(*continuous_correlations(inputs)):
         sentences.append(
@@ -159,7 +169,7 @@ def _score_worries(result: RunResult) -> list[str]:
         sentences.append(f"With {mean}, the model is no better than chance. Do not use the map.")
     elif score.mean < weak:
         sentences.append(f"With {mean}, the model is weak. Treat the map with caution.")
-    elif score.lower <= chance:
+    elif score.lower <= chance and result.inputs.settings.validation != "Leave-p-out":
         sentences.append(f"By {label(column)}, some iterations do no better than chance.")
     if (trained := spread_of(f"{name}_train")) and trained.mean - score.mean > excess:
         sentences.append(

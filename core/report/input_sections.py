@@ -15,7 +15,7 @@ from ..data.wording import counted, listed
 from ..models.registry import options_read
 from ..simulation.results import Inputs
 from ..simulation.settings import CovariateNoise, RunSettings
-from .design import resampling
+from .design import background, method, resampling
 from .page import Page
 from .wording import area
 
@@ -42,7 +42,7 @@ MEANINGS = {
 def add_inputs(page: Page, inputs: Inputs) -> None:
     settings, study = inputs.settings, inputs.study
     page.section("settings", "Settings and covariates")
-    page.text(inputs.method_description, resampling(inputs))
+    page.text(method(inputs.method_description), resampling(inputs))
     shown = ["seed"]
     if settings.fit_model:
         shown += ["method", *sorted(options_read(settings))]
@@ -59,7 +59,7 @@ def add_inputs(page: Page, inputs: Inputs) -> None:
     )
     page.section("records", "Records and notes")
     _add_ledger(page, study.ledger)
-    page.text(study.background_rule)
+    page.text(background(study))
     add_notes(page, inputs.notes)
 
 

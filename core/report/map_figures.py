@@ -6,30 +6,18 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from ..data.grid import Grid
 from ..simulation.results import Plane
 from .colouring import Colouring
-from .palette import INK
-from .sheet import (
-    COLUMN_WIDTH,
-    NAME_LETTERS,
-    Picture,
-    Sheet,
-    set_axis,
-    styled,
-    tick_text,
-    widened,
-)
-from .wording import shortened
+from .palette import DOT_STYLE
+from .plot import Extent
+from .sheet import COLUMN_WIDTH, Picture, Sheet, styled
+from .ticks import Ticks, tick_text, widened
 
 MOST_PIXELS = 700
 MOST_POINTS = 1000
 TALLEST_MAP = 3.6
-RECORD_MARKS = {"marker": "o", "mfc": "white", "mec": INK, "mew": 0.35, "ls": "none"}
-
-Extent = tuple[float, float, float, float]
 
 
 def extent_of(grid: Grid, step: int, shape: tuple[int, ...]) -> Extent:
@@ -66,16 +54,16 @@ def map_picture(
     left, key_top = margin + (room - width) / 2, 0.26 + height + 0.28
 
     sheet = Sheet(COLUMN_WIDTH, key_top + colouring.key_height(COLUMN_WIDTH))
-    axes = sheet.plot(left, 0.26, width, height)
-    draw_image(axes, colouring.colours(image), extent_of(grid, step, image.shape))
+    plot = sheet.plot(left, 0.26, width, height)
+    plot.image(colouring.colours(image), extent_of(grid, step, image.shape))
     if points is not None:
         x, y = _thinned(np.array([grid.wrapped(points[0]), points[1]]), MOST_POINTS)
-        axes.plot(x, y, ms=2 if len(x) < 300 else 1.3, **RECORD_MARKS)  # type: ignore[arg-type]
+        plot.line(x, y, ms=2.2 if len(x) < 200 else 1.4, **DOT_STYLE)
     x_text, y_text = (_degrees("W", "E"), _degrees("S", "N")) if in_degrees else (tick_text,) * 2
-    set_axis(axes.xaxis, (west, east), most=4 if width > 1.5 else 1, text=x_text)
-    set_axis(axes.yaxis, (south, north), most=4 if height > 0.8 else 1, text=y_text)
-    axes.spines[:].set_visible(True)
-    sheet.write(margin + room / 2, 0.17, shortened(title, 44), ha="center", size=9, weight="bold")
+    plot.x_axis(Ticks.round((west, east), math.ceil(1.7 * width), text=x_text))
+    plot.y_axis(Ticks.round((south, north), math.ceil(1.7 * height), text=y_text))
+    plot.outline()
+    plot.title(title)
     colouring.draw_key(sheet, key_top, margin + room / 2)
     return sheet.finish(name, f"Map: {title}")
 
@@ -83,25 +71,21 @@ def map_picture(
 @styled()
 def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
     sheet = Sheet(4.2, 3.55 + colouring.key_height(4.2))
-    axes = sheet.plot(0.7, 0.1, 3.3, 2.9)
+    plot = sheet.plot(0.7, 0.1, 3.3, 2.9)
     x_limits, y_limits = (widened(values[0], values[-1]) for values in (plane.x, plane.y))
     # The first and last pixels are centred on the ends of the ranges.
     extent = (
         *widened(*x_limits, 0.5 / (len(plane.x) - 1)),
         *widened(*y_limits, 0.5 / (len(plane.y) - 1)),
     )
-    draw_image(axes, colouring.colours(plane.mean[::-1]), extent)
-    axes.plot(*_thinned(plane.background, 500), ".", ms=1.6, mew=0, color="#bbbbbb")
-    axes.plot(*_thinned(plane.occurrences, MOST_POINTS), ms=2.8, **RECORD_MARKS)  # type: ignore[arg-type]
-    set_axis(axes.xaxis, x_limits, shortened(plane.names[0], NAME_LETTERS), 5)
-    set_axis(axes.yaxis, y_limits, shortened(plane.names[1], NAME_LETTERS), 5)
+    plot.image(colouring.colours(plane.mean[::-1]), extent)
+    plot.line(
+        *_thinned(plane.background, 500), marker="s", ls="none", ms=1.2, mew=0, color="#bbbbbb"
+    )
+    plot.line(*_thinned(plane.occurrences, MOST_POINTS), ms=2.8, **DOT_STYLE)
+    plot.axes(Ticks.round(x_limits, 5), plane.names[0], Ticks.round(y_limits, 5), plane.names[1])
     colouring.draw_key(sheet, 3.55, 2.35)
     return sheet.finish("plane", f"The prediction against {' and '.join(plane.names)}")
-
-
-def draw_image(axes: Axes, colours: np.ndarray, extent: Extent) -> None:
-    """Embed the pixels as they are, with no resampling."""
-    axes.imshow(colours, extent=extent, interpolation="none", aspect="auto")
 
 
 def _thinned(points: np.ndarray, most: int) -> np.ndarray:

@@ -16,7 +16,8 @@ from .design import BANDS, LEFT_OUT
 from .map_figures import map_picture
 from .page import Page
 from .palette import CLASS_COLOURS, ORDERED_COLOURS, SHARE_RAMP, SPREAD_RAMP, SUITABILITY_RAMP
-from .sheet import Limits, Picture, widened
+from .sheet import Picture
+from .ticks import Limits, widened
 from .wording import area, number, percent, prediction_name
 
 # output: (title, what the map is good for)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..data.settings import PRESENCE_ONLY
 from ..data.study import Landscape
 from ..data.wording import counted
+from ..evaluation.scoring import has_presences
 from ..simulation.results import Inputs, ProjectionResult, RunResult
 from . import design
 from .covariate_sections import STRONG_CORRELATION, continuous_correlations, strong_pairs
@@ -16,22 +18,29 @@ from .page import Page
 from .score_sections import precision_sentence, score_text
 from .wording import area, label, number, percent, series
 
-# A source is listed when the text cites it, as "Author et al. 2006" or "Author et al. (2006)".
+# A source is listed when the text cites it, as in "(Phillips et al. 2006, 2017)".
 REFERENCES = {
     "Breiman 2001": "Breiman, L. (2001). Random forests. Machine Learning 45: 5–32.",
+    "Breiman et al. 1984": "Breiman, L., Friedman, J. H., Olshen, R. A. and Stone, C. J. (1984). "
+    "Classification and Regression Trees. Wadsworth, Belmont.",
     "Breiner et al. 2015": "Breiner, F. T., Guisan, A., Bergamini, A. and Nobis, M. P. (2015). "
     "Overcoming limitations of modelling rare species by using ensembles of small models. "
     "Methods in Ecology and Evolution 6: 1210–1218.",
     "Collart et al. 2021": "Collart, F., Hedenäs, L., Broennimann, O., Guisan, A. and "
     "Vanderpoorten, A. (2021). Intraspecific differentiation: implications for niche and "
     "distribution modelling. Journal of Biogeography 48: 415–426.",
+    "Eilers and Marx 1996": "Eilers, P. H. C. and Marx, B. D. (1996). Flexible smoothing with "
+    "B-splines and penalties. Statistical Science 11: 89–121.",
     "Elith et al. 2010": "Elith, J., Kearney, M. and Phillips, S. (2010). The art of modelling "
     "range-shifting species. Methods in Ecology and Evolution 1: 330–342.",
-    "Friedman 2001": "Friedman, J. H. (2001). Greedy function approximation: a gradient boosting "
-    "machine. Annals of Statistics 29: 1189–1232.",
+    "Friedman 2002": "Friedman, J. H. (2002). Stochastic gradient boosting. Computational "
+    "Statistics and Data Analysis 38: 367–378.",
     "Graham and Kimble 2019": "Graham, J. and Kimble, M. (2019). Visualizing uncertainty in "
     "habitat suitability models with the hyper-envelope modeling interface, version 2. Ecology "
     "and Evolution 9: 251–264.",
+    "Nix 1986": "Nix, H. A. (1986). A biogeographic analysis of Australian elapid snakes. In "
+    "Longmore, R. (ed.), Atlas of Elapid Snakes of Australia, 4–15. Australian Government "
+    "Publishing Service, Canberra.",
     "Phillips et al. 2006": "Phillips, S. J., Anderson, R. P. and Schapire, R. E. (2006). Maximum "
     "entropy modeling of species geographic distributions. Ecological Modelling 190: 231–259.",
     "Phillips et al. 2017": "Phillips, S. J., Anderson, R. P., Dudík, M., Schapire, R. E. and "
@@ -58,20 +67,15 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         PROTOCOL,
     )
     model = (
-        inputs.method_description,
+        design.method(inputs.method_description),
         f"The analysis was repeated {count:,} times, with seed {inputs.settings.seed}."
         if count > 1
         else "",
         *_noise(inputs),
     )
-    scores = [
-        f"{label(column)} was {text}"
-        for column in (design.headline(result, name) for name in result.score_names)
-        if column.split("_")[0] != "somers" and (text := score_text(result, column))
-    ]
     assessment = (
         design.resampling(inputs),
-        f"The {'; '.join(scores)}." if scores else "",
+        _scores(result),
         _pooled(result),
         leading_covariates(result),
         precision_sentence(result).replace("error is", "error was") if varies else "",
@@ -111,7 +115,7 @@ def add_projection_methods(
         {
             "Overview": overview,
             "Data": _covariates(result.landscape),
-            "Model": (result.method_description,),
+            "Model": (design.method(result.method_description),),
             "Assessment": ("[From the report of the run that fitted the model.]",),
             "Prediction": prediction,
         },
@@ -120,10 +124,15 @@ def add_projection_methods(
 
 def _add(page: Page, parts: Mapping[str, Iterable[str]]) -> None:
     paragraphs = [(title, " ".join(filter(None, sentences))) for title, sentences in parts.items()]
-    text = " ".join(text for _, text in paragraphs).replace("(", "").replace(",", "")
+    text = " ".join(text for _, text in paragraphs)
     page.section("methods", "Methods for a paper")
     page.text("Filled in from this run. Only you can complete the parts in square brackets.")
-    page.passage(paragraphs, [entry for key, entry in REFERENCES.items() if key in text])
+    page.passage(paragraphs, [entry for key, entry in REFERENCES.items() if _cites(text, key)])
+
+
+def _cites(text: str, source: str) -> bool:
+    authors, year = source.rsplit(" ", 1)
+    return bool(re.search(rf"{re.escape(authors)} (\d{{4}}, )*{year}", text))
 
 
 def _software(versions: Mapping[str, str]) -> str:
@@ -143,7 +152,7 @@ def _data(inputs: Inputs) -> Sequence[str]:
         f"We read {counted(ledger.read, 'record')} from [source]"
         + (f" and dropped {ledger.read - ledger.used:,} ({dropped})" if dropped else "")
         + f", which gave {design.records(study)}.",
-        study.background_rule,
+        design.background(study),
         "No correction was made for sampling bias." if uncorrected else "",
         *_covariates(study.landscape),
         f"The absolute Pearson correlation was at least {STRONG_CORRELATION} in "
@@ -173,6 +182,22 @@ def _noise(inputs: Inputs) -> Sequence[str]:
     ]
     noisy = [f"{target} ({noise})" for target, noise in targets if noise]
     return [f"In each iteration, noise was added to {series(noisy, len(noisy))}."] if noisy else []
+
+
+def _scores(result: RunResult) -> str:
+    best = "max " if has_presences(result.study.response_type) else ""
+    texts = {name: score_text(result, design.headline(result, name)) for name in result.score_names}
+    scores = [
+        f"{best if name == 'kappa' else ''}{label(name)} {text}"
+        for name, text in texts.items()
+        if text and name != "somers_d"
+    ]
+    if not scores:
+        return ""
+    kind = "held-out" if result.is_held_out else "training"
+    # Saying once what the intervals are is enough.
+    rest = [score.replace("95% of iterations: ", "") for score in scores[1:]]
+    return f"The {kind} scores were {series([scores[0], *rest])}."
 
 
 def _pooled(result: RunResult) -> str:

@@ -13,6 +13,7 @@ from ..data.settings import PRESENCE_ONLY
 from ..evaluation.scoring import has_presences
 from ..simulation.precision import LEAST_ITERATIONS, MULTIPLE
 from ..simulation.results import RunResult
+from ..simulation.settings import MAX_ITERATIONS
 from .band_figures import roc_picture
 from .comparison_figures import MOST_ROWS, members_picture
 from .convergence import Convergence, convergence_table
@@ -28,7 +29,7 @@ MEANINGS = {
     "auc": "0.5 is chance, 1 a perfect ranking",
     "somers_d": "2 × AUC − 1",
     "tss": "At the best threshold; 0 is chance",
-    "kappa": "Agreement beyond chance",
+    "kappa": "0 is chance; the maximum, for presences",
     "boyce": "1: records grow denser with suitability",
     "gain": "Mean log density over a flat map's",
     "omission": "Share of presences outside habitat",
@@ -58,6 +59,9 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
         ""
         if result.is_held_out
         else "Every score here is therefore a training score, which flatters the model.",
+        "Each iteration tests on so few records that the pooled scores are the ones to read."
+        if result.inputs.settings.validation == "Leave-p-out" and result.study.validation is None
+        else "",
         "Held-out records lie among the training ones, so expect less in a new region; Spatial "
         "blocks is the harder test."
         if result.is_held_out and by_chance
@@ -104,14 +108,19 @@ def settling_sentence(result: RunResult, scores: Sequence[Convergence]) -> str:
         return f"All {count:,} ways to leave records out were run, so there are no more to try."
     if not is_unsettled(result, scores):
         return f"Every score has settled after {count:,} iterations."
-    needed = max(score.needed for score in scores)
     if count < LEAST_ITERATIONS:
-        return f"{count} iterations are too few to tell if the scores have settled; try {needed:,}."
+        return f"{count} iterations are too few to tell if the scores have settled; run 100."
     moving = [label(score.column) for score in scores if not score.is_settled]
     return (
         f"After {count:,} iterations, {series(moving)} {'has' if len(moving) == 1 else 'have'} "
-        f"not settled; about {needed:,} would do."
+        f"not settled; {remedy(max(score.needed for score in scores))}."
     )
+
+
+def remedy(needed: float) -> str:
+    if needed > MAX_ITERATIONS:
+        return f"not even the limit of {MAX_ITERATIONS:,} iterations would do"
+    return f"about {math.ceil(needed / 10) * 10:,} iterations would do"
 
 
 def precision_sentence(result: RunResult) -> str:

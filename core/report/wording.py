@@ -24,6 +24,7 @@ LABELS = {
     "aic_alone": "AIC alone",
     "aic_without": "AIC without",
     "sd": "SD",
+    "monte_carlo_error": "Monte Carlo error",
     "vif": "VIF",
     "lower": "2.5%",
     "upper": "97.5%",
@@ -76,8 +77,8 @@ def numbers(values: np.ndarray) -> list[str]:
     top = np.abs(finite).max(initial=0)
     if top >= 100_000 or (finite == finite.round()).all():
         decimals = 0
-    elif top >= 0.01:
-        decimals = 1 if top >= 10 else 3
+    elif top >= 0.001:
+        decimals = 1 if top >= 10 else 3 if top >= 0.1 else 4
     else:
         return [number(value) for value in values.tolist()]
     form = f",.{decimals}f"

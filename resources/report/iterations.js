@@ -54,18 +54,19 @@ function drawMap(panel, map, index) {
 
 function drawFigure(parent, figure, index) {
   const image = document.getElementById(`figure-${figure.name}`).querySelector("img");
-  const [width, height] = figure.size;
+  const scale = image.getAttribute("width") / figure.size[0];
+  const [width, height, top] = [...figure.size, figure.top].map((inches) => inches * scale);
   // The figure's own title, above `top`, does not describe one iteration.
   const view = addShape(parent, "svg", {
-    viewBox: `0 ${figure.top} ${width} ${height - figure.top}`,
-    width: image.getAttribute("width"),
+    viewBox: `0 ${top} ${width} ${height - top}`,
+    width,
     role: "img",
     "data-name": figure.name,
     "aria-label": `Iteration ${details.iterations[index]}: ${figure.name}`,
   });
   addShape(view, "image", { width, height, href: image.src });
   for (const layer of figure.layers) {
-    const [x, y, width, height] = layer.box;
+    const [x, y, width, height] = layer.box.map((inches) => inches * scale);
     const panel = addShape(view, "svg", { x, y, width, height, viewBox: "0 0 1 1", preserveAspectRatio: "none" });
     (layer.mask ? drawMap : drawCurve)(panel, layer, index);
   }
