@@ -26,10 +26,14 @@ LONG_SECONDS = 20.0
 _running = threading.local()
 
 
+def stop_signal() -> Callable[[], bool]:
+    """Tells whether the task that this thread is running should stop."""
+    return getattr(_running, "should_stop", bool)
+
+
 def checkpoint() -> None:
     """Long tasks call this several times a second, so that cancelling is prompt."""
-    should_stop = getattr(_running, "should_stop", None)
-    if should_stop is not None and should_stop():
+    if stop_signal()():
         raise Cancelled
 
 
@@ -38,12 +42,14 @@ class Workers:
     """Without an executor, tasks run in the calling thread.
 
     `share` is set for executors in other processes. It sends an object to them once and
-    returns the handle to pass in its place.
+    returns the handle to pass in its place. `watch` is called while waiting for a result, and
+    raises if none can come.
     """
 
     executor: Executor | None = None
     count: int = 1
     share: Callable[[Any], Any] | None = None
+    watch: Callable[[], None] = lambda: None
 
     def map(
         self,
@@ -61,7 +67,7 @@ class Workers:
         began = time.monotonic()
         if self.executor is None:
             should_stop = progress.feedback.is_cancelled
-            results = (_stoppable(should_stop, task, shared, item) for item in items)
+            results = (stoppable(should_stop, task, shared, item) for item in items)
         else:
             results = self._submitted(self.executor, task, shared, items, progress)
         try:
@@ -85,13 +91,14 @@ class Workers:
     ) -> Generator[Result, None, None]:
         stop = threading.Event()
         call: tuple[Any, ...] = (
-            (task, self.share(shared)) if self.share else (_stoppable, stop.is_set, task, shared)
+            (task, self.share(shared)) if self.share else (stoppable, stop.is_set, task, shared)
         )
         waiting: deque[Future[Result]] = deque()
 
         def oldest() -> Result:
             while not wait([waiting[0]], POLL_SECONDS).done:
                 progress.check()
+                self.watch()
             return waiting.popleft().result()
 
         try:
@@ -135,14 +142,15 @@ def thread_workers(threads: int = 0) -> Iterator[Workers]:
         yield Workers(executor, threads)
 
 
-def _stoppable(
+def stoppable(
     should_stop: Callable[[], bool],
     task: Callable[[Shared, Item], Result],
     shared: Shared,
     item: Item,
 ) -> Result:
-    outer = getattr(_running, "should_stop", None)
-    _running.should_stop = lambda: should_stop() or (outer is not None and outer())
+    """Run a task whose checkpoints raise `Cancelled` once `should_stop` says so."""
+    outer = stop_signal()
+    _running.should_stop = lambda: should_stop() or outer()
     try:
         return task(shared, item)
     finally:

@@ -15,11 +15,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
+# numba's own annotation has callers pass the typing context, which they do not.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 class LanesType(types.Type):

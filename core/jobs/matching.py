@@ -21,7 +21,7 @@ def match_layers(
         )
         require(
             layer in layers,
-            f"COVARIATE_MAPPING names the layer '{layer}', but the layers are: {', '.join(layers)}.",
+            f"COVARIATE_MAPPING names '{layer}', but the layers are: {', '.join(layers)}.",
         )
         require(
             covariate not in matched and layer not in matched.values(),

@@ -41,7 +41,7 @@ def run_projection(settings: RunSettings, feedback: Feedback | None = None) -> J
         thresholds = thresholds_of(saved, settings)
         require(
             thresholds is not None or not settings.baseline_covariates,
-            "This model has no threshold for habitat, so gain and loss need THRESHOLD_RULE Fixed value.",
+            "This model has no threshold; for gain and loss, set THRESHOLD_RULE to Fixed value.",
         )
         landscape = read_landscape(settings, saved, job, progress.part(0, 0.1))
         baseline = _baseline(settings, saved, landscape, job, progress.part(0.1, 0.2))
@@ -128,6 +128,6 @@ def _note_unknown_classes(saved: SavedModel, cells: np.ndarray, progress: Progre
     for column, name in enumerate(saved.domain.names):
         if saved.domain.is_categorical(column) and cells[column]:
             progress.warn(
-                f"{cells[column]:,} cells are in classes of '{name}' that the model has never seen. "
+                f"{cells[column]:,} cells are in classes of '{name}' that the model never saw. "
                 "They get the average effect, and count as novel."
             )

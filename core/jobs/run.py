@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from ..data.settings import CLASSES
 from ..data.study import Study
 from ..evaluation.scoring import SCORE_NAMES
 from ..models.model import Model
-from ..models.options import FitOptions
 from ..models.registry import method_named
-from ..models.saved import SavedModel
 from ..models.storage import save_model
 from ..simulation.experiment import Experiment
 from ..simulation.iterations import finite_mean, run_iterations
@@ -33,7 +31,7 @@ from .habitat_maps import legends_of, summary_paths, thresholds_of
 from .outputs import JobResult
 from .run_tables import run_tables
 from .session import Deliverables
-from .setup import available_points, describe
+from .setup import available_points, describe, saved_model
 
 # The jackknife in an ordinary run's report stays a small part of the run.
 QUICK_JACKKNIFE_ITERATIONS = 5
@@ -64,7 +62,9 @@ class Run:
         list(Workers().map(lambda e, _: e.plain_fit(), experiment, [None], progress.part(0, 0.02)))
         self._iterations = run_iterations(experiment, workers, progress.part(0.02, 0.8))
         self._note_iterations(progress)
-        self.saved = self._saved_model()
+        self.saved = saved_model(
+            experiment, study, self._iterations.models, self._iterations.thresholds
+        )
         rest = progress.part(0.8, 1)
         self._jackknife = self._quick_jackknife(workers, rest)
         self._sensitivity = (
@@ -99,10 +99,9 @@ class Run:
 
         name = result.precision.score_name
         score = finite_mean(result.scores.numbers(name))
+        label = result.score_names[0].replace("_", " ").replace("auc", "AUC")
         kind = "Held-out" if result.is_held_out else "Training"
-        progress.say(
-            f"{kind} {name.rpartition('_')[0].replace('_', ' ').replace('auc', 'AUC')}: {score:.3f}."
-        )
+        progress.say(f"{kind} {label}: {score:.3f}.")
         numbers = {
             "AUC": score if name.startswith("auc") else None,
             "AIC": finite_mean(result.scores.numbers("aic")),
@@ -150,24 +149,6 @@ class Run:
     def _predictions(self) -> Predictions:
         return Predictions(self.saved.iterations, self._experiment.errors, self._iterations.draws)
 
-    def _saved_model(self) -> SavedModel:
-        experiment, study = self._experiment, self._study
-        own = slice(experiment.split_count)
-        return SavedModel(
-            experiment.plain_fit(),
-            self._iterations.models,
-            self._iterations.thresholds,
-            FitOptions(
-                **{f.name: getattr(experiment.settings, f.name) for f in fields(FitOptions)}
-            ),
-            study.species,
-            study.response_type,
-            study.class_labels,
-            experiment.values[:, own],
-            experiment.response[own],
-            experiment.weights[own],
-        )
-
     def _make_raw_exact(self, workers: Workers, progress: Progress) -> None:
         def divided(model: Model, total: float) -> Model:
             return replace(
@@ -205,7 +186,7 @@ class Run:
             stuck = iterations.scores.numbers("points_not_moved").mean()
             if stuck:
                 progress.note(
-                    f"In a typical iteration {stuck:.3g} records found no cell with data and stayed put."
+                    f"On average {stuck:.3g} records found no cell with data and stayed put."
                 )
         if count > 1:
             progress.say(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +22,7 @@ from ..common.workers import Workers, thread_workers
 from ..compiled import is_cache_cold
 from ..data.raster_files import raster_environment
 from ..data.snapshots import write_area, write_points
+from ..data.sources import AreaSource, PointSource
 from ..report.destination import Destination
 from ..simulation.noise_table import noise_files
 from ..simulation.settings import SOURCE_FIELDS, RunSettings
@@ -54,6 +55,7 @@ class Deliverables:
         }
         self.paths = {name: staging.path(final) for name, final in self._final.items()}
         self._settings_path = self.side_file("settings.json")
+        self.unfinished_folder = str(self._settings_path.parent)
 
     def side_file(self, name: str) -> Path:
         """Where to write the file that will be `name` in the output folder."""
@@ -74,19 +76,30 @@ class Deliverables:
         legends: dict[str, dict[int, str]] | None = None,
     ) -> JobResult:
         """Save the settings, with copies of the inputs that exist only in memory."""
-        copies = {}
-        for name in SOURCE_FIELDS:
-            source = getattr(self._settings, name)
-            if getattr(source, "columns", None) is not None:
-                write_points(source, self.side_file(f"inputs/{name}.csv"))
-                copies[name] = replace(source, path=f"inputs/{name}.csv", columns=None)
-            elif getattr(source, "geometries", None) is not None:
-                write_area(source, self.side_file(f"inputs/{name}.geojson"))
-                copies[name] = replace(source, path=f"inputs/{name}.geojson", geometries=None)
+        copies = snapshots(self._settings, "inputs", self.side_file)
         save_settings(self._algorithm, self._settings, self._settings_path, copies)
         files = {name: str(self._final[name]) for name, path in self.paths.items() if path.exists()}
         known = {name: None if n is None or np.isnan(n) else n for name, n in numbers.items()}
         return JobResult(files, known, result, legends or {})
+
+
+def snapshots(
+    settings: RunSettings, folder: str, place: Callable[[str], Path]
+) -> dict[str, PointSource | AreaSource]:
+    """Save the inputs that exist only in memory in `folder`, and give the sources that read them.
+
+    `place` says where to write the file that will have a given path.
+    """
+    copies: dict[str, PointSource | AreaSource] = {}
+    for name in SOURCE_FIELDS:
+        source = getattr(settings, name)
+        if getattr(source, "columns", None) is not None:
+            copies[name] = replace(source, path=f"{folder}/{name}.csv", columns=None)
+            write_points(source, place(copies[name].path))
+        elif getattr(source, "geometries", None) is not None:
+            copies[name] = replace(source, path=f"{folder}/{name}.geojson", geometries=None)
+            write_area(source, place(copies[name].path))
+    return copies
 
 
 @dataclass(frozen=True)
@@ -108,8 +121,10 @@ def session(algorithm: str, settings: RunSettings, feedback: Feedback | None) ->
         if is_cache_cold():
             progress.say("Compiling the numerical code for this computer. This happens only once.")
         resources.enter_context(raster_environment())
+        # In a batch, workers write and read the species' results.
+        written = [deliverables.unfinished_folder] if algorithm == "batch" else []
         workers = resources.enter_context(
-            cluster_workers(settings.scheduler)
+            cluster_workers(settings.scheduler, [*map_inputs(settings), *written], progress)
             if settings.scheduler
             else thread_workers(settings.threads)
         )
@@ -119,8 +134,13 @@ def session(algorithm: str, settings: RunSettings, feedback: Feedback | None) ->
 
 def input_paths(settings: RunSettings) -> list[str]:
     sources = [getattr(settings, name) for name in SOURCE_FIELDS]
-    sources += [*settings.covariates, *settings.baseline_covariates]
-    return [settings.model, *noise_files(settings), *(source.path for source in sources if source)]
+    return [settings.model, *map_inputs(settings), *(source.path for source in sources if source)]
+
+
+def map_inputs(settings: RunSettings) -> list[str]:
+    """The rasters and the noise files."""
+    rasters = [*settings.covariates, *settings.baseline_covariates, settings.bias]
+    return [*(raster.path for raster in rasters if raster), *filter(None, noise_files(settings))]
 
 
 def versions() -> dict[str, str]:

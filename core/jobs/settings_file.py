@@ -45,7 +45,7 @@ def save_settings(
     def without_memory(items: list[tuple[str, Any]]) -> dict[str, Any]:
         return {name: value for name, value in items if name not in IN_MEMORY}
 
-    saved = dataclasses.replace(_with_paths(settings, portable), **copies)
+    saved = dataclasses.replace(with_paths(settings, portable), **copies)
     fields = dataclasses.asdict(saved, dict_factory=without_memory)
     header = {"format": FORMAT, "version": FORMAT_VERSION, "written_by": product_version()}
     content = {**header, "algorithm": algorithm, "settings": fields}
@@ -69,7 +69,7 @@ def load_settings(path: str | Path) -> tuple[str, RunSettings]:
             f"{path} was saved by a newer release (format {content['version']}); "
             "update Habitat Monte Carlo to open it.",
         )
-        return content["algorithm"], _with_paths(_settings(content["settings"]), resolved)
+        return content["algorithm"], with_paths(_settings(content["settings"]), resolved)
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -91,7 +91,8 @@ def _settings(fields: dict[str, Any]) -> RunSettings:
         allowed = {float: (int, float), tuple: list}.get(kind, kind)
         require(
             name in SOURCE_FIELDS or isinstance(value, allowed),
-            f"The setting '{name}' is {json.dumps(value)}, but must be like {json.dumps(defaults[name])}.",
+            f"The setting '{name}' is {json.dumps(value)}, "
+            f"but must be like {json.dumps(defaults[name])}.",
         )
     for name, kind in SOURCE_FIELDS.items():
         fields[name] = source(kind, fields.get(name))
@@ -101,7 +102,7 @@ def _settings(fields: dict[str, Any]) -> RunSettings:
     return RunSettings(**fields)
 
 
-def _with_paths(settings: RunSettings, convert: Callable[[str, bool], str]) -> RunSettings:
+def with_paths(settings: RunSettings, convert: Callable[[str, bool], str]) -> RunSettings:
     def path(text: Any, is_output: bool = False) -> Any:
         return (
             convert(os.fspath(text), is_output)

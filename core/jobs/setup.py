@@ -8,12 +8,14 @@ import numpy as np
 
 from ..common.errors import require
 from ..common.progress import Progress
+from ..common.workers import Workers
 from ..data.correlation import correlation_matrix
 from ..data.grid import Grid
 from ..data.landscape import covariate_names, survey_landscape
 from ..data.loading import load_study
 from ..data.study import Landscape, Points, Study
 from ..evaluation.scoring import has_presences
+from ..models.model import Model
 from ..models.options import FitOptions
 from ..models.registry import (
     check_installed,
@@ -80,12 +82,23 @@ def read_landscape(
     progress: Progress,
     grid: Grid | None = None,
 ) -> Landscape:
+    landscape = open_landscape(settings, saved, job.workers, progress, grid)
+    job.resources.enter_context(landscape.stack)
+    return landscape
+
+
+def open_landscape(
+    settings: RunSettings,
+    saved: SavedModel | None,
+    workers: Workers,
+    progress: Progress,
+    grid: Grid | None = None,
+    overview_size: int = 128,
+) -> Landscape:
     """With a saved model, the covariates are its own, matched by name and checked for units."""
     progress.say("Reading the covariates.")
     if saved is None:
-        landscape = survey_landscape(settings, job.workers, progress)
-        job.resources.enter_context(landscape.stack)
-        return landscape
+        return survey_landscape(settings, workers, progress, overview_size)
     domain = saved.domain
     layers = match_layers(
         domain.names, covariate_names(settings.covariates), settings.covariate_mapping
@@ -96,11 +109,33 @@ def read_landscape(
     classes = tuple(name for c, name in enumerate(domain.names) if domain.is_categorical(c))
     settings = replace(settings, categorical=classes)
     landscape = survey_landscape(
-        settings, job.workers, progress, keep=domain.names, rename=rename, grid=grid
+        settings, workers, progress, overview_size, domain.names, rename, grid
     )
-    job.resources.enter_context(landscape.stack)
-    check_ranges(domain, landscape, settings.ignore_range_check, progress)
+    # A closed stack opens again when read, so closing it here costs nothing and leaks nothing.
+    with landscape.stack:
+        check_ranges(domain, landscape, settings.ignore_range_check, progress)
     return landscape
+
+
+def saved_model(
+    experiment: Experiment,
+    study: Study,
+    models: tuple[Model, ...],
+    thresholds: dict[str, np.ndarray],
+) -> SavedModel:
+    own = slice(experiment.split_count)
+    return SavedModel(
+        experiment.plain_fit(),
+        models,
+        thresholds,
+        FitOptions(**{f.name: getattr(experiment.settings, f.name) for f in fields(FitOptions)}),
+        study.species,
+        study.response_type,
+        study.class_labels,
+        experiment.values[:, own],
+        experiment.response[own],
+        experiment.weights[own],
+    )
 
 
 def start_experiment(
@@ -111,7 +146,7 @@ def start_experiment(
         kinds = saved.response_type, study.response_type
         require(
             kinds[0] == kinds[1] or all(map(has_presences, kinds)),
-            f"The model was fitted to {kinds[0].lower()}, but these records are {kinds[1].lower()}.",
+            f"The model was fitted to {kinds[0].lower()}, but these are {kinds[1].lower()}.",
         )
     experiment = Experiment(settings, study, saved.model if saved else None, progress)
     splitter = experiment.splitter
@@ -157,7 +192,7 @@ def _note_rare_classes(experiment: Experiment, progress: Progress) -> None:
         rare = int((counts[:-1] < 5).sum()) if experiment.settings.validation != "None" else 0
         if rare or counts[-1]:
             progress.note(
-                f"In '{name}', {rare} of the {len(codes)} classes have so few points that a resample "
+                f"In '{name}', {rare} of the {len(codes)} classes are so rare that a resample "
                 f"may miss them, and {counts[-1]:,} points are in classes that the model lacks. "
                 "A class that a fit has not seen gets the average effect."
             )

@@ -37,9 +37,9 @@ def evaluate_shared(
     intercepts: np.ndarray,
     links: np.ndarray,
 ) -> None:
-    """Fill `links` [cell, iteration] from `units` [covariate, cell] and `tables` [group, node, lane].
+    """Fill `links` [cell, iteration] from `units` [covariate, cell].
 
-    The number of cells is a multiple of `LANES`.
+    `tables` is [group, node, lane]. The number of cells is a multiple of `LANES`.
     """
     cell_count, width = links.shape
     nodes = np.empty((len(terms), CHUNK), np.int32)

@@ -9,17 +9,22 @@ import numpy as np
 from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
 from .curves import CurvePredictor, Curves
 from .domain import NODES, Domain
-from .hemi_curve import FLAT, FLOOR, HIGHEST, LOWEST, POINT_OF_NUMBER, fit_curves, tabulate
+from .hemi_curve import (
+    FLAT,
+    FLOOR,
+    HIGHEST,
+    LOWEST,
+    POINT_OF_NUMBER,
+    PSEUDO_RECORDS,
+    fit_curves,
+    tabulate,
+)
 from .method import Method
 from .model import Model
 from .options import FitOptions
 from .predictor import ParameterNoise
 from .training import Training
 
-PSEUDO_RECORDS = 40.0
-SWEEPS = 5
-# Half steps let correlated covariates share a signal that the first would otherwise take whole.
-INERTIA = 0.5
 # The records join the background with this share of its weight at most, so that no place where
 # the species was seen counts as unavailable.
 RECORDS_IN_BACKGROUND = 0.01
@@ -114,7 +119,6 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
         _take_locked(start, data.is_class, numbers, locked)
 
     joint = options.hemi_fit == "Joint"
-    cycles = joint and len(columns) > 1
     if columns:
         # The strongest first, so that the order of the layers does not matter.
         order = np.array(sorted(columns, key=lambda column: -data.strength[column]))
@@ -125,10 +129,8 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
             data.weights,
             data.records,
             data.background,
-            PSEUDO_RECORDS * options.regularization if joint else 0.0,
-            INERTIA if cycles else 0.0,
             joint,
-            SWEEPS if cycles else 2,
+            float(options.regularization) if joint else 0.0,
             numbers,
             locked,
         )
@@ -162,7 +164,7 @@ def _take_locked(
 def _describe(options: FitOptions) -> str:
     fitted = (
         "fitted in turn with the background weighted by the other curves, and shrunk towards flat "
-        f"by {PSEUDO_RECORDS * options.regularization:g} pseudo-occurrences"
+        f"by up to {PSEUDO_RECORDS * options.regularization:g} pseudo-occurrences"
         if options.hemi_fit == "Joint"
         else "each fitted alone"
     )

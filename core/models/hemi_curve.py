@@ -35,6 +35,17 @@ HIGHEST = np.array([1.0, 1, 1, 1, 1, 2])
 POINT_OF_NUMBER = np.array([0, 1, 1, 2, 2, 3])
 # A fitted segment spans a few nodes at least, or it could single out one record.
 LEAST_GAP = 0.02
+START_QUANTILE = 0.15
+# The log-likelihood that a free point pays, times the square of its distance from where it
+# started. Points left to chase noise in x make the map both worse and less stable.
+ANCHORING = 1500.0
+PSEUDO_RECORDS = 60.0
+# A curve that has gained this much log-likelihood has half the pseudo-records.
+HALVING_EVIDENCE = 5.0
+SWEEPS = 5
+# Part steps let correlated covariates share a signal that the first would otherwise take whole.
+INERTIA = 0.25
+FIRST_STEP, LAST_STEP, WORTHWHILE_SLOPE, MAX_PASSES = 0.1, 0.005, 0.003, 100
 
 
 @helper
@@ -125,88 +136,78 @@ def _within_order(n: np.ndarray, index: int, value: float) -> float:
 
 
 @kernel
-def climb(
+def _climb(
     n: np.ndarray,
     locked: np.ndarray,
     used: np.ndarray,
     available: np.ndarray,
-    first_step: float,
-    last_step: float,
-) -> float:
-    """Move the free numbers of curve `n` uphill by compass search; return its likelihood."""
-    best = likelihood(n, used, available)
-    step = first_step
-    for _ in range(60):
+    anchors: np.ndarray,
+    pull: float,
+) -> None:
+    """Compass search over the free numbers of curve `n`, with x1 and x2 pulled to `anchors`."""
+    best, step = -np.inf, FIRST_STEP
+    for _ in range(MAX_PASSES):
         before = best
-        for index in range(6):
-            if locked[POINT_OF_NUMBER[index]]:
+        for move in range(-1, 12):
+            index = max(move, 0) // 2
+            kept = n[index]
+            if move >= 0:
+                # Near the floor a small change of height is a large change of its logarithm.
+                height = (-n[0], 0.0, n[2], 0.0, n[4], n[5] - 1)[index]
+                size = step * (np.sqrt(height) + 0.05 if height > 0 else 0.5)
+                if not locked[POINT_OF_NUMBER[index]]:
+                    n[index] = _within_order(n, index, kept + (size if move % 2 else -size))
+            if n[index] == kept and best > -np.inf:
                 continue
-            for direction in (step, -step):
-                kept = n[index]
-                n[index] = _within_order(n, index, kept + direction)
-                trial = likelihood(n, used, available) if n[index] != kept else best
-                if trial > best + 1e-6:
-                    best = trial
-                    break
+            strain = (n[1] - anchors[0]) ** 2 + (n[3] - anchors[1]) ** 2
+            trial = likelihood(n, used, available) - pull * strain
+            if trial > best + 1e-7:
+                best = trial
+            else:
                 n[index] = kept
-        if best - before < 0.01 * step:
+        if best - before < WORTHWHILE_SLOPE * step:
             step /= 2
-            if step < last_step:
+            if step < LAST_STEP:
                 break
-    return best
 
 
 @helper
-def _start_at(
-    n: np.ndarray, used: np.ndarray, available: np.ndarray, low: float, high: float
-) -> None:
+def _start(n: np.ndarray, locked: np.ndarray, used: np.ndarray, available: np.ndarray) -> None:
     """Put the free points at two quantiles of the records, at about the observed heights."""
-    n[1], n[3], below = LEAST_GAP, LEAST_GAP, 0.0
+    x1 = x2 = below = 0.0
     for node in range(NODES):
-        n[1] = NODE_X[node] if below < low else n[1]
-        n[3] = NODE_X[node] if below < high else n[3]
+        x1 = NODE_X[node] if below < START_QUANTILE else x1
+        x2 = NODE_X[node] if below < 1 - START_QUANTILE else x2
         below += used[node]
-    n[1] = min(max(n[1], LEAST_GAP), 1 - 2 * LEAST_GAP)
-    n[3] = min(max(n[3], n[1] + LEAST_GAP), 1 - LEAST_GAP)
-    knots = (0.0, n[1], n[3], 1.0)
+    x1 = min(max(x1, LEAST_GAP), 1 - 2 * LEAST_GAP)
+    x2 = min(max(x2, x1 + LEAST_GAP), 1 - LEAST_GAP)
+    if locked[0] or locked[1] or locked[2] or locked[3]:
+        for index, x in ((1, x1), (3, x2), (1, x1)):
+            if not locked[POINT_OF_NUMBER[index]] and _within_order(n, index, x) == x:
+                n[index] = x
+        return
+    knots = (0.0, x1, x2, 1.0)
     near = np.zeros((2, 4))
     for node in range(NODES):
-        x = NODE_X[node]
-        segment = int(x >= n[1]) + int(x >= n[3])
-        share = (x - knots[segment]) / (knots[segment + 1] - knots[segment])
+        segment = int(NODE_X[node] >= x1) + int(NODE_X[node] >= x2)
+        share = (NODE_X[node] - knots[segment]) / (knots[segment + 1] - knots[segment])
         for side, weight in ((segment, 1 - share), (segment + 1, share)):
             near[0, side] += weight * used[node]
             near[1, side] += weight * available[node]
-    top = 1e-30
     for point in range(4):
         near[0, point] /= near[1, point] + 1e-9
-        top = max(top, near[0, point])
-    n[0], n[2] = -near[0, 0] / top, near[0, 1] / top
-    n[4], n[5] = near[0, 2] / top, 1 + near[0, 3] / top
+    n[0], n[1], n[2] = -near[0, 0], x1, near[0, 1]
+    n[3], n[4], n[5] = x2, near[0, 2], 1 + near[0, 3]
+    _raise_to_top(n)
 
 
-@kernel
-def place(
-    n: np.ndarray, locked: np.ndarray, used: np.ndarray, available: np.ndarray, afresh: bool
-) -> None:
-    """Improve curve `n`. With `afresh`, also try from several other starts."""
-    best = climb(n, locked, used, available, 0.08, 0.02 if afresh else 0.005)
-    any_locked = locked[0] or locked[1] or locked[2] or locked[3]
-    if afresh and not any_locked:
-        trial = np.empty(6)
-        for low, high in ((0.1, 0.5), (0.25, 0.75), (0.5, 0.9), (0.05, 0.95)):
-            _start_at(trial, used, available, low, high)
-            score = climb(trial, locked, used, available, 0.08, 0.02)
-            if score > best:
-                best = score
-                for index in range(6):
-                    n[index] = trial[index]
-    top = max(-n[0], n[2], n[4], n[5] - 1)
-    if top > 0 and not any_locked:
-        # The likelihood is blind to a curve's overall height; the convention is a top of 1.
-        n[0] = n[0] / top if n[0] < 0 else n[0]
-        n[2], n[4] = n[2] / top, n[4] / top
-        n[5] = 1 + (n[5] - 1) / top if n[5] > 1 else n[5]
+@helper
+def _raise_to_top(n: np.ndarray) -> None:
+    """The likelihood is blind to a curve's overall height; the convention is a top of 1."""
+    top = max(-n[0], n[2], n[4], n[5] - 1, 1e-30)
+    n[0] = n[0] / top if n[0] < 0 else n[0]
+    n[2], n[4] = n[2] / top, n[4] / top
+    n[5] = 1 + (n[5] - 1) / top if n[5] > 1 else n[5]
 
 
 @helper
@@ -231,6 +232,35 @@ def _place_classes(
             heights[code] = min(ratio * level, 1.0)
 
 
+@helper
+def _target(
+    records: np.ndarray,
+    available: np.ndarray,
+    heights: np.ndarray,
+    regularization: float,
+    inertia: float,
+    used: np.ndarray,
+) -> float:
+    """Fill `used`, the histogram that a curve is fitted to next; return the records it stands for.
+
+    Pseudo-records spread like `available` pull the curve towards flat. They give way as the
+    curve gains likelihood, so a real response keeps its depth. The share `inertia` is the
+    curve's present fit.
+    """
+    mean_height = count = evidence = 0.0
+    for node in range(len(used)):
+        mean_height += available[node] * heights[node]
+    for node in range(len(used)):
+        if records[node] > 0:
+            count += records[node]
+            evidence += records[node] * np.log(heights[node] / mean_height)
+    pseudo = regularization * PSEUDO_RECORDS / (1 + max(evidence, 0.0) / HALVING_EVIDENCE)
+    for node in range(len(used)):
+        seen = (records[node] + pseudo * available[node]) / (count + pseudo)
+        used[node] = (1 - inertia) * seen + inertia * available[node] * heights[node] / mean_height
+    return (count + pseudo) / (1 - inertia)
+
+
 @kernel
 def fit_curves(
     order: np.ndarray,
@@ -239,10 +269,8 @@ def fit_curves(
     weights: np.ndarray,
     records: np.ndarray,
     background: np.ndarray,
-    pseudo_records: float,
-    inertia: float,
     joint: bool,
-    sweeps: int,
+    regularization: float,
     numbers: np.ndarray,
     locked: np.ndarray,
 ) -> None:
@@ -250,54 +278,48 @@ def fit_curves(
 
     `nodes` [covariate, point] and `weights` are the background; `records` and `background` are
     histograms [covariate, node]. Joint fitting weights the background by the other curves.
-    Pseudo-records are spread like that weighted background, which pulls a curve towards flat.
-    Each step keeps the share `inertia` of the curve's present fit.
     """
-    width = records.shape[1]
-    heights = np.ones((len(records), width), np.float32)
+    count, width = records.shape
+    heights, anchors = np.ones((count, width), np.float32), np.zeros((count, 2))
     change, mass = np.ones(width), np.empty(width)
     used, available = np.empty(width, np.float32), np.empty(width, np.float32)
     weights = weights.copy()
+    inertia = INERTIA if joint and len(order) > 1 else 0.0
     changed = order[0]
     # A first sweep without fitting brings locked curves into the weights.
-    for sweep in range(-1 if joint and locked.any() else 0, sweeps):
+    for sweep in range(-1 if joint and locked.any() else 0, SWEEPS):
         for column in order:
-            mass[:] = 0.0
+            row, own, flags = numbers[column], heights[column], locked[column]
             if joint:
+                mass[:] = 0.0
                 old_nodes, new_nodes = nodes[changed], nodes[column]
                 for point in range(np.uint64(len(weights))):
                     weights[point] *= change[old_nodes[point]]
                     mass[new_nodes[point]] += weights[point]
-            mass_total = record_total = 0.0
+            mass_total = 0.0
             for node in range(width):
-                mass[node] = (
-                    mass[node] / heights[column, node] if joint else background[column, node]
-                )
+                mass[node] = mass[node] / own[node] if joint else background[column, node]
                 mass_total += mass[node]
-                record_total += records[column, node]
-            fitted_total = 0.0
             for node in range(width):
                 available[node] = mass[node] / mass_total
-                fitted_total += available[node] * heights[column, node]
-            for node in range(width):
-                seen = records[column, node] + pseudo_records * available[node]
-                fitted = available[node] * heights[column, node] / fitted_total
-                used[node] = (1 - inertia) * seen / (
-                    record_total + pseudo_records
-                ) + inertia * fitted
+                change[node] = 1 / own[node]
+            size = _target(records[column], available, own, regularization, inertia, used)
 
-            row = numbers[column]
-            for node in range(width):
-                change[node] = 1 / heights[column, node]
             if is_class[column]:
                 if sweep >= 0:
-                    _place_classes(row, locked[column], used, available)
+                    _place_classes(row, flags, used, available)
                 for node in range(width):
-                    heights[column, node] = FLOOR + (1 - FLOOR) * row[node]
+                    own[node] = FLOOR + (1 - FLOOR) * row[node]
             else:
+                if sweep == 0:
+                    _start(row, flags, used, available)
+                    anchors[column, 0], anchors[column, 1] = row[1], row[3]
                 if sweep >= 0:
-                    place(row, locked[column], used, available, sweep < 2 and sweep < sweeps - 1)
+                    pull = regularization * ANCHORING / size
+                    _climb(row, flags, used, available, anchors[column], pull)
+                    if not (flags[0] or flags[1] or flags[2] or flags[3]):
+                        _raise_to_top(row)
                 tabulate(numbers[column : column + 1], heights[column : column + 1])
             for node in range(width):
-                change[node] *= heights[column, node]
+                change[node] *= own[node]
             changed = column

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -71,17 +72,22 @@ class Experiment:
         self.units = self.domain.encode(self.values)
         self.is_record = self.response > 0 if self.has_presences else np.ones(len(self.x), bool)
 
+        # Each species draws its own resamples, but all share the background and the noise fields.
+        places = np.array(np.divmod(np.sort(study.occurrences.cells), self.stack.grid.width))
+        pattern = (places - places.min(axis=1, keepdims=True)).astype("<i8").tobytes()
+        self.own_settings = replace(settings, seed=zlib.crc32(pattern, settings.seed))
+
         by_blocks = settings.validation == "Spatial blocks"
         ground = self.stack.grid.ground_xy(self.x[own], self.y[own]) if by_blocks else None
         self.splitter = Splitter(
             settings,
-            settings.seed,
+            self.own_settings.seed,
             settings.iterations,
             self.cells[own],
             self.is_record[own],
             ground,
         )
-        self.positions = PositionErrors(settings, study.occurrences, progress)
+        self.positions = PositionErrors(self.own_settings, study.occurrences, progress)
         disturbances = read_disturbances(settings, study.landscape, progress)
         self.errors = CovariateErrors(disturbances, self.domain, self.stack.grid, settings.seed)
         self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
@@ -145,8 +151,8 @@ class Experiment:
             return self.start
         if not training.columns:
             raise FitError("No covariate varies among the training points.")
-        resampled = sampling is not None and self.settings.validation != "None"
-        stream = generator(self.settings.seed, Purpose.FIT, *([sampling] if resampled else []))
+        key = () if sampling is None or self.settings.validation == "None" else (sampling,)
+        stream = generator(self.own_settings.seed, Purpose.FIT, *key)
         return method_named(self.settings.method).fit(training, self.settings, stream)
 
     def model(self, draws: Draws, resample: Resample) -> Model:
@@ -161,7 +167,7 @@ class Experiment:
                 f"Iteration {draws.sampling + 1} could not be fitted. {error}"
             ) from error
         if self.settings.parameter_noise != "None":
-            noise = parameter_noise(self.settings, draws.parameters)
+            noise = parameter_noise(self.own_settings, draws.parameters)
             model = model.perturbed(noise, resample.training)
         if draws.member is not None and isinstance(blend := model.predictor, Blend):
             stream = generator(self.settings.seed, Purpose.MEMBER, draws.member)

@@ -67,7 +67,7 @@ def check_noise_table(settings: RunSettings, names: tuple[str, ...]) -> None:
         name = row.covariate.strip()
         require(
             name in names,
-            f"COVARIATE_NOISE names '{name}', which is not a covariate; they are: {', '.join(names)}.",
+            f"COVARIATE_NOISE names '{name}', but the covariates are: {', '.join(names)}.",
         )
         require(name not in seen, f"COVARIATE_NOISE has two rows for '{name}'.")
         seen.add(name)
@@ -138,8 +138,8 @@ def _read_row(
             return landscape.stack.companion(RasterSource(text))
         except InputError as error:
             raise InputError(
-                f"COVARIATE_NOISE gives '{text}' as the {role} for '{name}', which is not a number, "
-                f"a layer in NOISE_RASTERS or a raster that can be used. {error}"
+                f"COVARIATE_NOISE gives '{text}' as the {role} for '{name}', which is not a "
+                f"number, a layer in NOISE_RASTERS or a raster that can be used. {error}"
             ) from error
 
     if distribution == "File":
@@ -156,7 +156,7 @@ def _read_row(
             return Disturbance(column, name, "Table", words, table=values, distance=distance)
         require(
             not distance,
-            f"COVARIATE_NOISE for '{name}' has ready-made fields, which take no correlation distance.",
+            f"COVARIATE_NOISE for '{name}' has ready-made fields, so it takes no distance.",
         )
         bands = raster(path, "file")
         words = f"The {bands.band_count} bands of {Path(path).name} in turn"

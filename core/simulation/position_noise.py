@@ -48,7 +48,7 @@ class PositionErrors:
     @property
     def _holds_distances(self) -> bool:
         # Errors without signs, added to each axis, would push every record to the north-east.
-        return self._table.shape[1] == 1 and self._table.min() >= 0
+        return self._table.shape[1] == 1 and bool(self._table.min() >= 0)
 
     def describe(self) -> str:
         s = self._settings

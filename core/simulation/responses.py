@@ -22,7 +22,7 @@ PLANE_SCATTER = 2000
 
 
 def permutation_importance(experiment: Experiment, progress: Progress) -> Table:
-    """The fall in the all-data model's training score when one covariate is shuffled, in percent."""
+    """The fall in the all-data model's score when one covariate is shuffled, in percent."""
     model, own = experiment.plain_fit(), slice(experiment.split_count)
     units = experiment.units[:, own].copy()
 

@@ -110,8 +110,8 @@ class Jackknife:
 
     `tried` has a row for each subset, best first: covariates, count, the train and test forms
     of the main score, its `_sd`, log_likelihood, aic, aicc, delta_aic. `is_complete` says whether
-    those are all there are. `covariates` has a row for each: covariate, alone, without, all, loss_without
-    (all in the ranking score), aic_alone, aic_without.
+    those are all there are. `covariates` has a row for each: covariate, alone, without, all,
+    loss_without (all in the ranking score), aic_alone, aic_without.
     """
 
     score: str

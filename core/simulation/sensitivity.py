@@ -57,7 +57,7 @@ def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarra
     rows = []
     for draw in range(min(experiment.settings.iterations, MAX_DRAWS) if trial[0] else 1):
         checkpoint()
-        noise = parameter_noise(experiment.settings, draw, *trial)
+        noise = parameter_noise(experiment.own_settings, draw, *trial)
         disturbed = experiment.normalised(model.perturbed(noise, resample.training), resample)
         after = disturbed.evaluate(resample.units)
         score = main_score(experiment.response_type, after[points], *observed)
