@@ -4,7 +4,6 @@ Run as `python benchmarks/inputs.py`. Each measurement has a process of its own,
 memory is its own too.
 """
 
-import importlib.util
 import multiprocessing
 import resource
 import sys
@@ -18,22 +17,19 @@ import numpy as np
 import rasterio
 from rasterio.transform import Affine
 
-ROOT = Path(__file__).resolve().parents[1]
+from habitatmc import core
+from habitatmc.core.common.progress import Progress
+from habitatmc.core.common.workers import Workers
+from habitatmc.core.data.landscape import survey_landscape
+from habitatmc.core.data.loading import load_study
+from habitatmc.core.data.stack import raster_environment
+
 ROW_COUNTS = (125_000, 250_000, 500_000, 1_000_000)
 GBIF_COLUMNS = 50
 GLOBAL_LAYERS = 19
 CELLS_A_DEGREE = 120
 PIECE_DEGREES = 10
 STUDY_AREA = [[8, 44], [18, 44], [18, 52], [8, 52], [8, 44]]
-
-
-def import_checkout() -> None:
-    spec = importlib.util.spec_from_file_location(
-        "habitatmc", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
-    )
-    if spec and spec.loader:
-        sys.modules["habitatmc"] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules["habitatmc"])
 
 
 def write_world(folder: Path, layer: int) -> str:
@@ -91,14 +87,6 @@ def write_download(path: Path, rows: int) -> str:
 
 
 def measure(table: str, layers: list[str], whole_run: bool) -> dict[str, Any]:
-    import_checkout()
-    from habitatmc import core
-    from habitatmc.core.common.progress import Progress
-    from habitatmc.core.common.workers import Workers
-    from habitatmc.core.data.landscape import survey_landscape
-    from habitatmc.core.data.loading import load_study
-    from habitatmc.core.data.stack import raster_environment
-
     settings = core.RunSettings(
         occurrences=core.PointSource(table),
         covariates=tuple(map(core.RasterSource, layers)),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
@@ -80,18 +81,46 @@ def read_columns(
         whole = [Column(name, cells) for name, cells in source.columns.items()]
         starts = [Column(column.name, column.cells[:HEAD_LINES]) for column in whole]
         return {key: whole[place] for key, place in places.items()}, starts
+    with _open_table(source, label) as (names, first, rows):
+        places = _places(names, source, label, wanted)
+        cells = _gather(rows, names, list(places.values()), Path(source.path).name, progress)
+    found = zip(places.items(), cells, strict=True)
+    starts = [Column(name, [row[place] for row in first]) for place, name in enumerate(names)]
+    return {key: Column(names[place].strip(), column) for (key, place), column in found}, starts
+
+
+def read_all_columns(
+    source: PointSource, label: str, progress: Progress
+) -> dict[str, Sequence[Any]]:
+    """Every named column, with the rows of `read_columns`. A repeated name gets a number."""
+    if source.columns is not None:
+        return source.columns
+    with _open_table(source, label) as (names, _, rows):
+        coordinates = _coordinate_places(names, source).values()
+        named = [place for place, name in enumerate(names) if name.strip()]
+        places = list(dict.fromkeys([*coordinates, *named]))
+        cells = _gather(rows, names, places, Path(source.path).name, progress)
+    columns: dict[str, Sequence[Any]] = {}
+    for place in named:
+        name = names[place].strip()
+        while name in columns:
+            name = f"{name}_{place + 1}"
+        columns[name] = cells[places.index(place)]
+    return columns
+
+
+@contextmanager
+def _open_table(
+    source: PointSource, label: str
+) -> Iterator[tuple[list[str], list[list[str]], Iterator[tuple[int, list[str]]]]]:
+    """The columns' names, the first rows, and all rows with their line numbers."""
     require(source.path, f"{label} has neither a path nor any records.")
     with open_lines(source.path) as (head, rest):
         above, delimiter, names = _find_header(head, source, label)
         if _has_row_names(head[above:], delimiter, len(names)):
             names = ["", *names]
-        places = _places(names, source, label, wanted)
         first = [row for _, row in rows_below(head, iter(()), above, delimiter, len(names))]
-        rows = rows_below(head, rest, above, delimiter, len(names))
-        cells = _gather(rows, names, list(places.values()), Path(source.path).name, progress)
-    found = zip(places.items(), cells, strict=True)
-    starts = [Column(name, [row[place] for row in first]) for place, name in enumerate(names)]
-    return {key: Column(names[place].strip(), column) for (key, place), column in found}, starts
+        yield names, first, rows_below(head, rest, above, delimiter, len(names))
 
 
 def is_known_column(name: str) -> bool:

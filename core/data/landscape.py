@@ -247,7 +247,7 @@ def _warn_of_undeclared_classes(stack: Stack, sample: Draw, progress: Progress) 
         count = len(np.unique(values))
         if 2 < count <= min(FEW_CODES, len(values) / FEW_CODES):
             progress.warn(
-                f"'{covariate.name}' holds only {count} whole numbers, and is fitted as a quantity. "
+                f"'{covariate.name}' holds only {count} whole numbers, and counts as a quantity. "
                 "If they are class codes, name it in CATEGORICAL."
             )
 

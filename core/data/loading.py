@@ -119,9 +119,9 @@ class _Loader:
         table.require_enough(tally)
         table.report(tally, self._landscape.stack.area is not None, progress)
         occurrences = table.points(tally.kept)
-        validation = self._held_out and self._validation(
-            self._held_out, species, occurrences, progress
-        )
+        validation = None
+        if self._held_out is not None:
+            validation = self._validation(self._held_out, species, occurrences, progress)
         if self._plan is None:
             background = some_points(self._landscape.sample, np.arange(0))
             rule = "No background: the response is modelled from the records alone."

@@ -128,7 +128,7 @@ class RasterFile:
                     if len(self.stored_types) > 1:
                         dataset.read(band.index, window=window, out=values)
                     if band.has_mask_band:
-                        values[dataset.read_masks(band.index, window=window) == 0] = np.nan
+                        values[dataset.read_masks([band.index], window=window)[0] == 0] = np.nan
         except RasterioError as error:
             raise _unreadable(self.name, error) from error
         with np.errstate(over="ignore", invalid="ignore"):
@@ -197,7 +197,8 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
     ):
         if colour == ColorInterp.alpha and dataset.count > 1 and not description:
             continue
-        masked = [(low, high) for band, low, high in source.nodata_ranges if band == index]
+        shown = [(low, high) for band, low, high in source.nodata_ranges if band == index]
+        masked = [_as_stored(limits, scale, offset) for limits in shown]
         if source.use_file_nodata and nodata is not None and not np.isnan(nodata):
             masked.append((nodata, nodata))
         has_mask_band = MaskFlags.per_dataset in flags
@@ -215,6 +216,16 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
         frozenset(dataset.dtypes),
         dataset.block_shapes[0],
     )
+
+
+def _as_stored(limits: tuple[float, float], scale: float, offset: float) -> tuple[float, float]:
+    """QGIS shows scaled values, rounded to float32, and takes its no-data ranges in those."""
+    if (scale, offset) == (1, 0) or not scale:
+        return limits
+    slack = 2.0**-23
+    ends = limits[0] - abs(limits[0]) * slack, limits[1] + abs(limits[1]) * slack
+    low, high = sorted((end - offset) / scale for end in ends)
+    return low, high
 
 
 def _unreadable(name: str, error: Exception) -> InputError:

@@ -97,7 +97,7 @@ def read_records(
         crs,
         x,
         y,
-        named_as_degrees and 2 * fitting >= known,
+        named_as_degrees and bool(2 * fitting >= known),
         _radii(columns["radius"], label, progress)
         if "radius" in columns
         else np.full(count, np.nan),

@@ -9,10 +9,8 @@ import numpy as np
 from ..common.errors import require, require_between
 from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
-from ..common.staging import Staging
-from ..common.tables import Table
 from ..common.workers import thread_workers
-from ..data.coordinates import chord, is_geographic, positions
+from ..data.coordinates import chord, positions
 from ..data.landscape import survey_landscape
 from ..data.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
 from ..data.placing import Placed, invalid_coordinates, place_records, records_crs
@@ -23,7 +21,6 @@ from ..data.sources import PointSource
 from ..data.species import choose_species, split_species
 from ..data.study import Ledger
 from ..data.thinning import thinned_out
-from ..data.values import as_text
 from ..data.wording import counted
 
 MAX_DISTANCE = 20_000_000
@@ -35,8 +32,7 @@ class PrepareSettings(DataSettings):
 
     Distances are metres, and 0 turns one off. `covariates` may be empty; with them, duplicates are
     records in one cell, and records off their data go too. `max_uncertainty` applies to
-    `occurrence_radius_field`, or else to GBIF's coordinateUncertaintyInMeters. `output` and
-    `dropped` are CSV files to write, if any.
+    `occurrence_radius_field`, or else to GBIF's coordinateUncertaintyInMeters.
     """
 
     occurrences: PointSource
@@ -44,8 +40,6 @@ class PrepareSettings(DataSettings):
     drop_unknown_uncertainty: bool = False
     thin_distance: float = 0.0
     threads: int = 0
-    output: str = ""
-    dropped: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,29 +65,20 @@ def prepare_occurrences(settings: PrepareSettings, progress: Progress | None = N
         settings.covariates or not settings.study_area,
         "STUDY_AREA needs COVARIATES here, whose cells it selects.",
     )
-    inputs = [settings.occurrences.path, *(source.path for source in settings.covariates)]
-    with raster_environment(), Staging(inputs) as staging:
-        output, dropped = (
-            path and staging.path(path) for path in (settings.output, settings.dropped)
-        )
-        records = read_records(
-            settings.occurrences,
-            "OCCURRENCES",
-            progress,
-            settings.species_field,
-            radius_field=settings.occurrence_radius_field,
-            find_radius=True,
-        )
+    records = read_records(
+        settings.occurrences,
+        "OCCURRENCES",
+        progress,
+        settings.species_field,
+        radius_field=settings.occurrence_radius_field,
+        find_radius=True,
+    )
+    with raster_environment():
         tally, crs = _clean(records, settings, progress)
-        progress.note(f"Records: {tally.summary()}.")
-        require(len(tally.kept), f"No record is left ({tally.summary()}).")
-        kept = tally.kept
-        prepared = Prepared(kept, records.x[kept], records.y[kept], tally.ledger(records, crs))
-        if output:
-            _kept_table(records, prepared).write(output)
-        if dropped:
-            prepared.ledger.dropped_records.write(dropped)
-    return prepared
+    kept = tally.kept
+    require(len(kept), f"No record is left ({tally.summary()}).")
+    progress.note(f"Records: {tally.summary()}.")
+    return Prepared(kept, records.x[kept], records.y[kept], tally.ledger(records, crs))
 
 
 def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> tuple[Tally, str]:
@@ -162,13 +147,3 @@ def _thinned(
     places = np.column_stack([places, species[kept] * 2 * reach])
     lots = generator(settings.seed, Purpose.THINNING).random(len(kept))
     return thinned_out(places, reach, np.lexsort((lots, records.radius[kept])), progress)
-
-
-def _kept_table(records: Records, prepared: Prepared) -> Table:
-    columns: dict[str, object] = {"record": prepared.kept + 1}
-    if records.species:
-        columns["species"] = [as_text(records.species.cells[place]) for place in prepared.kept]
-    x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
-    return Table(
-        columns | {x: prepared.x, y: prepared.y, "radius_m": records.radius[prepared.kept]}
-    )

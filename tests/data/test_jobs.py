@@ -14,7 +14,8 @@ from habitatmc.core.jobs.sample import write_sample_data
 from habitatmc.core.jobs.screen import ScreenSettings, screen_covariates
 from habitatmc.tests.data.helper import points_in, raster, study, survey, table, whole
 
-DOWNLOAD = """species\tdecimalLongitude\tdecimalLatitude\tcoordinateUncertaintyInMeters\toccurrenceStatus
+DOWNLOAD = """\
+species\tlongitude\tlatitude\tcoordinateUncertaintyInMeters\toccurrenceStatus
 =a\t10\t60\t500\tPRESENT
 =a\t10\t60\t30\tPRESENT
 b\t10\t60\t\tPRESENT
@@ -36,13 +37,11 @@ def prepare(occurrences, **settings):
 
 
 def test_a_download_is_cleaned_and_thinned_by_species(tmp_path):
-    files = {"output": str(tmp_path / "kept.csv"), "dropped": str(tmp_path / "dropped.csv")}
     source = table(tmp_path / "gbif.csv", DOWNLOAD)
-    prepared = prepare(source, max_uncertainty=1000, thin_distance=1000, **files)
-    assert prepared.kept.tolist() == [1, 2, 7]
-    reasons = [row["reason"] for row in rows_of(files["dropped"])]
+    prepared = prepare(source, max_uncertainty=1000, thin_distance=1000)
+    assert (prepared.kept.tolist(), prepared.x.tolist()) == ([1, 2, 7], [10, 10, 10.02])
+    reasons = prepared.ledger.dropped_records.columns["reason"]
     assert reasons == ["duplicate", "too uncertain", "invalid", "absent", "thinned"]
-    assert [row["species"] for row in rows_of(files["output"])] == ["'=a", "b", "'=a"]
     assert prepare(source, drop_unknown_uncertainty=True).kept.tolist() == [1, 3, 6, 7]
     assert prepare(source, species="b").kept.tolist() == [2]
 
@@ -68,15 +67,10 @@ def test_with_covariates_a_duplicate_is_a_record_in_the_same_cell(plain):
     assert prepare(points, covariates=(plain,)).kept.tolist() == [0, 2]
 
 
-def test_preparing_never_overwrites_its_input(tmp_path):
+def test_preparing_says_so_when_nothing_is_left(tmp_path):
     source = table(tmp_path / "gbif.csv", DOWNLOAD)
-    with pytest.raises(InputError, match="would overwrite an input"):
-        prepare(source, output=source.path)
-    with pytest.raises(InputError, match="No record is left"):
-        prepare(
-            source, max_uncertainty=1, drop_unknown_uncertainty=True, output=str(tmp_path / "o.csv")
-        )
-    assert [path.name for path in tmp_path.iterdir()] == ["gbif.csv"]
+    with pytest.raises(InputError, match=r"No record is left.*6 too uncertain"):
+        prepare(source, max_uncertainty=1, drop_unknown_uncertainty=True)
 
 
 def test_correlations_and_vif_match_their_definitions():
@@ -126,6 +120,13 @@ def test_screening_suggests_a_set_within_both_limits(repetitive):
     assert rows["sum"]["reason"].startswith("VIF of")
     assert float(rows["a"]["vif"]) > 100 > 1.1 > float(rows["a"]["vif_in_suggested_set"])
     assert float(rows_of(result.files["CORRELATIONS"])[3]["a"]) == pytest.approx(3**-0.5, abs=0.05)
+
+
+def test_the_screening_page_shows_names_as_text(repetitive):
+    first, *others = repetitive["covariates"]
+    repetitive["covariates"] = (RasterSource(first.path, "<script>a"), *others)
+    page = Path(screen_covariates(ScreenSettings(**repetitive)).files["REPORT"]).read_text("utf-8")
+    assert "&lt;script&gt;a" in page and "<script>a" not in page
 
 
 def test_screening_keeps_what_it_is_told_to(repetitive):

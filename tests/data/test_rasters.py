@@ -129,6 +129,13 @@ def test_no_data_set_only_on_the_layer(tmp_path):
     assert survey(replace(source, use_file_nodata=False)).cell_count == 600
 
 
+def test_no_data_on_a_scaled_layer_is_in_the_units_shown(tmp_path):
+    scaling = {"scales": (0.1,), "offsets": (-273.15,)}
+    source = raster(tmp_path / "t.tif", (2881 + ramp()).astype(np.uint16), set_up=scaling)
+    landscape = survey(replace(source, nodata_ranges=((1, 14.95, 14.95),)))
+    assert (landscape.cell_count, landscape.sample.cells[0]) == (599, 1)
+
+
 def test_a_mask_band_counts(tmp_path, plain):
     with rasterio.open(plain.path, "r+") as file:
         file.write_mask(ramp() >= 10)

@@ -5,6 +5,7 @@ import pytest
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.progress import Progress
+from habitatmc.core.data.columns import read_all_columns
 from habitatmc.core.data.number_tables import parse_number, read_number_table
 from habitatmc.core.data.records import read_records
 from habitatmc.core.data.snapshots import write_points
@@ -19,19 +20,19 @@ SAME_POINTS = {
     "x and y": "Y,X\n-10.5,-65.5\n-3,-60.25\n-7.75,-50.125\n",
     "Darwin Core": "decimalLatitude\tdecimalLongitude\n-10.5\t-65.5\n-3\t-60.25\n-7.75\t-50.125\n",
     "semicolons": "lon;lat\r\n-65,5;-10,5\r\n-60,25;-3\r\n-50,125;-7,75\r\n",
-    "quoted decimal commas": 'lon,lat\n"-65,500","-10,500"\n"-60,250","-3,000"\n"-50,125","-7,750"\n',
+    "quoted commas": 'lon,lat\n"-65,500","-10,500"\n"-60,250","-3,000"\n"-50,125","-7,750"\n',
     "byte-order mark": "\ufefflon,lat\r-65.5,-10.5\r-60.25,-3\r-50.125,-7.75\r",
     "blank rows": "\nlon,lat,\n-65.5,-10.5,\n,,\n\n-60.25,-3,\n-50.125,-7.75,\n,,\n",
-    "title": "Survey of lon and lat, 2020\n\nLon (°), Lat (°)\n-65.5, -10.5\n-60.25, -3\n-50.125, -7.75\n",
+    "title": "Our lon and lat, 2020\n\nLon (°), Lat (°)\n-65.5, -10.5\n-60.25,-3\n-50.125,-7.75",
     "R's write.table": '"lon" "lat"\n"1" -65.5 -10.5\n"2" -60.25 -3\n"7" -50.125 -7.75\n',
     "R's row numbers": "X,x,y\n1,-65.5,-10.5\n2,-60.25,-3\n3,-50.125,-7.75\n",
     "two files joined": "lon,lat\n-65.5,-10.5\nlon,lat\n-60.25,-3\n# checked\n-50.125,-7.75\n",
     "minutes and seconds": "lon;lat\n65°30'W;10.5 S\n60°15'00\"W;S 3\n50°07'30\"W;−7.75°\n",
-    "notes of several lines": 'note,lon,lat\n"a\n\nb, ""c""",-65.5,-10.5\n,-60.25,-3\n"d,e",-50.125,-7.75\n',
+    "long notes": 'note,lon,lat\n"a\n\nb, ""c""",-65.5,-10.5\n,-60.25,-3\n"d,e",-50.125,-7.75\n',
     "last note of two lines": 'lon,lat,note\n-65.5,-10.5,"a\nb"\n-60.25,-3,\n-50.125,-7.75,c\n',
     "stray quote": 'note\tlon\tlat\n"Big tree\t-65.5\t-10.5\nb\t-60.25\t-3\nc\t-50.125\t-7.75\n',
     "two stray quotes": 'note\tlon\tlat\n"Big\t-65.5\t-10.5\nb\t-60.25\t-3\n5"\t-50.125\t-7.75\n',
-    "stray quotes in a row": 'a\tlon\tlat\tb\n"p\t-65.5\t-10.5\t5"\n\t-60.25\t-3\t\n\t-50.125\t-7.75\t\n',
+    "paired strays": 'a\tlon\tlat\tb\n"p\t-65.5\t-10.5\t5"\n\t-60.25\t-3\t\n\t-50.125\t-7.75\t\n',
 }
 
 
@@ -85,6 +86,13 @@ def test_the_table_shows_whether_a_mark_groups_thousands(tmp_path, text):
 def test_tables_that_cannot_be_read_say_why(tmp_path, text, encoding, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, encoding=encoding)
+
+
+def test_all_columns_have_the_rows_of_the_records(tmp_path):
+    text = "Title\nnote,lon,,lat,note\na,1,x,2,b\n\nnote,lon,,lat,note\n,3,y,4\n"
+    columns = read_all_columns(table(tmp_path / "p.csv", text), "OCCURRENCES", Progress())
+    assert columns == {"note": ["a", ""], "lon": ["1", "3"], "lat": ["2", "4"], "note_5": ["b", ""]}
+    assert len(read(tmp_path, text)) == 2
 
 
 def test_a_missing_file_or_field_is_named(tmp_path):
