@@ -1,7 +1,6 @@
 """How the input layer scales: a million GBIF rows, and a small area of 19 global rasters.
 
-Run as `python benchmarks/inputs.py`. Each measurement has a process of its own, so that peak
-memory is its own too.
+Each measurement has a process of its own, so that its peak memory is its own too.
 """
 
 import multiprocessing

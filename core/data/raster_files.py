@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -153,7 +154,7 @@ def layer_name(source: RasterSource) -> str:
 
 def describe_rasters(source: RasterSource) -> list[RasterFile]:
     """One file, or each variable of a container such as NetCDF."""
-    source = replace(source, path=str(source.path))
+    source = replace(source, path=_absolute(str(source.path)))
     name = layer_name(source)
     require(
         not WEB_PICTURE.search(source.path),
@@ -173,6 +174,12 @@ def describe_rasters(source: RasterSource) -> list[RasterFile]:
     require(variables, f"The raster '{name}' has no bands.")
     parts = (replace(source, path=path, name="") for path in variables)
     return [file for part in parts for file in describe_rasters(part)]
+
+
+def _absolute(path: str) -> str:
+    """Workers in other processes have another working directory."""
+    is_file = os.path.exists(path)  # noqa: PTH110 - Path.exists raises on a long inline VRT
+    return str(Path(path).absolute()) if is_file else path
 
 
 def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:

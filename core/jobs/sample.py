@@ -96,12 +96,12 @@ def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool) -> bytes:
 
 
 def _records(island: Island, seed: int, count: int) -> Table:
-    random, grid = generator(seed, Purpose.SAMPLE_DATA, 1), island.grid
+    draws, grid = generator(seed, Purpose.SAMPLE_DATA, 1), island.grid
     chances = np.nan_to_num(island.suitability).ravel()
     rows, columns = np.divmod(
-        random.choice(chances.size, count, p=chances / chances.sum()), grid.width
+        draws.choice(chances.size, count, p=chances / chances.sum()), grid.width
     )
-    across, down = random.uniform(0.02, 0.98, (2, count))
+    across, down = draws.uniform(0.02, 0.98, (2, count))
     longitude, latitude = transformed(
         grid.crs, WGS84, *grid.coordinates_of(columns + across, rows + down)
     )
@@ -110,6 +110,6 @@ def _records(island: Island, seed: int, count: int) -> Table:
             "species": [SPECIES] * count,
             "longitude": longitude.round(6),
             "latitude": latitude.round(6),
-            "radius_m": random.choice(RADII, count, p=RADIUS_SHARES),
+            "radius_m": draws.choice(RADII, count, p=RADIUS_SHARES),
         }
     )

@@ -305,6 +305,13 @@ def test_too_many_covariates_are_refused_before_any_is_opened():
         survey(*(RasterSource(f"missing{i}.tif") for i in range(501)))
 
 
+def test_a_relative_path_is_read_from_any_directory(tmp_path, plain, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stack = survey(RasterSource("plain.tif")).stack
+    monkeypatch.chdir(tmp_path.parent)
+    np.testing.assert_array_equal(whole(stack)[0], ramp())
+
+
 def test_spaces_and_accents_in_paths(tmp_path):
     source = raster(tmp_path / "données d'été" / "précip 2.1.tif", ramp())
     assert survey(source).stack.names == ("précip 2.1",)
