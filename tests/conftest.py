@@ -1,5 +1,6 @@
 """Binds the checkout, whatever its folder is called, to the name `habitatmc`."""
 
+import gc
 import importlib.util
 import os
 import sys
@@ -40,4 +41,14 @@ def qgis_app(tmp_path_factory):
     yield app
     core.QgsProject.instance().clear()
     plugin.unload()
+    # A layer that outlived the application would crash Python when it is collected.
+    gc.collect()
     app.exitQgis()
+
+
+@pytest.fixture(scope="session")
+def world(tmp_path_factory):
+    """A small landscape with a virtual species whose true suitability is known."""
+    from habitatmc.tests.virtual import World
+
+    return World.make(tmp_path_factory.mktemp("world"))

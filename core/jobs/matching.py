@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..common.errors import require
 
 SEPARATORS = "_-. "
-PERIOD = re.compile(r"(?<!\d)(19|20|21)\d\d(?!\d)|ssp\d|rcp\d|future|present|current|past|lgm")
+PERIOD = re.compile(r"(19|20|21)\d\ds?|(ssp|rcp)\d+|future|present|current|past|lgm")
 
 
 def match_layers(
@@ -55,4 +55,5 @@ def _extends(layer: str, name: str) -> bool:
     """
     before, found, after = layer.casefold().partition(name.casefold())
     apart = before[-1:] in SEPARATORS and after[:1] in SEPARATORS
-    return bool(found and apart and (not before + after or PERIOD.search(f"{before} {after}")))
+    words = re.findall(r"[^\W_]+", f"{before} {after}")
+    return bool(found and apart and all(map(PERIOD.fullmatch, words)))

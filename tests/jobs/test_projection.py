@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+
+from habitatmc.core import (
+    InputError,
+    RasterSource,
+    RunSettings,
+    load_model,
+    run_monte_carlo,
+    run_projection,
+)
+from habitatmc.core.jobs.matching import match_layers
+from habitatmc.core.jobs.outputs import DECISION_MAPS, MAIN_MAPS
+from habitatmc.core.simulation.novelty import _seems_converted
+from habitatmc.tests.virtual import NAMES, Log, read_map, write_raster
+
+OUTPUTS = {"REPORT": None, **dict.fromkeys(DECISION_MAPS, "")}
+
+
+@pytest.fixture(scope="module")
+def run(world, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    noise = {"occurrence_noise": "Normal", "occurrence_noise_sd": 100, "parameter_noise": "Normal"}
+    return run_monte_carlo(world.settings(folder, outputs=OUTPUTS, **noise))
+
+
+def project(run, folder, covariates, feedback=None, **changes):
+    model = run.files["OUTPUT_MODEL"]
+    settings = RunSettings(
+        model=model, covariates=covariates, output_folder=folder, outputs=OUTPUTS, **changes
+    )
+    return run_projection(settings, feedback)
+
+
+def layers(folder, values, suffix="_2050"):
+    return [
+        write_raster(folder / f"{n}{suffix}.tif", v) for n, v in zip(NAMES, values, strict=True)
+    ]
+
+
+def test_the_training_rasters_in_any_order_give_back_the_maps(world, run, tmp_path):
+    projected = project(run, tmp_path, world.paths[::-1])
+    for name in (*MAIN_MAPS, *DECISION_MAPS):
+        np.testing.assert_array_equal(read_map(projected.files[name]), read_map(run.files[name]))
+    assert projected.result.habitat == run.result.habitat and "CHANGE" not in projected.files
+
+
+def test_mess_and_change_match_brute_force(world, run, tmp_path):
+    future = world.values.copy()
+    future[0] += 12
+    future[5, :9] += 10
+    log = Log()
+    result = project(run, tmp_path, layers(tmp_path, future), log, baseline_covariates=world.paths)
+    saved, rows = load_model(run.files["OUTPUT_MODEL"]), future[:, world.valid].T
+
+    def similarity(value, reference):
+        percent, low, high = 100 * (reference < value).mean(), reference.min(), reference.max()
+        if percent in (0, 100):
+            return 100 * ((high - value) if percent else (value - low)) / (high - low)
+        return 2 * min(percent, 100 - percent)
+
+    expected = [
+        min(*map(similarity, row[:5], saved.values[:5]), 100 if row[5] in saved.values[5] else -100)
+        for row in rows[::23]
+    ]
+    mess = read_map(result.files["MESS"])[world.valid]
+    np.testing.assert_allclose(mess[::23], expected, atol=1e-3)
+    assert result.result.novel_percent == pytest.approx(100 * (mess < 0).mean(), rel=1e-3)
+    assert f"{world.valid[:9].sum():,} cells are in classes of 'soil'" in log.warnings[0]
+
+    before, after = (
+        np.array([model.predict(values) for model in saved.iterations])
+        >= saved.thresholds["Max TSS"][:, None]
+        for values in (world.values[:, world.valid].T, rows)
+    )
+    km2 = [
+        cells.sum(axis=1).mean() / 100
+        for cells in (after & ~before, before & ~after, before & after)
+    ]
+    np.testing.assert_allclose(result.result.change.numbers("mean_km2"), km2, rtol=2e-3)
+    classes = (before.mean(axis=0) >= 0.5) + 2 * (after.mean(axis=0) >= 0.5)
+    assert (read_map(result.files["CHANGE"])[world.valid] == classes).mean() > 0.9999
+
+
+def test_cells_that_the_baseline_lacks_have_no_change(world, run, tmp_path):
+    earlier = world.values.copy()
+    earlier[1, 100:] = np.nan
+    result = project(run, tmp_path, world.paths, baseline_covariates=layers(tmp_path, earlier, ""))
+    change = read_map(result.files["CHANGE"])
+    np.testing.assert_array_equal(np.isfinite(change), np.isfinite(earlier[1]))
+    assert set(change[np.isfinite(change)]) == {0, 3}
+
+
+def test_other_units_are_stopped_unless_overridden(world, run, tmp_path):
+    covariates = [write_raster(tmp_path / "heat.tif", world.values[0] / 10), *world.paths[1:]]
+    with pytest.raises(
+        InputError, match=r"'heat' was fitted on \d\d.* to .* but runs from \d\..* to \d\."
+    ):
+        project(run, tmp_path, covariates)
+    assert project(
+        run, tmp_path, covariates, ignore_range_check=True
+    ).result.novel_percent == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("found", "is_stopped"),
+    [
+        ((-2.3, 28.9), True),
+        ((270.85, 302.05), True),
+        ((-230, 2890), True),
+        ((10, 330), False),
+        ((250, 270), False),
+        ((-20, 10), False),
+    ],
+    ids=["celsius", "kelvin", "hundredths", "warmer", "a small warm region", "a small cold region"],
+)
+def test_tenths_of_degrees_against(found, is_stopped):
+    assert _seems_converted((-23, 289), found) == is_stopped
+
+
+def test_a_mapping_table_names_the_layers(world, run, tmp_path):
+    covariates = [RasterSource(world.paths[0], "warmth"), *world.paths[1:]]
+    with pytest.raises(InputError, match="needs 'heat', but the layers are: warmth"):
+        project(run, tmp_path, covariates)
+    mapped = project(run, tmp_path, covariates, covariate_mapping=[("heat", "warmth")])
+    np.testing.assert_array_equal(read_map(mapped.files["MEAN"]), read_map(run.files["MEAN"]))
+
+
+def test_names_match_only_where_there_is_no_doubt():
+    found = match_layers(
+        ["bio1", "bio12", "t", "t_max"], ["t_max_2050", "BIO12_2050", "t_2050", "bio1_2050"], ()
+    )
+    assert found == {
+        "bio1": "bio1_2050",
+        "bio12": "BIO12_2050",
+        "t": "t_2050",
+        "t_max": "t_max_2050",
+    }
+    for names in (["bio12_2050"], ["bio1_sd"], ["bio1_sd_2050"], ["bio1_2050", "bio1_2070"]):
+        with pytest.raises(InputError, match="needs 'bio1'"):
+            match_layers(["bio1"], names, ())

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+from habitatmc.core import run_monte_carlo
+from habitatmc.core.common.progress import Progress
+from habitatmc.core.evaluation.settings import VALIDATIONS
+from habitatmc.core.simulation.iteration import run_iteration
+from habitatmc.core.simulation.predictions import Predictions
+from habitatmc.tests.virtual import experiment_of, read_map
+
+NOISY = {
+    "covariate_noise": [("heat", "Normal", 0, 3, 500), ("rain", "Uniform", -4, 4)],
+    "occurrence_noise": "Normal",
+    "occurrence_noise_sd": 150,
+}
+
+
+@pytest.mark.parametrize("scheme", VALIDATIONS[:-1])
+def test_no_test_point_trains_its_own_iteration(world, tmp_path, scheme):
+    """Garbage in the test points' covariates changes neither the model nor its threshold."""
+    experiment = experiment_of(world.settings(tmp_path, validation=scheme))
+    clean = experiment.units.copy()
+    for draws in experiment.draws(3):
+        experiment.units = clean
+        before = run_iteration(experiment, (draws, None))
+        experiment.units = clean.copy()
+        experiment.units[:, before.test] = 0
+        after = run_iteration(experiment, (draws, None))
+        assert experiment.is_record[before.test].any()
+        np.testing.assert_array_equal(after.model.evaluate(clean), before.model.evaluate(clean))
+        assert after.thresholds == before.thresholds and after.row["auc_test"] == 0.5
+
+
+def test_validation_points_are_the_test_set_and_never_train(world, tmp_path):
+    experiment = experiment_of(world.settings(tmp_path, validation_points=world.survey(60, seed=9)))
+    resample = experiment.resample(experiment.draws(1)[0], None)
+    tested = resample.test[experiment.is_record[resample.test]]
+    assert tested.tolist() == list(range(experiment.split_count, len(experiment.cells)))
+    assert len(tested) > 50 and not resample.weights[resample.test].any()
+    assert not set(experiment.cells[tested]) & set(experiment.cells[: experiment.record_count])
+
+
+def test_the_fit_the_scores_and_the_map_see_one_noise_field(world, tmp_path):
+    experiment = experiment_of(world.settings(tmp_path, **NOISY))
+    draws = experiment.draws(18)
+    ((batch, _),) = experiment.batches(draws, Progress())
+    models = [run_iteration(experiment, item).model for item in batch]
+    cells = np.flatnonzero(world.valid)
+    blocks = Predictions(models, experiment.errors, draws).blocks(
+        world.values[:, world.valid], cells
+    )
+    maps = np.vstack([block for _, block in blocks])
+    for index in (0, 17):
+        at = np.append(batch[index][1].cells, experiment.cells[experiment.record_count :])
+        fitted = models[index].evaluate(experiment.resample(*batch[index]).units)
+        np.testing.assert_array_equal(maps[np.searchsorted(cells, at), index], fitted)
+
+
+def test_covariates_of_pure_noise_score_a_half(world, tmp_path):
+    aucs = []
+    for seed in range(6):
+        anywhere = world.survey(200, seed, density=world.valid)
+        aucs.append(run_monte_carlo(world.settings(tmp_path, occurrences=anywhere)).numbers["AUC"])
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.025)
+
+
+def test_tolerance_stops_alike_on_any_threads_and_near_a_long_run(world, tmp_path):
+    def run(name, **changes):
+        return run_monte_carlo(world.settings(tmp_path / name, 400, iterations=1500, **changes))
+
+    one, three = (run(f"t{threads}", tolerance=0.04, threads=threads) for threads in (1, 3))
+    long = run("long", seed=0)
+    assert 30 <= one.numbers["ITERATIONS_RUN"] == three.numbers["ITERATIONS_RUN"] < 500
+    assert one.result.precision.stopped_early and one.result.precision.map_error <= 0.04
+    assert abs(one.numbers["AUC"] - long.numbers["AUC"]) < 0.04
+    for name in ("MEAN", "UNCERTAINTY"):
+        assert np.nanmax(np.abs(read_map(one.files[name]) - read_map(long.files[name]))) < 0.04
+
+
+def test_the_reported_sd_is_the_spread_between_surveys(world, tmp_path):
+    runs = [
+        run_monte_carlo(
+            world.settings(tmp_path, occurrences=world.survey(150, seed), iterations=32)
+        ).result
+        for seed in range(16)
+    ]
+    means, sds = (
+        np.array([run.maps.images[name] for run in runs]) for name in ("MEAN", "UNCERTAINTY")
+    )
+    assert 0.8 < np.nanmean(sds) / np.nanmean(means.std(axis=0, ddof=1)) < 1.3
