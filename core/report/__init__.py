@@ -10,6 +10,7 @@ _MODULES = {
     "write_projection_report": "projection",
     "write_attribution_report": "attribution",
     "write_screening_report": "screening",
+    "write_batch_report": "batch",
 }
 __all__ = [*sorted(_MODULES), "preload"]
 

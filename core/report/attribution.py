@@ -104,10 +104,9 @@ def _findings(result: AttributionResult, sources: list[Source]) -> list[str]:
 
 def _switched_off(result: AttributionResult) -> str:
     inputs, settings = result.inputs, result.inputs.settings
-    exact = [
-        c.name for c in result.study.landscape.covariates if not inputs.covariate_noise.get(c.name)
-    ]
-    has_noise = len(exact) < len(result.study.landscape.covariates)
+    names = [each.name for each in result.study.landscape.covariates if not each.is_categorical]
+    exact = [name for name in names if not inputs.covariate_noise.get(name)]
+    has_noise = len(exact) < len(names)
     off = {
         "sampling": inputs.settings.validation == "None" or not settings.fit_model,
         "error in the records' positions": not inputs.occurrence_noise,
@@ -115,10 +114,12 @@ def _switched_off(result: AttributionResult) -> str:
         "noise on the parameters": not inputs.parameter_noise,
         "the choice of method (which needs an ensemble)": settings.method != "Ensemble",
     }
-    names = [name for name, is_off in off.items() if is_off]
-    if not names:
+    untested = [name for name, is_off in off.items() if is_off]
+    if not untested:
         return ""
-    return f"Not switched on: {'; '.join(names)}. Their share of 0 means untested, not harmless."
+    return (
+        f"Not switched on: {'; '.join(untested)}. There, a share of 0 means untested, not harmless."
+    )
 
 
 def _add_shares(page: Page, result: AttributionResult, sources: list[Source]) -> None:

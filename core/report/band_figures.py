@@ -25,7 +25,7 @@ from .palette import (
 from .plot import Plot
 from .sheet import COLUMN_WIDTH, LEGEND_ROW, Picture, Sheet, small_multiples, styled
 from .spread import Spread
-from .ticks import Limits, Ticks, limits_around, tick_text, widened
+from .ticks import Limits, Ticks, limits_around, text_width, widened
 from .wording import heading, shortened
 
 # As a share of the plot.
@@ -66,7 +66,9 @@ def responses_picture(
     """With `classes`, the prediction is a class and `limits` go unused."""
     foot = LEGEND_ROW * (3 if len(responses) == 1 else 1) + 0.1
     y = _class_ticks(classes) if classes else Ticks.round(limits)
-    sheet, plots = small_multiples(len(responses), foot, left=0.9 if classes else 0.58)
+    sheet, plots = small_multiples(
+        len(responses), foot, left=text_width(y.labels) + (0.15 if classes else 0.35)
+    )
     varies = False
     for plot, response in zip(plots, responses, strict=True):
         x, places = _covariate_ticks(response), response_places(response)
@@ -76,8 +78,13 @@ def responses_picture(
         elif spread := Spread.of(response.curves):
             (_draw_class_spread if response.is_categorical else _draw_spread)(plot, places, spread)
             varies |= spread.varies
-        plot.axes(x, response.name + (" (class)" if response.is_categorical else ""), y, title)
-    votes = [(Patch(facecolor=LINE), "Class (darker: more iterations)")]
+        plot.axes(
+            x,
+            response.name + (" (class)" if response.is_categorical else ""),
+            y,
+            "" if classes else title,
+        )
+    votes = [(Patch(facecolor=LINE), "Predicted class (darker: more iterations)")]
     keys = [
         *(votes if classes else _spread_keys(varies)),
         (Patch(**RECORDS_STYLE), histogram_names[0]),
@@ -144,14 +151,14 @@ def _draw_histograms(plot: Plot, response: Response, limits: Limits) -> None:
 def _covariate_ticks(response: Response) -> Ticks:
     if not response.is_categorical:
         return Ticks.round(widened(response.x[0], response.x[-1]))
-    codes = [tick_text(code).replace(",", "") for code in response.x]
+    codes = [f"{code:.0f}" for code in response.x]
     return Ticks((-0.5, len(codes) - 0.5), range(len(codes)), codes)
 
 
 def _class_ticks(classes: dict[int, str]) -> Ticks:
     """With room for the histograms below the first class."""
     count, step = len(classes), math.ceil(len(classes) / MOST_CLASS_LABELS)
-    labels = [shortened(classes[code], 10) for code in sorted(classes)]
+    labels = [shortened(classes[code], 18) for code in sorted(classes)]
     bottom = count - 0.5 - count / (1 - HISTOGRAM_HEIGHT - 0.02)
     return Ticks((bottom, count - 0.5), range(0, count, step), labels[::step])
 

@@ -20,14 +20,20 @@ MOST_KEYS = 28
 
 @dataclass(frozen=True)
 class Ramp:
+    """`gap` is the share of the ramp that is skipped at its middle, to make a sign stand out."""
+
     name: str
     limits: Limits
     title: str
+    gap: float = 0.0
 
     def colours(self, values: np.ndarray) -> np.ndarray:
         """RGBA bytes; clear where there is no value."""
         low, high = self.limits
-        return matplotlib.colormaps[self.name]((values - low) / (high - low), bytes=True)
+        shares = (values - low) / (high - low) * (1 - self.gap) + self.gap * (
+            values >= (low + high) / 2
+        )
+        return matplotlib.colormaps[self.name](shares, bytes=True)
 
     def key_height(self, width: float) -> float:
         return 0.48

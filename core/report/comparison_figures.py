@@ -89,7 +89,7 @@ def correlations_picture(names: Sequence[str], matrix: np.ndarray) -> Picture:
 def _rows(
     names: Sequence[str], limits: Limits, title: str, foot: float = 0
 ) -> tuple[Sheet, Plot, np.ndarray]:
-    labels = [shortened(name, 26) for name in names[:MOST_ROWS]]
+    labels = [shortened(name, 36) for name in names[:MOST_ROWS]]
     left, height = text_width(labels) + 0.2, ROW_HEIGHT * max(len(labels), 3)
     sheet = Sheet(max(COLUMN_WIDTH, left + 2.4), height + 0.52 + foot)
     plot = sheet.plot(left, 0.1, sheet.width - left - 0.2, height)

@@ -71,7 +71,7 @@ def add_responses(
         page.heading("The two leading covariates")
         records, others = (name.lower() for name in histogram_names)
         caption = (
-            f"The mean prediction against {series(result.plane.names)}. White dots are the "
+            f"The mean prediction against {series(result.plane.names)}. Orange dots are the "
             f"{records}, and grey ones a sample of the {others}; where there are neither, the "
             "model extrapolates."
         )

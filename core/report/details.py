@@ -50,7 +50,7 @@ def add_iterations(
     main = result.score_names[0]
     columns = ["iteration", "n_train", *(("n_test", f"{main}_train") if result.is_held_out else ())]
     columns += [headline(result, name) for name in result.score_names if name != "somers_d"]
-    columns += [name for name in LIKELIHOODS[:2] if np.isfinite(scores.numbers(name)).any()]
+    columns += LIKELIHOODS[:2]
     links = [f"#iteration-{number}" for number in numbers]
     page.table(scores, "iterations.csv", columns=columns, links=links)
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..data.grid import Grid
 from ..simulation.results import Plane
 from .colouring import Colouring
-from .palette import DOT_STYLE
+from .palette import DOT_STYLE, RECORDS
 from .plot import Extent
 from .sheet import COLUMN_WIDTH, Picture, Sheet, styled
 from .ticks import Ticks, tick_text, widened
@@ -82,7 +82,7 @@ def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
     plot.line(
         *_thinned(plane.background, 500), marker="s", ls="none", ms=1.2, mew=0, color="#bbbbbb"
     )
-    plot.line(*_thinned(plane.occurrences, MOST_POINTS), ms=2.8, **DOT_STYLE)
+    plot.line(*_thinned(plane.occurrences, MOST_POINTS), ms=3, **DOT_STYLE | {"mfc": RECORDS})
     plot.axes(Ticks.round(x_limits, 5), plane.names[0], Ticks.round(y_limits, 5), plane.names[1])
     colouring.draw_key(sheet, 3.55, 2.35)
     return sheet.finish("plane", f"The prediction against {' and '.join(plane.names)}")
@@ -92,10 +92,10 @@ def _thinned(points: np.ndarray, most: int) -> np.ndarray:
     return points[:, :: max(math.ceil(points.shape[1] / most), 1)]
 
 
-def _degrees(negative: str, positive: str) -> Callable[[float], str]:
-    def text(value: float) -> str:
+def _degrees(negative: str, positive: str) -> Callable[[float, float], str]:
+    def text(value: float, step: float) -> str:
         value = (value + 180) % 360 - 180
         side = "" if value in (0, -180) else positive if value > 0 else negative
-        return f"{abs(value):.8g}°{side}"
+        return f"{tick_text(abs(value), step)}°{side}"
 
     return text

@@ -25,8 +25,7 @@ MAPS = {
     "MEAN": ("Mean", "The mean of the iterations: the best single map."),
     "UNCERTAINTY": (
         "Uncertainty",
-        "The standard deviation between iterations. Trust the mean least where this is bright; "
-        "new surveys would teach most there.",
+        "The standard deviation between iterations. Trust the mean least where this is bright.",
     ),
     "MINIMUM": (
         "Minimum",

@@ -93,21 +93,23 @@ class Page:
         """Show the `columns` (or all) of a table whose CSV is `file_name`; `save` writes that.
 
         In a `mixed` table each row has its own units. `links` are for the first column's cells;
-        an empty one leaves its cell plain.
+        an empty one leaves its cell plain. A column with no values is left out.
         """
         if save and self._destination.side_file:
             table.write(self._destination.side_file(file_name))
-        names = columns or list(table.columns)
-        cells, are_numbers = zip(*(_cells(table.columns[n], mixed) for n in names), strict=True)
+        texts = {name: _cells(table.columns[name], mixed) for name in columns or table.columns}
+        shown = {name: cells for name, cells in texts.items() if set(cells[0]) != {NO_VALUE}}
+        rows = zip(*(cells for cells, _ in shown.values()), strict=True)
         self._add(
             "table",
             file_name=file_name,
             has_file=self._destination.side_file is not None,
-            headings=[(headings or {}).get(name) or heading(name) for name in names],
-            are_numbers=are_numbers,
-            rows=list(
-                zip(cells[0], zip(*cells[1:], strict=True), links or [""] * len(table), strict=True)
-            ),
+            headings=[(headings or {}).get(name) or heading(name) for name in shown],
+            are_numbers=[are_numbers for _, are_numbers in shown.values()],
+            rows=[
+                (row[0], row[1:], link)
+                for row, link in zip(rows, links or [""] * len(table), strict=True)
+            ],
         )
 
     def write(self) -> None:

@@ -12,6 +12,7 @@ NOTHING = "#e4e4e4"
 ORDERED_COLOURS = {
     "HABITAT": (NOTHING, "#74b9d8", "#08457e"),
     "CHANGE": (NOTHING, "#d55e00", "#56b4e9", "#08457e"),
+    "LEADING_SOURCE": (NOTHING, *CLASS_COLOURS),
 }
 
 SUITABILITY_RAMP = "viridis"

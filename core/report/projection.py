@@ -109,7 +109,7 @@ def _add_novelty(page: Page, result: ProjectionResult) -> None:
         "model was fitted on. It does not see new combinations of familiar values.",
     )
     if "MESS" in result.maps.images:
-        ramp = Ramp(DIVERGING_RAMP, (-100, 100), "MESS (below 0: novel)")
+        ramp = Ramp(DIVERGING_RAMP, (-100, 100), "MESS (below 0: novel)", gap=0.4)
         picture = picture_of(result.maps, "MESS", "Similarity to the fitted conditions", ramp)
         page.figures((picture, "Orange is novel, and purple familiar."))
     page.table(

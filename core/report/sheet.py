@@ -45,7 +45,9 @@ _STYLE_LOCK = threading.RLock()
 @contextmanager
 def styled() -> Iterator[None]:
     """Decorates each function that draws. matplotlib's settings are global, hence the lock."""
-    with _STYLE_LOCK, matplotlib.rc_context(STYLE), warnings.catch_warnings():
+    with _STYLE_LOCK, matplotlib.rc_context(), warnings.catch_warnings():
+        settings = matplotlib.rcParams
+        settings.update({key: value for key, value in STYLE.items() if settings[key] != value})
         # The viewer's fonts draw the text, so a letter that matplotlib's lack is no loss.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         yield

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,11 +15,14 @@ LETTER_WIDTH = 0.056
 Limits = tuple[float, float]
 
 
-def tick_text(value: float) -> str:
-    text = f"{value + 0:,.10g}" if abs(value) >= 1e-3 or value == 0 else f"{value:.4e}"
-    if "e" in text:
-        digits, power = text.split("e")
+def tick_text(value: float, step: float) -> str:
+    """With the decimals that `step` needs, so that all the labels of an axis match."""
+    decimals = max(-math.floor(math.log10(step) + 1e-6), 0)
+    if value and (abs(value) >= 1e10 or (decimals > 4 and abs(value) < 1e-2)):
+        digits, power = f"{value:.4e}".split("e")
         text = f"{float(digits):g}e{int(power)}"
+    else:
+        text = f"{value:,.{decimals}f}" if value else "0"
     return text.replace("-", "−")
 
 
@@ -34,7 +38,7 @@ class Ticks:
         limits: Limits,
         most: int = 4,
         whole: bool = False,
-        text: Callable[[float], str] = tick_text,
+        text: Callable[[float, float], str] = tick_text,
     ) -> Ticks:
         """At round numbers, about `most` steps apart over the whole range."""
         low, high = limits
@@ -43,7 +47,7 @@ class Ticks:
         values = np.asarray(locator.tick_values(low, high))
         values = np.where(np.abs(values) < slack, 0, values)
         places = values[(values >= low - slack) & (values <= high + slack)].tolist()
-        return cls(limits, places, [text(place) for place in places])
+        return cls(limits, places, [text(place, values[1] - values[0]) for place in places])
 
     def fitted(self, inches: float) -> Ticks:
         """Every nth tick, so that the labels stand side by side along an axis that long."""

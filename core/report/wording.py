@@ -89,7 +89,7 @@ def numbers(values: np.ndarray) -> list[str]:
 
 def area(km2: float) -> str:
     """Three figures are all that a modelled area deserves."""
-    return f"{number(float(f'{km2:.3g}'))} km²"
+    return f"{number(float(f'{km2:.3g}'))}\N{NO-BREAK SPACE}km²"
 
 
 def percent(value: float) -> str:

@@ -1,0 +1,81 @@
+"""How the time and size of a run's report grow with the iterations.
+
+Each measurement is a new process. `first` includes importing matplotlib and jinja2; `again` is the
+same report written once more. Both are CPU time, the median of the repeats.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from habitatmc.core import RunSettings, report, run_monte_carlo
+from habitatmc.core.jobs.sample import write_sample_data
+
+BRADYPUS = Path(__file__).resolve().parents[2] / "shared" / "data" / "bradypus"
+ITERATIONS = (100, 1000)
+MOST_GROWTH, MOST_MEGABYTES = 2.0, 20.0
+
+
+def inputs(folder: Path) -> dict[str, object]:
+    if BRADYPUS.is_dir():
+        covariates = sorted(map(str, BRADYPUS.glob("*.tif")))
+        occurrences, categorical = str(BRADYPUS / "bradypus.csv"), "biome"
+    else:
+        sample = write_sample_data(folder / "data")
+        occurrences, covariates, categorical = map(
+            sample.get, ("OCCURRENCES", "COVARIATES", "CATEGORICAL")
+        )
+    return {"occurrences": occurrences, "covariates": covariates, "categorical": [categorical]}
+
+
+def measure(iterations: int, folder: Path) -> dict[str, float]:
+    # The run must get ready for a report, but leave all of its cost to be timed here.
+    report.preload = report.write_run_report = lambda *arguments: None
+    settings = RunSettings(**inputs(folder), iterations=iterations, output_folder=str(folder))
+    result = run_monte_carlo(settings).result
+    del report.write_run_report
+    (folder / "figures").mkdir(exist_ok=True)
+    destination = report.Destination(folder / "report.html", folder.joinpath)
+    figures = {}
+    for name in ("first", "again"):
+        start = time.process_time()
+        report.write_run_report(result, destination)
+        figures[name] = time.process_time() - start
+    return figures | {"megabytes": destination.page.stat().st_size / 1e6}
+
+
+def median_of(iterations: int, repeats: int) -> dict[str, float]:
+    command = [sys.executable, __file__, "--measure", str(iterations)]
+    found = [json.loads(subprocess.check_output(command)) for _ in range(repeats)]
+    return {name: statistics.median(each[name] for each in found) for name in found[0]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--measure", type=int, help="measure this many iterations once, as JSON")
+    arguments = parser.parse_args()
+    if arguments.measure:
+        with tempfile.TemporaryDirectory() as folder:
+            print(json.dumps(measure(arguments.measure, Path(folder))))
+        return
+    print(f"Data: {'bradypus' if BRADYPUS.is_dir() else 'the sample data'}")
+    few, many = rows = [median_of(iterations, arguments.repeats) for iterations in ITERATIONS]
+    for iterations, row in zip(ITERATIONS, rows, strict=True):
+        print(
+            f"{iterations:>5} iterations: first {row['first']:.2f} s, again {row['again']:.2f} s, "
+            f"{row['megabytes']:.1f} MB"
+        )
+    first, again = (many[name] / few[name] for name in ("first", "again"))
+    print(f"Growth: first {first:.2f} times, again {again:.2f} times")
+    if max(first, again) > MOST_GROWTH or many["megabytes"] > MOST_MEGABYTES:
+        sys.exit(f"The limits are {MOST_GROWTH:g} times and {MOST_MEGABYTES:g} MB.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""The drawing tools, and the numbers behind the figures."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import matplotlib
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rasterio.transform import Affine
+
+from habitatmc.core.common.tables import Table
+from habitatmc.core.data.grid import Grid
+from habitatmc.core.report import wording
+from habitatmc.core.report.colouring import Classes, Ramp
+from habitatmc.core.report.comparison_figures import bars_picture
+from habitatmc.core.report.convergence import Convergence
+from habitatmc.core.report.map_figures import extent_of
+from habitatmc.core.report.spread import Spread
+from habitatmc.core.report.ticks import Ticks, widened
+from habitatmc.tests.conftest import ROOT
+
+VALUES = st.floats(-1e12, 1e12).map(lambda value: round(value, 12))
+
+
+def bars(_=None):
+    return bars_picture("bars", "$a$", ["$\\x{", "b"], np.array([2.0, -1.0])).svg
+
+
+def test_figures_neither_use_nor_change_the_global_style():
+    plain = bars()
+    with matplotlib.rc_context({"font.size": 30, "svg.fonttype": "path", "text.usetex": True}):
+        before = dict.copy(matplotlib.rcParams)
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(bars, range(8))) == {plain}
+        assert dict.copy(matplotlib.rcParams) == before
+
+
+def test_slow_imports_wait_for_preload_and_leave_out_pyplot(tmp_path):
+    script = (
+        f"import runpy, sys; runpy.run_path({str(ROOT / 'tests' / 'conftest.py')!r})\n"
+        "from habitatmc.core.report import Destination, preload\n"
+        "print('matplotlib' in sys.modules); preload()\n"
+        "print(*(f'matplotlib.{name}' in sys.modules for name in ('figure', 'pyplot')))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path
+    )
+    assert done.stdout.split() == ["False", "True", "False"], done.stderr
+
+
+@settings(derandomize=True, deadline=None)
+@given(VALUES, VALUES)
+def test_tick_labels_state_their_places(first, second):
+    low, high = widened(*sorted((first, second)))
+    ticks = Ticks.round((low, high))
+    read = [float(label.replace("−", "-").replace(",", "")) for label in ticks.labels]
+    assert len(read) >= 2
+    assert read == pytest.approx(ticks.places, abs=1e-3 * (high - low), rel=0)
+
+
+def test_a_thinned_image_is_centred_on_the_cells_that_it_shows():
+    grid = Grid("", Affine(10, 0, 100, 0, -10, 500), 9, 6)
+    # Cells 0, 3 and 6 are centred on x = 105, 135 and 165.
+    assert extent_of(grid, 3, (2, 3)) == (90, 180, 450, 510)
+
+
+def test_colours():
+    values = np.array([0, 10, np.nan])
+    viridis = Ramp("viridis", (0, 10), "").colours(values)
+    assert viridis.tolist() == [[68, 1, 84, 255], [253, 231, 36, 255], [0, 0, 0, 0]]
+    classes = Classes({10: "b", 0: "a"}, ("#ff0000", "#0000ff")).colours(values)
+    assert classes.tolist() == [[255, 0, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]]
+
+
+def test_spread_leaves_out_iterations_without_a_value():
+    spread = Spread.of(np.array([np.nan, *range(41)]))
+    assert (spread.minimum, spread.lower, spread.mean, spread.upper) == (0, 1, 20, 39)
+    assert Spread.of(np.full((3, 2), np.nan)) is None
+
+
+def test_the_monte_carlo_error_is_three_real_standard_errors():
+    runs = np.random.default_rng(0).normal(0.8, 0.05, (400, 100))
+    found = [Convergence.of(Table({"auc_test": values}), "auc_test") for values in runs]
+    errors = np.mean([each.error for each in found])
+    assert errors == pytest.approx(3 * np.std([each.mean for each in found]), rel=0.1)
+    assert np.mean([each.needed for each in found]) == pytest.approx(225, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.87123, "0.871"),
+        (2.5e-7, "2.50e-07"),
+        (-724.13, "-724.1"),
+        (6864302.1, "6,864,302"),
+        (-0.0, "0"),
+        (np.nan, "–"),
+    ],
+)
+def test_numbers(value, text):
+    assert wording.number(value) == text
