@@ -35,10 +35,12 @@ HIGHEST = np.array([1.0, 1, 1, 1, 1, 2])
 POINT_OF_NUMBER = np.array([0, 1, 1, 2, 2, 3])
 # A fitted segment spans a few nodes at least, or it could single out one record.
 LEAST_GAP = 0.02
-START_QUANTILE = 0.15
+START_QUANTILE = 0.2
 # The log-likelihood that a free point pays, times the square of its distance from where it
 # started. Points left to chase noise in x make the map both worse and less stable.
 ANCHORING = 1500.0
+# With many records, a response that four points cannot follow would flip between two poor fits.
+ANCHORING_PER_RECORD = 2.0
 PSEUDO_RECORDS = 60.0
 # A curve that has gained this much log-likelihood has half the pseudo-records.
 HALVING_EVIDENCE = 5.0
@@ -315,7 +317,7 @@ def fit_curves(
                     _start(row, flags, used, available)
                     anchors[column, 0], anchors[column, 1] = row[1], row[3]
                 if sweep >= 0:
-                    pull = regularization * ANCHORING / size
+                    pull = regularization * (ANCHORING / size + ANCHORING_PER_RECORD)
                     _climb(row, flags, used, available, anchors[column], pull)
                     if not (flags[0] or flags[1] or flags[2] or flags[3]):
                         _raise_to_top(row)

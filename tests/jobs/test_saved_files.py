@@ -17,6 +17,8 @@ from habitatmc.core import (
 from habitatmc.core.cli import main
 from habitatmc.tests.virtual import CRS, read_map
 
+HEADER = '{"format": "habitatmc-settings", "version": 1, "algorithm": "fit", '
+
 
 @pytest.fixture(scope="module")
 def model_file(world, tmp_path_factory):
@@ -76,14 +78,8 @@ def test_settings_come_back_whole(world, tmp_path):
     [
         ("{", "cannot be read as a settings file"),
         ('{"format": "habitatmc-settings", "version": 2}', "newer release"),
-        (
-            '{"format": "habitatmc-settings", "version": 1, "algorithm": "fit", "settings": {"sed": 1}}',
-            "unknown setting, 'sed'",
-        ),
-        (
-            '{"format": "habitatmc-settings", "version": 1, "algorithm": "fit", "settings": {"seed": "1"}}',
-            "'seed' is \"1\"",
-        ),
+        (HEADER + '"settings": {"sed": 1}}', "unknown setting, 'sed'"),
+        (HEADER + '"settings": {"seed": "1"}}', "'seed' is \"1\""),
     ],
 )
 def test_a_bad_settings_file_gets_one_line(tmp_path, capsys, content, message):

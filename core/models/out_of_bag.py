@@ -1,0 +1,42 @@
+"""Predictions at the training records by only those trees that did not draw them.
+
+Forests and boosted trees fit their own records almost perfectly. A threshold learned from those
+predictions would leave out most new records.
+"""
+
+import numpy as np
+
+from .blend import Blend
+from .model import Model
+from .training import Training
+from .trees import Trees, fingerprint
+from .weighting import record_flags
+
+
+def out_of_bag(model: Model, training: Training, predicted: np.ndarray) -> np.ndarray:
+    """`predicted`, the model's values at the training points, as it would treat new points.
+
+    They come back unchanged for other methods, and for trees that were grown on other points.
+    """
+    records = record_flags(training)
+    change = _change(model, training.units.compress(records, axis=1))
+    if change is None:
+        return predicted
+    fair = predicted.copy()
+    fair[records] += change
+    return fair
+
+
+def _change(model: Model, units: np.ndarray) -> np.ndarray | None:
+    predictor = model.predictor
+    if isinstance(predictor, Blend):
+        changes = [
+            weight * change
+            for member, weight in zip(predictor.members, predictor.weights.tolist(), strict=True)
+            if weight and (change := _change(member, units)) is not None
+        ]
+        return np.sum(changes, axis=0) if changes else None
+    if isinstance(predictor, Trees) and predictor.out_of_bag is not None:
+        is_own = predictor.grown_on == fingerprint(units)
+        return model.scale.apply(predictor.out_of_bag) - model.evaluate(units) if is_own else None
+    return None
