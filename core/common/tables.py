@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+NUMBER = "{:.12g}"
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,18 @@ class Table:
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerow(map(_cell, self.columns))
-            writer.writerows(map(_cell, row) for row in self.rows())
+            writer.writerows(zip(*map(_cells, self.columns.values()), strict=True))
+
+
+def _cells(column: Any) -> Iterable[Any]:
+    if not isinstance(column, np.ndarray):
+        return map(_cell, column)
+    # Long columns are arrays of plain numbers, which need no look at each cell.
+    if column.dtype.kind in "iu":
+        return column.tolist()
+    if column.dtype.kind == "f" and not np.isnan(column).any():
+        return map(NUMBER.format, column.tolist())
+    return map(_cell, column.tolist())
 
 
 def _cell(value: Any) -> Any:
@@ -45,5 +57,5 @@ def _cell(value: Any) -> Any:
         # A spreadsheet would run these as formulas.
         return f"'{value}" if value.startswith(FORMULA_STARTS) else value
     if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else f"{value:.12g}"
+        return "" if math.isnan(value) else NUMBER.format(value)
     return value

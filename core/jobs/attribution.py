@@ -47,6 +47,8 @@ def run_attribution(settings: RunSettings, feedback: Feedback | None = None) -> 
         paths = {
             name: deliverables.paths.get(name) for name in (*MAIN_MAPS, "SHARES", "LEADING_SOURCE")
         }
+        if paths["SHARES"]:
+            paths |= {n: deliverables.side_file(f"shares/{n}.tif") for n in painter.share_names}
         sheet = Sheet(
             painter, paths, {"SHARES": painter.labels}, {"LEADING_SOURCE": painter.legend}
         )

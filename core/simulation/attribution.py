@@ -8,6 +8,7 @@ when effects simply add.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -141,6 +142,12 @@ class Shares:
         return (*(source.label for source in self.sources), INTERACTIONS)
 
     @property
+    def share_names(self) -> list[str]:
+        """Each source's share as a map of its own, by a name that is safe for a file."""
+        words = (re.findall("[a-z0-9]+", label.lower()[:60]) for label in self.labels)
+        return [f"{band:02}_{'_'.join(each)}" for band, each in enumerate(words, 1)]
+
+    @property
     def legend(self) -> dict[int, str]:
         return {0: NO_VARIANCE} | {row + 1: self.labels[row] for row in self._rows}
 
@@ -159,10 +166,11 @@ class Shares:
             values = block[:, : self.predictions.count].reshape(len(block), len(rows), 2, -1)
             shares[rows, part], totals[rows, part] = variance_shares(values)
         maps = sheet.finish().maps
+        maps |= dict(zip(self.share_names, shares, strict=True))
         leading = np.where(shares.any(axis=0), shares.argmax(axis=0) + 1, 0)
         variance = maps["UNCERTAINTY"].astype(float) ** 2 * areas
         return Painted(
-            {**maps, "SHARES": shares, "LEADING_SOURCE": leading.astype(np.float32)},
+            maps | {"SHARES": shares, "LEADING_SOURCE": leading.astype(np.float32)},
             {
                 "share": (shares * variance).sum(axis=1),
                 "total_share": (totals * variance).sum(axis=1),

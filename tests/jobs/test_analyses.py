@@ -117,6 +117,8 @@ def test_a_linear_model_has_the_analytic_shares_on_the_map(world, tmp_path):
     shares = read_map(result.files["SHARES"])[:, world.valid]
     np.testing.assert_allclose(shares.sum(axis=0), 1, atol=1e-5)
     assert not shares[[0, 1, 4, 5]].any()
+    rain = read_map(tmp_path / "a" / "shares" / "04_covariate_rain.tif")
+    np.testing.assert_array_equal(rain[world.valid], shares[3])
     assert result.result.mean_sd == pytest.approx(5**0.5, rel=0.01)
 
 
