@@ -285,4 +285,6 @@ def _report_losses(
             f"Left out for lacking data in some covariate: {counted(lost, 'cell')} ({share:.1%}). "
             f"Cells missing from each: {listed(f'{s.name} {s.cells_lost:,}' for s in worst)}."
         )
-    progress.say(f"Study area: {counted(totals.count, 'cell')}, {totals.area:,.6g} km².")
+    progress.say(
+        f"Study area: {counted(totals.count, 'cell')}, {totals.area:,.{0 if totals.area > 100 else 3}f} km²."
+    )

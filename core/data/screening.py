@@ -68,9 +68,26 @@ def drop_repetition(
     max_vif: float,
     protected: Collection[str],
 ) -> dict[str, str]:
-    """The names to drop, each with its reason.
+    """The names to drop, each with its reason. One comes back if all that it repeated went too."""
+    dropped = _drop_in_turn(names, correlations, max_correlation, max_vif, protected)
+    for name in reversed(list(dropped)):
+        place = names.index(name)
+        others = [i for i, other in enumerate(names) if other not in dropped]
+        together = correlations[np.ix_([place, *others], [place, *others])]
+        is_distinct = np.abs(together[0, 1:]).max() <= max_correlation
+        if is_distinct and variance_inflation(together).max() <= max_vif:
+            del dropped[name]
+    return dropped
 
-    First, from the most correlated pair goes the one that the rest explain better. Then the
+
+def _drop_in_turn(
+    names: tuple[str, ...],
+    correlations: np.ndarray,
+    max_correlation: float,
+    max_vif: float,
+    protected: Collection[str],
+) -> dict[str, str]:
+    """First, from the most correlated pair goes the one that the rest explain better. Then the
     highest VIF goes, until all are within the limit. A tie goes against the later layer.
     """
     dropped: dict[str, str] = {}

@@ -8,6 +8,7 @@ import pytest
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.data.correlation import correlation_matrix, variance_inflation
+from habitatmc.core.data.screening import drop_repetition
 from habitatmc.core.data.sources import PointSource, RasterSource
 from habitatmc.core.jobs.prepare import PrepareSettings, prepare_occurrences
 from habitatmc.core.jobs.sample import write_sample_data
@@ -127,6 +128,23 @@ def test_the_screening_page_shows_names_as_text(repetitive):
     repetitive["covariates"] = (RasterSource(first.path, "<script>a"), *others)
     page = Path(screen_covariates(ScreenSettings(**repetitive)).files["REPORT"]).read_text("utf-8")
     assert "&lt;script&gt;a" in page and "<script>a" not in page
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_suggested_set_meets_the_limits_and_cannot_grow(seed):
+    draws = np.random.default_rng(seed)
+    values = (
+        draws.normal(size=(10, 3)) @ draws.normal(size=(3, 200)) + draws.normal(size=(10, 200)) / 2
+    )
+    matrix, names = np.corrcoef(values), tuple("abcdefghij")
+    dropped = [names.index(name) for name in drop_repetition(names, matrix, 0.7, 5, ())]
+
+    def fits(chosen):
+        part = matrix[np.ix_(chosen, chosen)]
+        return np.abs(np.triu(part, 1)).max() <= 0.7 and np.diag(np.linalg.inv(part)).max() <= 5
+
+    kept = [i for i in range(10) if i not in dropped]
+    assert fits(kept) and not any(fits([*kept, i]) for i in dropped)
 
 
 def test_screening_keeps_what_it_is_told_to(repetitive):
