@@ -285,6 +285,5 @@ def _report_losses(
             f"Left out for lacking data in some covariate: {counted(lost, 'cell')} ({share:.1%}). "
             f"Cells missing from each: {listed(f'{s.name} {s.cells_lost:,}' for s in worst)}."
         )
-    progress.say(
-        f"Study area: {counted(totals.count, 'cell')}, {totals.area:,.{0 if totals.area > 100 else 3}f} km²."
-    )
+    area = f"{totals.area:,.0f}" if totals.area > 100 else f"{totals.area:.3g}"
+    progress.say(f"Study area: {counted(totals.count, 'cell')}, {area} km².")
