@@ -1,7 +1,7 @@
 """How the time and size of a run's report grow with the iterations.
 
 Each measurement is a new process. `first` includes importing matplotlib and jinja2; `again` is the
-same report written once more. Both are CPU time, the median of the repeats.
+best of three more writes. Both are CPU time, the median of the repeats.
 """
 
 import argparse
@@ -41,12 +41,13 @@ def measure(iterations: int, folder: Path) -> dict[str, float]:
     del report.write_run_report
     (folder / "figures").mkdir(exist_ok=True)
     destination = report.Destination(folder / "report.html", folder.joinpath)
-    figures = {}
-    for name in ("first", "again"):
+    times = []
+    for _ in range(4):
         start = time.process_time()
         report.write_run_report(result, destination)
-        figures[name] = time.process_time() - start
-    return figures | {"megabytes": destination.page.stat().st_size / 1e6}
+        times.append(time.process_time() - start)
+    megabytes = destination.page.stat().st_size / 1e6
+    return {"first": times[0], "again": min(times[1:]), "megabytes": megabytes}
 
 
 def median_of(iterations: int, repeats: int) -> dict[str, float]:

@@ -35,6 +35,10 @@ class Ramp:
         )
         return matplotlib.colormaps[self.name](shares, bytes=True)
 
+    def spans(self, low: float, high: float) -> bool:
+        slack = 1e-3 * (self.limits[1] - self.limits[0])
+        return self.limits[0] - slack <= low and high <= self.limits[1] + slack
+
     def key_height(self, width: float) -> float:
         return 0.48
 

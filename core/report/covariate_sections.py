@@ -50,9 +50,9 @@ def add_responses(
     )
     rank = {name: place for place, name in enumerate(names)}
     responses = sorted(result.responses, key=lambda response: rank.get(response.name, len(rank)))
-    low = min(float(np.nanmin(response.curves)) for response in responses)
-    high = max(float(np.nanmax(response.curves)) for response in responses)
-    limits = quantity.limits(low, high)
+    ends = np.concatenate([end(r.curves, axis=0) for r in responses for end in (np.min, np.max)])
+    ends = ends[np.isfinite(ends)]
+    limits = quantity.limits(float(ends.min()), float(ends.max()))
     limits = limits[0], limits[1] + 0.02 * (limits[1] - limits[0])
     histogram_names = HISTOGRAM_NAMES.get(quantity.response_type, ("Sites", "Study area"))
     drawn = []
@@ -96,7 +96,7 @@ def add_jackknife(page: Page, inputs: Inputs, jackknife: Jackknife | None) -> No
         page.heading("Correlations")
         pairs = strong_pairs(names, matrix)
         page.text(
-            "The top score alone is a poor way to choose: prefer covariates that make ecological "
+            "A score alone is a poor way to choose covariates: prefer those that make ecological "
             "sense and do not repeat each other.",
             f"Pairs with |r| of {STRONG_CORRELATION} or more: {series(pairs) or 'none'}.",
             "correlations.csv holds the matrix.",

@@ -13,10 +13,10 @@ from .colouring import Colouring
 from .palette import DOT_STYLE, RECORDS
 from .plot import Extent
 from .sheet import COLUMN_WIDTH, Picture, Sheet, styled
-from .ticks import Ticks, tick_text, widened
+from .ticks import Ticks, text_width, tick_text, widened
 
 MOST_PIXELS = 700
-MOST_POINTS = 1000
+MANY_POINTS, MOST_POINTS = 200, 1000
 TALLEST_MAP = 3.6
 
 
@@ -47,10 +47,11 @@ def map_picture(
     in_degrees = grid.is_geographic and max(abs(south), abs(north)) <= 91
     squeeze = max(math.cos(math.radians((south + north) / 2)), 0.1) if in_degrees else 1
     shape = (north - south) / ((east - west) * squeeze)
-    margin = 0.42 if in_degrees else 0.62
-    room = COLUMN_WIDTH - margin - 0.2
+    x_text, y_text = (_degrees("W", "E"), _degrees("S", "N")) if in_degrees else (tick_text,) * 2
+    margin = text_width(Ticks.round((south, north), 7, text=y_text).labels) + 0.14
+    room = COLUMN_WIDTH - margin - 0.25
     width = max(min(room, TALLEST_MAP / shape), 0.1)
-    height = min(max(width * shape, 0.1), TALLEST_MAP)
+    height = min(max(width * shape, 0.2), TALLEST_MAP)
     left, key_top = margin + (room - width) / 2, 0.26 + height + 0.28
 
     sheet = Sheet(COLUMN_WIDTH, key_top + colouring.key_height(COLUMN_WIDTH))
@@ -58,8 +59,7 @@ def map_picture(
     plot.image(colouring.colours(image), extent_of(grid, step, image.shape))
     if points is not None:
         x, y = _thinned(np.array([grid.wrapped(points[0]), points[1]]), MOST_POINTS)
-        plot.line(x, y, ms=2.2 if len(x) < 200 else 1.4, **DOT_STYLE)
-    x_text, y_text = (_degrees("W", "E"), _degrees("S", "N")) if in_degrees else (tick_text,) * 2
+        plot.line(x, y, ms=2.2 if len(x) < MANY_POINTS else 1.4, **DOT_STYLE)
     plot.x_axis(Ticks.round((west, east), math.ceil(1.7 * width), text=x_text))
     plot.y_axis(Ticks.round((south, north), math.ceil(1.7 * height), text=y_text))
     plot.outline()
@@ -82,7 +82,8 @@ def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
     plot.line(
         *_thinned(plane.background, 500), marker="s", ls="none", ms=1.2, mew=0, color="#bbbbbb"
     )
-    plot.line(*_thinned(plane.occurrences, MOST_POINTS), ms=3, **DOT_STYLE | {"mfc": RECORDS})
+    x, y = _thinned(plane.occurrences, MOST_POINTS)
+    plot.line(x, y, ms=3 if len(x) < MANY_POINTS else 1.8, **DOT_STYLE | {"mfc": RECORDS})
     plot.axes(Ticks.round(x_limits, 5), plane.names[0], Ticks.round(y_limits, 5), plane.names[1])
     colouring.draw_key(sheet, 3.55, 2.35)
     return sheet.finish("plane", f"The prediction against {' and '.join(plane.names)}")

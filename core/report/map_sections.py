@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from ..common.tables import Table
-from ..data.settings import CLASSES, PRESENCE_ONLY
+from ..data.settings import CLASSES, COUNTS, PRESENCE_ONLY
 from ..data.study import Study
 from ..evaluation.scoring import has_presences
 from ..simulation.results import HabitatArea, MapPreviews
 from .colouring import Classes, Colouring, Ramp
 from .design import BANDS, LEFT_OUT
-from .map_figures import map_picture
+from .map_figures import MOST_POINTS, map_picture
 from .page import Page
 from .palette import CLASS_COLOURS, ORDERED_COLOURS, SHARE_RAMP, SPREAD_RAMP, SUITABILITY_RAMP
 from .sheet import Picture
@@ -64,7 +64,7 @@ class Quantity:
     def limits(self, low: float, high: float) -> Limits:
         """Suitability keeps its full range, so that runs can be compared, unless it is all tiny."""
         if not has_presences(self.response_type):
-            return widened(low, high)
+            return widened(min(low, 0) if self.response_type == COUNTS else low, high)
         if self.scale == "Cumulative" or high > 1.001:
             return 0, 100
         return 0, 1 if high > 0.1 else high or 1
@@ -73,9 +73,16 @@ class Quantity:
         """One for all the maps of this quantity."""
         if self.classes:
             return Classes(self.classes)
-        names = [name for name in ("MEAN", "MINIMUM", "MAXIMUM") if name in maps.images]
-        low, high = min(maps.lowest[n] for n in names), max(maps.highest[n] for n in names)
+        # A few wild cells in one iteration must not wash out the colours of the mean.
+        low = min(maps.lowest["MEAN"], _quantile(maps.images["MINIMUM"], 0.01))
+        high = max(maps.highest["MEAN"], _quantile(maps.images["MAXIMUM"], 0.99))
         return Ramp(SUITABILITY_RAMP, self.limits(low, high), self.name)
+
+
+def _quantile(image: np.ndarray, share: float) -> float:
+    """Of a sample of the cells; NaN, which `min` and `max` pass over, if there are none."""
+    cells = image[np.isfinite(image)]
+    return float(np.quantile(cells[:: len(cells) // 10_000 + 1], share)) if len(cells) else np.nan
 
 
 def picture_of(
@@ -116,8 +123,14 @@ def add_maps(
             kind, records = study.response_type, study.occurrences
             shown = records.response > 0 if has_presences(kind) else slice(None)
             points = records.x[shown], records.y[shown]
-            caption += f" Dots are the {'presences' if has_presences(kind) else 'sites'}."
+            some = "some of " if len(points[0]) > MOST_POINTS else ""
+            caption += f" Dots are {some}the {'presences' if has_presences(kind) else 'sites'}."
         colours = spread if output == "UNCERTAINTY" else colouring
+        if isinstance(colours, Ramp) and not colours.spans(
+            maps.lowest[output], maps.highest[output]
+        ):
+            ends = number(maps.lowest[output]), number(maps.highest[output])
+            caption += f" Its extremes, {' and '.join(ends)}, reach beyond the colour bar."
         figures.append((picture_of(maps, output, title, colours, points), caption))
     page.text(
         "One model has no spread: its uncertainty is 0, and its minimum and maximum equal this map."

@@ -145,6 +145,7 @@ def _data(inputs: Inputs) -> Sequence[str]:
     study, settings, ledger = inputs.study, inputs.settings, inputs.study.ledger
     dropped = series([f"{count:,} {why}" for why, count in ledger.dropped.items() if count], 12)
     names, matrix = continuous_correlations(inputs)
+    pairs = len(strong_pairs(names, matrix))
     uncorrected = study.response_type == PRESENCE_ONLY and not (
         settings.bias or settings.background
     )
@@ -155,8 +156,8 @@ def _data(inputs: Inputs) -> Sequence[str]:
         design.background(study),
         "No correction was made for sampling bias." if uncorrected else "",
         *_covariates(study.landscape),
-        f"The absolute Pearson correlation was at least {STRONG_CORRELATION} in "
-        f"{counted(len(strong_pairs(names, matrix)), 'pair')} of covariates."
+        f"The absolute Pearson correlation reached {STRONG_CORRELATION} in "
+        f"{counted(pairs, 'pair') if pairs else 'no pair'} of covariates."
         if len(names) > 1
         else "",
     )

@@ -177,6 +177,14 @@ def test_colour_bars_follow_the_scale(runs):
     assert any(text.startswith("0.00") for text in raw)
 
 
+def test_a_wild_cell_does_not_set_the_colour_bar(runs, tmp_path):
+    result = runs["counts"].result
+    maps = replace(result.maps, highest=result.maps.highest | {"MAXIMUM": 1e9})
+    page = rewritten(result, tmp_path, maps=maps)
+    assert page.figure_texts("map_mean") == runs.page("counts").figure_texts("map_mean")
+    assert "1,000,000,000, reach beyond the colour bar" in page.sections["maps"]
+
+
 def test_a_forest_has_no_aic(runs):
     pytest.importorskip("sklearn")
     page = runs.page("forest")
