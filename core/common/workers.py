@@ -93,6 +93,7 @@ class Workers:
         call: tuple[Any, ...] = (
             (task, self.share(shared)) if self.share else (stoppable, stop.is_set, task, shared)
         )
+        function, *arguments = call
         waiting: deque[Future[Result]] = deque()
 
         def oldest() -> Result:
@@ -103,7 +104,7 @@ class Workers:
 
         try:
             for item in items:
-                waiting.append(executor.submit(call[0], *call[1:], item))
+                waiting.append(executor.submit(function, *arguments, item))
                 if len(waiting) > 2 * self.count:
                     yield oldest()
             while waiting:

@@ -238,7 +238,7 @@ def _deliver(result: BatchResult, receipts: list[Receipt], job: Session) -> JobR
     deliverables, table = job.deliverables, result.species
     if "TABLE" in deliverables.paths:
         table.write(deliverables.paths["TABLE"])
-    deliverables.write_tables({"covariates": covariate_table(result.landscape)})
+    deliverables.write_tables({"species": table, "covariates": covariate_table(result.landscape)})
     if destination := deliverables.report():
         job.progress.say("Writing the index page.")
         report.write_batch_report(result, destination)

@@ -189,12 +189,9 @@ def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
 
 
 def _why_not_a_share(result: RunResult) -> str:
-    scale, maps = result.model.scale.name, result.maps
+    scale = result.model.scale.name
     if not has_presences(result.study.response_type):
         return f"the response is {result.study.response_type.lower()}, not presence"
     if scale in ("Raw", "Cumulative"):
         return f"SCALE {scale} is not a suitability from 0 to 1"
-    # The margin is for rounding in float32.
-    if maps.lowest["MINIMUM"] < -1e-5 or maps.highest["MAXIMUM"] > 1 + 1e-5:
-        return f"the predictions for {result.study.species} go outside 0 to 1"
     return ""

@@ -61,6 +61,9 @@ def cluster_workers(address: str, paths: Sequence[str], progress: Progress) -> I
         raise InputError(str(error)) from error
     except CancelledError as error:
         raise InputError(f"The Dask scheduler at {address} stopped or was restarted.") from error
+    except ImportError as error:
+        # Without the cause, which would be taken for a package missing on this machine.
+        raise InputError(f"A Dask worker lacks a package that this job needs: {error}.") from None
     except KilledWorker as error:
         raise InputError(
             "One task made several Dask workers stop; they may have too little memory."

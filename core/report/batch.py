@@ -12,7 +12,6 @@ from ..common.tables import Table
 from ..data.wording import counted
 from ..simulation.results import MapPreviews
 from ..simulation.richness import BatchResult
-from . import design
 from .colouring import Ramp
 from .destination import Destination
 from .findings import FEW_RECORDS, warning_sentences
@@ -42,8 +41,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
     shown = ("species", "records_used", "iterations", score, f"{score}_sd", "habitat_mean_km2")
     page.table(
         finished,
-        "finished_species.csv",
-        save=True,
+        "species.csv",
         columns=[name for name in (*shown, "leading_covariate") if name in table.columns],
         headings=HEADINGS,
         links=[_link(report, result) for report in result.reports if report],
@@ -52,8 +50,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
     for title, rows, column in (("Failed", failed, "cause"), ("Warnings", warned, "warnings")):
         if len(rows):
             page.section(title.lower(), title)
-            pairs = Table({name: rows.columns[name] for name in ("species", column)})
-            page.table(pairs, f"species_{column}.csv", save=True)
+            page.table(rows, "species.csv", columns=("species", column))
 
     page.section("settings", "Settings and covariates")
     always = ["species_field", "seed", "method", "iterations", "validation"]
@@ -101,7 +98,7 @@ def _worries(result: BatchResult, finished: Table, failed: Table) -> list[str]:
 
     few = _rows(finished, finished.numbers("records_used") < FEW_RECORDS)
     sentences = [
-        named(failed, "The results leave out, for the causes below,"),
+        named(failed, "No model could be made for"),
         result.no_richness,
         named(few, f"There are fewer than {FEW_RECORDS} records of"),
     ]
@@ -121,8 +118,7 @@ def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:
         "the covariates."
         if result.covariate_noise
         else "",
-        design.BANDS,
-        design.LEFT_OUT,
+        "It leaves out a wrong model, missing covariates and bias in where people looked.",
     )
     figures = []
     for output, title, ramp, unit, caption in (

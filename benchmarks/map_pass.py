@@ -1,0 +1,217 @@
+"""The map pass: against numpy, on two threads, under correlated noise, and for each method."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from landscape import DEFAULT_SIDE, Design, Workload, generated, large_workload
+from measuring import print_machine, print_table, scratch_folder
+
+from habitatmc.core import RunSettings
+from habitatmc.core.common.progress import Progress
+from habitatmc.core.common.workers import thread_workers
+from habitatmc.core.data.landscape import survey_landscape
+from habitatmc.core.data.loading import load_study
+from habitatmc.core.data.stack import Tile, raster_environment
+from habitatmc.core.jobs.outputs import MAIN_MAPS
+from habitatmc.core.models.options import METHOD_NAMES
+from habitatmc.core.simulation.experiment import Experiment
+from habitatmc.core.simulation.iterations import Iterations, run_iterations
+from habitatmc.core.simulation.map_pass import Painted, Painter, Sheet, paint_maps
+from habitatmc.core.simulation.predictions import Predictions
+from habitatmc.core.simulation.summaries import Summaries
+
+NOISE = {"covariate_noise_percent": 10}
+DISTANCES = (150, 300, 1_000, 10_000, 100_000)
+# numpy is fastest on arrays that stay in the processor's cache.
+NUMPY_CELLS = 16_384
+METHOD_ITERATIONS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    experiment: Experiment
+    iterations: Iterations
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Fitted:
+        settings, progress = RunSettings(**given), Progress()
+        with thread_workers() as workers:
+            landscape = survey_landscape(settings, workers, progress)
+            study = load_study(settings, landscape, workers, progress)
+            experiment = Experiment(settings, study, None, progress)
+            return cls(experiment, run_iterations(experiment, workers, progress))
+
+    def painter(self) -> Painter:
+        fits = self.iterations
+        predictions = Predictions(fits.models, self.experiment.errors, fits.draws)
+        return Summaries(predictions, fits.thresholds["Max TSS"], MAIN_MAPS)
+
+    def tile(self, size: int) -> Tile:
+        """The fullest of the first few."""
+        stack = self.experiment.stack
+        return max(map(stack.read, stack.windows(size)[:4]), key=lambda tile: len(tile.cells))
+
+    def whole_pass(self, painter: Painter, threads: int) -> None:
+        """Reads the rasters, and writes the four compressed maps."""
+        with scratch_folder() as folder, thread_workers(threads) as workers:
+            sheet = Sheet(painter, {name: Path(folder, f"{name}.tif") for name in MAIN_MAPS})
+            size = self.experiment.settings.tile_size
+            paint_maps(self.experiment.stack, [sheet], size, workers, Progress())
+
+    def nanoseconds(self, painter: Painter, size: int) -> float:
+        """A cell and iteration, on one tile in memory."""
+        tile = self.tile(size)
+        seconds = fastest(partial(painter.paint, tile, np.ones(len(tile.cells))))
+        return 1e9 * seconds / len(tile.cells) / len(self.iterations.models)
+
+
+class NumpyLoop:
+    """The same HEMI maps in float32 numpy: a loop over iterations, vectorised over cells.
+
+    Without noise, each cell's place in the tables is found once for all iterations.
+    """
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._domain = domain = fitted.experiment.domain
+        self._models = []
+        for model in fitted.iterations.models:
+            curves = model.predictor.curves(domain)
+            tables = {
+                c: (t.astype("f4"), np.diff(t).astype("f4")) for c, t in curves.tables.items()
+            }
+            self._models.append((np.float32(curves.intercept + model.scale.shift), tables))
+        disturbances = fitted.experiment.errors.disturbances
+        self._sds = np.float32([[d.second / domain.spans[d.column]] for d in disturbances])
+        self._stream = np.random.default_rng(0)
+
+    def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
+        units = self._domain.encode(tile.values)
+        parts = np.array_split(units, -(-len(areas) // NUMPY_CELLS), axis=1)
+        maps = np.hstack([self._summaries(np.ascontiguousarray(part)) for part in parts])
+        return Painted(dict(zip(MAIN_MAPS, maps, strict=True)), {})
+
+    def _summaries(self, units: np.ndarray) -> np.ndarray:
+        count = len(self._models)
+        total, squares, highest = np.zeros((3, units.shape[1]), np.float32)
+        lowest = np.ones_like(total)
+        nodes, fractions = self._places(units)
+        for intercept, tables in self._models:
+            if len(self._sds):
+                noise = self._stream.standard_normal(units.shape, np.float32)
+                nodes, fractions = self._places(units + self._sds * noise)
+            link = np.full_like(total, intercept)
+            for column, (heights, slopes) in tables.items():
+                link += heights.take(nodes[column], mode="clip")
+                link += slopes.take(nodes[column], mode="clip") * fractions[column]
+            suitability = 1 - np.exp(-np.exp(link))
+            total += suitability
+            squares += suitability * suitability
+            np.minimum(lowest, suitability, out=lowest)
+            np.maximum(highest, suitability, out=highest)
+        sd = np.sqrt(np.maximum(squares - total * total / count, 0) / (count - 1))
+        return np.array([total / count, sd, lowest, highest])
+
+    def _places(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        positions = units.clip(0, 1) * np.float32(self._domain.node_count(0) - 1)
+        below = np.floor(positions)
+        return below.astype(np.intp), positions - below
+
+
+def fastest(work: Callable[[], object], repeats: int = 3) -> float:
+    """Seconds. The first of several runs also loads the kernels."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def against_numpy(workload: Workload, iterations: int) -> None:
+    rows = []
+    for label, noise in (("None", {}), ("On all covariates", NOISE)):
+        fitted = Fitted.of(workload.settings | noise | {"iterations": iterations})
+        ours, theirs, tile = fitted.painter(), NumpyLoop(fitted), fitted.tile(128)
+        means = [each.paint(tile, np.ones(len(tile.cells))).maps["MEAN"] for each in (ours, theirs)]
+        # With noise, the two draw different numbers.
+        if np.abs(means[0] - means[1]).mean() > (0.03 if noise else 1e-5):
+            raise RuntimeError("The numpy loop does not make the same map.")
+        one, two = (fastest(partial(fitted.whole_pass, ours, threads)) for threads in (1, 2))
+        loop = fastest(partial(fitted.whole_pass, theirs, 1), repeats=1)
+        kernel, plain = (fitted.nanoseconds(painter, 256) for painter in (ours, theirs))
+        rows.append((label, loop, one, loop / one, two, one / two, plain, kernel, plain / kernel))
+    title = f"HEMI on the {workload.name}, {iterations} iterations"
+    print_table(
+        f"{title}: the whole pass, with reading and writing",
+        ("Noise", "numpy, s", "One thread, s", "Times faster", "Two threads, s", "Times one"),
+        [row[:6] for row in rows],
+    )
+    print_table(
+        f"{title}: the arithmetic alone, in ns a cell and iteration",
+        ("Noise", "numpy", "Kernels", "Times faster"),
+        [(row[0], *row[6:]) for row in rows],
+    )
+
+
+def correlated(design: Design, iterations: int) -> None:
+    rows = []
+    for grid, degrees in (("100 m", False), ("0.001°", True)):
+        workload = generated(replace(design, degrees=degrees))
+        costs = {}
+        for distance in (0, *DISTANCES):
+            noise = [(path.stem, "Normal", 0, 1, distance) for path in workload.covariates]
+            fitted = Fitted.of(
+                workload.settings | {"iterations": iterations, "covariate_noise": noise}
+            )
+            costs[distance] = fitted.nanoseconds(fitted.painter(), 512)
+        rows += [(grid, distance, cost, cost / costs[0]) for distance, cost in costs.items()]
+    headings = "Cells", "Distance, m", "ns a cell and iteration", "Times independent"
+    print_table("Correlated noise on all 8 covariates, one thread", headings, rows)
+
+
+def methods(design: Design, iterations: int) -> None:
+    workload, rows = generated(design), []
+    for method in METHOD_NAMES:
+        settings = workload.survey if method == "Linear" else workload.settings
+        settings = settings | {"method": method, "iterations": iterations}
+        plain, noisy = (
+            fitted.nanoseconds(fitted.painter(), 128)
+            for fitted in (Fitted.of(settings), Fitted.of(settings | NOISE))
+        )
+        rows.append((method, plain, plain / (rows[0][1] if rows else plain), noisy, noisy / plain))
+    print_table(
+        f"ns a cell and iteration: one thread, 8 covariates, {iterations} iterations",
+        ("Method", "No noise", "Times HEMI", "Noise on all", "Times no noise"),
+        rows,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--side", type=int, default=DEFAULT_SIDE, help="of the landscape")
+    parser.add_argument("--iterations", type=int, default=100)
+    parts = ("numpy", "correlated", "methods")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    print_machine()
+    # The last two parts time one tile, which needs no large landscape.
+    design = Design(min(options.side, 1024))
+    with raster_environment():
+        if "numpy" in options.only:
+            against_numpy(large_workload(options.side), options.iterations)
+        if "correlated" in options.only:
+            correlated(design, options.iterations)
+        if "methods" in options.only:
+            methods(design, min(options.iterations, METHOD_ITERATIONS))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,190 @@
+"""Every algorithm, method, kind of noise and raster layout as a whole process, slowest first.
+
+Each case changes one thing in a default Monte Carlo run, and is compared with that run. Words
+choose some of the cases: `sweep.py noise Maxent --size large --through qgis`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from landscape import DEFAULT_SIDE, LAYOUTS, Design, generated
+from measuring import Cost, in_python, in_qgis, print_machine, print_table, scratch_folder
+
+from habitatmc.core.cli import JOBS
+from habitatmc.core.evaluation.settings import VALIDATIONS
+from habitatmc.core.models.options import METHOD_NAMES, SCALES
+
+ROUTES = {"qgis": in_qgis, "python": in_python}
+DEFAULT = "default"
+BATCH_SPECIES = 10
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    """`settings` is called only for a case that is chosen, since it may write rasters."""
+
+    name: str
+    settings: Callable[[], Settings]
+    algorithm: str = "montecarlo"
+
+
+def cases(design: Design, iterations: int, folder: Path) -> Iterator[Case]:
+    workload = generated(design)
+    count = {"iterations": iterations}
+    base = workload.settings | count
+
+    def changed(name: str, algorithm: str = "montecarlo", **changes: Any) -> Case:
+        return Case(name, lambda: base | changes, algorithm)
+
+    def on_other(name: str, extra: Settings, algorithm: str = "montecarlo", **changes: Any) -> Case:
+        return Case(
+            name, lambda: generated(replace(design, **changes)).settings | count | extra, algorithm
+        )
+
+    yield changed(DEFAULT)
+    for method in METHOD_NAMES[1:]:
+        response = workload.survey if method == "Linear" else {}
+        yield changed(f"method {method}", method=method, **response)
+    yield changed("method HEMI, independent", hemi_fit="Independent")
+    for scheme in VALIDATIONS[1:]:
+        yield changed(f"validation {scheme}", validation=scheme)
+    for scale in SCALES[1:]:
+        yield changed(f"scale {scale}", scale=scale)
+    for name, noise in noises(workload.covariates, folder).items():
+        yield changed(f"noise {name}", **noise)
+    percent = {"covariate_noise_percent": 10}
+    for method in ("Maxent", "Random forest"):
+        yield changed(f"noise on covariates, {method}", method=method, **percent)
+    yield changed("background within a distance", background_distance=5 * design.side)
+    yield changed("background by effort", bias=str(folder / "spread.tif"))
+    for layout in list(LAYOUTS)[1:]:
+        yield on_other(f"rasters {layout}", {}, layout=layout)
+    yield on_other("rasters in degrees", {}, degrees=True)
+    yield on_other("rasters with classes", {}, classes=20)
+    for name, extra in (("", {}), (", Maxent", {"method": "Maxent"}), (", noise", percent)):
+        yield on_other(f"20 covariates{name}", extra, covariates=20)
+
+    @cache
+    def model() -> str:
+        in_python("montecarlo", base | {"output_folder": str(folder / "fitted")})
+        return str(folder / "fitted" / "model.hmc")
+
+    rasters, records = ({name: base[name]} for name in ("covariates", "occurrences"))
+    yield Case("algorithm fit", lambda: workload.settings, "fit")
+    yield changed("algorithm sensitivity", "sensitivity")
+    yield changed("algorithm jackknife, 10 iterations", "jackknife", iterations=min(iterations, 10))
+    yield changed("algorithm attribution", "attribution", **percent)
+    yield Case("algorithm project", lambda: rasters | {"model": model()}, "project")
+    for name, extra in (("", {}), (", noise", percent)):
+        title, field = (
+            f"algorithm batch, {BATCH_SPECIES} species{name}",
+            {"species_field": "species"},
+        )
+        yield on_other(title, field | extra, "batch", species=BATCH_SPECIES)
+    kept = {"output": str(folder / "kept.gpkg")}
+    yield Case(
+        "algorithm prepareoccurrences", lambda: records | rasters | kept, "prepareoccurrences"
+    )
+    yield Case("algorithm screencovariates", lambda: rasters, "screencovariates")
+    yield Case("algorithm sampledata", dict, "sampledata")
+
+
+def noises(covariates: list[Path], folder: Path) -> dict[str, Settings]:
+    errors, spread, fields = (str(folder / n) for n in ("errors.csv", "spread.tif", "fields.tif"))
+    stream = np.random.default_rng(0)
+    np.savetxt(errors, stream.normal(0, 2, 500), header="error", comments="")
+    with rasterio.open(covariates[0]) as raster:
+        profile, shape = raster.profile, raster.shape
+    for path, count in ((spread, 1), (fields, 8)):
+        with rasterio.open(path, "w", **{**profile, "count": count}) as raster:
+            raster.write(0.5 + stream.random((count, *shape), np.float32))
+
+    def on_all(*row: object) -> Settings:
+        return {"covariate_noise": [(path.stem, *row) for path in covariates]}
+
+    kinds: dict[str, Settings] = {
+        "on positions, normal": {"occurrence_noise": "Normal", "occurrence_noise_sd": 200},
+        "on positions, uniform": {"occurrence_noise": "Uniform", "occurrence_noise_max": 300},
+        "on positions, file": {"occurrence_noise": "File", "occurrence_noise_file": errors},
+        "on positions, radius": {"occurrence_radius_field": "radius"},
+        "on covariates, normal": on_all("Normal", 0, 1, 0),
+        "on covariates, uniform": on_all("Uniform", -1, 1, 0),
+        "on covariates, correlated": on_all("Normal", 0, 1, 2000),
+        "on covariates, table": on_all("File", errors, "", 0),
+        "on covariates, SD raster": on_all("Normal", 0, spread, 0),
+        "on covariates, ready-made fields": on_all("File", fields, "", 0),
+        "on parameters": {"parameter_noise": "Normal"},
+    }
+    mixed = ("on positions, normal", "on covariates, correlated", "on parameters")
+    return kinds | {"of all kinds": {k: v for name in mixed for k, v in kinds[name].items()}}
+
+
+def sweep(size: str, design: Design, options: argparse.Namespace) -> None:
+    costs: dict[tuple[str, str], Cost] = {}
+    failures = []
+    with scratch_folder() as folder:
+        for case in cases(design, options.iterations, Path(folder)):
+            is_named = any(word.lower() in case.name.lower() for word in options.words or [""])
+            is_skipped = any(word.lower() in case.name.lower() for word in options.skip)
+            if case.name != DEFAULT and (is_skipped or not is_named):
+                continue
+            for route in options.through:
+                if route == "python" and case.algorithm not in JOBS:
+                    continue
+                try:
+                    cost = ROUTES[route](case.algorithm, case.settings(), options.limit)
+                except RuntimeError as error:
+                    failures.append(f"Failed: {case.name}, through {route}. {error}")
+                    continue
+                costs[case.name, route] = cost
+                print(f"{size}, {route}, {case.name}: {cost.seconds:.1f} s", file=sys.stderr)
+    rows = [
+        (
+            name,
+            route,
+            cost.seconds,
+            cost.seconds / costs[DEFAULT, route].seconds,
+            cost.megabytes,
+            "stopped at the limit" if cost.was_stopped else "",
+        )
+        for (name, route), cost in costs.items()
+    ]
+    print_table(
+        f"{size}: {design.side:,} cells a side, {options.iterations} iterations",
+        ("Case", "Through", "Seconds", "Times default", "Peak MB", "Note"),
+        sorted(rows, key=lambda row: -row[3]),
+    )
+    print(*failures, sep="\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run the cases whose names hold one of these")
+    parser.add_argument("--skip", nargs="+", default=[], help="but not those with one of these")
+    parser.add_argument("--size", nargs="+", choices=("small", "large"), default=["small", "large"])
+    parser.add_argument("--through", nargs="+", choices=ROUTES, default=list(ROUTES))
+    parser.add_argument("--side", type=int, default=DEFAULT_SIDE, help="of the large landscape")
+    parser.add_argument("--iterations", type=int, default=100)
+    parser.add_argument("--limit", type=float, default=120, help="seconds for any one case")
+    options = parser.parse_args()
+    print_machine()
+    designs = {"small": Design(side=107, records=100), "large": Design(options.side)}
+    # So that no case pays for compiling the kernels.
+    warm = {"method": "Ensemble", "iterations": 2, "covariate_noise_percent": 10}
+    in_python("montecarlo", generated(designs["small"]).settings | warm)
+    for size in options.size:
+        sweep(size, designs[size], options)
+
+
+if __name__ == "__main__":
+    main()
