@@ -1,0 +1,63 @@
+"""The editor's small map, whose cost does not depend on the size of the rasters."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..data.study import Landscape, Points
+from ..models.model import Model
+
+# The longer side, in cells.
+PREVIEW_SIZE = 320
+# Shade 0 is no data.
+SHADES = 255
+MOST_DOTS = 3000
+
+
+class Preview:
+    """Pictures are uint8 [row, column], cropped to the cells with data.
+
+    `aspect` is their width over their height, and `dots` has the records' (x, y) in a unit square.
+    """
+
+    def __init__(self, landscape: Landscape, start: Model, records: Points | None = None) -> None:
+        grid, step = landscape.stack.grid, landscape.overview_step
+        # A thin study area may slip between the overview's rows.
+        cells = landscape.overview if len(landscape.overview) else landscape.sample
+        places = np.array(np.divmod(cells.cells, grid.width)) // step
+        corner = places.min(axis=1, keepdims=True)
+        places -= corner
+        height, width = self._shape = (places.max(axis=1) + 1).tolist()
+        self._pixels = places[0] * width + places[1]
+        self._units = start.domain.encode(cells.values)
+        self._at_start = start.evaluate(self._units)
+        self.stack = landscape.stack
+        self.aspect = width * grid.transform.a / (height * -grid.transform.e)
+        self.dots = np.empty((0, 2))
+        if records is not None:
+            found = records.cells[records.response > 0]
+            found = found[:: -(-len(found) // MOST_DOTS)]
+            centres = (np.array(np.divmod(found, grid.width)) + 0.5) / step - corner
+            self.dots = centres[::-1].T / (width, height)
+
+    def suitability(self, model: Model) -> tuple[np.ndarray, float, float]:
+        """The picture, and the values of its first and last shades."""
+        values = model.evaluate(self._units)
+        top = _full_scale(model, values)
+        return self._picture(values / top), 0.0, top
+
+    def change(self, model: Model) -> tuple[np.ndarray, float, float]:
+        """The same for the difference from the start."""
+        reach = _full_scale(model, self._at_start) / 2
+        change = model.evaluate(self._units) - self._at_start
+        return self._picture(change / (2 * reach) + 0.5), -reach, reach
+
+    def _picture(self, shares: np.ndarray) -> np.ndarray:
+        picture = np.zeros(self._shape, np.uint8)
+        picture.ravel()[self._pixels] = shares.clip(0, 1) * (SHADES - 1) + 1.5
+        return picture
+
+
+def _full_scale(model: Model, values: np.ndarray) -> float:
+    fixed = {"Cloglog": 1.0, "Logistic": 1.0, "Cumulative": 100.0}
+    return fixed.get(model.scale.name) or float(values.max()) or 1.0

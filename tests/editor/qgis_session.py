@@ -1,0 +1,68 @@
+"""A session with the editor in the QGIS window. It notes what it sees for test_in_qgis.py."""
+
+import json
+import os
+from pathlib import Path
+
+from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtWidgets import QApplication, QMessageBox
+from qgis.utils import iface, plugins
+
+from habitatmc.tests.qgis import window
+
+FOLDER = Path(os.environ["SESSION_FOLDER"])
+
+
+def run_handed_over(editor, action):
+    from processing.gui.AlgorithmDialog import AlgorithmDialog
+
+    action.trigger()
+    (dialog,) = [
+        w
+        for w in QApplication.topLevelWidgets()
+        if isinstance(w, AlgorithmDialog) and w.isVisible()
+    ]
+    dialog.setParameters(
+        {"ITERATIONS": 4, "REPORT": None, "OUTPUT_FOLDER": str(FOLDER / dialog.algorithm().name())}
+    )
+    results = window.press_run(dialog)
+    dialog.close()
+    return results
+
+
+def session():
+    plugins["habitatmc"].editor_action.trigger()
+    from habitatmc.tests.editor import helper
+    from habitatmc.ui.editor import EditorWindow
+
+    sample = json.loads((FOLDER / "sample.json").read_text())
+    project = QgsProject.instance()
+    project.addMapLayers([QgsRasterLayer(path, Path(path).stem) for path in sample["COVARIATES"]])
+    points = "?xField=longitude&yField=latitude&crs=EPSG:4326"
+    uri = Path(sample["OCCURRENCES"]).as_uri() + points
+    project.addMapLayer(QgsVectorLayer(uri, "records", "delimitedtext"))
+    plugins["habitatmc"].editor_action.trigger()
+    (editor,) = iface.mainWindow().findChildren(EditorWindow)
+
+    def choose(dialog):
+        dialog.covariates.tick_all(True)
+        dialog.covariates.tick(dialog.covariates.sources, [sample["CATEGORICAL"]])
+        dialog.accept()
+
+    with helper.answering(choose):
+        helper.click(editor, editor.commands.new)
+    plot, editing = helper.plot_of(editor, "temperature"), editor.bench.editing
+    helper.drag(plot, 3, 1, 0.6)
+    seen = {"column": plot.column, "right_end": editing.curves.numbers[plot.column][5]}
+    seen["occurrences"] = editing.saved.response.sum()
+    seen["montecarlo"] = run_handed_over(editor, editor.commands.monte_carlo)
+    seen["sensitivity"] = run_handed_over(editor, editor.commands.sensitivity)
+
+    project.setDirty(False)
+    with helper.answering(helper.button(QMessageBox.StandardButton.Cancel)):
+        iface.actionExit().trigger()
+    seen["open_after_declining_to_quit"] = editor.isVisible() and editor.isWindowModified()
+    (FOLDER / "seen.json").write_text(json.dumps(seen, default=str))
+
+
+window.when_started(session)

@@ -1,0 +1,150 @@
+"""One covariate's plot: what the mouse and the keyboard do to its points."""
+
+from __future__ import annotations
+
+import math
+
+from qgis.PyQt.QtCore import QPointF, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from qgis.PyQt.QtWidgets import QApplication, QWidget
+
+from ...core.jobs.editing import Editing
+from ...core.jobs.editing_axes import ClassAxis
+from .plot_drawing import Drawing, Frame
+
+ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+PAGES = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
+SMALL_STEP, LARGE_STEP = 0.01, 0.1
+HELP = (
+    "Drag a point. Double-click it to lock or free it. "
+    "Keys: Page Up and Page Down choose a point, the arrows move it, Space locks it."
+)
+
+
+class CurvePlot(QWidget):
+    """It only asks for changes, through its signals. `point` is the one that the keys act on."""
+
+    chosen = pyqtSignal()
+    moved = pyqtSignal(float, float)
+    move_finished = pyqtSignal()
+    move_cancelled = pyqtSignal()
+    lock_toggled = pyqtSignal()
+
+    def __init__(self, editing: Editing, column: int) -> None:
+        super().__init__()
+        self.column, self.axis = column, editing.axes[column]
+        self.point = self.axis.order[0]
+        self.is_current = False
+        self._editing = editing
+        self._hovered: int | None = None
+        self._pressed_at: QPointF | None = None
+        self._grip = QPointF()
+        self._is_dragging = False
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self.setEnabled(column in editing.curves.columns)
+        self.setAccessibleName(f"Response curve of {self.axis.name}")
+        self.setAccessibleDescription(HELP)
+
+    def pixel_of(self, point: int) -> QPointF:
+        return Frame(self).pixel(*self._editing.points(self.column)[point])
+
+    def choose(self, point: int) -> None:
+        self.move_finished.emit()
+        self.point = point
+        self.chosen.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            drawing = Drawing(self, painter, self._editing, self.column)
+            drawing.draw(self.point if self.is_current else None, self._hovered)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.chosen.emit()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._let_go()
+        self.move_finished.emit()
+        self.update()
+
+    def leaveEvent(self, event: object) -> None:
+        self._hover(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        at = QPointF(event.pos())
+        point = self._point_near(at)
+        if event.button() == Qt.MouseButton.LeftButton and point is not None:
+            self.choose(point)
+            self._pressed_at, self._grip = at, self.pixel_of(point) - at
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        at = QPointF(event.pos())
+        if self._pressed_at is None:
+            self._hover(self._point_near(at))
+            return
+        # A click with an unsteady hand must not move the point, and so lock it.
+        distance = (at - self._pressed_at).manhattanLength()
+        self._is_dragging |= distance >= QApplication.startDragDistance() / 2
+        if self._is_dragging:
+            self.moved.emit(*Frame(self).place(at + self._grip))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._let_go()
+            self.move_finished.emit()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        point = self._point_near(QPointF(event.pos()))
+        if event.button() == Qt.MouseButton.LeftButton and point is not None:
+            self.choose(point)
+            self.lock_toggled.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.key()
+        dx, dy = ARROWS.get(key, (0, 0))
+        if key == Qt.Key.Key_Escape:
+            self._let_go()
+            self.move_cancelled.emit()
+        elif self._pressed_at is not None:
+            return
+        elif key in PAGES or (dx and isinstance(self.axis, ClassAxis)):
+            order = self.axis.order
+            self.choose(order[(order.index(self.point) + PAGES.get(key, dx)) % len(order)])
+        elif dx or dy:
+            is_large = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            step = LARGE_STEP if is_large else SMALL_STEP
+            numbers = self._editing.curves.numbers[self.column]
+            self.moved.emit(*self.axis.stepped(numbers, self.point, dx * step, dy * step))
+        elif key == Qt.Key.Key_Space:
+            self.lock_toggled.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ARROWS and not event.isAutoRepeat() and self._pressed_at is None:
+            self.move_finished.emit()
+
+    def _let_go(self) -> None:
+        self._pressed_at, self._is_dragging = None, False
+
+    def _hover(self, point: int | None) -> None:
+        if point != self._hovered:
+            self._hovered = point
+            is_free = point is None
+            self.setCursor(Qt.CursorShape.ArrowCursor if is_free else Qt.CursorShape.OpenHandCursor)
+            self.update()
+
+    def _point_near(self, at: QPointF) -> int | None:
+        """A class can be taken anywhere in its column."""
+        reach, frame = self.fontMetrics().height(), Frame(self)
+        if isinstance(self.axis, ClassAxis):
+            is_inside = frame.box.adjusted(0, -reach, 0, reach).contains(at)
+            return self.axis.point_at(frame.place(at)[0]) if is_inside else None
+        gaps = [self.pixel_of(point) - at for point in self.axis.order]
+        distance, point = min((math.hypot(gap.x(), gap.y()), p) for p, gap in enumerate(gaps))
+        return point if distance <= reach else None

@@ -1,0 +1,120 @@
+"""Runs the editor's slow work in QGIS's task manager, so that the window stays alive."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import QgsApplication, QgsProcessingFeedback, QgsTask
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...core.common.errors import Cancelled, InputError
+from ...core.common.progress import Progress
+
+Work = Callable[[Progress], Any]
+
+
+class Runner(QObject):
+    """One piece of work at a time. `noted` gives the `Note` list of work that succeeded."""
+
+    busy_changed = pyqtSignal()
+    progressed = pyqtSignal(float)
+    said = pyqtSignal(str)
+    noted = pyqtSignal(list)
+    failed = pyqtSignal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._task: _Task | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._task is not None
+
+    def start(
+        self,
+        title: str,
+        work: Work,
+        then: Callable[[Any], None],
+        feedback: QgsProcessingFeedback | None = None,
+    ) -> None:
+        """`then` gets the result, on the main thread. `feedback` is cancelled with the work."""
+        self.cancel()
+        self._task = task = _Task(title, work, feedback, lambda: self._finish(task, then))
+        task.progressChanged.connect(self.progressed)
+        task.said.connect(self.said)
+        self.busy_changed.emit()
+        self.said.emit(f"{title}…")
+        QgsApplication.taskManager().addTask(task)
+
+    def cancel(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+
+    def _finish(self, task: _Task, then: Callable[[Any], None]) -> None:
+        if task is not self._task:
+            return
+        self._task = None
+        self.busy_changed.emit()
+        if task.isCanceled():
+            self.said.emit("Cancelled.")
+        elif isinstance(task.error, InputError):
+            self.failed.emit(str(task.error))
+        elif isinstance(task.error, MemoryError):
+            self.failed.emit("There is not enough memory for this.")
+        elif task.error is not None:
+            raise task.error
+        else:
+            self.noted.emit(task.notes)
+            then(task.result)
+
+
+class _Task(QgsTask):
+    """It is also the core's `Feedback`."""
+
+    said = pyqtSignal(str)
+
+    def __init__(
+        self,
+        title: str,
+        work: Work,
+        feedback: QgsProcessingFeedback | None,
+        on_finish: Callable[[], None],
+    ) -> None:
+        flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
+        super().__init__(title, flags)
+        self._work, self._feedback, self._on_finish = work, feedback, on_finish
+        self.notes: list[Any] = []
+        self.result: Any = None
+        self.error: Exception | None = None
+
+    def run(self) -> bool:
+        try:
+            self.result = self._work(Progress(self, self.notes))
+        except Cancelled:
+            return False
+        except Exception as error:  # It is shown on the main thread.
+            self.error = error
+        return self.error is None
+
+    def finished(self, result: bool) -> None:
+        on_finish = self._on_finish
+        # The work may hold layers, which must not be left for another thread to collect.
+        del self._work, self._on_finish
+        on_finish()
+
+    def cancel(self) -> None:
+        super().cancel()
+        if self._feedback is not None:
+            self._feedback.cancel()
+
+    def set_progress(self, fraction: float) -> None:
+        self.setProgress(100 * fraction)
+
+    def info(self, message: str) -> None:
+        self.said.emit(message)
+
+    warn = info
+
+    def is_cancelled(self) -> bool:
+        return self.isCanceled()

@@ -1,0 +1,276 @@
+"""The editor's window: where models come from, and where they go."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingFeedback, QgsProcessingUtils
+from qgis.gui import QgsApplicationExitBlockerInterface
+from qgis.PyQt.QtGui import QCloseEvent, QShowEvent
+from qgis.PyQt.QtWidgets import QDialog, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+
+from ...core.common.errors import InputError
+from ...core.common.progress import Progress
+from ...core.data.wording import counted
+from ...core.jobs.editing import Editing
+from ...core.jobs.editing_files import fit_to_layers, open_model, read_preview, write_map
+from ...core.jobs.editing_preview import Preview
+from ...core.models.hemi import HemiCurves
+from ...core.simulation.settings import RunSettings
+from ..identity import icon
+from .commands import Commands
+from .covariate_list import layers_named
+from .layer_dialog import LayerDialog
+from .model_file import ModelFile, ask_model_to_open
+from .notices import Messages, Status, Welcome
+from .plot import HELP
+from .processing_link import add_map, open_algorithm, settings_reader
+from .tasks import Runner
+from .workbench import Workbench
+
+# In lines of text.
+WIDTH, HEIGHT = 78, 48
+
+
+class _ExitGuard(QgsApplicationExitBlockerInterface):
+    def __init__(self, window: EditorWindow) -> None:
+        super().__init__()
+        self._window = window
+
+    def allowExit(self) -> bool:
+        return self._window.close()
+
+
+class EditorWindow(QMainWindow):
+    def __init__(self, iface: Any) -> None:
+        super().__init__(iface.mainWindow())
+        self._iface, self._guard, self._is_guarding = iface, _ExitGuard(self), False
+        self.bench: Workbench | None = None
+        self._file: ModelFile | None = None
+        # Parameters of `fit`: those of the model on show, and those last tried for a new one.
+        self._layers: dict[str, Any] = {}
+        self._last_tried: dict[str, Any] = {}
+        self._is_replacing = False
+        self._dialogs: list[QDialog] = []
+        self.reader, self.fitter = Runner(self), Runner(self)
+        self.commands, self.messages, self.status = Commands(), Messages(), Status(self.reader)
+        self._pages = QStackedWidget()
+        self._lay_out()
+        self._connect()
+        self._show_state()
+
+    def fit_to(self, parameters: dict[str, Any]) -> None:
+        def show(result: tuple[Editing, Preview]) -> None:
+            self._show_model(*result, None)
+            self._layers = parameters
+
+        self._last_tried = parameters
+        self._read_layers("Fitting a model to the layers", parameters, fit_to_layers, show)
+        self._hold_edits()
+
+    def open_file(self, path: str) -> None:
+        def show(editing: Editing) -> None:
+            self._show_model(editing, None, Path(path))
+            names = editing.domain.names
+            self._layers = {"COVARIATES": layers_named(names)}
+            if all(layers_named([name]) for name in names):
+                self.preview_on(self._layers)
+
+        self.messages.clearWidgets()
+        self.reader.start("Opening the model", partial(open_model, path), show)
+        self._hold_edits()
+
+    def preview_on(self, parameters: dict[str, Any]) -> None:
+        def show(bench: Workbench, preview: Preview) -> None:
+            self._layers = self._layers | parameters
+            bench.set_preview(preview)
+
+        if bench := self.bench:
+            read = partial(read_preview, bench.editing.saved)
+            self._read_layers("Reading the covariates", parameters, read, partial(show, bench))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._is_guarding:
+            self._iface.registerApplicationExitBlocker(self._guard)
+            self._is_guarding = True
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_discard():
+            event.ignore()
+            return
+        self.reader.cancel()
+        self.messages.clearWidgets()
+        self._drop_model()
+        self._show_state()
+        self._iface.unregisterApplicationExitBlocker(self._guard)
+        self._is_guarding = False
+
+    def _lay_out(self) -> None:
+        self.setWindowIcon(icon())
+        self.addToolBar(self.commands)
+        self.commands.setIconSize(self._iface.iconSize(True))
+        # On the window too, so that the keys of buttons that do not fit still work.
+        self.addActions(self.commands.actions())
+        self.setStatusBar(self.status)
+        self._pages.addWidget(Welcome(self.commands.new, self.commands.open))
+        self.setCentralWidget(QWidget())
+        layout = QVBoxLayout(self.centralWidget())
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.messages)
+        layout.addWidget(self._pages, 1)
+        line, screen = self.fontMetrics().height(), self.screen().availableSize() * 0.9
+        self.resize(min(WIDTH * line, screen.width()), min(HEIGHT * line, screen.height()))
+
+    def _connect(self) -> None:
+        commands = self.commands
+        commands.new.triggered.connect(lambda: self._attempt(self._ask_new))
+        commands.open.triggered.connect(lambda: self._attempt(self._ask_open))
+        for action, act in (
+            (commands.save, lambda bench: self._save(rename=False)),
+            (commands.save_as, lambda bench: self._save(rename=True)),
+            (commands.undo, lambda bench: bench.editing.undo()),
+            (commands.redo, lambda bench: bench.editing.redo()),
+            (commands.refit, self._refit),
+            (commands.layers, self._ask_preview),
+            (commands.to_canvas, self._send_map),
+            (commands.monte_carlo, partial(self._hand_over, "montecarlo")),
+            (commands.sensitivity, partial(self._hand_over, "sensitivity")),
+        ):
+            action.triggered.connect(partial(self._on_bench, act))
+        for runner in (self.reader, self.fitter):
+            runner.busy_changed.connect(self._show_state)
+            runner.failed.connect(self.messages.show_error)
+            runner.noted.connect(self.messages.show_notes)
+
+    def _attempt(self, act: Callable[[], object]) -> None:
+        try:
+            act()
+        except InputError as error:
+            self.messages.show_error(str(error))
+
+    def _on_bench(self, act: Callable[[Workbench], object], _checked: bool = False) -> None:
+        if bench := self.bench:
+            bench.settle()
+            self.status.clearMessage()
+            self._attempt(partial(act, bench))
+            bench.refresh()
+
+    def _ask_new(self) -> None:
+        dialog = LayerDialog(self, self._last_tried)
+        parameters = dialog.ask()
+        if parameters and self._may_discard():
+            self.fit_to(parameters)
+
+    def _ask_open(self) -> None:
+        if self._may_discard() and (path := ask_model_to_open(self)):
+            self.open_file(path)
+
+    def _ask_preview(self, bench: Workbench) -> None:
+        if parameters := LayerDialog(self, self._layers, bench.editing.domain.names).ask():
+            self.preview_on(parameters)
+
+    def _read_layers(
+        self,
+        title: str,
+        parameters: dict[str, Any],
+        work: Callable[[RunSettings, Progress], Any],
+        then: Callable[[Any], None],
+    ) -> None:
+        def start() -> None:
+            feedback = QgsProcessingFeedback()
+            read = settings_reader(parameters, feedback)
+            self.reader.start(title, lambda progress: work(read(), progress), then, feedback)
+
+        self.messages.clearWidgets()
+        self._attempt(start)
+
+    def _hold_edits(self) -> None:
+        """An edit made while another model loads would be lost."""
+        self._is_replacing = True
+        self._show_state()
+
+    def _save(self, rename: bool) -> None:
+        if self._file and self._file.save(rename):
+            self.status.showMessage(f"Saved {self._file.path}.")
+
+    def _may_discard(self) -> bool:
+        if not (self.bench and self._file):
+            return True
+        self.bench.settle()
+        try:
+            return self._file.may_discard()
+        except InputError as error:
+            self.messages.show_error(str(error))
+            return False
+        finally:
+            self._show_state()
+
+    def _refit(self, bench: Workbench) -> None:
+        def show(curves: HemiCurves) -> None:
+            bench.settle()
+            if editing.curves is not before:
+                self.status.showMessage("The curves changed during the refit; refit again.")
+                return
+            editing.change("refit", curves)
+            bench.refresh()
+            kept = counted(int(sum(flags.sum() for flags in curves.locked)), "locked point")
+            self.status.showMessage(f"Refitted, keeping {kept}.")
+
+        editing, before = bench.editing, bench.editing.curves
+        self.fitter.start("Refitting the curves", lambda _: editing.refitted(before), show)
+
+    def _send_map(self, bench: Workbench) -> None:
+        def show(_: None) -> None:
+            add_map(path, name)
+            self.status.showMessage(f"'{name}' is in the canvas, as a temporary layer.")
+
+        if preview := bench.panel.preview:
+            path = QgsProcessingUtils.generateTempFilename("suitability.tif")
+            name = "Edited suitability" if bench.editing.is_edited else "Suitability"
+            work = partial(write_map, bench.editing.model(), preview.stack, path)
+            self.reader.start("Mapping the model", work, show)
+
+    def _hand_over(self, algorithm: str, bench: Workbench) -> None:
+        if self._file:
+            parameters = self._layers | {"MODEL": self._file.path_for_run()}
+            # Python must hold a dialog for as long as its run may last.
+            self._dialogs.append(open_algorithm(algorithm, parameters))
+
+    def _show_model(self, editing: Editing, preview: Preview | None, origin: Path | None) -> None:
+        self._drop_model()
+        self.bench, self._file = Workbench(editing, preview), ModelFile(self, editing, origin)
+        self.bench.changed.connect(self._show_state)
+        self.bench.said.connect(self.status.showMessage)
+        self._pages.setCurrentIndex(self._pages.addWidget(self.bench))
+        self._show_state()
+        self.bench.current.setFocus()
+        self.status.showMessage(HELP)
+
+    def _drop_model(self) -> None:
+        self.fitter.cancel()
+        if self.bench:
+            self._pages.removeWidget(self.bench)
+            self.bench.deleteLater()
+        self.bench = self._file = None
+
+    def _show_state(self) -> None:
+        commands, bench, is_idle = self.commands, self.bench, not self.reader.is_busy
+        self._is_replacing &= not is_idle
+        editing = bench.editing if bench and not self._is_replacing else None
+        self._pages.setEnabled(not self._is_replacing)
+        for action in commands.actions():
+            action.setEnabled(editing is not None)
+        commands.new.setEnabled(is_idle)
+        commands.open.setEnabled(is_idle)
+        if bench and editing:
+            commands.show_history(editing.undo_label, editing.redo_label)
+            commands.refit.setEnabled(not self.fitter.is_busy)
+            commands.layers.setEnabled(is_idle)
+            commands.to_canvas.setEnabled(is_idle and bench.panel.preview is not None)
+        names = [self._file.name, bench.editing.saved.species] if self._file and bench else []
+        self.setWindowTitle(" – ".join([*filter(None, names), "Curve Editor[*]"]))
+        self.setWindowModified(bool(bench and bench.editing.has_unsaved_edits))
