@@ -34,7 +34,8 @@ docs:
 	$(IN_QGIS) python docs/write_algorithms.py
 
 screenshots:
-	xvfb-run -a -s "-screen 0 1280x800x24" $(IN_QGIS) qgis --nologo --code docs/take_screenshots.py
+	QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1280x800x24" \
+	  timeout 300 $(IN_QGIS) qgis --nologo --code docs/take_screenshots.py
 
 zip:
 	$(PYTHON) .ci/build_zip.py "$(DIST)"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsApplication
-from qgis.PyQt.QtWidgets import QAction, QMessageBox
+from qgis.PyQt.QtWidgets import QAction, QMessageBox, QWidget
 
 from .algorithms.provider import HabitatProvider
 from .ui.dependencies import REQUIRED, advice, missing
@@ -21,6 +21,7 @@ class HabitatPlugin:
         self.iface = iface
         self.provider: HabitatProvider | None = None
         self.editor_action: QAction | None = None
+        self.editor: QWidget | None = None
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -37,6 +38,9 @@ class HabitatPlugin:
         self.iface.addToolBarIcon(self.editor_action)
 
     def unload(self) -> None:
+        if self.editor is not None:
+            self.editor.close()
+            self.editor = None
         if self.editor_action is not None:
             self.iface.removePluginMenu(MENU, self.editor_action)
             self.iface.removeToolBarIcon(self.editor_action)
@@ -52,4 +56,4 @@ class HabitatPlugin:
             return
         from .ui.editor import open_editor
 
-        open_editor(self.iface)
+        self.editor = open_editor(self.iface)

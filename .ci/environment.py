@@ -45,7 +45,6 @@ asyncio.run(fetch(*sys.argv[1:]))
 """
 # Some of conda's activation scripts need bash.
 ACTIVATE = 'for f in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$f"; done; exec "$@"'
-PROFILE_SETTINGS = "[PythonPlugins]\nhabitatmc=true\nprocessing=true\n"
 
 
 def run(*command: str | Path, **variables: str) -> None:
@@ -94,12 +93,12 @@ def link_checkout() -> Path:
     return folder
 
 
-def make_profile(version: str) -> Path:
-    root = CACHE / f"profile-{version}"
+def make_profile(name: str) -> Path:
+    root = CACHE / name
     settings = root / "profiles" / "default" / "QGIS" / "QGIS3.ini"
     if not settings.exists():
         settings.parent.mkdir(parents=True, exist_ok=True)
-        settings.write_text(PROFILE_SETTINGS)
+        shutil.copy(CHECKOUT / ".ci" / "profile.ini", settings)
     return root
 
 
@@ -112,15 +111,18 @@ def main() -> None:
 
     prefix = install(arguments.qgis, arguments.tools)
     plugins = link_checkout()
+    # The window has a profile to itself, so that what a user changes there breaks no target.
+    is_window = arguments.command[:1] == ["qgis"]
+    profile = make_profile(f"{'window' if is_window else 'profile'}-{arguments.qgis}")
     os.environ.update(
         CONDA_PREFIX=str(prefix),
         PATH=f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
         PYTHONPATH=str(plugins),
         PYTHONNOUSERSITE="1",
         QGIS_PLUGINPATH=str(plugins),
-        QGIS_CUSTOM_CONFIG_PATH=str(make_profile(arguments.qgis)),
+        QGIS_CUSTOM_CONFIG_PATH=str(profile),
     )
-    if arguments.command[:1] != ["qgis"]:
+    if not is_window:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.execvp("bash", ["bash", "-c", ACTIVATE, "bash", *arguments.command])
 

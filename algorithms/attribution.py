@@ -21,8 +21,7 @@ class Attribution(JobAlgorithm):
     inputs = (
         *data.STUDY,
         *model.FITTING,
-        model.MODEL,
-        model.FIT_MODEL,
+        *model.STARTING_MODEL,
         run.ITERATIONS,
         *run.VALIDATION,
         *noise.ALL_NOISE,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from qgis.core import (
@@ -17,14 +18,15 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.common.errors import Cancelled, InputError
+from ..core.common.errors import Cancelled, InputError, require
 from ..ui import dependencies
-from ..ui.identity import icon
+from ..ui.identity import ICON_PATH, icon
 from .call import Call, on_command_line
 from .outputs import Output, Value
 from .parameters.data import COORDINATES
 from .parameters.kinds import Parameter
-from .parameters.vectors import Unread
+from .parameters.run import OPEN_REPORT
+from .parameters.vectors import Unread, Vector
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
     inputs: ClassVar[tuple[Parameter, ...]]
     outputs: ClassVar[tuple[Output, ...]]
     values: ClassVar[tuple[Value, ...]] = ()
+    layer_name: ClassVar[str] = "{}"
 
     def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
         """Do the job. `inputs` goes by parameter name in lower case, `paths` by output name."""
@@ -63,6 +66,9 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
 
     def icon(self) -> QIcon:
         return icon()
+
+    def svgIconPath(self) -> str:
+        return ICON_PATH
 
     def tags(self) -> list[str]:
         return ["species", "distribution", "habitat", "niche", "sdm", "maxent", "uncertainty"]
@@ -108,6 +114,25 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
             return False, str(error)
         return True, ""
 
+    def read_inputs(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> Callable[[], dict[str, Any]]:
+        """Open the inputs named in `parameters`, on the main thread.
+
+        The function returned reads their features, on any thread, and gives the core's keywords.
+        """
+        call = Call(self, parameters, context, feedback)
+        # The point parameters take in the coordinate settings.
+        named = (p for p in self.inputs if p.name in parameters and p not in COORDINATES)
+        opened = {p.name.lower(): p.read(call) for p in named if p is not OPEN_REPORT}
+        return lambda: {
+            name: value.read() if isinstance(value, Unread) else value
+            for name, value in opened.items()
+        }
+
     def prepareAlgorithm(
         self,
         parameters: dict[str, Any],
@@ -122,13 +147,12 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
             if self.parameterDefinition(name) is None or name != name.upper():
                 call.warn(f"{name} is not a parameter of {self.key}, and is ignored.")
         with _one_line_errors():
-            self._inputs = {p.name.lower(): p.read(call) for p in self.inputs}
+            unset = dict.fromkeys(parameter.name for parameter in self.inputs)
+            self._inputs = self.read_inputs(unset | parameters, context, feedback)
             self._paths = {output.name: output.read(call) for output in self.outputs}
-        for parameter in COORDINATES:
-            # The point parameters have taken these in.
-            self._inputs.pop(parameter.name.lower(), None)
-        wants_report = self._inputs.pop("open_report", False)
-        self._opens_report = wants_report and call.has_user_waiting
+            self.vector_files = [p.file(call) for p in self.inputs if isinstance(p, Vector)]
+            _refuse_clashes(self._paths, self.vector_files)
+            self._opens_report = call.read(OPEN_REPORT.name) and call.has_user_waiting
         return True
 
     def processAlgorithm(
@@ -139,11 +163,7 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
     ) -> dict[str, Any]:
         call = Call(self, parameters, context, feedback)
         with _one_line_errors():
-            inputs = {
-                name: value.read() if isinstance(value, Unread) else value
-                for name, value in self._inputs.items()
-            }
-            self._finished = self.work(inputs, self._paths, call)
+            self._finished = self.work(self._inputs(), self._paths, call)
         self._to_load = {
             name: value
             for name, value in parameters.items()
@@ -166,12 +186,25 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
         for place, output in enumerate(self.outputs):
             wish, source = self._to_load.get(output.name), finished.results.get(output.name)
             if wish and source:
-                name = wish.destinationName or output.label
+                name = wish.destinationName or self.layer_name.format(output.label)
                 details = context.LayerDetails(name, wish.destinationProject, output.name)
-                details.layerSortKey = len(self.outputs) - place
-                load_on_completion(source, details, context, finished.legends.get(output.name))
+                legend = finished.legends.get(output.name)
+                # A map of classes is the job's conclusion, so it goes on top.
+                details.layerSortKey = len(self.outputs) * (2 if legend else 1) - place
+                load_on_completion(source, details, context, legend)
         if self._opens_report and finished.results.get("REPORT"):
             open_report(finished.results["REPORT"])
+
+
+def _refuse_clashes(paths: dict[str, str | None], vector_files: list[str]) -> None:
+    """The core does not know the file behind a layer, nor where point layers are written."""
+    taken = {Path(file).resolve(): "an input" for file in vector_files if file}
+    for name, path in paths.items():
+        if path:
+            holder = taken.setdefault(Path(path).resolve(), name)
+            require(
+                holder == name, f"{name} would overwrite {holder}, {path}; choose another path."
+            )
 
 
 @contextmanager

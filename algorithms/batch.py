@@ -7,6 +7,7 @@ from ..core.jobs.outputs import OPTIONAL_OUTPUTS
 from .base import Finished
 from .call import Call
 from .job import JobAlgorithm, job_outputs
+from .outputs import OCCURRENCES_USED, Value
 from .parameters import data, model, noise, run
 from .parameters.kinds import Flag
 
@@ -49,6 +50,12 @@ class Batch(JobAlgorithm):
         *run.EXECUTION,
     )
     outputs = job_outputs(key, table="A row for each species, with its scores or why it failed.")
+    values = (
+        Value("SPECIES_RUN", "Species modelled"),
+        Value("SPECIES_FAILED", "Species that failed"),
+        Value("AUC", "Mean AUC of the species"),
+        OCCURRENCES_USED,
+    )
 
     def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
         extra = OPTIONAL_OUTPUTS[self.key] if inputs.pop("decision_maps") else ()

@@ -42,11 +42,6 @@ class Call:
         found = (parameter for parameter in self.algorithm.inputs if parameter.name == name)
         return next((parameter.read(self) for parameter in found), None)
 
-    def vector_files(self) -> list[str]:
-        """The files behind the vector inputs."""
-        found = (p.file(self) for p in self.algorithm.inputs if hasattr(p, "file"))
-        return [path for path in found if path]
-
     def evaluated(self, value: Any) -> Any:
         if isinstance(value, QgsProperty):
             value = value.value(self.context.expressionContext())[0]

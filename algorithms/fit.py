@@ -18,8 +18,7 @@ class Fit(JobAlgorithm):
     inputs = (
         *data.STUDY,
         *model.FITTING,
-        model.MODEL,
-        model.FIT_MODEL,
+        *model.STARTING_MODEL,
         run.VALIDATION_POINTS,
         *run.THRESHOLD,
         *run.EXECUTION,

@@ -21,8 +21,8 @@ from qgis.core import (
 )
 
 from ..core.common.errors import require
+from ..ui.identity import MODEL_FILES
 from .call import Call, on_command_line
-from .parameters.model import MODEL_FILES
 
 GEOTIFF_EXTENSIONS = ["tif", "tiff"]
 

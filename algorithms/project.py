@@ -6,7 +6,6 @@ from ..core.jobs.outputs import OPTIONAL_OUTPUTS
 from .job import JobAlgorithm, job_outputs
 from .outputs import HABITAT_AREA, SCORES
 from .parameters import data, model, run
-from .parameters.kinds import Flag, Matrix
 from .parameters.rasters import Rasters
 
 
@@ -20,6 +19,7 @@ class Project(JobAlgorithm):
 
     key = "project"
     title = "Project a model"
+    layer_name = "{} (projected)"
     function = "run_projection"
     inputs = (
         replace(
@@ -41,22 +41,7 @@ class Project(JobAlgorithm):
             "The same covariates at the time to compare with, usually the present.",
         ),
         data.STUDY_AREA,
-        Matrix(
-            "COVARIATE_MAPPING",
-            "Layers whose names differ from the model's",
-            "A row for each covariate that cannot be matched by its name.",
-            headers=("Model's covariate", "Layer's name"),
-            make_row=lambda covariate, layer: (covariate, layer),
-            needed=2,
-            advanced=True,
-        ),
-        Flag(
-            "IGNORE_RANGE_CHECK",
-            "Allow values far from the fitted ranges",
-            "A covariate far from its fitted range stops the run, since it is usually in other "
-            "units. Tick this if the values are right.",
-            advanced=True,
-        ),
+        *model.MATCHING,
         data.TARGET_GRID,
         *run.THRESHOLD,
         *run.EXECUTION,

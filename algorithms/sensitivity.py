@@ -26,6 +26,7 @@ class Sensitivity(JobAlgorithm):
             help="The model to disturb. Without one, a model is first fitted to all the records.",
             advanced=False,
         ),
+        *model.MATCHING,
         *model.FITTING,
         run.ITERATIONS,
         run.TOLERANCE,

@@ -43,16 +43,6 @@ class PointLayer(Output):
             self.name, self.label, kind, None, True, self.by_default
         )
 
-    def read(self, call: Call) -> str | None:
-        path = super().read(call)
-        # QGIS would empty the file as it opens it.
-        inputs = {Path(source).resolve() for source in call.vector_files()}
-        require(
-            not path or Path(path).resolve() not in inputs,
-            f"The output {path} would overwrite an input; choose another path.",
-        )
-        return path
-
     def write(self, table: Table, xy: tuple[str, str], crs: str, call: Call, folder: str) -> str:
         """Write a point for each row, and return the layer's source."""
         destination, path = self.given(call), self.read(call)
@@ -60,7 +50,7 @@ class PointLayer(Output):
             path = str(Path(folder, f"{self.name.lower()}.gpkg"))
         elif not path or Path(path).suffix.lower() not in SINGLE_FILES:
             return self._fill(call.parameters[self.name], table, xy, crs, call)
-        with Staging() as staging:
+        with Staging(call.algorithm.vector_files) as staging:
             staged = staging.path(path)
             if staged.suffix.lower() == ".csv":
                 table.write(staged)

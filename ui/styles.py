@@ -6,8 +6,9 @@ import math
 from collections.abc import Mapping, Sequence
 
 from qgis.core import (
-    Qgis,
+    QgsBasicNumericFormat,
     QgsCategorizedSymbolRenderer,
+    QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsGradientColorRamp,
     QgsGradientStop,
@@ -15,7 +16,6 @@ from qgis.core import (
     QgsPalettedRasterRenderer,
     QgsRasterLayer,
     QgsRasterShader,
-    QgsRectangle,
     QgsRendererCategory,
     QgsSingleBandPseudoColorRenderer,
     QgsVectorLayer,
@@ -36,14 +36,14 @@ NOTHING = "#e4e4e4"
 ORDERED_COLOURS = {
     "HABITAT": (NOTHING, "#74b9d8", "#08457e"),
     "CHANGE": (NOTHING, "#d55e00", "#56b4e9", "#08457e"),
+    "LEADING_SOURCE": (NOTHING, *CLASS_COLOURS),
 }
 SAMPLE_CELLS = 250_000
 
 
 def value_range(layer: QgsRasterLayer) -> tuple[float, float]:
     """From a sample of the cells, so that a very large map does not hold up the window."""
-    wanted = Qgis.RasterBandStatistic.Min | Qgis.RasterBandStatistic.Max
-    found = layer.dataProvider().bandStatistics(1, wanted, QgsRectangle(), SAMPLE_CELLS)
+    found = layer.dataProvider().bandStatistics(1, sampleSize=SAMPLE_CELLS)
     low, high = found.minimumValue, found.maximumValue
     return (low, high) if low <= high and math.isfinite(high - low) else (0.0, 1.0)
 
@@ -96,6 +96,12 @@ def _style_ramp(layer: QgsRasterLayer, colours: Sequence[str], low: float, high:
             for value, colour in zip(values, colours, strict=True)
         ]
     )
+    digits = QgsBasicNumericFormat()
+    digits.setRoundingType(QgsBasicNumericFormat.RoundingType.SignificantFigures)
+    digits.setNumberDecimalPlaces(3)
+    legend = QgsColorRampLegendNodeSettings()
+    legend.setNumericFormat(digits)
+    colouring.setLegendSettings(legend)
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(colouring)
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)

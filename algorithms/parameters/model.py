@@ -9,9 +9,8 @@ from ...core.models.options import (
     METHOD_NAMES,
     SCALES,
 )
-from .kinds import Choice, Choices, File, Flag, Number
-
-MODEL_FILES = "Habitat models (*.hmc);;All files (*.*)"
+from ...ui.identity import MODEL_FILES
+from .kinds import Choice, Choices, File, Flag, Matrix, Number
 
 FITTING = (
     Choice(
@@ -105,3 +104,22 @@ FIT_MODEL = Flag(
     "When off, the saved model is used as it is.",
     advanced=True,
 )
+MATCHING = (
+    Matrix(
+        "COVARIATE_MAPPING",
+        "Layers whose names differ from the model's",
+        "A row for each covariate of the saved model that cannot be matched by its name.",
+        headers=("Model's covariate", "Layer's name"),
+        make_row=lambda covariate, layer: (covariate, layer),
+        needed=2,
+        advanced=True,
+    ),
+    Flag(
+        "IGNORE_RANGE_CHECK",
+        "Allow values far from the fitted ranges",
+        "A covariate far from the saved model's range stops the run, since it is usually in "
+        "other units. Tick this if the values are right.",
+        advanced=True,
+    ),
+)
+STARTING_MODEL = (MODEL, FIT_MODEL, *MATCHING)

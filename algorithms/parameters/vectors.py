@@ -58,7 +58,7 @@ class Crs(Parameter):
         return crs_text(crs)
 
 
-class _Vector(Parameter):
+class Vector(Parameter):
     def open(self, value: Any, call: Call) -> QgsProcessingFeatureSource:
         source = call.algorithm.parameterAsSource(call.parameters, self.name, call.context)
         layer = self.layer(value, call)
@@ -85,7 +85,7 @@ class _Vector(Parameter):
         return str(Path(path).absolute()) if path and is_file(path) else ""
 
 
-class Polygons(_Vector):
+class Polygons(Vector):
     accepts = "polygons"
 
     def create(self) -> QgsProcessingParameterDefinition:
@@ -114,14 +114,15 @@ class Polygons(_Vector):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Points(_Vector):
+class Points(Vector):
     """Only the fields that the core looks at are read, unless `keeps_all_fields`."""
 
     keeps_all_fields: bool = False
     accepts = "points, or a table"
 
     def create(self) -> QgsProcessingParameterDefinition:
-        kinds = [Qgis.ProcessingSourceType.VectorPoint, Qgis.ProcessingSourceType.Vector]
+        # With points named as a type too, the dialog would list no tables.
+        kinds = [Qgis.ProcessingSourceType.Vector]
         return QgsProcessingParameterFeatureSource(
             self.name, self.label, kinds, optional=not self.required
         )

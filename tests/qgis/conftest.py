@@ -8,9 +8,14 @@ def landscape(tmp_path_factory):
     return Landscape.write(tmp_path_factory.mktemp("landscape é"))
 
 
+@pytest.fixture(scope="session")
+def profile(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("profile"))
+
+
 @pytest.fixture
-def command_line(tmp_path_factory, tmp_path):
-    return CommandLine(install(tmp_path_factory.mktemp("profile")), tmp_path)
+def command_line(profile, tmp_path):
+    return CommandLine(dict(profile), tmp_path)
 
 
 @pytest.fixture

@@ -15,19 +15,6 @@ ROOT = Path(__file__).resolve().parents[2]
 CRS = "EPSG:32633"
 WEST, NORTH, CELL, ROWS, COLUMNS = 400_000, 5_000_000, 1000, 30, 40
 RECORDS = 60
-# The window would otherwise fetch news and plugin updates.
-PROFILE = r"""
-[PythonPlugins]
-habitatmc=true
-processing=true
-[core]
-httpsfeedqgisorg\disabled=true
-NewsFeed\httpsfeedqgisorg\disabled=true
-[app]
-plugin_installer\checkOnStart=false
-[plugin-manager]
-automatically-check-for-updates=false
-"""
 
 
 def write_raster(path, values, crs=CRS):
@@ -73,10 +60,25 @@ def install(folder, plugin=ROOT):
     """The environment variables of a new QGIS profile in which `plugin` is enabled."""
     profile = folder / "profiles" / "default"
     (profile / "QGIS").mkdir(parents=True)
-    (profile / "QGIS" / "QGIS3.ini").write_text(PROFILE)
-    (profile / "python" / "plugins").mkdir(parents=True)
-    (profile / "python" / "plugins" / "habitatmc").symlink_to(plugin)
-    return {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(folder), "QGIS_PLUGINPATH": ""}
+    shutil.copy(ROOT / ".ci" / "profile.ini", profile / "QGIS" / "QGIS3.ini")
+    # Compiled kernels go by the source's path, so the make targets' own link saves compiling.
+    if plugin != ROOT or "QGIS_PLUGINPATH" not in os.environ:
+        (profile / "python" / "plugins").mkdir(parents=True)
+        (profile / "python" / "plugins" / "habitatmc").symlink_to(plugin)
+    return {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(folder)}
+
+
+def run_in_window(script, folder):
+    """Run `script` in the QGIS window. It leaves seen.json in `folder`, its SESSION_FOLDER."""
+    if not (shutil.which("xvfb-run") and shutil.which("qgis")):
+        pytest.skip("needs QGIS and Xvfb")
+    options = ["--nologo", "--noversioncheck", "--profiles-path", folder, "--code", script]
+    subprocess.run(
+        ["xvfb-run", "-a", "timeout", "300", "qgis", *options],
+        env={**install(folder), "QT_QPA_PLATFORM": "xcb", "SESSION_FOLDER": str(folder)},
+        check=True,
+    )
+    return json.loads((folder / "seen.json").read_text())
 
 
 def arguments(parameters):

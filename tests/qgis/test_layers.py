@@ -145,6 +145,7 @@ def test_unusable_layers_are_refused_by_name(run, project, landscape, tmp_path):
     web = project.addMapLayer(QgsRasterLayer(tiles, "street map", "wms"))
     moved = project.addMapLayer(QgsRasterLayer(str(tmp_path / "gone.tif"), "moved away"))
     lines = memory_layer("LineString", ["LineString(0 0, 1 1)"])
+    filtered = QgsProcessingFeatureSourceDefinition(landscape.records, featureLimit=50)
     for changes, message in [
         ({"COVARIATES": [landscape.heat, web.id()]}, "'street map' is a web service"),
         ({"COVARIATES": [landscape.heat, moved.id()]}, "'moved away' could not be loaded"),
@@ -154,6 +155,7 @@ def test_unusable_layers_are_refused_by_name(run, project, landscape, tmp_path):
         ({"STUDY_AREA": lines}, "'my layer' is not a layer of polygons"),
         ({"STUDY_AREA": "absent.gpkg"}, "'absent.gpkg' could not be loaded"),
         ({"DROPPED": landscape.records}, "would overwrite an input"),
+        ({"OCCURRENCES": filtered, "REPORT": landscape.records}, "would overwrite an input"),
         ({"MEAN": str(tmp_path / "mean.asc")}, "must end in .tif"),
     ]:
         with pytest.raises(QgsProcessingException, match=message):

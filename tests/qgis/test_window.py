@@ -1,15 +1,13 @@
 """One session in the real QGIS window, on a virtual screen."""
 
 import json
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from habitatmc.tests.qgis.helper import RECORDS, install
+from habitatmc.tests.qgis.helper import RECORDS, run_in_window
 
 RAMP = "singlebandpseudocolor"
 
@@ -21,17 +19,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def seen(folder, landscape):
-    if not (shutil.which("xvfb-run") and shutil.which("qgis")):
-        pytest.skip("needs QGIS and Xvfb")
     (folder / "inputs.json").write_text(json.dumps(landscape.inputs))
-    script = Path(__file__).with_name("window_session.py")
-    options = ["--nologo", "--noversioncheck", "--profiles-path", folder, "--code", script]
-    subprocess.run(
-        ["xvfb-run", "-a", "timeout", "400", "qgis", *options],
-        env={**install(folder), "QT_QPA_PLATFORM": "xcb", "SESSION_FOLDER": str(folder)},
-        check=True,
-    )
-    return json.loads((folder / "seen.json").read_text())
+    return run_in_window(Path(__file__).with_name("window_session.py"), folder)
 
 
 def test_the_main_job_runs_in_the_background_and_is_first_to_import_numba(seen):

@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 
-from qgis.core import QgsApplication, QgsProcessingOutputLayerDefinition, QgsProject
+from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QEventLoop, QObject, QTimer, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.utils import iface
@@ -14,7 +14,7 @@ class Browser(QObject):
     """Takes the place of the user's web browser."""
 
     def __init__(self):
-        super().__init__()
+        super().__init__(iface.mainWindow())
         self.pages = []
         QDesktopServices.setUrlHandler("file", self.show)
 
@@ -49,10 +49,6 @@ def press_run(dialog):
     dialog.runButton().click()
     wait_for_tasks()
     return dialog.results()
-
-
-def loaded(path):
-    return QgsProcessingOutputLayerDefinition(path, QgsProject.instance())
 
 
 def draw_canvas():

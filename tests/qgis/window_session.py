@@ -84,6 +84,7 @@ def model(inputs):
     covariates = inputs["COVARIATES"]
     given = {"occurrences": inputs["OCCURRENCES"], "present": covariates, "future": covariates}
     dialog = processing.createAlgorithmDialog(modeler.model().create(), given | {"iterations": 5})
+    dialog.show()
     window.press_run(dialog)
     seen["model_layers"] = layers()
 
