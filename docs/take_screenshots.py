@@ -25,6 +25,7 @@ def show_only(*names: str) -> None:
     for bar in (*main.findChildren(QToolBar), *main.findChildren(QDockWidget)):
         bar.setVisible(bar.objectName() == "Layers")
     main.statusBar().hide()
+    iface.layerTreeView().setMinimumWidth(250)
     window.pause(0.2)
     main.resize(760, 480)
     for node in QgsProject.instance().layerTreeRoot().findLayers():
