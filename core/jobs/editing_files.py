@@ -39,7 +39,7 @@ def fit_to_layers(settings: RunSettings, progress: Progress) -> tuple[Editing, P
     _announce_compiling(progress)
     experiment = start_experiment(settings, study, None, progress)
     editing = Editing(saved_model(experiment, study, (), {}))
-    return editing, Preview(landscape, editing.saved.model, study.occurrences)
+    return editing, Preview(landscape, editing.saved, study.occurrences)
 
 
 def open_model(path: str | Path, progress: Progress) -> Editing:
@@ -51,7 +51,7 @@ def read_preview(saved: SavedModel, settings: RunSettings, progress: Progress) -
     """The model's covariates are found by name among those of `settings`."""
     with _reading() as workers:
         landscape = open_landscape(settings, saved, workers, progress, overview_size=PREVIEW_SIZE)
-    return Preview(landscape, saved.model)
+    return Preview(landscape, saved)
 
 
 def write_map(model: Model, stack: Stack, path: str | Path, progress: Progress) -> None:

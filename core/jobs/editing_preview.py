@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.study import Landscape, Points
 from ..models.model import Model
+from ..models.saved import SavedModel
 
 # The longer side, in cells.
 PREVIEW_SIZE = 320
@@ -18,10 +19,13 @@ class Preview:
     """Pictures are uint8 [row, column], cropped to the cells with data.
 
     `aspect` is their width over their height, and `dots` has the records' (x, y) in a unit square.
+    `may_be_fitted` is false for rasters that the model was surely not fitted to.
     """
 
-    def __init__(self, landscape: Landscape, start: Model, records: Points | None = None) -> None:
-        grid, step = landscape.stack.grid, landscape.overview_step
+    def __init__(
+        self, landscape: Landscape, saved: SavedModel, records: Points | None = None
+    ) -> None:
+        start, grid, step = saved.model, landscape.stack.grid, landscape.overview_step
         # A thin study area may slip between the overview's rows.
         cells = landscape.overview if len(landscape.overview) else landscape.sample
         places = np.array(np.divmod(cells.cells, grid.width)) // step
@@ -32,6 +36,10 @@ class Preview:
         self._units = start.domain.encode(cells.values)
         self._at_start = start.evaluate(self._units)
         self.stack = landscape.stack
+        self.may_be_fitted = all(
+            found.minimum <= values.min() and values.max() <= found.maximum
+            for found, values in zip(landscape.covariates, saved.values, strict=True)
+        )
         self.aspect = width * grid.transform.a / (height * -grid.transform.e)
         self.dots = np.empty((0, 2))
         if records is not None:

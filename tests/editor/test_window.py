@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import shutil
 import sys
 from pathlib import Path
 
@@ -33,6 +34,7 @@ from habitatmc.tests.editor.helper import (
 )
 from habitatmc.tests.qgis.helper import read_map
 from habitatmc.ui.editor import open_editor
+from habitatmc.ui.editor import window as window_module
 from habitatmc.ui.editor.plot_drawing import Frame
 
 LEFT, FIRST, SECOND, RIGHT = range(4)
@@ -207,6 +209,14 @@ def test_typed_values_are_in_the_covariates_units(window, heat):
     )
 
 
+def test_undo_acts_on_the_model_while_a_box_has_the_focus(window):
+    box = window.bench.form.height_box
+    type_into(box, "0.123")
+    assert window.bench.editing.is_edited
+    QTest.keyClick(box, Qt.Key.Key_Z, CONTROL)
+    assert not window.bench.editing.is_edited
+
+
 def test_a_number_left_in_its_box_goes_to_its_own_point(window, heat):
     QTest.mouseClick(heat, LEFT_BUTTON, NO_KEYS, heat.pixel_of(RIGHT).toPoint())
     type_into(window.bench.form.height_box, "0.8", key=None)
@@ -366,6 +376,23 @@ def test_two_layers_of_one_name_are_not_chosen_between(empty, layers, project, s
     empty.open_file(model_file)
     wait(empty)
     assert empty.bench.panel.preview is None
+
+
+def test_a_run_gets_the_model_on_show_and_never_the_rasters_of_another_period(
+    empty, layers, sample, model_file, tmp_path, monkeypatch
+):
+    given = []
+    monkeypatch.setattr(window_module, "open_algorithm", lambda _, values: given.append(values))
+    path = str(shutil.copy(model_file, tmp_path))
+    empty.open_file(path)
+    wait(empty)
+    empty.preview_on({"COVARIATES": sample["FUTURE_COVARIATES"]})
+    wait(empty)
+    click(empty, empty.commands.monte_carlo)
+    assert given.pop() == {"COVARIATES": [layer.id() for layer in layers], "MODEL": path}
+    Path(path).write_text("The model of a later run.")
+    click(empty, empty.commands.monte_carlo)
+    assert len(load_model(given.pop()["MODEL"]).iterations) == 6
 
 
 def test_the_plots_follow_a_dark_theme(heat):

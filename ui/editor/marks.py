@@ -21,6 +21,9 @@ class Marks:
     @classmethod
     def of(cls, widget: QWidget) -> Marks:
         paper = widget.palette().color(QPalette.ColorRole.Base)
+        if not paper.alpha():
+            # QGIS's own themes make a plain widget transparent.
+            paper = widget.window().palette().color(QPalette.ColorRole.Window)
         # Okabe and Ito's two blues.
         ink, curve = ("#e8e8e8", "#56b4e9") if paper.lightness() < 128 else ("#202020", "#0072b2")
         return cls(paper, QColor(ink), QColor(curve), widget.fontMetrics().height() / 3)

@@ -27,6 +27,7 @@ class ModelFile:
     def __init__(self, parent: QWidget, editing: Editing, origin: Path | None) -> None:
         self._parent, self._editing, self._origin = parent, editing, origin
         self.path: Path | None = None
+        self._stamp = _stamp(origin)
 
     @property
     def name(self) -> str:
@@ -39,6 +40,7 @@ class ModelFile:
         if path:
             self._editing.save(path)
             self.path = Path(path)
+            self._stamp = _stamp(self.path)
         return bool(path)
 
     def may_discard(self) -> bool:
@@ -56,7 +58,7 @@ class ModelFile:
     def path_for_run(self) -> str:
         """A file that holds the model as it is now: a temporary copy, unless it is saved."""
         saved = self.path or self._origin
-        if saved and saved.is_file() and not self._editing.has_unsaved_edits:
+        if self._stamp and _stamp(saved) == self._stamp and not self._editing.has_unsaved_edits:
             return str(saved)
         copy = QgsProcessingUtils.generateTempFilename("edited.hmc")
         self._editing.write_copy(copy)
@@ -70,6 +72,11 @@ class ModelFile:
         dialog = QFileDialog(self._parent, "Save Model", str(suggested.parent), MODEL_FILES)
         dialog.selectFile(suggested.name)
         return _ask_path(dialog, is_new=True)
+
+
+def _stamp(path: Path | None) -> int | None:
+    """It changes when something else, such as a later run, replaces the file."""
+    return path.stat().st_mtime_ns if path and path.is_file() else None
 
 
 def _last_folder() -> str:

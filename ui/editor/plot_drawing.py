@@ -130,9 +130,10 @@ class Drawing:
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             self._painter.setPen(pen)
             if isinstance(self._axis, ClassAxis):
-                xs, ys = self._axis.points(curves.numbers[column]).T
-                ends = (xs[:, None] + np.array([-0.45, 0.45]) / len(xs)).ravel()
-                self._painter.drawLines(list(self._frame.line(ends, ys.repeat(2))))
+                places = self._axis.points(curves.numbers[column])
+                half = QPointF(0.45 * self._frame.box.width() / len(places), 0)
+                for centre in self._frame.line(*places.T):
+                    self._painter.drawLine(centre - half, centre + half)
             else:
                 xs, ys = editing.domain.node_units(column), curves.heights(editing.domain, column)
                 self._painter.drawPolyline(self._frame.line(xs, ys))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -19,6 +20,19 @@ from ...core.jobs.editing import Editing
 from ...core.jobs.editing_axes import CurveAxis
 
 
+class _NumberBox(QDoubleSpinBox):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setKeyboardTracking(False)
+
+    def event(self, event: QEvent) -> bool:
+        """The keys for undo and redo act on the model, not on the text."""
+        keys = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
+        if event.type() == QEvent.Type.ShortcutOverride and any(map(event.matches, keys)):
+            return False
+        return super().event(event)
+
+
 class PointForm(QGroupBox):
     """It only asks for changes, through its signals. `typed` gives a place in the unit square."""
 
@@ -29,7 +43,7 @@ class PointForm(QGroupBox):
         super().__init__()
         self._editing, self._column, self._point = editing, -1, 0
         self.points = QComboBox()
-        self.value_box, self.height_box = QDoubleSpinBox(), QDoubleSpinBox()
+        self.value_box, self.height_box = _NumberBox(), _NumberBox()
         self.height_box.setRange(0, 1)
         self.height_box.setDecimals(3)
         self.height_box.setSingleStep(0.05)
@@ -49,9 +63,6 @@ class PointForm(QGroupBox):
         form.addRow("&Height", self.height_box)
         form.addRow(_row(self.lock_all, self.free_all, self.reset))
         form.itemAt(0, QFormLayout.ItemRole.LabelRole).widget().setBuddy(self.points)
-        for box in (self.value_box, self.height_box):
-            box.setKeyboardTracking(False)
-            box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.points.activated.connect(lambda row: self.chosen.emit(self.points.itemData(row)))
         self.value_box.valueChanged.connect(self._type_value)
         self.height_box.valueChanged.connect(self._type_height)

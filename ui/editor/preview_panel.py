@@ -19,6 +19,7 @@ from qgis.PyQt.QtWidgets import (
 from ...core.jobs.editing_preview import SHADES, Preview
 from ...core.models.model import Model
 from ..styles import DIVERGING, SUITABILITY
+from .marks import Marks
 
 NO_LAYERS = "The preview needs the model's covariates.\nChoose them with Preview Layers."
 
@@ -33,7 +34,7 @@ class PreviewPanel(QGroupBox):
         self.shown.setAccessibleName("What the preview shows")
         self.records = QCheckBox("&Occurrences")
         self.records.setChecked(True)
-        self._tables = _colour_table(SUITABILITY), _colour_table(DIVERGING)
+        self._tables = [_colour_table(SUITABILITY, 0), _colour_table(DIVERGING, 110)]
         grid = QGridLayout(self)
         grid.addWidget(self.map, 0, 0, 1, 2)
         grid.addWidget(self.shown, 1, 0)
@@ -88,6 +89,7 @@ class MapView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         whole, line = QRectF(self.rect()), self.fontMetrics().height()
         with QPainter(self) as painter:
+            painter.setPen(Marks.of(self).ink)
             if self.image is None:
                 wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect(), int(wrapped), NO_LAYERS)
@@ -123,12 +125,13 @@ class MapView(QWidget):
         return self._overlay
 
 
-def _colour_table(colours: Sequence[str]) -> list[int]:
-    """Transparent, then the shades of the ramp that the canvas would use."""
+def _colour_table(colours: Sequence[str], backdrop: int) -> list[int]:
+    """A grey of opacity `backdrop` for no data, to set off a pale map; then the ramp's shades."""
     stops = np.array([QColor(colour).getRgb()[:3] for colour in colours])
     places = np.linspace(0, len(stops) - 1, SHADES)
     channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
-    return [0, *(QColor(*rgb).rgba() for rgb in np.rint(channels).astype(int).T.tolist())]
+    shades = [QColor(*rgb) for rgb in np.rint(channels).astype(int).T.tolist()]
+    return [colour.rgba() for colour in (QColor(128, 128, 128, backdrop), *shades)]
 
 
 def _image(picture: np.ndarray, table: list[int]) -> QImage:

@@ -51,7 +51,7 @@ class ScoreTable(QGroupBox):
         cell.setAlignment(Qt.AlignmentFlag.AlignRight)
         # A fixed size spares the window a new layout for every frame of a drag.
         metrics = self.fontMetrics()
-        cell.setFixedSize(metrics.horizontalAdvance("+0000.0"), metrics.height() + 2)
+        cell.setFixedSize(metrics.horizontalAdvance("+0.000  "), metrics.height() + 2)
         return cell
 
 

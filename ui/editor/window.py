@@ -50,8 +50,9 @@ class EditorWindow(QMainWindow):
         self._iface, self._guard, self._is_guarding = iface, _ExitGuard(self), False
         self.bench: Workbench | None = None
         self._file: ModelFile | None = None
-        # Parameters of `fit`: those of the model on show, and those last tried for a new one.
-        self._layers: dict[str, Any] = {}
+        # Parameters of `fit`: those for a run of this model, and those last put in each dialog.
+        self._for_run: dict[str, Any] = {}
+        self._last_previewed: dict[str, Any] = {}
         self._last_tried: dict[str, Any] = {}
         self._is_replacing = False
         self._dialogs: list[QDialog] = []
@@ -65,7 +66,7 @@ class EditorWindow(QMainWindow):
     def fit_to(self, parameters: dict[str, Any]) -> None:
         def show(result: tuple[Editing, Preview]) -> None:
             self._show_model(*result, None)
-            self._layers = parameters
+            self._for_run = self._last_previewed = parameters
 
         self._last_tried = parameters
         self._read_layers("Fitting a model to the layers", parameters, fit_to_layers, show)
@@ -75,9 +76,9 @@ class EditorWindow(QMainWindow):
         def show(editing: Editing) -> None:
             self._show_model(editing, None, Path(path))
             names = editing.domain.names
-            self._layers = {"COVARIATES": layers_named(names)}
+            self._for_run, self._last_previewed = {}, {"COVARIATES": layers_named(names)}
             if all(layers_named([name]) for name in names):
-                self.preview_on(self._layers)
+                self.preview_on(self._last_previewed)
 
         self.messages.clearWidgets()
         self.reader.start("Opening the model", partial(open_model, path), show)
@@ -85,9 +86,12 @@ class EditorWindow(QMainWindow):
 
     def preview_on(self, parameters: dict[str, Any]) -> None:
         def show(bench: Workbench, preview: Preview) -> None:
-            self._layers = self._layers | parameters
+            # A run must not refit the model to another period that was only being looked at.
+            if preview.may_be_fitted and "OCCURRENCES" not in self._for_run:
+                self._for_run = parameters
             bench.set_preview(preview)
 
+        self._last_previewed = parameters
         if bench := self.bench:
             read = partial(read_preview, bench.editing.saved)
             self._read_layers("Reading the covariates", parameters, read, partial(show, bench))
@@ -170,7 +174,7 @@ class EditorWindow(QMainWindow):
             self.open_file(path)
 
     def _ask_preview(self, bench: Workbench) -> None:
-        if parameters := LayerDialog(self, self._layers, bench.editing.domain.names).ask():
+        if parameters := LayerDialog(self, self._last_previewed, bench.editing.domain.names).ask():
             self.preview_on(parameters)
 
     def _read_layers(
@@ -236,7 +240,7 @@ class EditorWindow(QMainWindow):
 
     def _hand_over(self, algorithm: str, bench: Workbench) -> None:
         if self._file:
-            parameters = self._layers | {"MODEL": self._file.path_for_run()}
+            parameters = self._for_run | {"MODEL": self._file.path_for_run()}
             # Python must hold a dialog for as long as its run may last.
             self._dialogs.append(open_algorithm(algorithm, parameters))
 
