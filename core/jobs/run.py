@@ -36,7 +36,7 @@ from .setup import available_points, describe, saved_model
 # The jackknife in an ordinary run's report stays a small part of the run.
 QUICK_JACKKNIFE_ITERATIONS = 5
 QUICK_JACKKNIFE_COVARIATES = 25
-QUICK_JACKKNIFE_ALL_SUBSETS = 5
+QUICK_JACKKNIFE_ALL_SUBSETS = 6
 
 
 class Run:

@@ -18,6 +18,7 @@ from ..evaluation.scoring import (
 )
 from ..models.blend import Blend
 from ..models.model import Model
+from ..models.out_of_bag import out_of_bag
 from .draws import Draws
 from .experiment import Experiment, Resample
 from .position_noise import Moved
@@ -53,29 +54,22 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
     links = model.link(resample.units)
     predicted = model.scale.apply(links)
     train, test = np.flatnonzero(resample.weights), resample.test
-    trained = _score(experiment, predicted[train], train, resample.weights)
+    at_train = predicted[train]
+    trained = _score(experiment, at_train, train, resample.weights)
     tested = _score(experiment, predicted[test], test, experiment.weights)
 
-    thresholds = trained.ranking.thresholds() if trained.ranking else {}
-    threshold = thresholds.get(
-        experiment.settings.threshold_rule, experiment.settings.threshold_value
-    )
-    log_density = model.scale.log_density(links)
-    for scored, points, weights in (
-        (trained, train, resample.weights),
-        (tested, test, experiment.weights),
-    ):
+    fair = out_of_bag(model, resample.training, at_train)
+    learned = trained if fair is at_train else _score(experiment, fair, train, resample.weights)
+    thresholds = learned.ranking.thresholds() if learned.ranking else {}
+    settings = experiment.settings
+    threshold = thresholds.get(settings.threshold_rule, settings.threshold_value)
+    log_density, missed = model.scale.log_density(links), predicted < np.float32(threshold)
+    sides = (trained, train, resample.weights), (tested, test, experiment.weights)
+    for scored, points, weights in sides:
         if scored.ranking:
-            found = points[experiment.is_record[points]]
-            others = (
-                points
-                if experiment.response_type != PRESENCE_ONLY
-                else points[~experiment.is_record[points]]
+            scored.values.update(
+                _gain_and_omission(experiment, log_density, missed, points, weights)
             )
-            at_records = float(np.average(log_density[found], weights=weights[found]))
-            scored.values["gain"] = at_records - log_mean_exp(log_density[others], weights[others])
-            missed = predicted[found] < np.float32(threshold)
-            scored.values["omission"] = float(np.average(missed, weights=weights[found]))
 
     row: dict[str, float] = {
         "n_train": round(resample.weights[experiment.is_record].sum()),
@@ -122,6 +116,23 @@ def likelihood_scores(
         likelihood, n = response_likelihood(kind, *parts), weights.sum()
     criteria = information_criteria(likelihood, k, float(n))
     return {"log_likelihood": likelihood, "parameters": NAN if k is None else k, **criteria}
+
+
+def _gain_and_omission(
+    experiment: Experiment,
+    log_density: np.ndarray,
+    missed: np.ndarray,
+    points: np.ndarray,
+    weights: np.ndarray,
+) -> dict[str, float]:
+    is_record = experiment.is_record[points]
+    found = points[is_record]
+    available = points[~is_record] if experiment.response_type == PRESENCE_ONLY else points
+    at_records = float(np.average(log_density[found], weights=weights[found]))
+    return {
+        "gain": at_records - log_mean_exp(log_density[available], weights[available]),
+        "omission": float(np.average(missed[found], weights=weights[found])),
+    }
 
 
 def _score(

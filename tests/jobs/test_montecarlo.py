@@ -132,6 +132,13 @@ def test_threshold_rules(world, tmp_path, rule, omission):
     assert result.result.scores.numbers("omission_train")[0] == pytest.approx(omission)
 
 
+@pytest.mark.parametrize("method", ["Random forest", "Boosted trees"])
+def test_a_threshold_for_trees_keeps_most_new_records(world, tmp_path, method):
+    rule = "10th percentile presence"
+    settings = world.settings(tmp_path, method=method, iterations=6, threshold_rule=rule)
+    assert run_monte_carlo(settings).result.scores.numbers("omission_test").mean() < 0.25
+
+
 def test_files_and_steady_progress(world, tmp_path):
     log = Log()
     result = run_monte_carlo(
