@@ -1,4 +1,4 @@
-"""The time of one Maxent fit, beside Maxent 3.4.4 and elapid, on the same rows.
+"""The time of one Maxent fit, beside Maxent 3.4.3 and elapid, on the same rows.
 
     python benchmarks/maxent_fit.py [--repeats 5]
 
@@ -90,7 +90,7 @@ def time_java(surveys: np.ndarray, background: np.ndarray, folder: Path) -> floa
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         seconds.append(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before)
         if len(list(folder.glob("*.lambdas"))) != count:
-            raise SystemExit("Maxent 3.4.4 did not fit every species.")
+            raise SystemExit("Maxent 3.4.3 did not fit every species.")
     return (seconds[1] - seconds[0]) / (len(surveys) - 1)
 
 
@@ -98,7 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--repeats", type=int, default=5, help="timed fits, each to a new survey")
     repeats = parser.parse_args().repeats
-    print("| Records | Habitat Monte Carlo | Maxent 3.4.4 | elapid 1.0.4 | Times the faster peer |")
+    print("| Records | Habitat Monte Carlo | Maxent 3.4.3 | elapid 1.0.4 | Times the faster peer |")
     print("|---|---|---|---|---|")
     for records in RECORD_COUNTS:
         data = virtual_species(records, repeats + 1)

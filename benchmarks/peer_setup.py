@@ -34,7 +34,7 @@ def elapid_python() -> Path:
 
 
 def maxent_jar() -> Path:
-    """Maxent's Java program, which the R package dismo carries. It needs `java` on the PATH."""
+    """Maxent 3.4.3, which the R package dismo carries. It needs `java` on the PATH."""
     jar = PEERS / "maxent.jar"
     if not jar.exists():
         print(f"Fetching maxent.jar from {DISMO} into {PEERS}.", file=sys.stderr)

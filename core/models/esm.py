@@ -57,7 +57,7 @@ def _for_pairs(options: FitOptions, method: str) -> FitOptions:
 
 
 def _pairs(training: Training) -> list[tuple[int, ...]]:
-    """A covariate that is constant in this split keeps its pairs, so all iterations have the same."""
+    """A covariate that is constant in this split keeps its pairs: all iterations need the same."""
     varying = (training.units.max(axis=1) > training.units.min(axis=1)).sum()
     is_subset = len(training.columns) < varying
     columns = training.columns if is_subset else tuple(range(len(training.domain)))

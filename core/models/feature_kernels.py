@@ -101,7 +101,7 @@ def evaluate_loss(
     slopes: np.ndarray,
     curvatures: np.ndarray,
 ) -> float:
-    """The negative log-likelihood. Fills in its first and second derivative by each point's link."""
+    """The negative log-likelihood. Fills in its two derivatives by each point's link."""
     count = len(weights)
     loss = 0.0
     for start in range(0, count, CHUNK):

@@ -58,7 +58,7 @@ def solve(problem: Problem) -> np.ndarray:
             break
 
         working = np.flatnonzero(violations > TOLERANCE / 2)
-        used = np.count_nonzero(coefficients)
+        used = int(np.count_nonzero(coefficients))
         most = used + max(NEWCOMERS, used // 2)
         working = working[np.argsort(-violations[working], kind="stable")[:most]]
         features, means = problem.features[working], problem.means[working]
@@ -90,7 +90,7 @@ def solve(problem: Problem) -> np.ndarray:
 def _check(options: FitOptions, covariate_count: int) -> None:
     require(
         options.scale != "Product",
-        "The Product scale is HEMI's alone; for Maxent choose Cloglog, Logistic, Raw or Cumulative.",
+        "The Product scale is HEMI's alone; Maxent takes Cloglog, Logistic, Raw or Cumulative.",
     )
 
 

@@ -28,11 +28,13 @@ HINGE_BETA = 0.5
 LEAST_PENALTY = 0.001
 # Without any penalty the optimum can lie at infinity.
 LEAST_MULTIPLIER = 0.01
+# Records that join the background weigh at most this share of it, or they would flatten the map.
+MOST_ADDED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Minimise ln sum(weight * exp(coefficients . (features - means))) + penalties . |coefficients|.
+    """Find the b that minimises ln sum(weight * exp(b . (features - means))) + penalties . |b|.
 
     The sum runs over `space`. `means` are the records'. The last features are `ramps`: hinges and
     thresholds, as rows of (column, node where it is 0, node where it is 1).
@@ -89,7 +91,8 @@ def _samples(training: Training) -> tuple[Sample, Sample]:
         known = np.sort(_row_keys(units))
         lacking = first[known[np.searchsorted(known, keys).clip(max=len(known) - 1)] != keys]
         units = np.hstack([units, presence.units[:, np.sort(lacking)]])
-        weights = np.append(weights, np.full(len(lacking), weights.mean()))
+        each = weights.sum() / max(len(weights), len(lacking) / MOST_ADDED)
+        weights = np.append(weights, np.full(len(lacking), each))
     shares = presence.weights / presence.weights.sum()
     return (
         Sample.of(domain, presence.units, 0.0, shares, clamp=True),

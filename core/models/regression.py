@@ -27,7 +27,7 @@ FAMILIES = {
     CONTINUOUS: GAUSSIAN,
 }
 INVERSE_LINKS = {BINOMIAL: "Probability", POISSON: "Exponential", GAUSSIAN: "Identity"}
-# On standardised terms: enough to survive separation and collinearity, too little to show otherwise.
+# On standardised terms: enough to survive separation and collinearity, and too little to show.
 RIDGE = 1e-4
 SPLINES = 10
 # Penalises the straight part of a spline too, a tenth as much as its gentlest bend, so that a
@@ -207,6 +207,9 @@ def fit_gam(training: Training, options: FitOptions, random: np.random.Generator
     # Repeated records look like agreement, and would otherwise buy wiggles. The other families
     # estimate their dispersion from the distinct points, which has the same effect.
     inflation = repeats(training) if training.has_presences else 1.0
+    if training.response_type == PRESENCE_ONLY:
+        # The background holds half of the weight, but is too numerous to add any chance error.
+        inflation /= 2
     return _fit("GAM", FeatureSum, training, _for_gam, terms, options.regularization * inflation)
 
 

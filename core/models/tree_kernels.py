@@ -6,7 +6,6 @@ leaf: is it this class, or is this binary digit of its value set? Counting the t
 gives the votes for each class, or digit by digit the sum of the leaves.
 """
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ import numpy as np
 from ..compiled import helper, kernel
 from ..compiled.lanes import (
     LANES,
-    _define_operator,
     load,
     maximum,
     minimum,
@@ -26,8 +24,6 @@ from ..compiled.lanes import (
     truncate,
     where,
 )
-
-_define_operator((operator.and_,), "", "and_")
 
 # Bins and levels are explained in `tree_bins.py`.
 BINS = 256
@@ -42,7 +38,7 @@ BLOCK = 32 * WORDS
 SUBTREE = -1
 MOST_DEPTH = 60
 COUNT_DIGITS = 16
-# Rows of the working memory: all no, all yes, a stack of answers, and two rows a digit of the count.
+# Rows of scratch: all no, all yes, a stack of answers, and two rows for each digit of the count.
 NO, YES, STACK = 0, 1, 2
 SUMS = STACK + MOST_DEPTH + 2
 WAITING = SUMS + COUNT_DIGITS
@@ -99,7 +95,7 @@ def _choose(mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @helper
-def _child(leaf: int, top: int, question: int, is_vote: bool) -> tuple[int, int]:
+def _child(leaf: int, top: int, question: int, is_vote: bool) -> tuple:
     """The row that holds a child's answer, and the top of the stack once that is taken."""
     answer = np.int64(leaf == question) if is_vote else (leaf >> question) & 1
     is_subtree = np.int64(leaf == SUBTREE)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,19 +20,25 @@ from .scales import Scale
 from .training import Training
 from .tree_bins import bin_covariates, class_indices
 from .tree_kernels import MOST_DEPTH
-from .trees import Trees
-from .weighting import balanced_weights
+from .trees import Trees, fingerprint
+from .weighting import balanced_weights, record_flags
 
 # As in R's rpart: a split must explain this share of the variation, and leave this many records.
 CART_COMPLEXITY = 0.01
 CART_LEAF = 7
-FOREST_TREES = 300
+# Growing one tree cannot be cancelled, so it must not take long.
+CART_BACKGROUND = 100_000
+FOREST_TREES = 500
+# Background points are not absences, yet a grown-out tree cuts a hole in the habitat around each.
+# So a tree gets fewer of them than of records.
+FOREST_BACKGROUND = 0.5
 FOREST_REGRESSION_LEAF = 5
 BOOSTED_TREES = 300
 BOOSTED_DEPTH = 3
 BOOSTED_LEAF = 10
+BOOSTED_SHARE = 0.75
 # Bounds a tree's size and cost; different trees still see different points.
-MOST_DRAWS = 5000
+MOST_DRAWS = 4000
 # Newton steps on the link scale are cut to this length, as in LogitBoost.
 LONGEST_STEP = 4.0
 
@@ -49,25 +57,34 @@ class _Grower:
         self.codes, self.response = None, training.response
         if training.response_type == CLASSES:
             self.codes, self.response = class_indices(training.response)
+        self._records = np.flatnonzero(record_flags(training))
+        self._record_points = self.points[self._records]
+        self._unseen_sums, self._unseen_counts = np.zeros((2, len(self._records)))
         self._random = random
         self._state = np.random.RandomState(random.integers(2**32))
 
-    def draws(self, trees: int, share: float = 1.0) -> np.ndarray:
-        """[tree, draw]: points drawn with replacement, as much background as records."""
-        training = self.training
-        if training.response_type == PRESENCE_ONLY:
-            groups = [np.flatnonzero(training.response > 0), np.flatnonzero(training.response == 0)]
-        else:
-            groups = [np.arange(len(training.weights))]
-        wanted = math.ceil(share * training.weights[groups[0]].sum())
-        shape = trees, min(wanted, MOST_DRAWS // len(groups))
-        chances = [training.weights[group] / training.weights[group].sum() for group in groups]
-        drawn = zip(groups, chances, strict=True)
-        return np.hstack([self._random.choice(group, shape, p=p) for group, p in drawn])
+    def draws(self, trees: int, share: float, background_share: float) -> Iterator[np.ndarray]:
+        """Each tree's points, drawn with replacement. Both shares are of the number of records."""
+        training, is_record = self.training, record_flags(self.training)
+        count = min(training.weights[is_record].sum(), MOST_DRAWS)
+        groups = []
+        for members, part in ((is_record, share), (~is_record, background_share)):
+            if members.any():
+                rising = training.weights[members].cumsum()
+                groups.append(
+                    (np.flatnonzero(members), rising / rising[-1], math.ceil(part * count))
+                )
+        for _ in range(trees):
+            yield np.concatenate(
+                [
+                    points[rising.searchsorted(self._random.random(size))]
+                    for points, rising, size in groups
+                ]
+            )
 
     def grow(
         self,
-        chosen: np.ndarray | slice,
+        chosen: np.ndarray,
         target: np.ndarray,
         weights: np.ndarray | None,
         is_classifier: bool,
@@ -85,9 +102,28 @@ class _Grower:
         self.trees.append(tree)
         return tree
 
-    def model(self, method: str, scale: str = "Identity", **combination: float) -> Model:
-        trees = Trees.of(self._columns, self._binned, self.trees, codes=self.codes, **combination)
-        return Model(method, self.training.domain, trees, Scale(scale))
+    def note_out_of_bag(self, chosen: np.ndarray) -> None:
+        """Keep the latest tree's predictions at the records that it was not grown on."""
+        if self.training.has_presences:
+            tree, is_unseen = self.trees[-1].tree_, np.ones(len(self.points), bool)
+            is_unseen[chosen] = False
+            is_unseen = is_unseen[self._records]
+            self._unseen_sums += is_unseen * tree.value[tree.apply(self._record_points), 0, 0]
+            self._unseen_counts += is_unseen
+
+    def model(
+        self, method: str, scale: str = "Identity", offset: float = 0.0, factor: float = 1.0
+    ) -> Model:
+        domain, counts = self.training.domain, self._unseen_counts
+        trees = Trees.of(
+            self._columns, self._binned, self.trees, offset=offset, factor=factor, codes=self.codes
+        )
+        if counts.any():
+            units = self.training.units.take(self._records, axis=1)
+            links = offset + factor * len(self.trees) * self._unseen_sums / counts.clip(1)
+            links = np.where(counts > 0, links, trees.link(domain, units)).astype(np.float32)
+            trees = replace(trees, out_of_bag=links, grown_on=fingerprint(units))
+        return Model(method, domain, trees, Scale(scale))
 
 
 def fit_cart(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
@@ -98,12 +134,18 @@ def fit_cart(training: Training, options: FitOptions, random: np.random.Generato
     else:
         mean = np.average(response, weights=weights)
         impurity = np.average((response - mean) ** 2, weights=weights)
+    chosen = np.arange(len(weights))
+    background = np.flatnonzero(~record_flags(training))
+    if len(background) > CART_BACKGROUND:
+        dropped = random.permutation(background)[CART_BACKGROUND:]
+        chosen, weights = np.delete(chosen, dropped), weights.copy()
+        weights[background] *= len(background) / CART_BACKGROUND
     grower.grow(
-        slice(None),
-        response,
-        weights,
+        chosen,
+        response[chosen],
+        weights[chosen],
         is_classifier,
-        min_weight_fraction_leaf=min(CART_LEAF / weights.sum(), 0.2),
+        min_weight_fraction_leaf=min(CART_LEAF / weights[chosen].sum(), 0.2),
         ccp_alpha=CART_COMPLEXITY * options.regularization * impurity,
     )
     return grower.model("CART")
@@ -121,12 +163,14 @@ def fit_forest(training: Training, options: FitOptions, random: np.random.Genera
             "min_samples_split": FOREST_REGRESSION_LEAF + 1,
         }
     )
-    for chosen in grower.draws(count):
-        tree = grower.grow(chosen, grower.response[chosen], None, is_classifier, **settings)
+    for drawn in grower.draws(count, 1.0, FOREST_BACKGROUND):
+        chosen, times = np.unique(drawn, return_counts=True)
+        tree = grower.grow(chosen, grower.response[chosen], times, is_classifier, **settings)
         if training.has_presences:
             # On 0 and 1 a regression tree makes the Gini splits, at less cost. Only points that no
             # split can part leave a leaf mixed; the majority gets its vote.
             np.rint(tree.tree_.value, out=tree.tree_.value)
+        grower.note_out_of_bag(chosen)
     return grower.model("Random forest", factor=1 / count)
 
 
@@ -139,7 +183,7 @@ def fit_boosted(training: Training, options: FitOptions, random: np.random.Gener
     rate = min(reach / count, 0.2)
     start = link_of_mean(family, response, weights)
     links = np.full(len(response), start)
-    for chosen in grower.draws(count, share=0.75):
+    for chosen in grower.draws(count, BOOSTED_SHARE, BOOSTED_SHARE):
         if family == GAUSSIAN:
             steps, variances = response[chosen] - links[chosen], None
         else:
@@ -155,6 +199,7 @@ def fit_boosted(training: Training, options: FitOptions, random: np.random.Gener
         if family != GAUSSIAN:
             values.clip(-LONGEST_STEP, LONGEST_STEP, out=values)
         links += rate * values[:, 0, 0][tree.tree_.apply(grower.points)]
+        grower.note_out_of_bag(chosen)
     return grower.model("Boosted trees", INVERSE_LINKS[family], offset=start, factor=rate)
 
 
@@ -182,7 +227,8 @@ FOREST = Method(
     is_quick=False,
     description=lambda options: (
         f"A random forest (Breiman 2001) of {options.trees or FOREST_TREES} trees grown by "
-        "scikit-learn, with any background down-sampled to the number of records for each tree."
+        "scikit-learn, with any background down-sampled for each tree to half the number of "
+        "records."
     ),
     needs="sklearn",
 )
@@ -194,9 +240,9 @@ BOOSTED = Method(
     has_parameters=False,
     is_quick=False,
     description=lambda options: (
-        f"Stochastic gradient boosting (Friedman 2002) of {options.trees or BOOSTED_TREES} trees of "
-        f"depth {BOOSTED_DEPTH} grown by scikit-learn, with a learning rate set by the number of "
-        "records, and any background down-sampled to that number for each tree."
+        f"Stochastic gradient boosting (Friedman 2002) of {options.trees or BOOSTED_TREES} trees "
+        f"of depth {BOOSTED_DEPTH} grown by scikit-learn, with a learning rate set by the number "
+        "of records, and any background down-sampled to that number for each tree."
     ),
     needs="sklearn",
 )

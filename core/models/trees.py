@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,9 @@ class Trees(Predictor):
     splits, which come children first. A split sends a cell left if its bin of
     `columns[covariates[i]]` is at most `cuts[i]`. `leaves[i]` holds the left and right leaf, or
     `SUBTREE` for the latest split not yet used.
+
+    `out_of_bag` is the link at each training record from the trees that did not draw it, and
+    `grown_on` is the `fingerprint` of those records.
     """
 
     columns: np.ndarray
@@ -52,6 +56,8 @@ class Trees(Predictor):
     offset: float = 0.0
     step: float = 1.0
     codes: np.ndarray | None = None
+    out_of_bag: np.ndarray | None = None
+    grown_on: int = 0
 
     @classmethod
     def of(
@@ -151,6 +157,10 @@ class Trees(Predictor):
             is_sound &= heights.min() >= 1 and heights.max() <= MOST_DEPTH + 1
         if not is_sound:
             raise ValueError("its trees are malformed")
+
+
+def fingerprint(units: np.ndarray) -> int:
+    return zlib.crc32(units.tobytes())
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,14 @@ def balanced_weights(training: Training) -> np.ndarray:
     return np.where(training.response > 0, training.weights, training.weights * share)
 
 
+def record_flags(training: Training) -> np.ndarray:
+    """Which points are the user's records: all but the background."""
+    return (training.response > 0) | (training.response_type != PRESENCE_ONLY)
+
+
 def repeats(training: Training) -> float:
     """How many times the variance of a mean is enlarged because records were drawn repeatedly."""
-    is_presence_only = training.response_type == PRESENCE_ONLY
-    weights = training.presence.weights if is_presence_only else training.weights
+    weights = training.weights[record_flags(training)]
     return float((weights**2).sum() / weights.sum())
 
 

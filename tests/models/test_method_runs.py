@@ -142,9 +142,14 @@ def test_without_resampling_random_methods_repeat_the_plain_fit(world, tmp_path,
 
 
 @pytest.mark.parametrize("method", ["Random forest", "Boosted trees"])
-def test_the_habitat_of_trees_holds_most_held_out_records(world, tmp_path, method):
-    run = run_monte_carlo(world.settings(tmp_path, method=method, iterations=5, trees=150))
-    assert run.result.scores.numbers("omission_test").mean() < 0.3
+def test_the_habitat_of_trees_omits_about_as_many_new_records_as_maxent_s(world, tmp_path, method):
+    """Thresholds from in-bag predictions would omit half to three quarters."""
+    runs = (
+        run_monte_carlo(world.settings(tmp_path / name, method=name, iterations=8))
+        for name in (method, "Maxent")
+    )
+    trees, maxent = (run.result.scores.numbers("omission_test").mean() for run in runs)
+    assert trees < maxent + 0.12
 
 
 def test_esm_maps_a_plant_with_ten_presences(shared, tmp_path):
