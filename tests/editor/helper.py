@@ -96,7 +96,11 @@ def answering(*answers):
 
 
 def button(which):
-    return lambda box: QTest.mouseClick(box.button(which), LEFT_BUTTON)
+    def answer(box):
+        assert box.button(which), "This is not the dialog that was expected."
+        QTest.mouseClick(box.button(which), LEFT_BUTTON)
+
+    return answer
 
 
 def file_named(path):

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio
 
 pytest.importorskip("qgis.core")
 
 from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtCore import QPoint, QRect, Qt
 from qgis.PyQt.QtGui import QColor, QPalette
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDialogButtonBox, QMessageBox
@@ -339,6 +340,27 @@ def test_a_new_model_uses_the_ticked_layers_and_the_points_filter(empty, layers,
     assert len(empty.bench.panel.preview.dots) == editing.saved.response.sum()
 
 
+def test_a_band_of_a_stack_can_be_categorical(empty, project, sample, tmp_path):
+    bands = [read_map(sample["COVARIATES"][place]) for place in (0, -1)]
+    with rasterio.open(sample["COVARIATES"][0]) as first:
+        profile = first.profile | {"count": 2, "nodata": np.nan}
+    with rasterio.open(tmp_path / "stack.tif", "w", **profile) as stack:
+        stack.write(np.array(bands, np.float32))
+        stack.descriptions = "heat", "cover"
+    project.addMapLayer(QgsRasterLayer(str(tmp_path / "stack.tif"), "stack"))
+    project.addMapLayer(QgsVectorLayer(sample["OCCURRENCES"], "a plain table"))
+
+    def answer(dialog):
+        dialog.covariates.topLevelItem(0).child(1).setCheckState(1, Qt.CheckState.Checked)
+        accept(dialog)
+
+    with answering(answer):
+        click(empty, empty.commands.new)
+    domain = empty.bench.editing.domain
+    assert domain.names == ("heat", "cover")
+    assert [domain.is_categorical(column) for column in (0, 1)] == [False, True]
+
+
 def test_reading_runs_in_the_background_and_can_be_cancelled(window, sample):
     bench = window.bench
     window.fit_to({name: sample[name] for name in ("OCCURRENCES", "COVARIATES")})
@@ -395,16 +417,16 @@ def test_a_run_gets_the_model_on_show_and_never_the_rasters_of_another_period(
     assert len(load_model(given.pop()["MODEL"]).iterations) == 6
 
 
-def test_the_plots_follow_a_dark_theme(heat):
+def test_the_plots_follow_a_dark_theme(window, heat):
     def lightness():
-        image = heat.grab().toImage()
+        image = window.grab(QRect(heat.mapTo(window, QPoint()), heat.size())).toImage()
         title = [image.pixelColor(x, y).lightness() for x in range(20, 120) for y in range(6, 22)]
         return np.median(title), np.ptp(title)
 
     assert lightness()[0] > 200
-    palette = heat.palette()
-    palette.setColor(QPalette.ColorRole.Base, QColor("#202020"))
-    heat.setPalette(palette)
+    palette = window.palette()
+    palette.setColor(QPalette.ColorRole.Window, QColor("#202020"))
+    window.setPalette(palette)
     paper, contrast = lightness()
     assert paper < 50
     assert contrast > 150

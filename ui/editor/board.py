@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QPalette, QResizeEvent
+from qgis.PyQt.QtGui import QPainter, QPaintEvent, QResizeEvent
 from qgis.PyQt.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
+from .marks import Marks
 from .plot import CurvePlot
 
 # In lines of text.
@@ -15,12 +16,17 @@ LEAST_WIDTH, LEAST_HEIGHT = 14, 9
 BEST_ASPECT = 1.4
 
 
+class _Sheet(QWidget):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), Marks.of(self).paper)
+
+
 class Board(QScrollArea):
     def __init__(self, plots: Sequence[CurvePlot]) -> None:
         super().__init__()
         self._plots, self._columns = plots, 0
-        sheet = QWidget()
-        sheet.setBackgroundRole(QPalette.ColorRole.Base)
+        sheet = _Sheet()
         self._grid = QGridLayout(sheet)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(0)

@@ -5,8 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPalette, QPen
+from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPalette, QPen, QResizeEvent
 from qgis.PyQt.QtWidgets import QWidget
+
+# Paper, ink and curve. The blues and the orange of the records are Okabe and Ito's.
+LIGHT = "#ffffff", "#202020", "#0072b2"
+DARK = "#262626", "#e8e8e8", "#56b4e9"
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,10 @@ class Marks:
 
     @classmethod
     def of(cls, widget: QWidget) -> Marks:
-        paper = widget.palette().color(QPalette.ColorRole.Base)
-        if not paper.alpha():
-            # QGIS's own themes make a plain widget transparent.
-            paper = widget.window().palette().color(QPalette.ColorRole.Window)
-        # Okabe and Ito's two blues.
-        ink, curve = ("#e8e8e8", "#56b4e9") if paper.lightness() < 128 else ("#202020", "#0072b2")
-        return cls(paper, QColor(ink), QColor(curve), widget.fontMetrics().height() / 3)
+        # The window's, since QGIS's own themes make a plain widget transparent.
+        is_dark = widget.window().palette().color(QPalette.ColorRole.Window).lightness() < 128
+        paper, ink, curve = map(QColor, DARK if is_dark else LIGHT)
+        return cls(paper, ink, curve, widget.fontMetrics().height() / 3)
 
     def faint(self, strength: float) -> QColor:
         colour = QColor(self.ink)
@@ -70,31 +71,39 @@ class Marks:
 
 
 class Key(QWidget):
-    """One line that says what each mark in the plots is."""
+    """Says what each mark in the plots is."""
 
     def __init__(self, records: str, background: str) -> None:
         super().__init__()
         self._labels = records, background, "Curve", "At the start", "Free", "Locked"
-        self.setFixedHeight(2 * self.fontMetrics().height())
+        self._boxes: list[QRectF] = []
         self.setAccessibleName("Key to the plots")
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Place each entry's symbol, on further lines if need be."""
+        line = self.fontMetrics().height()
+        left, top, self._boxes = float(line), 0.65 * line, []
+        for label in self._labels:
+            width = 2.3 * line + self.fontMetrics().horizontalAdvance(label)
+            if self._boxes and left + width > self.width():
+                left, top = line, top + 1.4 * line
+            self._boxes.append(QRectF(left, top, 1.1 * line, 0.7 * line))
+            left += width
+        self.setFixedHeight(round(top + 1.35 * line))
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        marks, metrics = Marks.of(self), self.fontMetrics()
-        line, middle = metrics.height(), self.height() / 2
+        marks = Marks.of(self)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(self.rect(), marks.paper)
-            left = float(line)
-            for place, label in enumerate(self._labels):
-                box = QRectF(left, middle - 0.35 * line, 1.1 * line, 0.7 * line)
+            for place, (label, box) in enumerate(zip(self._labels, self._boxes, strict=True)):
+                middle, half = box.center(), QPointF(box.width() / 2, 0)
                 if place < 2:
                     painter.fillRect(box, (marks.records, marks.background)[place])
                 elif place < 4:
                     painter.setPen((marks.curve_pen, marks.start_pen)[place - 2])
-                    painter.drawLine(QPointF(box.left(), middle), QPointF(box.right(), middle))
+                    painter.drawLine(middle - half, middle + half)
                 else:
-                    marks.draw_point(painter, box.center(), is_locked=place == 5)
+                    marks.draw_point(painter, middle, is_locked=place == 5)
                 painter.setPen(marks.ink)
-                text = QRectF(left + 1.4 * line, 0, self.width(), self.height())
-                painter.drawText(text, Qt.AlignmentFlag.AlignVCenter, label)
-                left += 2.3 * line + metrics.horizontalAdvance(label)
+                painter.drawText(box.bottomRight() + QPointF(marks.size, 0), label)

@@ -48,7 +48,6 @@ class Drawing:
         self._metrics = widget.fontMetrics()
 
     def draw(self, selected: int | None, hovered: int | None) -> None:
-        self._painter.fillRect(self._widget.rect(), self._marks.paper)
         self._draw_title()
         self._draw_histograms()
         self._draw_axes()

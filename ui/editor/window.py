@@ -41,7 +41,8 @@ class _ExitGuard(QgsApplicationExitBlockerInterface):
         self._window = window
 
     def allowExit(self) -> bool:
-        return self._window.close()
+        # Not `close`, which would take this guard off the list that QGIS is going through.
+        return self._window.put_away()
 
 
 class EditorWindow(QMainWindow):
@@ -96,21 +97,26 @@ class EditorWindow(QMainWindow):
             read = partial(read_preview, bench.editing.saved)
             self._read_layers("Reading the covariates", parameters, read, partial(show, bench))
 
+    def put_away(self) -> bool:
+        """Stop all work and drop the model, unless the user wants to keep unsaved edits."""
+        if not self._may_discard():
+            return False
+        self.reader.cancel()
+        self.messages.clearWidgets()
+        self._drop_model()
+        self._show_state()
+        return True
+
     def showEvent(self, event: QShowEvent) -> None:
         if not self._is_guarding:
             self._iface.registerApplicationExitBlocker(self._guard)
             self._is_guarding = True
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_discard():
-            event.ignore()
-            return
-        self.reader.cancel()
-        self.messages.clearWidgets()
-        self._drop_model()
-        self._show_state()
-        self._iface.unregisterApplicationExitBlocker(self._guard)
-        self._is_guarding = False
+        event.setAccepted(self.put_away())
+        if event.isAccepted():
+            self._iface.unregisterApplicationExitBlocker(self._guard)
+            self._is_guarding = False
 
     def _lay_out(self) -> None:
         self.setWindowIcon(icon())
