@@ -93,12 +93,15 @@ def link_checkout() -> Path:
     return folder
 
 
-def make_profile(name: str) -> Path:
-    root = CACHE / name
+def make_profile(version: str) -> Path:
+    root = CACHE / f"profile-{version}"
     settings = root / "profiles" / "default" / "QGIS" / "QGIS3.ini"
-    if not settings.exists():
-        settings.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(CHECKOUT / ".ci" / "profile.ini", settings)
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.touch()
+    # QGIS switches off a plugin that once failed to load. In its settings, the last line wins.
+    if b"habitatmc=true" not in settings.read_bytes():
+        with settings.open("ab") as file:
+            file.write((CHECKOUT / ".ci" / "profile.ini").read_bytes())
     return root
 
 
@@ -111,18 +114,15 @@ def main() -> None:
 
     prefix = install(arguments.qgis, arguments.tools)
     plugins = link_checkout()
-    # The window has a profile to itself, so that what a user changes there breaks no target.
-    is_window = arguments.command[:1] == ["qgis"]
-    profile = make_profile(f"{'window' if is_window else 'profile'}-{arguments.qgis}")
     os.environ.update(
         CONDA_PREFIX=str(prefix),
         PATH=f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
         PYTHONPATH=str(plugins),
         PYTHONNOUSERSITE="1",
         QGIS_PLUGINPATH=str(plugins),
-        QGIS_CUSTOM_CONFIG_PATH=str(profile),
+        QGIS_CUSTOM_CONFIG_PATH=str(make_profile(arguments.qgis)),
     )
-    if not is_window:
+    if arguments.command[:1] != ["qgis"]:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.execvp("bash", ["bash", "-c", ACTIVATE, "bash", *arguments.command])
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import platform
 import sys
 from collections.abc import Iterable, Sequence
-from importlib import metadata, util
+from importlib import util
 from pathlib import Path
 
 from qgis.core import QgsApplication
@@ -27,7 +26,7 @@ def installation() -> str:
         return "conda"
     if Path("/etc/debian_version").exists():
         return "Debian"
-    return {"Windows": "OSGeo4W", "Darwin": "macOS"}.get(platform.system(), "other")
+    return {"win32": "OSGeo4W", "darwin": "macOS"}.get(sys.platform, "other")
 
 
 def advice(modules: Sequence[str], kind: str = "") -> str:
@@ -51,6 +50,8 @@ def advice(modules: Sequence[str], kind: str = "") -> str:
 
 def _pip_command(packages: str) -> str:
     """Installs into the profile, which QGIS searches for modules, and leaves the app untouched."""
+    from importlib import metadata
+
     python = min(Path(QgsApplication.applicationDirPath()).glob("**/python3*"), default="python3")
     target = Path(QgsApplication.qgisSettingsDirPath(), "python")
     # The profile is searched first, and QGIS may not start with a numpy other than its own.

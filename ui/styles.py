@@ -18,26 +18,17 @@ from qgis.core import (
     QgsRasterShader,
     QgsRendererCategory,
     QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QColor
+
+from ..core.report.palette import CLASS_COLOURS, ORDERED_COLOURS
 
 # Viridis and magma (Smith and van der Walt), and ColorBrewer's purple-orange scheme.
 SUITABILITY = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 SPREAD = ("#000004", "#51127c", "#b73779", "#fc8961", "#fcfdbf")
 DIVERGING = ("#b35806", "#f1a340", "#f7f7f7", "#998ec3", "#542788")
-# Okabe and Ito's palette, then Paul Tol's muted one.
-CLASS_COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
-    *("#332288", "#882255", "#999933", "#44aa99", "#aa4499", "#117733", "#ddcc77"),
-)
-NOTHING = "#e4e4e4"
-# For the lowest code upwards.
-ORDERED_COLOURS = {
-    "HABITAT": (NOTHING, "#74b9d8", "#08457e"),
-    "CHANGE": (NOTHING, "#d55e00", "#56b4e9", "#08457e"),
-    "LEADING_SOURCE": (NOTHING, *CLASS_COLOURS),
-}
 SAMPLE_CELLS = 250_000
 
 
@@ -77,7 +68,7 @@ def style_points(layer: QgsVectorLayer) -> None:
         ]
         layer.setRenderer(QgsCategorizedSymbolRenderer("reason", categories))
     elif layer.isSpatial():
-        layer.renderer().setSymbol(_marker("#ffffff"))
+        layer.setRenderer(QgsSingleSymbolRenderer(_marker("#ffffff")))
 
 
 def _marker(colour: str) -> QgsMarkerSymbol:

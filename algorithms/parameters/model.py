@@ -32,7 +32,8 @@ FITTING = (
     Number(
         "REGULARIZATION",
         "Regularisation multiplier",
-        "Multiplies the penalty on complexity. Higher values give smoother curves.",
+        "Multiplies the penalty on complexity of HEMI, Maxent, GAM, CART and Boosted trees. Higher "
+        "values give simpler models.",
         advanced=True,
     ),
     Choice(
@@ -52,8 +53,8 @@ FITTING = (
     ),
     Flag(
         "CLAMP",
-        "Hold responses level beyond the fitted range",
-        "When off, Maxent and regression curves carry on past the values that they were fitted to.",
+        "Clamp Maxent to the fitted range",
+        "When off, Maxent's curves carry on past the values that they were fitted to.",
         advanced=True,
     ),
     Choice(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +105,7 @@ class Raster(Parameter):
         return source
 
     def _source(self, value: Any, call: Call) -> RasterSource:
-        layer = value
+        layer, store = value, call.context.temporaryLayerStore()
         if not isinstance(value, QgsMapLayer):
             text = str(value)
             must_load = not is_file(text)
@@ -117,7 +118,10 @@ class Raster(Parameter):
             isinstance(layer, QgsRasterLayer),
             f"{self.name}: '{layer.name() if layer else value}' could not be loaded as a raster.",
         )
-        return raster_source(layer)
+        source = raster_source(layer)
+        # Processing names a layer that it loads itself by the path up to the first dot.
+        is_unnamed = value == layer.source() and store.mapLayer(layer.id()) is not None
+        return replace(source, name="") if is_unnamed else source
 
 
 class Rasters(Raster):

@@ -182,6 +182,9 @@ def unread_points(
 
         wanted = set(map(plain_name, named))
         fields = [f for f in all_fields if plain_name(f) in wanted or is_known_column(f)]
+        if wanted - set(map(plain_name, fields)) or not (in_geometry or fields):
+            # Something is missing, and the core's message lists what there is.
+            fields = all_fields
         indexes = [all_fields.index(field) for field in fields]
         rows: list[Sequence[Any]] = []
         for feature in _features(source, indexes, call):

@@ -1,5 +1,6 @@
 """What QGIS knows about a layer counts."""
 
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -132,6 +133,13 @@ def test_a_raster_layers_crs_replaces_the_files(run, points, landscape, tmp_path
     assert results["OCCURRENCES_USED"] == RECORDS
     with rasterio.open(results["MEAN"]) as mean:
         assert mean.crs == CRS
+
+
+def test_a_raster_that_processing_loads_keeps_its_whole_name(run, landscape, tmp_path):
+    with zipfile.ZipFile(tmp_path / "climate.zip", "w") as archive:
+        archive.write(landscape.heat, "wc2.1_bio_1.tif")
+    run("fit", COVARIATES=[f"/vsizip/{tmp_path}/climate.zip/wc2.1_bio_1.tif"])
+    assert "\nwc2.1_bio_1," in (tmp_path / "out" / "covariates.csv").read_text()
 
 
 def test_a_temporary_raster_is_pointed_out(run, landscape):
