@@ -18,7 +18,7 @@ import numpy as np
 import rasterio
 from landscape import DEFAULT_SIDE, NO_DATA, Workload, large_workload, small_workload
 from measuring import Cost, in_qgis, measure, middle, print_machine, print_table, scratch_folder
-from peer_setup import elapid_python, maxent_jar
+from peer_setup import ELAPID, elapid_python, maxent_jar
 
 Program = Callable[[int], Cost]
 
@@ -63,15 +63,25 @@ def maxent(workload: Workload, grids: Path, iterations: int) -> Cost:
 
 
 def write_maxent_inputs(workload: Workload, folder: Path) -> None:
-    """It reads only text grids and three columns. Converting is not counted against it."""
+    """Converting to text grids is not counted against it.
+
+    The records carry their covariates, since version 3.4.3 fails when it has to look them up.
+    """
+    x, y = np.loadtxt(workload.occurrences, delimiter=",", skiprows=1, usecols=(1, 2), unpack=True)
+    columns = {"x": x, "y": y}
     for path in workload.covariates:
         with rasterio.open(path) as raster:
             values = raster.read(masked=True).astype(np.float32).filled(NO_DATA)
             profile = {**raster.meta, "driver": "AAIGrid", "dtype": "float32", "nodata": NO_DATA}
         with rasterio.open(folder / f"{path.stem}.asc", "w", significant_digits=7, **profile) as to:
             to.write(values)
-    lines = workload.occurrences.read_text().splitlines()
-    (folder / "samples.csv").write_text("".join(",".join(n.split(",")[:3]) + "\n" for n in lines))
+        rows, across = rasterio.transform.rowcol(profile["transform"], x, y)
+        columns[path.stem] = values[0, rows, across]
+    _, one_a_cell = np.unique([rows, across], axis=1, return_index=True)
+    table = np.column_stack(list(columns.values()))[one_a_cell]
+    header, form = ",".join(["species", *columns]), "species" + ",%.10g" * len(columns)
+    table = table[(table != NO_DATA).all(axis=1)]
+    np.savetxt(folder / "samples.csv", table, form, header=header, comments="")
 
 
 def timed(program: Program, iterations: int, fewer: tuple[int, int] | None) -> tuple[Cost, str]:
@@ -81,8 +91,8 @@ def timed(program: Program, iterations: int, fewer: tuple[int, int] | None) -> t
     short, longer = map(program, fewer)
     each = (longer.seconds - short.seconds) / (fewer[1] - fewer[0])
     how = (
-        f"scaled from {fewer[0]} iterations in {short.seconds:.1f} s "
-        f"and {fewer[1]} in {longer.seconds:.1f} s"
+        f"scaled from runs of {fewer[0]} and {fewer[1]} iterations "
+        f"({short.seconds:.1f} s and {longer.seconds:.1f} s)"
     )
     return Cost(longer.seconds + each * (iterations - fewer[1]), longer.megabytes), how
 
@@ -92,13 +102,17 @@ def compare(workload: Workload, iterations: int, is_large: bool) -> None:
     ours(workload, 2)
     own = middle(ours(workload, iterations) for _ in range(3))
     elapid(small_workload(), 1)
-    peers = {"elapid": timed(partial(elapid, workload), iterations, (1, 4) if is_large else None)}
+    peers = {
+        ELAPID.replace("==", " "): timed(
+            partial(elapid, workload), iterations, (1, 4) if is_large else None
+        )
+    }
     if shutil.which("java"):
         with scratch_folder() as grids:
             write_maxent_inputs(workload, Path(grids))
             program = partial(maxent, workload, Path(grids))
             program(1)  # It turns the text grids into a cache of its own.
-            peers["Maxent"] = timed(program, iterations, (2, 6) if is_large else None)
+            peers["Maxent 3.4.3"] = timed(program, iterations, (2, 6) if is_large else None)
     else:
         print("Maxent's program is left out, since java is not on the PATH.\n")
     costs = {"Habitat Monte Carlo": (own, "median of 3"), **peers}

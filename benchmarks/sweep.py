@@ -10,14 +10,14 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
 from landscape import DEFAULT_SIDE, LAYOUTS, Design, generated
-from measuring import Cost, in_python, in_qgis, print_machine, print_table, scratch_folder
+from measuring import Cost, in_python, in_qgis, middle, print_machine, print_table, scratch_folder
 
 from habitatmc.core.cli import JOBS
 from habitatmc.core.evaluation.settings import VALIDATIONS
@@ -142,8 +142,11 @@ def sweep(size: str, design: Design, options: argparse.Namespace) -> None:
                 if route == "python" and case.algorithm not in JOBS:
                     continue
                 try:
-                    cost = ROUTES[route](case.algorithm, case.settings(), options.limit)
+                    run = partial(ROUTES[route], case.algorithm, case.settings(), options.limit)
+                    cost = middle(run() for _ in range(3 if case.name == DEFAULT else 1))
                 except RuntimeError as error:
+                    if case.name == DEFAULT:
+                        raise
                     failures.append(f"Failed: {case.name}, through {route}. {error}")
                     continue
                 costs[case.name, route] = cost

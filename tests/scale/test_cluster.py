@@ -231,6 +231,15 @@ def test_stopping_a_worker_half_way_changes_no_map(tmp_path, one, cluster, job, 
     assert len(cluster.client.nthreads()) == 1
 
 
+def test_a_new_worker_takes_over_from_those_that_are_lost(one, cluster):
+    def react(event):
+        if str(event).startswith("Mapping"):
+            cluster.keep_workers(0)
+            cluster.keep_workers(1)
+
+    on_both(run_monte_carlo, one, cluster, Log(react))
+
+
 def test_losing_every_worker_or_having_none_is_an_error(tmp_path, one, cluster, monkeypatch):
     monkeypatch.setattr(dask_jobs, "NEW_WORKER_SECONDS", 0.5)
     monkeypatch.setattr(dask_jobs, "FIRST_WORKER_SECONDS", 0.5)

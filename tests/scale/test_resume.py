@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import rasterio.shutil
 
 from habitatmc.core import Cancelled, load_settings, run_batch
 from habitatmc.core.jobs import batch
@@ -104,9 +105,11 @@ def test_a_changed_covariate_is_noticed_even_with_its_old_date(tmp_path, finishe
     assert redone(finished) == list(NAMES)
 
 
-def test_a_changed_noise_raster_is_noticed(tmp_path):
+def test_a_changed_noise_raster_is_noticed_behind_a_vrt(tmp_path):
     sd = raster(tmp_path / "sd.tif", ramp(ROWS, COLUMNS) / 3000)
-    settings = settings_in(tmp_path, covariate_noise=[("heat", "Normal", 0, sd.path)])
+    virtual = str(tmp_path / "sd.vrt")
+    rasterio.shutil.copy(sd.path, virtual, driver="VRT")
+    settings = settings_in(tmp_path, covariate_noise=[("heat", "Normal", 0, virtual)])
     run_batch(settings)
     raster(tmp_path / "sd.tif", ramp(ROWS, COLUMNS) / 1000)
     assert redone(settings) == list(NAMES)
