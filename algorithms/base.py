@@ -27,6 +27,7 @@ from .parameters.data import COORDINATES
 from .parameters.kinds import Parameter
 from .parameters.run import OPEN_REPORT
 from .parameters.vectors import Unread, Vector
+from .sinks import PointLayer
 
 
 @dataclass(frozen=True)
@@ -189,8 +190,9 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
                 name = wish.destinationName or self.layer_name.format(output.label)
                 details = context.LayerDetails(name, wish.destinationProject, output.name)
                 legend = finished.legends.get(output.name)
-                # A map of classes is the job's conclusion, so it goes on top.
-                details.layerSortKey = len(self.outputs) * (2 if legend else 1) - place
+                # Points go on top, then any map of classes, which is the job's conclusion.
+                tier = 3 if isinstance(output, PointLayer) else 2 if legend else 1
+                details.layerSortKey = tier * len(self.outputs) - place
                 load_on_completion(source, details, context, legend)
         if self._opens_report and finished.results.get("REPORT"):
             open_report(finished.results["REPORT"])
@@ -213,7 +215,7 @@ def _one_line_errors() -> Iterator[None]:
     try:
         yield
     except Cancelled:
-        raise QgsProcessingException("Cancelled. No results were written.") from None
+        raise QgsProcessingException("Cancelled. Nothing unfinished was kept.") from None
     except (InputError, ModuleNotFoundError) as error:
         cause = error if isinstance(error, ModuleNotFoundError) else error.__cause__
         module = cause.name if isinstance(cause, ModuleNotFoundError) else None

@@ -46,8 +46,9 @@ def style_map(layer: QgsRasterLayer, output: str, legend: Mapping[int, str] | No
         return
     low, high = value_range(layer)
     if output == "MESS":
-        # Similarity is at most 100, and the sign is what matters.
-        _style_ramp(layer, DIVERGING, -100, 100)
+        # The sign is what matters, so even slightly novel cells must stand out.
+        reach = min(max(-low, 5), 100) if low < 0 else 100
+        _style_ramp(layer, DIVERGING, -reach, reach)
     elif output.endswith("UNCERTAINTY"):
         _style_ramp(layer, SPREAD, 0, high or 1)
     elif low >= 0 and (0.1 < high <= 1 or high == 0):
