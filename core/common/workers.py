@@ -93,7 +93,6 @@ class Workers:
         call: tuple[Any, ...] = (
             (task, self.share(shared)) if self.share else (stoppable, stop.is_set, task, shared)
         )
-        function, *arguments = call
         waiting: deque[Future[Result]] = deque()
 
         def oldest() -> Result:
@@ -104,7 +103,8 @@ class Workers:
 
         try:
             for item in items:
-                waiting.append(executor.submit(function, *arguments, item))
+                function, *arguments = *call, item
+                waiting.append(executor.submit(function, *arguments))
                 if len(waiting) > 2 * self.count:
                     yield oldest()
             while waiting:
