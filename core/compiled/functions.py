@@ -1,4 +1,8 @@
-"""Elementary functions of lanes. The polynomials are Chebyshev interpolants."""
+"""Elementary functions of lanes. The polynomials are Chebyshev interpolants.
+
+Each is a long chain of dependent steps, and a processor overlaps only short loop bodies. So a
+kernel is faster when it gives each function a pass of its own over a small array.
+"""
 
 from typing import Any
 
@@ -12,11 +16,12 @@ from .lanes import (
     square_root,
     to_bits,
     to_floats,
-    truncate,
     where,
 )
 
 LOG_2 = 0.6931471805599453
+# Adding this to a float32 leaves the nearest integer in its lowest bits.
+ROUNDER = 1.5 * 2**23
 ROOT_HALF_BITS = 0x3F3504F3
 # Smaller results would have subnormal squares, which some processors handle very slowly.
 LOWEST_EXPONENT = -40.0
@@ -33,11 +38,12 @@ def _polynomial(x: Any, coefficients: tuple[float, ...]) -> Any:
 @helper
 def exp(x: Any) -> Any:
     """e^x, to 3e-6 of its value, for x from -40 to 80."""
-    twos = minimum(maximum(x, LOWEST_EXPONENT), 80.0) * (1 / LOG_2)
-    biased = truncate(twos + 127.5)
-    rest = twos - to_floats(biased - 127)
+    x = minimum(maximum(x, LOWEST_EXPONENT), 80.0)
+    rounded = multiply_add(x, 1 / LOG_2, ROUNDER)
+    rest = multiply_add(x, 1 / LOG_2, ROUNDER - rounded)
     series = (1.54531629e-4, 1.33908634e-3, 9.61808256e-3, 0.0555035711, 0.240226508, 0.693147188)
-    return multiply_add(_polynomial(rest, series), rest, 1.0) * from_bits(biased << 23)
+    mantissa = multiply_add(_polynomial(rest, series), rest, 1.0)
+    return from_bits(to_bits(mantissa) + (to_bits(rounded) << 23))
 
 
 @helper
@@ -50,9 +56,8 @@ def log(x: Any) -> Any:
 
 
 @helper
-def cloglog(x: Any) -> Any:
-    """1 - exp(-exp(x)), keeping the digits of small results."""
-    rate = exp(x)
+def chance_of_any(rate: Any) -> Any:
+    """1 - exp(-rate), keeping the digits of small results."""
     small = rate * _polynomial(rate, (-1 / 24, 1 / 6, -0.5, 1.0))
     return where(rate < 0.1, small, 1.0 - exp(0.0 - rate))
 
@@ -66,9 +71,15 @@ def uniform(bits: Any) -> Any:
 
 
 @helper
-def normal(probability: Any) -> Any:
-    """The standard normal quantile of what `uniform` gives, to 4e-4."""
-    tail = square_root(maximum(0.0 - log(probability * (1.0 - probability) * 4.0), 0.0))
+def log_tails(probability: Any) -> Any:
+    """The first step of `normal`."""
+    return log(probability * (1.0 - probability) * 4.0)
+
+
+@helper
+def normal(probability: Any, tails: Any) -> Any:
+    """The standard normal quantile of what `uniform` gives, to 4e-4, given its `log_tails`."""
+    tail = square_root(maximum(0.0 - tails, 0.0))
     series = (
         -7.64479e-5,
         1.0976075e-3,

@@ -193,6 +193,13 @@ def where(typing: Any, flags: Any, chosen: Any, otherwise: Any) -> Any:
     return lanes(flags, chosen, otherwise), generate
 
 
+def _alternate(first: int) -> Any:
+    """Every other value of two lanes laid end to end."""
+    picks = ir.Constant(INTEGERS.llvm, list(range(first, 2 * LANES, 2)))
+    generate = _lower(lambda builder, left, right: builder.shuffle_vector(left, right, picks))
+    return intrinsic(lambda typing, left, right: (FLOATS(FLOATS, FLOATS), generate))
+
+
 def _unary(source: LanesType, result: Any, emit: Callable[[Any, Any], Any]) -> Any:
     return intrinsic(lambda typing, lanes: (result(source), _lower(emit)))
 
@@ -228,6 +235,7 @@ from_bits = _unary(INTEGERS, FLOATS, lambda builder, lanes: builder.bitcast(lane
 square_root = _unary(
     FLOATS, FLOATS, lambda builder, x: _call(builder, f"llvm.sqrt.v{LANES}f32", FLOATS.llvm, x)
 )
+evens, odds = _alternate(0), _alternate(1)
 total = _reduction(lambda builder, left, right: builder.fadd(left, right))
 lowest = _reduction(_smaller)
 highest = _reduction(_larger)

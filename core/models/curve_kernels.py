@@ -4,16 +4,19 @@ A row of `terms` is (column, first node in the table, last interval). A row of `
 (nodes per unit, lowest unit, highest unit). A row of `pairs` is two indices into `terms`.
 """
 
+from typing import Any
+
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import helper, kernel
 from ..compiled.lanes import (
     LANES,
-    gather,
+    evens,
     load,
     maximum,
     minimum,
     multiply_add,
+    odds,
     spread,
     store,
     to_floats,
@@ -23,6 +26,17 @@ from ..compiled.lanes import (
 # So many cells' nodes, fractions and products stay in the fastest cache.
 CHUNK = 64
 LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
+
+
+@helper
+def _curve(tables: np.ndarray, at: int, fraction: float) -> Any:
+    below = load(tables, at)
+    return multiply_add(load(tables, at + LANES) - below, fraction, below)
+
+
+@helper
+def _join(link: Any, curve: Any, take_lowest: bool) -> Any:
+    return minimum(link, curve) if take_lowest else link + curve
 
 
 @kernel
@@ -42,8 +56,8 @@ def evaluate_shared(
     `tables` is [group, node, lane]. The number of cells is a multiple of `LANES`.
     """
     cell_count, width = links.shape
-    nodes = np.empty((len(terms), CHUNK), np.int32)
-    fractions = np.empty((len(terms), CHUNK), np.float32)
+    nodes = np.empty(len(terms) * CHUNK, np.int32)
+    fractions = np.empty(len(terms) * CHUNK, np.float32)
     clamped = np.empty((len(terms), CHUNK), np.float32)
     products = np.empty((len(pairs), CHUNK), np.float32)
     for start in range(0, cell_count, CHUNK):
@@ -64,27 +78,23 @@ def evaluate_shared(
 
         for group in range(len(tables)):
             table = group * tables.shape[1] * LANES
-            for cell in range(np.uint64(size)):
-                link = load(intercepts, group * LANES)
-                for term in range(np.uint64(len(terms))):
-                    at = table + nodes[term, cell]
-                    below = load(tables, at)
-                    curve = multiply_add(
-                        load(tables, at + LANES) - below, fractions[term, cell], below
-                    )
-                    link = minimum(link, curve) if take_lowest else link + curve
-                store(links, (start + np.int64(cell)) * width + group * LANES, link)
             # Four cells at once, because each sum must wait for its own previous step.
-            for cell in range(0, size if len(pairs) else 0, 4):
-                at = (start + cell) * width + group * LANES
-                a, b = load(links, at), load(links, at + width)
-                c, d = load(links, at + 2 * width), load(links, at + 3 * width)
+            for cell in range(0, size, 4):
+                a = b = c = d = load(intercepts, group * LANES)
+                for term in range(len(terms)):
+                    h = np.uint64(term * CHUNK + cell)
+                    i, j, k = h + np.uint64(1), h + np.uint64(2), h + np.uint64(3)
+                    a = _join(a, _curve(tables, table + nodes[h], fractions[h]), take_lowest)
+                    b = _join(b, _curve(tables, table + nodes[i], fractions[i]), take_lowest)
+                    c = _join(c, _curve(tables, table + nodes[j], fractions[j]), take_lowest)
+                    d = _join(d, _curve(tables, table + nodes[k], fractions[k]), take_lowest)
                 for pair in range(len(pairs)):
                     weight = load(pair_weights, (group * len(pairs) + pair) * LANES)
                     a = multiply_add(weight, products[pair, np.uint64(cell)], a)
                     b = multiply_add(weight, products[pair, np.uint64(cell + 1)], b)
                     c = multiply_add(weight, products[pair, np.uint64(cell + 2)], c)
                     d = multiply_add(weight, products[pair, np.uint64(cell + 3)], d)
+                at = (start + cell) * width + group * LANES
                 store(links, at, a)
                 store(links, at + width, b)
                 store(links, at + 2 * width, c)
@@ -98,40 +108,47 @@ def evaluate_each(
     ranges: np.ndarray,
     pairs: np.ndarray,
     take_lowest: bool,
-    table: np.ndarray,
+    stride: int,
+    steps: np.ndarray,
     pair_weights: np.ndarray,
     intercepts: np.ndarray,
     links: np.ndarray,
 ) -> None:
     """Fill `links` [row, lane] from `units` [covariate, row, lane].
 
-    `table` is [node, lane], or [node, 1] when one model serves all lanes. The arithmetic is that
-    of `evaluate_shared`, step for step, so the two agree exactly.
+    `steps` is [node, lane] laid flat; `stride`, its number of lanes, is 1 when one model serves
+    all. Each entry packs a value with the rise to the next, so that one look-up fetches both.
+    The arithmetic is that of `evaluate_shared`, step for step, so the two agree exactly.
     """
     row_count = len(links)
-    stride = table.shape[1]
     lane_offsets = load(LANE_NUMBERS, 0) * (stride // LANES)
     clamped = np.empty((len(terms), CHUNK, LANES), np.float32)
+    offsets, fractions = np.empty(CHUNK * LANES, np.uint32), np.empty(CHUNK * LANES, np.float32)
+    found = np.empty(CHUNK * LANES, np.int64)
+    found_values = found.view(np.float32)
     for start in range(0, row_count, CHUNK):
         size = min(CHUNK, row_count - start)
         for row in range(start, start + size):
             store(links, row * LANES, load(intercepts, 0))
         for term in range(len(terms)):
             source = (terms[term, 0] * row_count + start) * LANES
-            first_node, last = terms[term, 1] * stride, spread(np.float32(terms[term, 2]))
+            firsts = lane_offsets + terms[term, 1] * stride
+            last = spread(np.float32(terms[term, 2]))
             density, low, high = ranges[term, 0], ranges[term, 1], ranges[term, 2]
-            for row in range(size):
-                unit = minimum(maximum(load(units, source + row * LANES), low), high)
-                store(clamped, (term * CHUNK + row) * LANES, unit)
+            for at in range(0, size * LANES, LANES):
+                unit = minimum(maximum(load(units, source + at), low), high)
+                store(clamped, term * CHUNK * LANES + at, unit)
                 position = unit * density
                 node = truncate(minimum(maximum(position, 0.0), last))
-                offsets = node * stride + lane_offsets
-                below = gather(table, first_node, offsets)
-                above = gather(table, first_node + stride, offsets)
-                curve = multiply_add(above - below, position - to_floats(node), below)
-                link = load(links, (start + row) * LANES)
-                link = minimum(link, curve) if take_lowest else link + curve
-                store(links, (start + row) * LANES, link)
+                store(offsets, at, node * stride + firsts)
+                store(fractions, at, position - to_floats(node))
+            for index in range(np.uint64(size * LANES)):
+                found[index] = steps[offsets[index]]
+            for at in range(0, size * LANES, LANES):
+                left, right = load(found_values, 2 * at), load(found_values, 2 * at + LANES)
+                curve = multiply_add(odds(left, right), load(fractions, at), evens(left, right))
+                link = _join(load(links, start * LANES + at), curve, take_lowest)
+                store(links, start * LANES + at, link)
         for pair in range(len(pairs)):
             weight = load(pair_weights, pair * LANES)
             first, second = pairs[pair, 0] * CHUNK * LANES, pairs[pair, 1] * CHUNK * LANES

@@ -37,7 +37,8 @@ class Curves:
         evaluate_each(
             _pad(units).reshape(len(units), len(links), LANES),
             *layout.arguments,
-            table.reshape(-1, 1),
+            1,
+            _steps(table),
             weights.repeat(LANES).reshape(-1, LANES),
             np.full(LANES, self.intercept, np.float32),
             links,
@@ -79,6 +80,7 @@ class CurveBank:
             self._tables[lane], self._weights[lane] = self._layout.arrange(member)
         intercepts = np.array([member.intercept for member in members], np.float32)
         self._intercepts = intercepts.reshape(groups, LANES)
+        self._steps: dict[int, np.ndarray] = {}
 
     def evaluate(self, units: np.ndarray) -> np.ndarray:
         links = aligned_empty(padded(units.shape[1]), self._intercepts.size)
@@ -88,7 +90,9 @@ class CurveBank:
 
     def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
         links = aligned_empty(units.shape[1], LANES)
-        parts = self._tables[group], self._weights[group], self._intercepts[group]
+        if group not in self._steps:
+            self._steps[group] = _steps(self._tables[group])
+        parts = LANES, self._steps[group], self._weights[group], self._intercepts[group]
         evaluate_each(units, *self._layout.arguments, *parts, links)
         return links
 
@@ -126,6 +130,14 @@ class _Layout:
         for column, values in member.tables.items():
             table[self._starts[column] : self._starts[column] + len(values)] = values
         return table, np.array([member.products.get(p, 0.0) for p in self.pairs], np.float32)
+
+
+def _steps(table: np.ndarray) -> np.ndarray:
+    """Each value of `table` [node, ...] packed with the rise to the next."""
+    steps = np.zeros((*table.shape, 2), np.float32)
+    steps[..., 0] = table
+    np.subtract(table[1:], table[:-1], out=steps[:-1, ..., 1])
+    return steps.reshape(-1).view(np.int64)
 
 
 def _pad(units: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..compiled import kernel
-from ..compiled.functions import cloglog, exp
+from ..compiled.functions import chance_of_any, exp
 from ..compiled.lanes import (
     LANES,
     gather,
@@ -34,6 +34,7 @@ FUNCTIONS = {
     "Cloglog": CLOGLOG,
     "Cumulative": TABULATED,
 }
+CHUNK = 64
 CUMULATIVE_NODES = 1024
 # Links further than this below the highest add nothing that shows to the cumulative output.
 CUMULATIVE_DEPTH = 20.0
@@ -43,7 +44,9 @@ LEAST_SUITABILITY = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """suitability = function((link + shift) * stretch), with the function that `name` selects.
+    """suitability = function(link + shift), with the function that `name` selects.
+
+    `Cumulative` is read from `table`, which has `stretch` nodes for each unit of the link.
 
     `Identity`, `Exponential` and `Probability` are the inverse links of ordinary regressions and
     trees. The others are the choices of SCALE, for a link that is a log density.
@@ -125,19 +128,24 @@ def _transform(
     values: np.ndarray,
 ) -> None:
     cell_count, width = values.shape
-    for cell in range(cell_count):
+    for start in range(0, cell_count, CHUNK):
+        stop = min(start + CHUNK, cell_count)
         for lane in range(0, width, LANES):
-            x = (load(values, cell * width + lane) + load(shifts, lane)) * load(stretches, lane)
-            if function == CLOGLOG:
-                x = cloglog(x)
-            elif function == SIGMOID:
-                x = 1.0 / (1.0 + exp(0.0 - x))
-            elif function == EXPONENTIAL:
-                x = exp(x)
-            else:
-                x = minimum(maximum(x, 0.0), tables.shape[1] - 1)
-                node = truncate(minimum(x, tables.shape[1] - 2))
-                at = node + load(table_starts, lane)
-                below = gather(tables, 0, at)
-                x = multiply_add(gather(tables, 1, at) - below, x - to_floats(node), below)
-            store(values, cell * width + lane, x)
+            shift, stretch = load(shifts, lane), load(stretches, lane)
+            for at in range(start * width + lane, stop * width, width):
+                x = load(values, at) + shift
+                if function == TABULATED:
+                    x = minimum(maximum(x * stretch, 0.0), tables.shape[1] - 1)
+                    node = truncate(minimum(x, tables.shape[1] - 2))
+                    place = node + load(table_starts, lane)
+                    below = gather(tables, 0, place)
+                    x = multiply_add(gather(tables, 1, place) - below, x - to_floats(node), below)
+                else:
+                    x = exp(x)
+                store(values, at, x)
+        if function == CLOGLOG:
+            for at in range(start * width, stop * width, LANES):
+                store(values, at, chance_of_any(load(values, at)))
+        elif function == SIGMOID:
+            for at in range(start * width, stop * width, LANES):
+                store(values, at, load(values, at) / (load(values, at) + 1.0))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..compiled import helper, kernel
-from ..compiled.functions import exp, normal, uniform
+from ..compiled.functions import exp, log_tails, normal, uniform
 from ..compiled.lanes import (
     LANES,
     gather,
@@ -20,6 +20,7 @@ from ..compiled.lanes import (
 )
 
 NO_NOISE, NORMAL, UNIFORM, TABLE = range(4)
+CHUNK = 64
 
 
 def scramble(places: np.ndarray) -> np.ndarray:
@@ -59,18 +60,28 @@ def add_noise(
     [cell, lane] when that has rows.
     """
     lane_keys = load(keys, 0)
-    for cell in range(len(centres)):
-        draw = spread(0.0)
-        if kind != NO_NOISE:
-            if len(field):
-                draw = load(field, cell * LANES)
-                draw = draw if kind == NORMAL else _normal_probability(draw)
-            else:
-                draw = uniform(lane_keys ^ labels[cell])
-                draw = normal(draw) if kind == NORMAL else draw
+    draws, tails = np.zeros((CHUNK, LANES), np.float32), np.empty((CHUNK, LANES), np.float32)
+    for start in range(0, len(centres), CHUNK):
+        size = min(CHUNK, len(centres) - start)
+        if len(field):
+            for at in range(0, size * LANES, LANES):
+                z = load(field, start * LANES + at)
+                store(draws, at, z if kind == NORMAL else _normal_probability(z))
+        elif kind != NO_NOISE:
+            for cell in range(size):
+                store(draws, cell * LANES, uniform(lane_keys ^ labels[np.uint64(start + cell)]))
+            if kind == NORMAL:
+                for at in range(0, size * LANES, LANES):
+                    store(tails, at, log_tails(load(draws, at)))
+                for at in range(0, size * LANES, LANES):
+                    store(draws, at, normal(load(draws, at), load(tails, at)))
+        for cell in range(size):
+            draw, index = load(draws, cell * LANES), np.uint64(start + cell)
             if kind == TABLE:
                 draw = gather(table, 0, truncate(minimum(draw * len(table), len(table) - 1)))
-        store(disturbed, cell * LANES, multiply_add(draw, widths[cell], centres[cell]))
+            store(
+                disturbed, (start + cell) * LANES, multiply_add(draw, widths[index], centres[index])
+            )
 
 
 @kernel

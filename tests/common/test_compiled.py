@@ -2,7 +2,7 @@ import numpy as np
 from scipy import special
 
 from habitatmc.core.compiled import kernel
-from habitatmc.core.compiled.functions import cloglog, exp, log, normal
+from habitatmc.core.compiled.functions import chance_of_any, exp, log, log_tails, normal
 from habitatmc.core.compiled.lanes import LANES, aligned_empty, highest, load, lowest, store, total
 
 
@@ -10,17 +10,8 @@ from habitatmc.core.compiled.lanes import LANES, aligned_empty, highest, load, l
 def apply(which, values):
     for at in range(0, len(values), LANES):
         x = load(values, at)
-        store(
-            values,
-            at,
-            exp(x)
-            if which == 0
-            else log(x)
-            if which == 1
-            else cloglog(x)
-            if which == 2
-            else normal(x),
-        )
+        results = exp(x), log(x), chance_of_any(exp(x)), normal(x, log_tails(x))
+        store(values, at, results[which])
 
 
 @kernel

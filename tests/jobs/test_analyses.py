@@ -97,7 +97,7 @@ def test_a_linear_model_has_the_analytic_shares_on_the_map(world, tmp_path):
         "covariates": world.paths[:3],
         "categorical": (),
     }
-    model = run_fit(world.settings(tmp_path / "fit", method="Linear", clamp=False, **common)).files[
+    model = run_fit(world.settings(tmp_path / "fit", method="Linear", **common)).files[
         "OUTPUT_MODEL"
     ]
     noise = [("heat", "Normal", 0, 1), ("rain", "Normal", 0, 2)]
