@@ -60,7 +60,7 @@ class Fitted:
         return max(map(stack.read, stack.windows(size)[:4]), key=lambda tile: len(tile.cells))
 
     def whole_pass(self, painter: Painter, threads: int) -> None:
-        """Reads the rasters, and writes the four compressed maps."""
+        """Reads the rasters, and writes the four maps."""
         with scratch_folder() as folder, thread_workers(threads) as workers:
             sheet = Sheet(painter, {name: Path(folder, f"{name}.tif") for name in MAIN_MAPS})
             size = self.experiment.settings.tile_size
@@ -76,10 +76,12 @@ class Fitted:
 class NumpyLoop:
     """The same HEMI maps in float32 numpy: a loop over iterations, vectorised over cells.
 
-    Without noise, each cell's place in the tables is found once for all iterations.
+    Plain, each iteration's model predicts the whole tile. Tuned, the tile is cut to fit the cache,
+    and without noise each cell's place in the tables is found once for all iterations.
     """
 
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, fitted: Fitted, is_tuned: bool) -> None:
+        self._is_tuned = is_tuned
         self._domain = domain = fitted.experiment.domain
         self._models = []
         for model in fitted.iterations.models:
@@ -94,7 +96,9 @@ class NumpyLoop:
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         units = self._domain.encode(tile.values)
-        parts = np.array_split(units, -(-len(areas) // NUMPY_CELLS), axis=1)
+        parts = np.array_split(
+            units, -(-len(areas) // NUMPY_CELLS) if self._is_tuned else 1, axis=1
+        )
         maps = np.hstack([self._summaries(np.ascontiguousarray(part)) for part in parts])
         return Painted(dict(zip(MAIN_MAPS, maps, strict=True)), {})
 
@@ -107,6 +111,8 @@ class NumpyLoop:
             if len(self._sds):
                 noise = self._stream.standard_normal(units.shape, np.float32)
                 nodes, fractions = self._places(units + self._sds * noise)
+            elif not self._is_tuned:
+                nodes, fractions = self._places(units)
             link = np.full_like(total, intercept)
             for column, (heights, slopes) in tables.items():
                 link += heights.take(nodes[column], mode="clip")
@@ -136,29 +142,28 @@ def fastest(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def against_numpy(workload: Workload, iterations: int) -> None:
-    rows = []
+    whole, arithmetic, threads = [], [], []
     for label, noise in (("None", {}), ("On all covariates", NOISE)):
         fitted = Fitted.of(workload.settings | noise | {"iterations": iterations})
-        ours, theirs, tile = fitted.painter(), NumpyLoop(fitted), fitted.tile(128)
-        means = [each.paint(tile, np.ones(len(tile.cells))).maps["MEAN"] for each in (ours, theirs)]
-        # With noise, the two draw different numbers.
-        if np.abs(means[0] - means[1]).mean() > (0.03 if noise else 1e-5):
-            raise RuntimeError("The numpy loop does not make the same map.")
-        one, two = (fastest(partial(fitted.whole_pass, ours, threads)) for threads in (1, 2))
-        loop = fastest(partial(fitted.whole_pass, theirs, 1), repeats=1)
-        kernel, plain = (fitted.nanoseconds(painter, 256) for painter in (ours, theirs))
-        rows.append((label, loop, one, loop / one, two, one / two, plain, kernel, plain / kernel))
+        ours, tile = fitted.painter(), fitted.tile(128)
+        loops = NumpyLoop(fitted, is_tuned=False), NumpyLoop(fitted, is_tuned=True)
+        mean, *others = (
+            p.paint(tile, np.ones(len(tile.cells))).maps["MEAN"] for p in (ours, *loops)
+        )
+        # With noise, each draws different numbers.
+        if np.abs(mean - others).mean() > (0.03 if noise else 1e-5):
+            raise RuntimeError("The numpy loops do not make the same map.")
+        one, two = (fastest(partial(fitted.whole_pass, ours, count)) for count in (1, 2))
+        threads.append((label, one, two, one / two))
+        plain, tuned = (fastest(partial(fitted.whole_pass, loop, 1), repeats=1) for loop in loops)
+        whole.append((label, one, plain, plain / one, tuned, tuned / one))
+        own, plain, tuned = (fitted.nanoseconds(painter, 512) for painter in (ours, *loops))
+        arithmetic.append((label, own, plain, plain / own, tuned, tuned / own))
     title = f"HEMI on the {workload.name}, {iterations} iterations"
-    print_table(
-        f"{title}: the whole pass, with reading and writing",
-        ("Noise", "numpy, s", "One thread, s", "Times faster", "Two threads, s", "Times one"),
-        [row[:6] for row in rows],
-    )
-    print_table(
-        f"{title}: the arithmetic alone, in ns a cell and iteration",
-        ("Noise", "numpy", "Kernels", "Times faster"),
-        [(row[0], *row[6:]) for row in rows],
-    )
+    headings = "Noise", "Ours", "Plain numpy", "Times", "Tuned numpy", "Times"
+    print_table(f"{title}: seconds on one thread, with reading and writing", headings, whole)
+    print_table(f"{title}: the arithmetic alone, ns a cell and iteration", headings, arithmetic)
+    print_table(f"{title}: seconds", ("Noise", "One thread", "Two threads", "Times"), threads)
 
 
 def correlated(design: Design, iterations: int) -> None:

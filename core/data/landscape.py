@@ -106,7 +106,7 @@ def survey_landscape(
     if keep is None:
         _warn_of_undeclared_classes(stack, sample, progress)
     return Landscape(
-        stack,
+        replace(stack, share_with_data=totals.count / (stack.grid.width * stack.grid.height)),
         summaries,
         totals.count,
         totals.area,

@@ -41,11 +41,15 @@ class Tile:
 
 @dataclass(frozen=True)
 class Stack:
-    """Any number of threads may read at once, and a copy works in another process."""
+    """Any number of threads may read at once, and a copy works in another process.
+
+    `share_with_data` is the part of the grid in the study area, once a survey has counted it.
+    """
 
     grid: Grid
     covariates: tuple[Covariate, ...]
     area: AreaMask | None = None
+    share_with_data: float = 0.0
 
     @property
     def names(self) -> tuple[str, ...]:

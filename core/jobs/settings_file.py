@@ -88,7 +88,7 @@ def _settings(fields: dict[str, Any]) -> RunSettings:
     for name, value in fields.items():
         require(name in defaults, f"The settings file has an unknown setting, '{name}'.")
         kind = type(defaults[name])
-        allowed = {float: (int, float), tuple: list}.get(kind, kind)
+        allowed: Any = {float: (int, float), tuple: list}.get(kind, kind)
         require(
             name in SOURCE_FIELDS or isinstance(value, allowed),
             f"The setting '{name}' is {json.dumps(value)}, "

@@ -118,8 +118,12 @@ class _Canvas:
         self._step = -(-max(grid.width, grid.height) // PREVIEW_SIDE)
         size = -(-grid.height // self._step), -(-grid.width // self._step)
         bands = {name: sheet.band_names.get(name, (name.lower(),)) for name in sheet.paths}
+        # Only no-data and classes compress well; for the rest it would take half the pass.
+        is_sparse = stack.share_with_data < 0.5
         self._writers = {
-            name: files.enter_context(MapWriter(path, grid, bands[name], shape))
+            name: files.enter_context(
+                MapWriter(path, grid, bands[name], shape, is_sparse or name in sheet.legends)
+            )
             for name, path in sheet.paths.items()
             if path is not None
         }

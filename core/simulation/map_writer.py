@@ -20,11 +20,11 @@ BLOCK = 256
 
 class MapWriter:
     def __init__(
-        self, path: Path, grid: Grid, bands: tuple[str, ...], shape: tuple[int, int]
+        self, path: Path, grid: Grid, bands: tuple[str, ...], shape: tuple[int, int], compress: bool
     ) -> None:
         self._path = path
         rows, columns = shape
-        # Blocks that match the windows are compressed once, and need not wait in memory.
+        # Blocks that match the windows are written once, and need not wait in memory.
         in_strips = columns >= grid.width and rows < BLOCK
         layout = (
             {"blockysize": rows}
@@ -42,11 +42,10 @@ class MapWriter:
             nodata=NO_DATA,
             crs=grid.crs or None,
             transform=grid.transform,
-            compress="deflate",
-            zlevel=1,
             interleave="band",
             bigtiff="if_safer",
             **layout,
+            **({"compress": "deflate", "zlevel": 1} if compress else {}),
         )
         self._file.descriptions = bands
 

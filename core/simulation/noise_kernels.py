@@ -13,7 +13,6 @@ from ..compiled.lanes import (
     maximum,
     minimum,
     multiply_add,
-    spread,
     store,
     truncate,
     where,
