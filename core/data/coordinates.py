@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
@@ -18,6 +19,9 @@ SEMI_MAJOR_AXIS = 6_378_137.0
 ECCENTRICITY_SQUARED = 0.00669437999014
 MEAN_RADIUS = 6_371_008.8
 TRANSFORM_BATCH = 100_000
+# GDAL 3.10 keeps a transformation for reuse together with the context of the thread that made it,
+# and crashes if that thread has ended. So all are made on one thread that lasts.
+_TRANSFORMER = ThreadPoolExecutor(1, thread_name_prefix="habitatmc-crs")
 
 
 @lru_cache(maxsize=64)
@@ -76,7 +80,6 @@ def transformed(
     """Coordinates in another CRS, NaN where it has none."""
     if same_crs(source, target):
         return x, y
-    systems = _parsed(source), _parsed(target)
     points = np.array([np.ravel(x), np.ravel(y)], dtype=float)
     result = np.full(points.shape, np.nan)
     known = np.flatnonzero(np.isfinite(points).all(axis=0))
@@ -84,7 +87,8 @@ def transformed(
     while batches:
         batch = batches.pop()
         try:
-            result[:, batch] = transform(*systems, *points[:, batch].tolist())
+            lists = points[:, batch].tolist()
+            result[:, batch] = _TRANSFORMER.submit(_transform, source, target, *lists).result()
         except CPLE_NotSupportedError as error:
             raise InputError(
                 f"Coordinates cannot be converted from {crs_name(source)} to {crs_name(target)}; "
@@ -96,6 +100,10 @@ def transformed(
                 batches += np.array_split(batch, 2)
     result[:, ~np.isfinite(result).all(axis=0)] = np.nan
     return result[0].reshape(np.shape(x)), result[1].reshape(np.shape(x))
+
+
+def _transform(source: str, target: str, x: list[float], y: list[float]) -> list[list[float]]:
+    return transform(_parsed(source), _parsed(target), x, y)
 
 
 def radians(crs: str, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

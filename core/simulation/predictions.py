@@ -14,7 +14,7 @@ from .covariate_noise import CovariateErrors, ErrorsAt
 from .draws import Draws
 
 # A block stays in the processor's cache, yet is large enough to hide the cost of Python.
-BLOCK_CELLS = 4096
+BLOCK_CELLS, NOISY_BLOCK_CELLS = 4096, 8192
 BLOCK_VALUES = 8_200_000
 
 
@@ -33,7 +33,8 @@ class Predictions:
         self._errors = errors or None
         self._lanes = errors.lanes(draws) if errors else None
         self._bank = ModelBank(models)
-        self._block_cells = min(max(padded(BLOCK_VALUES // self.count), 256), BLOCK_CELLS)
+        most = NOISY_BLOCK_CELLS if errors else BLOCK_CELLS
+        self._block_cells = min(max(padded(BLOCK_VALUES // self.count), 256), most)
 
     def __getstate__(self) -> dict[str, Any]:
         """The bank is larger than the models that it comes from, so workers build their own."""
