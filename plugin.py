@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Any
 
 from qgis.core import QgsApplication
 from qgis.PyQt.QtWidgets import QAction, QMessageBox, QWidget
 
+from .algorithms.call import on_command_line
 from .algorithms.provider import HabitatProvider
 from .ui.dependencies import REQUIRED, advice, missing
 from .ui.identity import TITLE, icon
 
 MENU = f"&{TITLE}"
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class HabitatPlugin:
@@ -24,6 +27,9 @@ class HabitatPlugin:
         self.editor: QWidget | None = None
 
     def initProcessing(self) -> None:
+        if on_command_line():
+            # Searching the libraries for garbage while they load takes a tenth of a short run.
+            gc.set_threshold(max(gc.get_threshold()[0], OBJECTS_BETWEEN_COLLECTIONS))
         if self.provider is None:
             self.provider = HabitatProvider()
             QgsApplication.processingRegistry().addProvider(self.provider)

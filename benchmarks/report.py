@@ -35,7 +35,7 @@ def inputs(folder: Path) -> dict[str, object]:
 
 def measure(iterations: int, folder: Path) -> dict[str, float]:
     # The run must get ready for a report, but leave all of its cost to be timed here.
-    report.preload = report.write_run_report = lambda *arguments: None
+    report.write_run_report = lambda *arguments: None
     settings = RunSettings(**inputs(folder), iterations=iterations, output_folder=str(folder))
     result = run_monte_carlo(settings).result
     del report.write_run_report

@@ -12,15 +12,7 @@ _MODULES = {
     "write_screening_report": "screening",
     "write_batch_report": "batch",
 }
-__all__ = [*sorted(_MODULES), "preload"]
-
-
-def preload() -> None:
-    """Do the imports, font loading and template compilation that a first page would wait for."""
-    from . import page, run, sheet  # noqa: F401
-
-    page.template()
-    sheet.load_fonts()
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

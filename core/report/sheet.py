@@ -109,7 +109,3 @@ def small_multiples(count: int, foot: float = 0.0, left: float = 0.55) -> tuple[
 
 
 @styled()
-def load_fonts() -> None:
-    sheet = Sheet(1, 1)
-    sheet.plot(0, 0, 1, 1).title("Title")
-    sheet.finish("", "")

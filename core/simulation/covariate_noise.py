@@ -18,6 +18,7 @@ from .noise_kernels import NO_NOISE, NORMAL, TABLE, UNIFORM, add_noise, scramble
 from .noise_table import Disturbance
 
 KINDS = {"Normal": NORMAL, "Uniform": UNIFORM, "Table": TABLE, "Bands": NORMAL}
+MOST_BANDS_KEPT = 64
 
 
 class CovariateErrors:
@@ -55,6 +56,7 @@ class ErrorsAt:
         self._errors = errors
         self._cells = cells
         self._labels = scramble(cells)
+        self._bands: dict[int, np.ndarray] = {}
         self._centres = units.copy()
         self._widths = np.zeros_like(units)
         for disturbance in errors.disturbances:
@@ -89,11 +91,19 @@ class ErrorsAt:
 
     def _field(self, disturbance: Disturbance, numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
         if disturbance.distribution == "Bands" and isinstance(disturbance.first, Companion):
-            bands, lanes = np.unique(
-                numbers % disturbance.first.band_count + 1, return_inverse=True
-            )
-            fields = disturbance.first.values_at(self._cells, tuple(bands.tolist()))
-            return np.ascontiguousarray(np.nan_to_num(fields)[lanes].T)
+            return self._ready_made(disturbance.column, disturbance.first, numbers)
         if disturbance.distance in self._fields:
             return self._fields[disturbance.distance].field(keys)
         return NO_FIELD
+
+    def _ready_made(self, column: int, raster: Companion, numbers: np.ndarray) -> np.ndarray:
+        def read(bands: np.ndarray) -> np.ndarray:
+            fields = raster.values_at(self._cells, (bands + 1).tolist())
+            return np.ascontiguousarray(np.nan_to_num(fields, copy=False).T)
+
+        bands = numbers % raster.band_count
+        if raster.band_count > MOST_BANDS_KEPT:
+            return read(bands)
+        if column not in self._bands:
+            self._bands[column] = read(np.arange(raster.band_count))
+        return self._bands[column].take(bands, axis=1, mode="clip")

@@ -75,12 +75,13 @@ def test_a_table_of_values(world, tmp_path):
     np.testing.assert_allclose(counts / counts.sum(), [0.25, 0.5, 0.25], atol=0.01)
 
 
-def test_ready_made_fields_are_used_in_turn(world, tmp_path):
-    fields = np.random.default_rng(0).normal(size=(3, *world.truth.shape))
+@pytest.mark.parametrize("bands", [3, 70])
+def test_ready_made_fields_are_used_in_turn(world, tmp_path, bands):
+    fields = np.random.default_rng(0).normal(size=(bands, *world.truth.shape))
     row = ("heat", "File", write_raster(tmp_path / "fields.tif", fields))
     noise, experiment = noise_of(world, tmp_path, row, 5)
     np.testing.assert_allclose(
-        noise[:, 0], fields.reshape(3, -1)[[0, 1, 2, 0, 1]][:, experiment.cells], atol=1e-4
+        noise[:, 0], fields.reshape(bands, -1)[np.arange(5) % bands][:, experiment.cells], atol=1e-4
     )
 
 
