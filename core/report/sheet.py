@@ -106,6 +106,3 @@ def small_multiples(count: int, foot: float = 0.0, left: float = 0.55) -> tuple[
         sheet.plot(column * width + left, row * height + 0.12, width - left - 0.15, height - 0.56)
         for row, column in corners
     ]
-
-
-@styled()
