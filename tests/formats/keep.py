@@ -1,0 +1,56 @@
+"""Saves a specimen of each file format at its present version: `python keep.py`.
+
+Run it once when a format's version is raised. Specimens of a released version never change.
+"""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from habitatmc.core import RasterSource, load_model, run_monte_carlo
+from habitatmc.core.jobs import settings_file
+from habitatmc.core.models import storage
+from habitatmc.core.models.options import METHOD_NAMES
+from habitatmc.tests.virtual import World
+
+HERE = Path(__file__).parent
+
+
+def predictions(path):
+    """Every model of the file, at some of its own points and a little beyond them."""
+    saved = load_model(path)
+    rows = saved.values.T[::9] * [1.03, 0.98, 1]
+    return [model.predict(rows).round(6).tolist() for model in (saved.model, *saved.iterations)]
+
+
+def keep(folder):
+    world = World.make(folder)
+    lines = Path(world.survey(30)).read_text().splitlines()
+    plots = [f"{lines[0]},mass", *(f"{line},{n % 7 / 3}" for n, line in enumerate(lines[1:]))]
+    (folder / "plots.csv").write_text("\n".join(plots))
+    models = HERE / f"model-{storage.FORMAT_VERSION}"
+    models.mkdir()
+    common = {"covariates": [*world.paths[:2], world.paths[5]], "background_size": 60}
+    for method in METHOD_NAMES:
+        changes = {"method": method, "trees": 4, "iterations": 2, **common}
+        if method == "Linear":
+            changes |= {"occurrences": folder / "plots.csv", "response_field": "mass"}
+        if method == "Maxent":
+            changes |= {"scale": "Cumulative"}
+        path = models / f"{method.lower().replace(' ', '_')}.hmc"
+        run_monte_carlo(world.settings(folder / "run", 30, {"OUTPUT_MODEL": path}, **changes))
+    expected = {path.name: predictions(path) for path in sorted(models.glob("*.hmc"))}
+    (models / "predictions.json").write_text(json.dumps(expected) + "\n")
+
+    # With the inputs in the output folder, every path in the file is relative.
+    heat = RasterSource(world.paths[0], "warmth", "EPSG:32632", ((1, -5.0, 0.0),))
+    noise = [("warmth", "Normal", "0", 1.5, 400)]
+    changes = {"covariates": [heat, world.paths[5]], "covariate_noise": noise, "iterations": 3}
+    run_monte_carlo(world.settings(folder, 30, {"LOWER": ""}, validation="K-fold", **changes))
+    shutil.copy(folder / "settings.json", HERE / f"settings-{settings_file.FORMAT_VERSION}.json")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        keep(Path(scratch))
