@@ -19,6 +19,7 @@ class Purpose(IntEnum):
     THINNING = 9
     MEMBER = 10
     SAMPLE_DATA = 11
+    PAIRS = 12
 
 
 def generator(seed: int, purpose: Purpose, *indices: int) -> np.random.Generator:

@@ -40,12 +40,20 @@ class Splitter:
         self._sizes = len(distinct), int((~is_record).sum())
         self.iterations = iterations
         self.block_size = 0.0
+        self.is_exhaustive = False
         self._check()
         if settings.validation == "Leave-p-out":
             self._left_out = self._combinations()
             self.iterations = len(self._left_out)
         elif settings.validation == "Spatial blocks" and ground is not None:
             self._block_of = self._blocks(*ground)
+
+    @property
+    def round_length(self) -> int:
+        """The iterations after which every record has been held out equally often."""
+        if self._settings.validation in ("K-fold", "Spatial blocks"):
+            return self._settings.folds
+        return self.iterations if self.is_exhaustive else 1
 
     def counts(self, iteration: int) -> np.ndarray:
         """How many times each point is in the training set. Those with 0 are the test set."""
@@ -106,6 +114,7 @@ class Splitter:
         size, p = self._sizes[0], self._settings.leave_out
         # Past a few dozen, the exact number is both slow to find and far above any iterations.
         if min(p, size - p) < 64 and math.comb(size, p) <= self.iterations:
+            self.is_exhaustive = True
             return list(itertools.combinations(range(size), p))
         stream = generator(self._seed, Purpose.SPLIT)
         chosen: dict[tuple[int, ...], None] = {}
@@ -145,4 +154,10 @@ class Splitter:
         for block in stream.permutation(np.flatnonzero(records)):
             fold_of[block] = filled.argmin()
             filled[fold_of[block]] += records[block]
-        return (fold_of[self._block_of] != fold).astype(float)
+        trains = fold_of[self._block_of] != fold
+        require(
+            self._is_record.all() or trains[~self._is_record].any(),
+            "One fold of spatial blocks holds all the absences or background, leaving none to "
+            f"train on; set a BLOCK_SIZE below {self.block_size:,.0f} m, or another VALIDATION.",
+        )
+        return trains.astype(float)

@@ -9,6 +9,7 @@ from ..data.settings import CLASSES
 from ..simulation.attribution import Shares, design, fit_design, sources_of
 from ..simulation.map_pass import Sheet, paint_maps
 from ..simulation.predictions import Predictions
+from ..simulation.raw_totals import divided, raw_totals
 from ..simulation.results import AttributionResult
 from ..simulation.settings import MAX_ITERATIONS, RunSettings
 from .outputs import MAIN_MAPS, JobResult
@@ -42,6 +43,10 @@ def run_attribution(settings: RunSettings, feedback: Feedback | None = None) -> 
         )
         draws = design(experiment, sources)
         models = fit_design(experiment, draws, job.workers, progress.part(0.05, 0.5))
+        if models[0].scale.name == "Raw":
+            rough = Predictions(models, experiment.errors, draws)
+            (totals,) = raw_totals(experiment.stack, [rough], job.workers, progress.part(0.5, 0.5))
+            models = list(map(divided, models, totals))
 
         painter = Shares(Predictions(models, experiment.errors, draws), sources)
         paths = {

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from .. import report
 from ..common.progress import Progress
 from ..common.tables import Table
@@ -13,7 +11,6 @@ from ..common.workers import Workers
 from ..data.settings import CLASSES
 from ..data.study import Study
 from ..evaluation.scoring import SCORE_NAMES
-from ..models.model import Model
 from ..models.registry import method_named
 from ..models.storage import save_model
 from ..simulation.experiment import Experiment
@@ -21,7 +18,7 @@ from ..simulation.iterations import finite_mean, run_iterations
 from ..simulation.jackknife import jackknife
 from ..simulation.map_pass import Mapped, Sheet
 from ..simulation.predictions import Predictions
-from ..simulation.raw_totals import raw_totals
+from ..simulation.raw_totals import divided, raw_totals
 from ..simulation.responses import ResponseViews, permutation_importance
 from ..simulation.results import Jackknife, RunResult
 from ..simulation.sensitivity import sensitivity
@@ -150,11 +147,6 @@ class Run:
         return Predictions(self.saved.iterations, self._experiment.errors, self._iterations.draws)
 
     def _make_raw_exact(self, workers: Workers, progress: Progress) -> None:
-        def divided(model: Model, total: float) -> Model:
-            return replace(
-                model, scale=replace(model.scale, shift=model.scale.shift - np.log(total))
-            )
-
         saved, each = self.saved, [Predictions([self.saved.model]), self._predictions()]
         plain, totals = raw_totals(self._experiment.stack, each, workers, progress)
         self.saved = replace(
@@ -193,9 +185,10 @@ class Run:
                 f"Monte Carlo error after {count:,} iterations: {precision.score_error:.2g} in the "
                 f"main score and {precision.map_error:.2g} in the mean map."
             )
+        is_unsettled = precision.map_error > tolerance or precision.score_error > tolerance
         if precision.stopped_early:
             progress.note(
                 f"Stopped after {count:,} iterations, within the tolerance of {tolerance:g}."
             )
-        elif tolerance and (precision.map_error > tolerance or precision.score_error > tolerance):
+        elif tolerance and is_unsettled and not self._experiment.splitter.is_exhaustive:
             progress.warn(f"The tolerance of {tolerance:g} was not reached; raise ITERATIONS.")

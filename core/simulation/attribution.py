@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..common.progress import Progress
+from ..common.randomness import Purpose, generator
 from ..common.tables import Table
 from ..common.workers import Workers
 from ..compiled.lanes import aligned_empty, padded
@@ -76,7 +77,9 @@ def sources_of(experiment: Experiment) -> list[Source]:
 def design(experiment: Experiment, sources: Sequence[Source]) -> list[Draws]:
     """All of A, all of B, then for each source that is on: A with B's draw, and B with A's."""
     pairs = -(-experiment.settings.iterations // 2)
-    draws = experiment.draws(2 * pairs)
+    # Paired at random: draws that come round in turn, as noise bands do, could meet themselves.
+    order = generator(experiment.settings.seed, Purpose.PAIRS).permutation(2 * pairs)
+    draws = [Draws.of(iteration, len(experiment.domain)) for iteration in order.tolist()]
     if any(source.kind == "method" for source in sources):
         draws = [replace(each, member=each.sampling) for each in draws]
     partners = draws[pairs:] + draws[:pairs]

@@ -44,7 +44,7 @@ def run_iterations(experiment: Experiment, workers: Workers, progress: Progress)
     settings = experiment.settings
     draws = experiment.draws(experiment.splitter.iterations)
     # Stopping inside a round would hold some points out more often than others.
-    round_length = settings.folds if settings.validation in ("K-fold", "Spatial blocks") else 1
+    round_length = experiment.splitter.round_length
     tally = _Tally(experiment)
     with closing(_outcomes(experiment, draws, workers, progress)) as outcomes:
         for done, outcome in enumerate(outcomes, 1):
@@ -95,7 +95,9 @@ class _Tally:
     def add(self, outcome: Outcome) -> None:
         experiment = self._experiment
         if self._settling is None:
-            self._suffix = "_test" if len(outcome.test) else "_train"
+            # A bootstrap of a few records may draw them all, and hold some out the next time.
+            holds_out = len(outcome.test) or experiment.settings.validation == "Bootstrap"
+            self._suffix = "_test" if holds_out else "_train"
             is_bounded = outcome.model.scale.name not in ("Raw", "Cumulative", "Product")
             is_share = is_bounded and self._names[0] != "explained_deviance"
             self._settling = Settling(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..common.progress import Progress
 from ..common.workers import Workers
 from ..data.stack import Stack, Tile
+from ..models.model import Model
 from .map_pass import Painted, Sheet, paint_maps
 from .predictions import Predictions
 
@@ -32,3 +33,7 @@ def raw_totals(
     """For each of the predictions, every iteration's sum over the study area."""
     sheets = [Sheet(_Sums(predictions), {}) for predictions in each]
     return [m.totals["sums"] for m in paint_maps(stack, sheets, TILE_SIZE, workers, progress)]
+
+
+def divided(model: Model, total: float) -> Model:
+    return replace(model, scale=replace(model.scale, shift=model.scale.shift - np.log(total)))

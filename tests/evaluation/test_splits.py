@@ -68,3 +68,12 @@ def test_records_in_one_cell_stay_together(scheme):
 def test_impossible_splits_name_the_setting(settings, message):
     with pytest.raises(InputError, match=message):
         splits(1, **settings)
+
+
+def test_blocks_that_leave_no_absence_to_train_on_are_refused():
+    is_record = np.arange(540) < 530
+    ground = tuple(np.where(is_record, axis, 5000) for axis in GROUND)
+    settings = EvaluationSettings(validation="Spatial blocks")
+    splitter = Splitter(settings, 0, 10, np.arange(540), is_record, ground)
+    with pytest.raises(InputError, match="holds all the absences"):
+        list(map(splitter.counts, range(10)))
