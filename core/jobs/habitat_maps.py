@@ -6,12 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from ..common.errors import require
 from ..common.progress import Progress
 from ..evaluation.scoring import has_presences
 from ..models.saved import SavedModel
 from ..simulation.settings import RunSettings
 from ..simulation.summaries import HABITAT_LEGEND
 from .outputs import DECISION_MAPS, MAIN_MAPS
+
+
+def check_threshold(settings: RunSettings, scale: str, response_type: str) -> None:
+    top, value = 100 if scale == "Cumulative" else 1, settings.threshold_value
+    if settings.threshold_rule == "Fixed value" and has_presences(response_type):
+        require(
+            0 <= value <= top, f"THRESHOLD_VALUE is {value:g}, but this map runs from 0 to {top}."
+        )
 
 
 def thresholds_of(saved: SavedModel, settings: RunSettings) -> np.ndarray | None:

@@ -24,7 +24,7 @@ from ..simulation.projection import CHANGE_LEGEND, Projection, change_table
 from ..simulation.results import ProjectionResult
 from ..simulation.settings import RunSettings
 from ..simulation.summaries import Summaries, habitat_area
-from .habitat_maps import legends_of, summary_paths, thresholds_of
+from .habitat_maps import check_threshold, legends_of, summary_paths, thresholds_of
 from .matching import match_layers
 from .outputs import JobResult
 from .run_tables import covariate_table, habitat_table
@@ -38,6 +38,7 @@ def run_projection(settings: RunSettings, feedback: Feedback | None = None) -> J
     with session("project", settings, feedback) as job:
         progress, deliverables = job.progress, job.deliverables
         saved = load_model(settings.model)
+        check_threshold(settings, saved.model.scale.name, saved.response_type)
         thresholds = thresholds_of(saved, settings)
         require(
             thresholds is not None or not settings.baseline_covariates,

@@ -32,9 +32,14 @@ from ..simulation.novelty import check_ranges
 from ..simulation.parameter_noise import describe_parameter_noise
 from ..simulation.results import Inputs
 from ..simulation.settings import RunSettings
+from .habitat_maps import check_threshold
 from .matching import match_layers
 from .session import Session, versions
 from .unused_settings import changed, warn_of_unused
+
+# With nine points in ten inside this share of its range, a covariate's curve is too coarse.
+CROWDED_RANGE = 0.05
+NOTABLE_SHARE = 0.01
 
 
 def set_up(given: RunSettings, job: Session, progress: Progress) -> tuple[Experiment, Study]:
@@ -113,7 +118,7 @@ def open_landscape(
     )
     # A closed stack opens again when read, so closing it here costs nothing and leaks nothing.
     with landscape.stack:
-        check_ranges(domain, landscape, settings.ignore_range_check, progress)
+        check_ranges(saved, landscape, settings.ignore_range_check, progress)
     return landscape
 
 
@@ -123,6 +128,10 @@ def saved_model(
     models: tuple[Model, ...],
     thresholds: dict[str, np.ndarray],
 ) -> SavedModel:
+    if experiment.kept is not None:
+        # What is novel to a model depends on the points that it was fitted to, not on these.
+        plain = experiment.plain_fit()
+        return replace(experiment.kept, model=plain, iterations=models, thresholds=thresholds)
     own = slice(experiment.split_count)
     return SavedModel(
         experiment.plain_fit(),
@@ -135,6 +144,7 @@ def saved_model(
         experiment.values[:, own],
         experiment.response[own],
         experiment.weights[own],
+        np.array([(each.minimum, each.maximum) for each in study.landscape.covariates]),
     )
 
 
@@ -142,19 +152,21 @@ def start_experiment(
     settings: RunSettings, study: Study, saved: SavedModel | None, progress: Progress
 ) -> Experiment:
     check_response(settings, study.response_type)
+    check_threshold(settings, settings.scale, study.response_type)
     if saved is not None and not settings.fit_model:
         kinds = saved.response_type, study.response_type
         require(
             kinds[0] == kinds[1] or all(map(has_presences, kinds)),
             f"The model was fitted to {kinds[0].lower()}, but these are {kinds[1].lower()}.",
         )
-    experiment = Experiment(settings, study, saved.model if saved else None, progress)
+    experiment = Experiment(settings, study, saved, progress)
     splitter = experiment.splitter
     if splitter.block_size:
         progress.note(f"The spatial blocks are {splitter.block_size:,.0f} m wide.")
     if splitter.iterations < settings.iterations:
         progress.note(f"Leave-p-out has {splitter.iterations:,} combinations; each is run once.")
     _note_rare_classes(experiment, progress)
+    _warn_of_poor_ranges(experiment, progress)
     return experiment
 
 
@@ -181,6 +193,23 @@ def describe(job: str, experiment: Experiment, study: Study, progress: Progress)
         versions(),
         progress.notes,
     )
+
+
+def _warn_of_poor_ranges(experiment: Experiment, progress: Progress) -> None:
+    has_curves = experiment.settings.fit_model and has_parameters(experiment.settings)
+    for column, name in enumerate(experiment.domain.names):
+        if experiment.domain.is_categorical(column):
+            continue
+        units = experiment.units[column, : experiment.split_count]
+        low, high = np.quantile(units, [0.05, 0.95])
+        beyond = np.mean((units < -1e-6) | (units > 1 + 1e-6))
+        if beyond >= NOTABLE_SHARE:
+            progress.warn(f"{beyond:.0%} of the points lie beyond the range of '{name}' in MODEL.")
+        elif has_curves and 0 < high - low < CROWDED_RANGE:
+            progress.warn(
+                f"Nine in ten values of '{name}' lie within {high - low:.2%} of its range, too "
+                "close for a curve to follow. Its logarithm would probably give a better map."
+            )
 
 
 def _note_rare_classes(experiment: Experiment, progress: Progress) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.errors import require
+from ..common.errors import InputError, require, require_between, require_choice
 from ..common.randomness import Purpose, generator
-from ..data.settings import PRESENCE_ONLY
+from ..data.settings import COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY, RESPONSE_TYPES
 from .domain import Domain
 from .model import Model
 from .options import FitOptions
@@ -22,7 +22,7 @@ def fit(
     method: str,
     presence: ArrayLike,
     background: ArrayLike | None = None,
-    categorical: Sequence[int] = (),
+    categorical: Sequence[int] | None = (),
     regularization: float = 1.0,
     seed: int = 0,
     *,
@@ -38,10 +38,12 @@ def fit(
     chosen = FitOptions(method=method, regularization=regularization, **options)
     chosen.check_fit()
     check_installed(chosen)
+    require_between("seed", seed, 0, 2**31 - 1)
     records = _rows("presence", presence)
     require(len(records) >= LEAST_PRESENCES, f"presence has only {len(records)} row.")
     if response is None:
         require(background is not None, "Give background rows, or a response for each row.")
+        require(response_type == PRESENCE_ONLY, "A response_type needs a response for each row.")
         others = _rows("background", background)
         require(
             others.shape[1] == records.shape[1],
@@ -50,31 +52,50 @@ def fit(
         observed = np.repeat([1.0, 0.0], [len(records), len(others)])
         records = np.vstack([records, others])
     else:
-        observed = np.asarray(response, dtype=float)
+        observed = _numbers("response", response)
         require(background is None, "Give background rows or a response, not both.")
         require(response_type != PRESENCE_ONLY, "Give the response_type of the response.")
         require(observed.shape == (len(records),), "response must hold one value for each row.")
-        require(np.isfinite(observed).all(), "response holds missing or infinite values.")
+        _check_values(observed, response_type)
     check_response(chosen, response_type)
     check_options(chosen, records.shape[1])
 
     columns = range(records.shape[1])
+    coded = np.ravel(() if categorical is None else list(categorical))
+    # A mask of booleans would pass for the columns 0 and 1.
     require(
-        set(categorical) <= set(columns),
+        coded.dtype != bool and set(coded) <= set(columns),
         f"categorical must hold column numbers from 0 to {len(columns) - 1}.",
     )
     values = np.ascontiguousarray(records.T)
-    domain = Domain.of([f"x{c}" for c in columns], [c in categorical for c in columns], values)
+    domain = Domain.of([f"x{c}" for c in columns], [c in coded for c in columns], values)
     weights = np.ones(len(observed))
     training = Training.of(domain, domain.encode(values), observed, weights, response_type)
     require(training.columns, "No covariate varies among these rows.")
     return method_named(method).fit(training, chosen, generator(seed, Purpose.FIT))
 
 
+def _check_values(response: np.ndarray, response_type: str) -> None:
+    require_choice("response_type", response_type, RESPONSE_TYPES[1:])
+    require(np.isfinite(response).all(), "response holds missing or infinite values.")
+    require(
+        response_type != PRESENCE_ABSENCE or set(np.unique(response)) == {0, 1},
+        "response must hold both 1 for presence and 0 for absence, and nothing else.",
+    )
+    require(response_type != COUNTS or response.min() >= 0, "response holds negative counts.")
+
+
 def _rows(name: str, rows: ArrayLike | None) -> np.ndarray:
-    array = np.asarray(rows, dtype=float)
+    array = _numbers(name, rows)
     require(
         array.ndim == 2 and array.size, f"{name} must be a 2-D array with a row for each point."
     )
     require(np.isfinite(array).all(), f"{name} holds missing or infinite values.")
     return array
+
+
+def _numbers(name: str, values: ArrayLike | None) -> np.ndarray:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold only numbers, in rows of one length.") from error

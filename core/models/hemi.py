@@ -69,6 +69,10 @@ class HemiCurves(CurvePredictor):
         return replace(self, numbers=tuple(numbers))
 
 
+def has_locks(model: Model) -> bool:
+    return isinstance(curves := model.predictor, HemiCurves) and any(map(np.any, curves.locked))
+
+
 def in_order(numbers: np.ndarray) -> np.ndarray:
     """A curve's six numbers pushed back to their ranges, with the points in x order."""
     left, x1, y1, x2, y2, right = numbers.clip(LOWEST, HIGHEST)

@@ -18,7 +18,8 @@ class SavedModel:
 
     `thresholds` holds, for each rule, one value an iteration. `values` [covariate, point],
     `response` and `weights` are the records and background without their coordinates: enough to
-    draw histograms, refit, and recognise novel conditions.
+    draw histograms, refit, and recognise novel conditions. `ranges` [covariate, lowest or
+    highest] are those of the whole study area, which can reach far beyond the points.
     """
 
     model: Model
@@ -31,6 +32,7 @@ class SavedModel:
     values: np.ndarray
     response: np.ndarray
     weights: np.ndarray
+    ranges: np.ndarray
 
     @property
     def domain(self) -> Domain:

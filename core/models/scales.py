@@ -35,6 +35,8 @@ FUNCTIONS = {
     "Cumulative": TABULATED,
 }
 CHUNK = 64
+# A count that runs on without bound stops here, where its square still fits in a float32.
+HIGHEST_LINK = 36.0
 CUMULATIVE_NODES = 1024
 # Links further than this below the highest add nothing that shows to the cumulative output.
 CUMULATIVE_DEPTH = 20.0
@@ -141,7 +143,7 @@ def _transform(
                     below = gather(tables, 0, place)
                     x = multiply_add(gather(tables, 1, place) - below, x - to_floats(node), below)
                 else:
-                    x = exp(x)
+                    x = exp(minimum(x, HIGHEST_LINK))
                 store(values, at, x)
         if function == CLOGLOG:
             for at in range(start * width, stop * width, LANES):

@@ -18,8 +18,11 @@ from ..evaluation.scoring import has_presences, log_mean_exp
 from ..evaluation.splits import Splitter
 from ..models.blend import Blend
 from ..models.domain import Domain
+from ..models.hemi import has_locks
 from ..models.model import Model
+from ..models.predictor import ParameterNoise
 from ..models.registry import method_named
+from ..models.saved import SavedModel
 from ..models.training import Training
 from .covariate_noise import CovariateErrors, ErrorsAt
 from .draws import Draws
@@ -46,14 +49,18 @@ class Resample:
 class Experiment:
     """The points are the occurrences, then the background, then any validation points.
 
-    `start` is a saved model: it sets the domain, and is refitted only if the settings say so.
+    Unless the settings refit it, `saved` is kept and used as it is. A refit takes from it only
+    its locked points, and with them the domain that they are measured in.
     """
 
     def __init__(
-        self, settings: RunSettings, study: Study, start: Model | None, progress: Progress
+        self, settings: RunSettings, study: Study, saved: SavedModel | None, progress: Progress
     ) -> None:
         self.settings = settings
-        self.start = start
+        self.kept = replace(saved, iterations=()) if saved and not settings.fit_model else None
+        self.start = start = (
+            saved.model if saved and (self.kept or has_locks(saved.model)) else None
+        )
         self.response_type = study.response_type
         self.cell_count = study.landscape.cell_count
         self.stack = study.landscape.stack
@@ -147,8 +154,8 @@ class Experiment:
 
     def fit(self, training: Training, sampling: int | None = None) -> Model:
         """`sampling` is None for the fit to all the data."""
-        if self.start is not None and not self.settings.fit_model:
-            return self.start
+        if self.kept is not None:
+            return self.kept.model
         if not training.columns:
             raise FitError("No covariate varies among the training points.")
         key = () if sampling is None or self.settings.validation == "None" else (sampling,)
@@ -168,12 +175,16 @@ class Experiment:
             ) from error
         if self.settings.parameter_noise != "None":
             noise = parameter_noise(self.own_settings, draws.parameters)
-            model = model.perturbed(noise, resample.training)
+            model = self.perturbed(model, noise, resample)
         if draws.member is not None and isinstance(blend := model.predictor, Blend):
             stream = generator(self.settings.seed, Purpose.MEMBER, draws.member)
             chosen = np.eye(len(blend.members))[stream.integers(len(blend.members))]
             model = replace(model, predictor=replace(blend, weights=chosen))
         return self.normalised(model, resample)
+
+    def perturbed(self, model: Model, noise: ParameterNoise, resample: Resample) -> Model:
+        """A model stays scaled to the points that it was fitted to, so only the noise moves it."""
+        return model.perturbed(noise, self.kept.training() if self.kept else resample.training)
 
     def normalised(self, model: Model, resample: Resample) -> Model:
         """A `Raw` model is scaled to the study area, not to its sample of the background."""
@@ -186,8 +197,10 @@ class Experiment:
         """The log of the density's sum over the study area, or over a survey's sites."""
         if self.response_type != PRESENCE_ONLY:
             return log_mean_exp(log_density[: self.split_count]) + math.log(self.split_count)
-        background = log_density[self.record_count : self.split_count]
-        return log_mean_exp(background) + math.log(self.cell_count)
+        background = slice(self.record_count, self.split_count)
+        # Records follow effort as well as habitat, so the likelihood must count cells by effort.
+        effort = self.weights[background] if self.settings.bias else None
+        return log_mean_exp(log_density[background], effort) + math.log(self.cell_count)
 
     def _resample(self, units: np.ndarray, counts: np.ndarray) -> Resample:
         weights = np.zeros(len(self.weights))

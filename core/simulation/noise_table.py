@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +16,8 @@ from ..data.study import Landscape
 from .settings import COVARIATE_NOISES, CovariateNoise, RunSettings
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat")
+# Noise is drawn in float32.
+LARGEST_NUMBER = 1e30
 VALUE_NAMES = {"Normal": ("mean", "SD"), "Uniform": ("minimum", "maximum")}
 
 
@@ -213,4 +214,4 @@ def _distance(row: CovariateNoise) -> float:
 
 def _number(cell: float | str) -> float | None:
     number = parse_number(cell) if isinstance(cell, str) else float(cell)
-    return number if number is not None and math.isfinite(number) else None
+    return number if number is not None and abs(number) <= LARGEST_NUMBER else None

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..common.errors import InputError
 from ..common.progress import Progress
 from ..data.study import Landscape
 from ..models.domain import Domain
+from ..models.saved import SavedModel
 
 UNKNOWN_CLASS = -100.0
 KELVIN = 273.15
@@ -44,12 +47,14 @@ class Similarity:
         return similarity
 
 
-def check_ranges(domain: Domain, landscape: Landscape, ignore: bool, progress: Progress) -> None:
+def check_ranges(saved: SavedModel, landscape: Landscape, ignore: bool, progress: Progress) -> None:
     """Stop if a covariate seems to be in other units than the model's; with `ignore`, warn."""
     for column, found in enumerate(landscape.covariates):
-        fitted = float(domain.low[column]), float(domain.high[column])
-        if domain.is_categorical(column) or not _seems_converted(
-            fitted, (found.minimum, found.maximum)
+        fitted = tuple(saved.ranges[column].tolist())
+        if (
+            saved.domain.is_categorical(column)
+            or not _seems_converted(fitted, (found.minimum, found.maximum))
+            or _mostly_alike(saved.values[column], landscape.sample.values[column])
         ):
             continue
         message = (
@@ -61,13 +66,23 @@ def check_ranges(domain: Domain, landscape: Landscape, ignore: bool, progress: P
         progress.warn(f"{message}.")
 
 
-def _seems_converted(fitted: tuple[float, float], found: tuple[float, float]) -> bool:
-    def overlap(factor: float, offset: float) -> float:
-        low, high = (end * factor + offset for end in found)
-        union = max(high, fitted[1]) - min(low, fitted[0])
-        return (min(high, fitted[1]) - max(low, fitted[0])) / union if union else 1.0
+def _overlap(first: Sequence[float], second: Sequence[float]) -> float:
+    """The share of two ranges that both cover; negative when they do not meet."""
+    union = max(first[1], second[1]) - min(first[0], second[0])
+    return (min(first[1], second[1]) - max(first[0], second[0])) / union if union else 1.0
 
-    plain, converted = overlap(1, 0), max(overlap(*slip) for slip in UNIT_SLIPS)
+
+def _mostly_alike(fitted: np.ndarray, found: np.ndarray) -> bool:
+    """The extremes of a skewed covariate can differ tenfold in the same units."""
+    first, second = (np.quantile(values, [0.05, 0.95]).tolist() for values in (fitted, found))
+    return first[0] < first[1] and _overlap(first, second) > 0.5
+
+
+def _seems_converted(fitted: Sequence[float], found: Sequence[float]) -> bool:
+    plain = _overlap(fitted, found)
+    converted = max(
+        _overlap(fitted, [end * factor + offset for end in found]) for factor, offset in UNIT_SLIPS
+    )
     if plain < 0:
         return True
     # A small region has a narrow range of its own, so there the match must be a good one.

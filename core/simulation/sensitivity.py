@@ -58,7 +58,7 @@ def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarra
     for draw in range(min(experiment.settings.iterations, MAX_DRAWS) if trial[0] else 1):
         checkpoint()
         noise = parameter_noise(experiment.own_settings, draw, *trial)
-        disturbed = experiment.normalised(model.perturbed(noise, resample.training), resample)
+        disturbed = experiment.normalised(experiment.perturbed(model, noise, resample), resample)
         after = disturbed.evaluate(resample.units)
         score = main_score(experiment.response_type, after[points], *observed)
         rows.append(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +17,7 @@ COVARIATE_NOISES = ("None", "Normal", "Uniform", "File")
 PARAMETER_NOISES = ("None", "Normal", "Uniform")
 MAX_ITERATIONS = 20_000
 MAX_THREADS = 1024
+MAX_NOISE = 100_000_000
 SOURCE_FIELDS: dict[str, type] = {
     "occurrences": PointSource,
     "validation_points": PointSource,
@@ -123,7 +123,10 @@ class RunSettings(DataSettings, FitOptions, EvaluationSettings):
     def _check_distribution(self, noise: str) -> None:
         name = noise.upper()
         mean, sd, low, high = (getattr(self, f"{noise}_{s}") for s in ("mean", "sd", "min", "max"))
-        require(math.isfinite(mean + sd + low + high), f"The {name} settings must be numbers.")
+        require(
+            all(abs(value) <= MAX_NOISE for value in (mean, sd, low, high)),
+            f"The {name} settings must be numbers no larger than {MAX_NOISE:,}.",
+        )
         require(sd >= 0, f"{name}_SD is {sd:g}, but a standard deviation cannot be negative.")
         require(
             getattr(self, noise) != "Uniform" or low <= high,

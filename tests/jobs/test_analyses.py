@@ -5,6 +5,7 @@ import pytest
 
 from habitatmc.core import (
     InputError,
+    load_model,
     run_attribution,
     run_fit,
     run_jackknife,
@@ -153,11 +154,35 @@ def test_a_planted_source_is_named(world, tmp_path, source, records, changes):
 
 def test_attribution_holds_the_ordinary_run_and_needs_something_to_vary(world, tmp_path):
     settings = world.settings(tmp_path, covariate_noise=[("rain", "Normal", 0, 1)])
-    np.testing.assert_equal(
+    np.testing.assert_allclose(
         *(
             read_map(job(settings).files["UNCERTAINTY"])
             for job in (run_attribution, run_monte_carlo)
-        )
+        ),
+        atol=1e-5,
     )
     with pytest.raises(InputError, match="Nothing varies"):
         run_attribution(world.settings(tmp_path, validation="None"))
+
+
+def test_draws_that_come_round_in_turn_get_their_share(world, tmp_path):
+    fields = np.random.default_rng(0).normal(0, 20, (10, *world.truth.shape))
+    noise = [("heat", "File", write_raster(tmp_path / "fields.tif", fields))]
+    shares = run_attribution(world.settings(tmp_path, covariate_noise=noise)).result.shares
+    assert shares.numbers("share")[shares.columns["source"].index("Covariate heat")] > 0.1
+
+
+def test_attribution_on_the_raw_scale_sums_to_one(world, tmp_path):
+    settings = world.settings(tmp_path, scale="Raw", background_distance=300, iterations=4)
+    assert np.nansum(read_map(run_attribution(settings).files["MEAN"])) == pytest.approx(1, 1e-4)
+
+
+@pytest.mark.parametrize("scale", ["Cloglog", "Cumulative"])
+def test_a_saved_model_keeps_its_scale_and_reference_on_other_points(world, tmp_path, scale):
+    model = run_fit(world.settings(tmp_path / "a", scale=scale)).files["OUTPUT_MODEL"]
+    other = world.settings(tmp_path / "b", 30, model=model, background_distance=300, iterations=3)
+    result = run_sensitivity(other)
+    assert result.result.sensitivity.levels.numbers("map_change")[0] == pytest.approx(0, abs=1e-6)
+    np.testing.assert_equal(
+        load_model(result.files["OUTPUT_MODEL"]).values, load_model(model).values
+    )

@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 
 from habitatmc.core import Cancelled, InputError, RunSettings, load_model, run_fit, run_monte_carlo
 from habitatmc.core.jobs.outputs import DECISION_MAPS, MAIN_MAPS
-from habitatmc.tests.virtual import Log, read_map
+from habitatmc.tests.virtual import Log, read_map, write_raster
 
 EVERY_MAP = dict.fromkeys(DECISION_MAPS, "")
 EVERY_NOISE = {
@@ -124,7 +124,7 @@ def test_raw_sums_to_one_and_gives_the_likelihood(world, tmp_path):
 )
 def test_threshold_rules(world, tmp_path, rule, omission):
     settings = world.settings(
-        tmp_path, outputs=EVERY_MAP, threshold_rule=rule, threshold_value=1.1, validation="None"
+        tmp_path, outputs=EVERY_MAP, threshold_rule=rule, threshold_value=1.0, validation="None"
     )
     result = run_monte_carlo(settings)
     agreement = read_map(result.files["AGREEMENT"]).ravel()[result.result.study.occurrences.cells]
@@ -255,3 +255,45 @@ def test_a_kill_or_a_full_disk_leaves_the_earlier_results(world, tmp_path):
     assert {
         path: data for path, data in contents(tmp_path).items() if ".unfinished" not in str(path)
     } == before
+
+
+def test_a_refit_without_locks_owes_nothing_to_the_saved_model(world, tmp_path):
+    narrow = run_fit(world.settings(tmp_path / "narrow", 5, background_distance=200))
+    fresh, refitted = (
+        read_map(run_fit(world.settings(tmp_path / "wide", model=model)).files["MEAN"])
+        for model in ("", narrow.files["OUTPUT_MODEL"])
+    )
+    np.testing.assert_equal(refitted, fresh)
+
+
+def test_the_likelihood_counts_cells_by_sampling_effort(world, tmp_path):
+    effort = np.exp(np.nan_to_num(world.values[1] - 100) / 10)
+    bias = write_raster(tmp_path / "effort.tif", effort)
+    result = run_fit(world.settings(tmp_path, bias=bias, scale="Raw", background_size=30_000))
+    raw, effort = read_map(result.files["MEAN"]).ravel(), effort.ravel()
+    known = np.isfinite(raw)
+    total = (raw * effort)[known].sum() / effort[known].mean()
+    expected = np.log(raw[result.result.study.occurrences.cells] / total).sum()
+    assert result.result.scores.numbers("log_likelihood")[0] == pytest.approx(expected, abs=0.5)
+
+
+def test_tolerance_does_not_cut_every_combination_short(world, tmp_path):
+    settings = world.settings(tmp_path, 40, validation="Leave-p-out", iterations=50, tolerance=0.5)
+    assert run_monte_carlo(settings).numbers["ITERATIONS_RUN"] == 40
+
+
+def test_counts_that_run_on_without_bound_leave_finite_maps(world, tmp_path):
+    header, *rows = Path(world.survey(7)).read_text().splitlines()
+    plots = tmp_path / "plots.csv"
+    plots.write_text("\n".join([f"{header},n", *(f"{r},{n % 4}" for n, r in enumerate(rows))]))
+    counts = {"occurrences": plots, "response_field": "n", "response_type": "Counts"}
+    result = run_monte_carlo(world.settings(tmp_path / "out", method="GLM", **counts))
+    assert np.isfinite(read_map(result.files["UNCERTAINTY"])[world.valid]).all()
+
+
+@pytest.mark.parametrize(
+    "noise", [{"parameter_noise_sd": 1e40}, {"covariate_noise": [("heat", "Normal", 0, 1e39)]}]
+)
+def test_noise_too_large_to_draw_is_refused(world, tmp_path, noise):
+    with pytest.raises(InputError, match="number"):
+        run_monte_carlo(world.settings(tmp_path, **noise))

@@ -139,3 +139,29 @@ def test_names_match_only_where_there_is_no_doubt():
     for names in (["bio12_2050"], ["bio1_sd"], ["bio1_sd_2050"], ["bio1_2050", "bio1_2070"]):
         with pytest.raises(InputError, match="needs 'bio1'"):
             match_layers(["bio1"], names, ())
+
+
+def test_a_long_tail_is_not_taken_for_other_units(world, tmp_path):
+    skewed = np.exp((world.values[0] - 50) / 4)
+    covariates = [write_raster(tmp_path / "heat.tif", skewed), *world.paths[1:]]
+    settings = world.settings(tmp_path / "run", covariates=covariates, iterations=2)
+    run = run_monte_carlo(settings, log := Log())
+    assert len(log.warnings) == 1 and "logarithm" in log.warnings[0]
+    skewed.flat[np.nanargmax(skewed)] *= 10
+    covariates[0] = write_raster(tmp_path / "heat_2050.tif", skewed)
+    assert project(run, tmp_path / "later", covariates).result.novel_percent < 2
+
+
+def test_the_training_rasters_pass_however_little_of_them_the_points_span(world, tmp_path):
+    ramp = np.broadcast_to(np.arange(170.0), world.truth.shape)
+    covariates = [write_raster(tmp_path / "east.tif", ramp)]
+    west = world.survey(41, density=world.valid * (ramp < 15) * 1.0)
+    near = {"covariates": covariates, "categorical": [], "background_distance": 200}
+    run = run_monte_carlo(world.settings(tmp_path / "run", occurrences=west, **near))
+    again = project(run, tmp_path / "again", covariates)
+    np.testing.assert_equal(read_map(again.files["MEAN"]), read_map(run.files["MEAN"]))
+
+
+def test_a_fixed_threshold_must_lie_on_the_scale(world, run, tmp_path):
+    with pytest.raises(InputError, match="is 50, but this map runs from 0 to 1"):
+        project(run, tmp_path, world.paths, threshold_rule="Fixed value", threshold_value=50)

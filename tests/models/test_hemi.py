@@ -129,3 +129,17 @@ def test_locked_points_survive_a_refit_and_the_rest_follow_the_data():
 def test_bad_arrays_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         fit(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("response", "kind", "message"),
+    [
+        ([0, 0, 0], "Presence and absence", "both 1 for presence and 0"),
+        ([0, 1, -1], "Presence and absence", "nothing else"),
+        ([0, 1, -1], "Counts", "negative"),
+        ([0, 1, 2], "count", "must be one of"),
+    ],
+)
+def test_a_response_must_be_of_its_type(response, kind, message):
+    with pytest.raises(InputError, match=message):
+        fit("HEMI", BACKGROUND[:3], response=response, response_type=kind)
