@@ -213,10 +213,6 @@ def fit_gam(training: Training, options: FitOptions, random: np.random.Generator
     return _fit("GAM", FeatureSum, training, _for_gam, terms, options.regularization * inflation)
 
 
-ERRORS = (
-    "binomial errors for presences (any background weighing as much as the records), Poisson for "
-    "counts and Gaussian for other values"
-)
 LINEAR = Method(
     name="Linear",
     fit=fit_linear,
@@ -234,7 +230,7 @@ GLM = Method(
     has_parameters=True,
     is_quick=True,
     description=lambda options: (
-        f"A generalised linear model with {options.glm_terms.lower()} terms, and {ERRORS}."
+        f"A generalised linear model with {options.glm_terms.lower()} terms."
     ),
 )
 GAM = Method(
@@ -247,6 +243,6 @@ GAM = Method(
     description=lambda options: (
         f"A generalised additive model with {SPLINES} penalised cubic B-splines for each "
         "covariate (Eilers and Marx 1996), smoothed by restricted maximum likelihood with a "
-        f"multiplier of {options.regularization:g}, and {ERRORS}."
+        f"multiplier of {options.regularization:g}."
     ),
 )

@@ -16,6 +16,11 @@ from .training import Training
 from .tree_kernels import BINS, DROPPED_BITS, FIRST_LEVEL_BITS, LEVEL_OFFSET, LEVELS
 from .weighting import balanced_weights, class_shares, with_neutral_unseen
 
+# Among many small classes, an order by mean response fits the training points even if it is noise.
+MANY_CLASSES = 16
+SMALL_CLASS = 20.0
+SHUFFLES = 19
+
 
 @dataclass(frozen=True, eq=False)
 class Binned:
@@ -74,14 +79,33 @@ def _class_ranks(
     if training.response_type == CLASSES:
         response = _leading_contrast(classes, class_indices(response)[1], weights)
     centred = response - np.average(response, weights=weights)
-    # One more point at the overall mean keeps a rare class away from the ends.
-    means = np.bincount(classes, centred * weights, len(shares)) / (
-        np.bincount(classes, weights, len(shares)) + 1
-    )
+    sums, sizes = _class_totals(classes, centred, weights, len(shares))
+    means = sums / sizes
+    is_many = np.count_nonzero(~np.isnan(shares)) > MANY_CLASSES
+    if is_many and not _classes_differ(classes, centred, weights):
+        means[sizes < SMALL_CLASS] = 0
     means = with_neutral_unseen(means, shares)
     seen = np.unique(means[~np.isnan(shares)])
     ranks = np.searchsorted((seen[1:] + seen[:-1]) / 2, means)
     return ranks * BINS // max(len(seen), BINS)
+
+
+def _class_totals(
+    classes: np.ndarray, centred: np.ndarray, weights: np.ndarray, count: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """One more point at the overall mean keeps a rare class away from the ends."""
+    return np.bincount(classes, centred * weights, count), np.bincount(classes, weights, count) + 1
+
+
+def _classes_differ(classes: np.ndarray, centred: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether the classes explain more of the response than every one of some shuffles does."""
+
+    def explained(labels: np.ndarray) -> float:
+        sums, sizes = _class_totals(labels, centred, weights)
+        return float((sums**2 / sizes).sum())
+
+    observed, random = explained(classes), np.random.default_rng(0)
+    return all(explained(random.permutation(classes)) < observed for _ in range(SHUFFLES))
 
 
 def class_indices(response: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -138,3 +138,22 @@ def test_a_constant_response_gives_a_constant_map(method, response_type, value):
 def test_a_method_that_does_not_suit_the_response_is_refused():
     with pytest.raises(InputError, match=r"Linear does not suit.*do: HEMI, Maxent, GLM, GAM"):
         fit("Linear", *presence_and_background())
+
+
+@pytest.mark.parametrize("categorical", [[1], (1,), {1}, np.array([1]), range(1, 2), None])
+def test_categorical_columns_may_come_in_any_collection(categorical):
+    model = fit("Maxent", [[1, 2], [2, 2]], [[1, 1], [5, 2], [9, 3]], categorical)
+    assert [model.domain.is_categorical(c) for c in (0, 1)] == [False, categorical is not None]
+
+
+@pytest.mark.parametrize(
+    ("presence", "categorical", "cause"),
+    [
+        ([[1, 2], [2, 2]], [False, True], "column numbers"),
+        ([[1, 2], [2]], [], "rows of one length"),
+        ([[1, "oak"], [2, "ash"]], [1], "only numbers"),
+    ],
+)
+def test_arrays_that_could_be_misread_are_refused(presence, categorical, cause):
+    with pytest.raises(InputError, match=cause):
+        fit("Maxent", presence, [[1, 1], [5, 2], [9, 3]], categorical)

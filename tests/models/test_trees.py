@@ -142,3 +142,15 @@ def test_without_scikit_learn_trees_say_how_to_get_it_and_still_map(monkeypatch)
             fit(method, *data)
     np.testing.assert_array_equal(model.predict(data[1]), expected)
     assert fit("ESM", *data).predict(data[1]).std() > 0
+
+
+@pytest.mark.parametrize("method", TREE_METHODS)
+@pytest.mark.parametrize("has_signal", [False, True])
+def test_many_small_classes_count_only_if_they_hold_a_signal(method, has_signal):
+    random = np.random.default_rng(0)
+    rows = np.column_stack([random.normal(size=20_000), random.integers(0, 200, 20_000)])
+    is_habitat = rows[:, 1] % 10 == 0 if has_signal else random.random(20_000) < (rows[:, 0] > 0.5)
+    model = fit(method, rows[is_habitat][:150], rows[:5000], [1], trees=50)
+    predicted = model.predict(rows[10_000:])
+    inside, outside = predicted[is_habitat[10_000:]], predicted[~is_habitat[10_000:]]
+    assert (inside[:900] > outside[:900]).mean() > 0.97
