@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..data.settings import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..data.study import Study
 from ..data.wording import counted
 from ..evaluation.scoring import has_presences
-from ..models.options import METHOD_NAMES
+from ..models.options import METHOD_NAMES, FitOptions
+from ..models.registry import methods_used
 from ..simulation.results import Inputs, RunResult
 from .wording import percent, series
 
 BANDS = "Bands and intervals show the spread between iterations."
 LEFT_OUT = "They leave out a wrong model, missing covariates and bias in where people looked."
+ERRORS = {
+    PRESENCE_ONLY: "binomial, with the background weighing as much as the records",
+    PRESENCE_ABSENCE: "binomial",
+    COUNTS: "Poisson",
+    CONTINUOUS: "Gaussian",
+}
 
 
 def page_title(kind: str, species: str) -> str:
@@ -43,11 +50,14 @@ def background(study: Study) -> str:
     return f"The background was {rule[0].lower()}{rule[1:]}" if len(study.background) else ""
 
 
-def method(description: str) -> str:
+def method(description: str, options: FitOptions, response_type: str) -> str:
     """A method's description, which is a noun phrase, as a sentence."""
     first, _, rest = description.partition(" ")
     is_name = first in METHOD_NAMES
-    return f"The model was {first if is_name else first.lower()} {rest}"
+    text = f"The model was {first if is_name else first.lower()} {rest}"
+    if {"GLM", "GAM"} & {each.name for each in methods_used(options)}:
+        text += f" The regression's errors were {ERRORS[response_type]}."
+    return text
 
 
 def resampling(inputs: Inputs) -> str:

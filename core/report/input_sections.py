@@ -42,7 +42,10 @@ MEANINGS = {
 def add_inputs(page: Page, inputs: Inputs) -> None:
     settings, study = inputs.settings, inputs.study
     page.section("settings", "Settings and covariates")
-    page.text(method(inputs.method_description), resampling(inputs))
+    page.text(
+        method(inputs.method_description, inputs.settings, inputs.study.response_type),
+        resampling(inputs),
+    )
     shown = ["seed"]
     if settings.fit_model:
         shown += ["method", *sorted(options_read(settings))]

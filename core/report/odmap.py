@@ -67,7 +67,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         PROTOCOL,
     )
     model = (
-        design.method(inputs.method_description),
+        design.method(inputs.method_description, inputs.settings, inputs.study.response_type),
         f"The analysis was repeated {count:,} times, with seed {inputs.settings.seed}."
         if count > 1
         else "",
@@ -115,7 +115,11 @@ def add_projection_methods(
         {
             "Overview": overview,
             "Data": _covariates(result.landscape),
-            "Model": (design.method(result.method_description),),
+            "Model": (
+                design.method(
+                    result.method_description, result.saved.options, result.saved.response_type
+                ),
+            ),
             "Assessment": ("[From the report of the run that fitted the model.]",),
             "Prediction": prediction,
         },

@@ -14,7 +14,7 @@ import numpy as np
 from ..common.tables import Table
 from ..common.version import PACKAGE_ROOT
 from .destination import Destination
-from .sheet import Picture
+from .sheet import COLUMN_WIDTH, Picture
 from .wording import NO_VALUE, heading, number, numbers
 
 ROWS_PER_PAGE = 20
@@ -74,6 +74,7 @@ class Page:
                     "caption": caption,
                     "width": round(picture.width * PIXELS_PER_INCH),
                     "height": round(picture.height * PIXELS_PER_INCH),
+                    "is_half": picture.width <= COLUMN_WIDTH,
                     "base64": base64.b64encode(picture.svg).decode(),
                 }
             )

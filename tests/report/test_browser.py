@@ -189,3 +189,15 @@ def test_the_most_iterations_make_a_usable_page(visit, runs, tmp_path):
     expect(page.locator("#detail-next")).to_be_disabled()
     assert column(page.locator("#detail-scores"), 3)[1] == f"{scores['auc_test'][-1]:.3f}"
     expect(page.locator(f"{ITERATIONS} tbody tr")).to_have_count(20)
+
+
+@pytest.mark.parametrize("width", [800, 1024, 1200, 1600])
+def test_the_four_maps_stand_two_by_two(visit, width):
+    page = visit("default")
+    page.set_viewport_size({"width": width, "height": 900})
+    mean, sd, lowest, highest = (
+        page.locator(f"#figure-map_{name}").bounding_box()
+        for name in ("mean", "uncertainty", "minimum", "maximum")
+    )
+    assert mean["y"] == sd["y"] < lowest["y"] == highest["y"]
+    assert sd["x"] + sd["width"] <= width

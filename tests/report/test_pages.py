@@ -267,3 +267,10 @@ def test_screening_gives_the_suggested_set(runs):
     assert f"{screening.correlations[1, 0]:.2f}".replace("-", "−") in page.figure_texts(
         "correlations"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "families"), [("counts", ["Poisson"]), ("esm", ["binomial"]), ("continuous", [])]
+)
+def test_methods_name_only_the_errors_that_were_used(runs, name, families):
+    assert sorted(set(re.findall("binomial|Poisson|Gaussian", runs.page(name).text))) == families
