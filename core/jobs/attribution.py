@@ -66,6 +66,7 @@ def run_attribution(settings: RunSettings, feedback: Feedback | None = None) -> 
             float(mapped.totals["sd"] / mapped.totals["leading"].sum()),
             len(set(draws)),
             mapped.previews,
+            models[0].scale.name,
         )
         deliverables.write_tables(input_tables(result.inputs))
         if "TABLE" in deliverables.paths:

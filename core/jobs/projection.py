@@ -116,8 +116,8 @@ def _ranges(
         {
             "covariate": saved.domain.names,
             "layer": [layers[name] for name in saved.domain.names],
-            "fitted_min": saved.domain.low,
-            "fitted_max": saved.domain.high,
+            "fitted_min": saved.values.min(axis=1),
+            "fitted_max": saved.values.max(axis=1),
             "projected_min": [covariate.minimum for covariate in landscape.covariates],
             "projected_max": [covariate.maximum for covariate in landscape.covariates],
             "novel_percent": novel,

@@ -37,9 +37,10 @@ from .matching import match_layers
 from .session import Session, versions
 from .unused_settings import changed, warn_of_unused
 
-# With nine points in ten inside this share of its range, a covariate's curve is too coarse.
-CROWDED_RANGE = 0.05
-NOTABLE_SHARE = 0.01
+# With the middle half of the points in this share of its range, a curve is too coarse.
+CROWDED_RANGE = 0.02
+# More than the two tails that a domain may leave out.
+NOTABLE_SHARE = 0.05
 
 
 def set_up(given: RunSettings, job: Session, progress: Progress) -> tuple[Experiment, Study]:
@@ -201,13 +202,13 @@ def _warn_of_poor_ranges(experiment: Experiment, progress: Progress) -> None:
         if experiment.domain.is_categorical(column):
             continue
         units = experiment.units[column, : experiment.split_count]
-        low, high = np.quantile(units, [0.05, 0.95])
+        low, high = np.quantile(units, [0.25, 0.75])
         beyond = np.mean((units < -1e-6) | (units > 1 + 1e-6))
-        if beyond >= NOTABLE_SHARE:
+        if experiment.start and beyond >= NOTABLE_SHARE:
             progress.warn(f"{beyond:.0%} of the points lie beyond the range of '{name}' in MODEL.")
         elif has_curves and 0 < high - low < CROWDED_RANGE:
             progress.warn(
-                f"Nine in ten values of '{name}' lie within {high - low:.2%} of its range, too "
+                f"Half the values of '{name}' lie within {high - low:.2%} of its range, too "
                 "close for a curve to follow. Its logarithm would probably give a better map."
             )
 
@@ -219,9 +220,11 @@ def _note_rare_classes(experiment: Experiment, progress: Progress) -> None:
             continue
         counts = np.bincount(experiment.units[column].astype(int), minlength=len(codes) + 1)
         rare = int((counts[:-1] < 5).sum()) if experiment.settings.validation != "None" else 0
-        if rare or counts[-1]:
+        findings = {
+            f"{rare} of the {len(codes)} classes are so rare that a resample may miss them": rare,
+            f"{counts[-1]:,} points are in classes that the model lacks": counts[-1],
+        }
+        if found := ", and ".join(words for words, count in findings.items() if count):
             progress.note(
-                f"In '{name}', {rare} of the {len(codes)} classes are so rare that a resample "
-                f"may miss them, and {counts[-1]:,} points are in classes that the model lacks. "
-                "A class that a fit has not seen gets the average effect."
+                f"In '{name}', {found}. A class that a fit has not seen gets the average effect."
             )

@@ -68,7 +68,9 @@ def fit(
         f"categorical must hold column numbers from 0 to {len(columns) - 1}.",
     )
     values = np.ascontiguousarray(records.T)
-    domain = Domain.of([f"x{c}" for c in columns], [c in coded for c in columns], values)
+    is_record = observed > 0 if response_type in (PRESENCE_ONLY, PRESENCE_ABSENCE) else None
+    names, has_classes = [f"x{c}" for c in columns], [c in coded for c in columns]
+    domain = Domain.of(names, has_classes, values, is_record)
     weights = np.ones(len(observed))
     training = Training.of(domain, domain.encode(values), observed, weights, response_type)
     require(training.columns, "No covariate varies among these rows.")

@@ -11,6 +11,8 @@ from ..common.errors import require
 from ..data.settings import MAX_CLASSES
 
 NODES = 256
+# An extreme this many times the bulk's width away would crowd the bulk into a few nodes.
+FAR_TAIL = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,14 @@ class Domain:
     classes: tuple[np.ndarray | None, ...]
 
     @classmethod
-    def of(cls, names: Sequence[str], categorical: Sequence[bool], values: np.ndarray) -> Domain:
-        """The domain that spans `values` [covariate, point]."""
+    def of(
+        cls,
+        names: Sequence[str],
+        categorical: Sequence[bool],
+        values: np.ndarray,
+        is_record: np.ndarray | None = None,
+    ) -> Domain:
+        """The domain that spans `values` [covariate, point], but for their far tails."""
         classes: list[np.ndarray | None] = []
         for name, has_classes, row in zip(names, categorical, values, strict=True):
             if not has_classes:
@@ -41,7 +49,12 @@ class Domain:
                 f"the limit is {MAX_CLASSES:,}.",
             )
             classes.append(codes[np.argsort(first)].astype(float))
-        low, high = values.min(axis=1).astype(float), values.max(axis=1).astype(float)
+        low, high = _range(values, values if is_record is None else values[:, is_record])
+        for name, has_classes, span in zip(names, categorical, high - low, strict=True):
+            require(
+                has_classes or span == 0 or 1e-35 < span < 1e35,
+                f"The values of '{name}' span {span:g}, too extreme to work with; rescale them.",
+            )
         return cls(tuple(names), low, high, tuple(classes))
 
     def __len__(self) -> int:
@@ -75,3 +88,20 @@ class Domain:
                 at = order[np.searchsorted(codes[order], values[column]).clip(max=len(codes) - 1)]
                 units[column] = np.where(codes[at] == values[column], at, len(codes))
         return units
+
+
+def _range(values: np.ndarray, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bulk holds the records' too, so that a species of the tail keeps its place."""
+    lowest, low, start, end, high, highest = _percentiles(values, [0, 2, 5, 95, 98, 100])
+    first, last = _percentiles(records, [10, 90])
+    start, end = np.minimum(start, first), np.maximum(end, last)
+    width = np.where(end > start, end - start, np.inf)
+    return (
+        np.where(lowest < start - FAR_TAIL * width, np.minimum(low, start - width), lowest),
+        np.where(highest > end + FAR_TAIL * width, np.maximum(high, end + width), highest),
+    )
+
+
+def _percentiles(values: np.ndarray, percents: list[int]) -> np.ndarray:
+    ranks = np.rint(np.array(percents) / 100 * (values.shape[1] - 1)).astype(int)
+    return np.array([np.sort(row)[ranks] for row in values], float).T

@@ -70,7 +70,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     _add_shares(page, result, sources)
     _add_share_maps(page, result, sources)
     if "MEAN" in result.maps.images:
-        quantity = Quantity(study.response_type, "", study.class_labels)
+        quantity = Quantity(study.response_type, result.scale, study.class_labels)
         add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
     add_inputs(page, inputs)
     page.write()

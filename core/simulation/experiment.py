@@ -75,9 +75,13 @@ class Experiment:
         self.response, self.weights = self.response.astype(float), self.weights.astype(float)
         own = slice(self.split_count)
         names, categorical = self.stack.names, self.stack.categorical
-        self.domain = start.domain if start else Domain.of(names, categorical, self.values[:, own])
-        self.units = self.domain.encode(self.values)
         self.is_record = self.response > 0 if self.has_presences else np.ones(len(self.x), bool)
+        self.domain = (
+            start.domain
+            if start
+            else Domain.of(names, categorical, self.values[:, own], self.is_record[own])
+        )
+        self.units = self.domain.encode(self.values)
 
         # Each species draws its own resamples, but all share the background and the noise fields.
         places = np.array(np.divmod(np.sort(study.occurrences.cells), self.stack.grid.width))

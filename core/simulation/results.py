@@ -217,6 +217,7 @@ class AttributionResult:
     mean_sd: float
     fits: int
     maps: MapPreviews
+    scale: str
 
     @property
     def study(self) -> Study:

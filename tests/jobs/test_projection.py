@@ -142,7 +142,7 @@ def test_names_match_only_where_there_is_no_doubt():
 
 
 def test_a_long_tail_is_not_taken_for_other_units(world, tmp_path):
-    skewed = np.exp((world.values[0] - 50) / 4)
+    skewed = np.exp((world.values[0] - 50) / 3)
     covariates = [write_raster(tmp_path / "heat.tif", skewed), *world.paths[1:]]
     settings = world.settings(tmp_path / "run", covariates=covariates, iterations=2)
     run = run_monte_carlo(settings, log := Log())

@@ -143,3 +143,21 @@ def test_bad_arrays_are_refused(arguments, message):
 def test_a_response_must_be_of_its_type(response, kind, message):
     with pytest.raises(InputError, match=message):
         fit("HEMI", BACKGROUND[:3], response=response, response_type=kind)
+
+
+def test_a_stray_value_does_not_crowd_the_curve():
+    presence = BACKGROUND[np.random.default_rng(1).choice(5000, 300, p=DENSITY / DENSITY.sum())]
+    background = np.vstack([BACKGROUND, [-9999, 0, 0, 1]])
+    assert spearmanr(fit("HEMI", presence, background, [3]).predict(BACKGROUND), DENSITY)[0] > 0.9
+
+
+def test_a_species_of_the_far_tail_keeps_its_place():
+    values = np.exp(2 * BACKGROUND[:, :1])
+    ordered = np.sort(values, axis=0)
+    low, high = fit("HEMI", ordered[-25:], values).predict(ordered[[-80, -10]])
+    assert high > 2 * low
+
+
+def test_values_that_float32_cannot_hold_are_refused():
+    with pytest.raises(InputError, match="rescale"):
+        fit("HEMI", BACKGROUND[:9] * 1e50, BACKGROUND * 1e50)
