@@ -43,8 +43,12 @@ async def fetch(prefix, cache):
     await rattler.install(records, prefix, cache_dir=cache, show_progress=False)
 asyncio.run(fetch(*sys.argv[1:]))
 """
-# Some of conda's activation scripts need bash.
-ACTIVATE = 'for f in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$f"; done; exec "$@"'
+# Some of conda's activation scripts need bash. One has PROJ download datum grids, which would make
+# results depend on the network.
+ACTIVATE = (
+    'for f in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$f"; done; '
+    'PROJ_NETWORK=OFF exec "$@"'
+)
 
 
 def run(*command: str | Path, **variables: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,11 +22,11 @@ from ..core.common.errors import Cancelled, InputError, require
 from ..ui import dependencies
 from ..ui.identity import ICON_PATH, icon
 from .call import Call, on_command_line
-from .outputs import Output, Value
+from .outputs import OUTPUT_FOLDER, Output, Value
 from .parameters.data import COORDINATES
 from .parameters.kinds import Parameter
 from .parameters.run import OPEN_REPORT
-from .parameters.vectors import Unread, Vector
+from .parameters.vectors import Unread
 from .sinks import PointLayer
 
 
@@ -108,12 +108,22 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
     ) -> tuple[bool, str]:
         """The stock check names no cause, and refuses tables that the core can read."""
         call = Call(self, parameters, context, QgsProcessingFeedback())
+        if absent := dependencies.missing(dependencies.REQUIRED):
+            return False, dependencies.advice(absent)
         try:
             for parameter in self.inputs:
                 parameter.read(call)
+            self._output_paths(call)
         except InputError as error:
             return False, str(error)
         return True, ""
+
+    def _output_paths(self, call: Call) -> dict[str, str | None]:
+        quiet = replace(call, feedback=QgsProcessingFeedback())
+        self.input_files = [file for p in self.inputs for file in p.files(quiet) if file]
+        paths = {o.name: o.read(call) for o in self.outputs if o is not OUTPUT_FOLDER}
+        _refuse_clashes(paths, self.input_files)
+        return paths
 
     def read_inputs(
         self,
@@ -150,9 +160,7 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
         with _one_line_errors():
             unset = dict.fromkeys(parameter.name for parameter in self.inputs)
             self._inputs = self.read_inputs(unset | parameters, context, feedback)
-            self._paths = {output.name: output.read(call) for output in self.outputs}
-            self.vector_files = [p.file(call) for p in self.inputs if isinstance(p, Vector)]
-            _refuse_clashes(self._paths, self.vector_files)
+            self._paths = self._output_paths(call)
             self._opens_report = call.read(OPEN_REPORT.name) and call.has_user_waiting
         return True
 
@@ -163,8 +171,9 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback,
     ) -> dict[str, Any]:
         call = Call(self, parameters, context, feedback)
-        with _one_line_errors():
-            self._finished = self.work(self._inputs(), self._paths, call)
+        with _one_line_errors(), OUTPUT_FOLDER.claim(call, self._paths) as folder:
+            paths = {OUTPUT_FOLDER.name: folder, **self._paths}
+            self._finished = self.work(self._inputs(), paths, call)
         self._to_load = {
             name: value
             for name, value in parameters.items()
@@ -198,9 +207,9 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
             open_report(finished.results["REPORT"])
 
 
-def _refuse_clashes(paths: dict[str, str | None], vector_files: list[str]) -> None:
+def _refuse_clashes(paths: dict[str, str | None], input_files: list[str]) -> None:
     """The core does not know the file behind a layer, nor where point layers are written."""
-    taken = {Path(file).resolve(): "an input" for file in vector_files if file}
+    taken = {Path(file).resolve(): "an input" for file in input_files}
     for name, path in paths.items():
         if path:
             holder = taken.setdefault(Path(path).resolve(), name)

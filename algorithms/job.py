@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import shutil
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar
 
+from qgis.core import QgsProcessingUtils
+
 from .. import core
+from ..core.common.errors import InputError
+from ..core.common.progress import Progress
+from ..core.common.staging import Staging
 from ..core.jobs.outputs import DEFAULT_OUTPUTS
 from ..core.simulation.settings import RunSettings
 from .base import Finished, HabitatAlgorithm
 from .call import Call
 from .outputs import FILES, OUTPUT_FOLDER, SCORES, Output, Value
 from .sinks import DROPPED, write_dropped
+
+MODEL_COPY = "inputs/model.hmc"
 
 
 def job_outputs(key: str, *optional: str, table: str = "") -> tuple[Output, ...]:
@@ -32,7 +41,7 @@ class JobAlgorithm(HabitatAlgorithm):
     values: ClassVar[tuple[Value, ...]] = SCORES
 
     def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
-        folder = paths.pop(OUTPUT_FOLDER.name)
+        folder = self._own_folder(paths.pop(OUTPUT_FOLDER.name), call)
         dropped_path = paths.pop(DROPPED.name, None)
         settings = RunSettings(**inputs, output_folder=folder, outputs=paths)
         job = getattr(core, self.function)(settings, call)
@@ -43,5 +52,40 @@ class JobAlgorithm(HabitatAlgorithm):
             OUTPUT_FOLDER.name: folder,
         }
         if dropped_path is not None:
-            results[DROPPED.name] = write_dropped(job.result.study.ledger, call, folder)
+            at_end = Progress(call, start=1)
+            results[DROPPED.name] = write_dropped(job.result.study.ledger, call, folder, at_end)
+        if settings.model and _is_temporary(settings.model, call):
+            _keep_model(settings.model, folder)
         return Finished(results, job.legends)
+
+    def _own_folder(self, folder: str, call: Call) -> str:
+        """A projection, say, must not replace the maps and report of the run that it came from."""
+        from ..core.jobs.settings_file import load_settings
+
+        try:
+            earlier, _ = load_settings(Path(folder, "settings.json"))
+        except InputError:
+            return folder
+        # A Monte Carlo run has all that a single fit has.
+        if earlier == self.key or (earlier, self.key) == ("fit", "montecarlo"):
+            return folder
+        own = str(Path(folder, self.key))
+        call.warn(f"{folder} holds the results of {earlier}, so these go into {own}.")
+        return own
+
+
+def _is_temporary(path: str, call: Call) -> bool:
+    folders = QgsProcessingUtils.tempFolder(), QgsProcessingUtils.tempFolder(call.context)
+    return any(map(Path(path).is_relative_to, folders))
+
+
+def _keep_model(model: str, folder: str) -> None:
+    """QGIS deletes its temporary files when it closes, so settings.json needs a copy."""
+    from ..core.jobs.settings_file import load_settings, save_settings
+
+    if Path(model).is_relative_to(folder):
+        return
+    file = Path(folder, "settings.json")
+    with Staging() as staging:
+        shutil.copyfile(model, staging.path(Path(folder, MODEL_COPY)))
+        save_settings(*load_settings(file), staging.path(file), {"model": MODEL_COPY})

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,7 @@ from qgis.core import (
     QgsProcessingUtils,
 )
 
-from ..core.common.errors import require
+from ..core.common.errors import InputError, require
 from ..ui.identity import MODEL_FILES
 from .call import Call, on_command_line
 
@@ -99,22 +101,32 @@ class Folder(Output):
     def create(self) -> QgsProcessingDestinationParameter:
         return QgsProcessingParameterFolderDestination(self.name, self.label, None, True, True)
 
-    def read(self, call: Call) -> str:
-        path = super().read(call)
-        stem = f"habitatmc-{call.algorithm.name()}"
-        if path and path not in _folders_of_earlier_steps(call):
-            return path
-        if path:
-            folder = _unused(Path(path, call.algorithm.name()), _folders_of_earlier_steps(call))
-        elif on_command_line() and not call.in_model:
-            # qgis_process deletes its temporary folder when it exits.
-            folder = _unused(Path(stem).absolute(), [str(p) for p in Path.cwd().glob(f"{stem}*")])
+    @contextmanager
+    def claim(self, call: Call, others: Mapping[str, str | None]) -> Iterator[str]:
+        """The folder for this run. `others` are the paths of its other outputs."""
+        given, name = self.read(call), call.algorithm.name()
+        stem, new = f"habitatmc-{name}", None
+        if given:
+            taken = _folders_of_earlier_steps(call)
+            choices = itertools.chain([Path(given)], _numbered(Path(given, name)))
+            folder = next(choice for choice in choices if str(choice) not in taken)
+        elif call.in_model or not on_command_line():
+            temporary = QgsProcessingUtils.tempFolder(call.context)
+            folder = new = Path(tempfile.mkdtemp(prefix=f"{stem}-", dir=temporary))
+        # qgis_process deletes its temporary folder when it exits.
+        elif named := next((Path(path) for path in others.values() if path), None):
+            folder = named.with_name(f"{stem}-{named.stem}")
         else:
-            return tempfile.mkdtemp(
-                prefix=f"{stem}-", dir=QgsProcessingUtils.tempFolder(call.context)
-            )
-        call.info(f"The output folder is {folder}.")
-        return folder
+            folder = new = _new_folder(Path(stem).absolute())
+        if str(folder) != given:
+            call.info(f"The output folder is {folder}.")
+        try:
+            yield str(folder)
+        except BaseException:
+            if new:
+                with suppress(OSError):
+                    new.rmdir()
+            raise
 
 
 def _folders_of_earlier_steps(call: Call) -> list[str]:
@@ -123,17 +135,32 @@ def _folders_of_earlier_steps(call: Call) -> list[str]:
     return [step.outputs().get(OUTPUT_FOLDER.name) for step in steps]
 
 
-def _unused(folder: Path, taken: list[str]) -> str:
-    names = itertools.chain([str(folder)], (f"{folder}-{n}" for n in itertools.count(2)))
-    return next(name for name in names if name not in taken)
+def _numbered(folder: Path) -> Iterator[Path]:
+    return itertools.chain([folder], (Path(f"{folder}-{n}") for n in itertools.count(2)))
+
+
+def _new_folder(first: Path) -> Path:
+    """Making it at once keeps runs that start together out of each other's folders."""
+    for folder in _numbered(first):
+        try:
+            folder.mkdir()
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(
+                f"{folder} cannot be made ({error.strerror}); give an OUTPUT_FOLDER."
+            ) from error
+    return folder
 
 
 OUTPUT_FOLDER = Folder(
     "OUTPUT_FOLDER",
     "Output folder",
     "Receives the tables, the report's pages and every output without a path of its own. Without "
-    "one, the QGIS window uses a temporary folder, and qgis_process makes a new folder in the "
-    "current one.",
+    "one, the QGIS window uses a temporary folder, and qgis_process makes a folder beside the "
+    "first output that has a path, or else a new one in the current folder. A run replaces earlier "
+    "results of its own algorithm, and goes into a subfolder if they are another's.",
 )
 FILES = {
     output.name: output

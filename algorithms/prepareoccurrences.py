@@ -76,26 +76,21 @@ class PrepareOccurrences(HabitatAlgorithm):
     values = (OCCURRENCES_USED,)
 
     def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
-        from ..core.common.tables import Table
-        from ..core.data.columns import read_all_columns
-        from ..core.data.coordinates import is_geographic
-        from ..core.jobs.prepare import PrepareSettings, prepare_occurrences
+        from ..core.jobs.prepare import PrepareSettings, kept_records, prepare_occurrences
 
-        prepared = prepare_occurrences(PrepareSettings(**inputs), Progress(call).part(0, 0.8))
+        settings, progress = PrepareSettings(**inputs), Progress(call)
+        prepared = prepare_occurrences(settings, progress.part(0, 0.2))
         ledger, folder = prepared.ledger, paths[OUTPUT_FOLDER.name]
         results = {OCCURRENCES_USED.name: ledger.used, OUTPUT_FOLDER.name: folder}
+        # Writing takes most of the time, and a kept record has more to write than a dropped one.
+        split = 1 - 0.3 * len(ledger.dropped_records) / ledger.read
         if paths[OUTPUT.name] is not None:
-            # The coordinates are fields too, or a CSV would lose them.
-            x, y = ("longitude", "latitude") if is_geographic(ledger.crs) else ("x", "y")
-            source, kept = inputs["occurrences"], prepared.kept.tolist()
-            columns = source.columns or read_all_columns(source, "OCCURRENCES", Progress())
-            fields = {
-                name: [cells[place] for place in kept]
-                for name, cells in columns.items()
-                if name.lower() not in (x, y, GEOMETRY_X, GEOMETRY_Y)
-            }
-            table = Table({**fields, x: prepared.x, y: prepared.y})
-            results[OUTPUT.name] = OUTPUT.write(table, (x, y), ledger.crs, call, folder)
+            table, xy = kept_records(
+                settings.occurrences, prepared, (GEOMETRY_X, GEOMETRY_Y), progress.part(0.2, 0.45)
+            )
+            results[OUTPUT.name] = OUTPUT.write(
+                table, xy, ledger.crs, call, folder, progress.part(0.45, split)
+            )
         if paths[DROPPED.name] is not None:
-            results[DROPPED.name] = write_dropped(ledger, call, folder)
+            results[DROPPED.name] = write_dropped(ledger, call, folder, progress.part(split, 1))
         return Finished(results)

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import math
+import re
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
     QgsFeature,
     QgsFeatureSink,
     QgsField,
     QgsFields,
     QgsGeometry,
-    QgsPoint,
+    QgsPointXY,
     QgsProcessingDestinationParameter,
     QgsProcessingParameterFeatureSink,
+    QgsProviderRegistry,
+    QgsVectorFileWriter,
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ..core.common.errors import Cancelled, require
+from ..core.common.errors import require
+from ..core.common.progress import Progress
 from ..core.common.staging import Staging
 from .call import Call, on_command_line
 from .outputs import Output
@@ -29,8 +36,9 @@ if TYPE_CHECKING:
     from ..core.common.tables import Table
     from ..core.data.study import Ledger
 
-# Formats that can be written aside and moved into place when complete.
-SINGLE_FILES = (".gpkg", ".csv", ".geojson", ".fgb")
+# QGIS's form for a destination that is not a plain file, such as memory: or ogr:dbname=...
+PROVIDER = re.compile(r"\w{3,}:")
+SHAPEFILE_EXTRAS = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
 ROWS_AT_A_TIME = 5000
 
 
@@ -43,28 +51,77 @@ class PointLayer(Output):
             self.name, self.label, kind, None, True, self.by_default
         )
 
-    def write(self, table: Table, xy: tuple[str, str], crs: str, call: Call, folder: str) -> str:
+    def read(self, call: Call) -> str | None:
+        """A destination that is not a plain file has no path, so it gives ""."""
+        path, destination = super().read(call), str(self.given(call))
+        if PROVIDER.match(destination):
+            self._refuse_input_table(destination, call)
+            return ""
+        if path:
+            # QGIS would add the extension itself, after the check that no input is overwritten.
+            path += "" if QgsVectorFileWriter.driverForExtension(Path(path).suffix) else ".gpkg"
+            # Reserving it refuses a place that cannot be written, before any long work.
+            with Staging() as staging:
+                staging.path(path)
+        return path
+
+    def _refuse_input_table(self, destination: str, call: Call) -> None:
+        uri = QgsDataSourceUri(destination.removeprefix("ogr:"))
+        file = Path(uri.database())
+        if destination.startswith("ogr:") and Staging(call.algorithm.input_files).is_input(file):
+            tables = QgsProviderRegistry.instance().querySublayers(str(file))
+            require(
+                uri.table() and uri.table().lower() not in (t.name().lower() for t in tables),
+                f"{self.name} would overwrite '{uri.table()}' in an input, {file}; "
+                "give the layer a new name.",
+            )
+
+    def write(
+        self,
+        table: Table,
+        xy: tuple[str, str],
+        crs: str,
+        call: Call,
+        folder: str,
+        progress: Progress,
+    ) -> str:
         """Write a point for each row, and return the layer's source."""
         destination, path = self.given(call), self.read(call)
-        if not path and (destination is None or on_command_line()):
+        if not path:
+            # A temporary layer would not outlast qgis_process.
+            is_fleeting = on_command_line() and not PROVIDER.match(str(destination))
+            if destination is not None and not is_fleeting:
+                return self._fill(call.parameters[self.name], table, xy, crs, call, progress)
             path = str(Path(folder, f"{self.name.lower()}.gpkg"))
-        elif not path or Path(path).suffix.lower() not in SINGLE_FILES:
-            return self._fill(call.parameters[self.name], table, xy, crs, call)
-        with Staging(call.algorithm.vector_files) as staging:
+        with Staging(call.algorithm.input_files) as staging:
             staged = staging.path(path)
             if staged.suffix.lower() == ".csv":
                 table.write(staged)
             else:
-                self._fill(str(staged), table, xy, crs, call)
+                self._fill(str(staged), table, xy, crs, call, progress)
+            # Some formats, such as shapefiles, are several files.
+            companions = {Path(path).with_name(f.name) for f in staged.parent.iterdir()}
+            for companion in companions - {Path(path).with_name(staged.name)}:
+                staging.path(companion)
+        if staged.suffix.lower() == ".shp":
+            # An index or CRS left by the shapefile that this one replaced would mislead QGIS.
+            for stale in set(map(Path(path).with_suffix, SHAPEFILE_EXTRAS)) - companions:
+                with suppress(OSError):
+                    stale.unlink()
         return path
 
     def _fill(
-        self, destination: Any, table: Table, xy: tuple[str, str], crs: str, call: Call
+        self,
+        destination: Any,
+        table: Table,
+        xy: tuple[str, str],
+        crs: str,
+        call: Call,
+        progress: Progress,
     ) -> str:
-        rows = list(table.rows())
         fields = QgsFields()
-        for index, name in enumerate(table.columns):
-            fields.append(QgsField(name, _field_type([row[index] for row in rows])))
+        for name, cells in table.columns.items():
+            fields.append(QgsField(name, _field_type(cells)))
         sink, layer = call.algorithm.parameterAsSink(
             {self.name: destination},
             self.name,
@@ -75,25 +132,29 @@ class PointLayer(Output):
             QgsFeatureSink.SinkFlag.RegeneratePrimaryKey,
         )
         x, y = (list(table.columns).index(name) for name in xy)
-        for start in range(0, len(rows), ROWS_AT_A_TIME):
-            if call.is_cancelled():
-                raise Cancelled
-            features = [_feature(fields, row, x, y) for row in rows[start : start + ROWS_AT_A_TIME]]
-            is_written = sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert)
-            require(is_written, f"{self.name} could not be written: {sink.lastError()}")
+        rows, is_written = iter(table.rows()), True
+        for start in range(0, len(table), ROWS_AT_A_TIME):
+            progress.reach(start / len(table))
+            features = [_feature(row, x, y) for row in islice(rows, ROWS_AT_A_TIME)]
+            is_written = is_written and sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert)
+        progress.check()
+        require(
+            is_written and sink.flushBuffer(),
+            f"{self.name} could not be written: {sink.lastError()}",
+        )
         return layer
 
 
-def _feature(fields: QgsFields, row: tuple[Any, ...], x: int, y: int) -> QgsFeature:
-    feature = QgsFeature(fields)
+def _feature(row: tuple[Any, ...], x: int, y: int) -> QgsFeature:
+    feature = QgsFeature()
     feature.setAttributes([None if cell != cell else cell for cell in row])
     if math.isfinite(row[x] + row[y]):
-        feature.setGeometry(QgsGeometry(QgsPoint(row[x], row[y])))
+        feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(row[x], row[y])))
     return feature
 
 
-def _field_type(cells: list[Any]) -> QMetaType.Type:
-    kinds = {type(cell) for cell in cells if cell is not None}
+def _field_type(cells: Any) -> QMetaType.Type:
+    kinds = set(map(type, cells if isinstance(cells, list) else cells.tolist())) - {type(None)}
     if kinds == {int}:
         return QMetaType.Type.LongLong
     return QMetaType.Type.Double if kinds and kinds <= {int, float} else QMetaType.Type.QString
@@ -107,5 +168,5 @@ DROPPED = PointLayer(
 )
 
 
-def write_dropped(ledger: Ledger, call: Call, folder: str) -> str:
-    return DROPPED.write(ledger.dropped_records, ("x", "y"), ledger.crs, call, folder)
+def write_dropped(ledger: Ledger, call: Call, folder: str, progress: Progress) -> str:
+    return DROPPED.write(ledger.dropped_records, ("x", "y"), ledger.crs, call, folder, progress)

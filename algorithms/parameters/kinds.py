@@ -57,6 +57,10 @@ class Parameter:
         """The core's form of a value that the user gave. This runs on the main thread."""
         raise NotImplementedError
 
+    def files(self, call: Call) -> list[str]:
+        """The files behind a layer, which no output may overwrite."""
+        return []
+
     def define(self) -> QgsProcessingParameterDefinition:
         definition = self.create()
         definition.setHelp(self.help)

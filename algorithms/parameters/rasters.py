@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterRasterLayer,
     QgsProcessingUtils,
+    QgsProviderRegistry,
     QgsRasterLayer,
 )
 
@@ -103,6 +104,11 @@ class Raster(Parameter):
                 "settings.json cannot repeat this run later. Save it to a file if you need that."
             )
         return source
+
+    def files(self, call: Call) -> list[str]:
+        decode = QgsProviderRegistry.instance().decodeUri
+        paths = (decode("gdal", s.path).get("path") for s in as_list(self.read(call)) if s)
+        return [path for path in paths if is_file(path)]
 
     def _source(self, value: Any, call: Call) -> RasterSource:
         layer, store = value, call.context.temporaryLayerStore()

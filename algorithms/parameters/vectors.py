@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,10 +20,11 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
     QgsProviderRegistry,
+    QgsVectorFileWriter,
     QgsVectorLayer,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
 from ...core.common.errors import Cancelled, require
 from ...core.data.sources import AreaSource, PointSource
@@ -31,6 +33,7 @@ from .kinds import Parameter
 from .rasters import crs_text, is_file
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+PACKED = re.compile(r"\.(zip|gz)\b", re.IGNORECASE)
 GEOMETRY_X, GEOMETRY_Y = "geometry_x", "geometry_y"
 FIELD_PARAMETERS = ("SPECIES_FIELD", "RESPONSE_FIELD", "OCCURRENCE_RADIUS_FIELD")
 FEATURES_PER_CHECK = 2000
@@ -72,6 +75,9 @@ class Vector(Parameter):
     def layer(self, value: Any, call: Call) -> QgsVectorLayer | None:
         whole = {self.name: _whole(value, call)}
         return call.algorithm.parameterAsVectorLayer(whole, self.name, call.context)
+
+    def files(self, call: Call) -> list[str]:
+        return [self.file(call)]
 
     def file(self, call: Call) -> str:
         """The file that holds the layer, if one does."""
@@ -137,26 +143,63 @@ class Points(Vector):
             return PointSource(path=path, crs=crs, x_field=x_field, y_field=y_field)
         source = self.open(value, call)
         named = {call.read(name) for name in FIELD_PARAMETERS} | {x_field, y_field}
-        return unread_points(
+        label = f"{self.name}: '{source.sourceName()}'"
+        features = unread_points(
             source,
-            f"{self.name}: '{source.sourceName()}'",
+            label,
             PointSource(crs=crs, x_field=x_field, y_field=y_field),
             source.fields().names() if self.keeps_all_fields else [name for name in named if name],
             call,
         )
+        if not (x_field or y_field) and (table := self._table_behind(value, call)):
+            return Unread(lambda: _most_complete(features.read(), table, label, call))
+        return features
 
     def _text_file(self, value: Any, call: Call) -> str:
         """The path of a plain table that is used whole, or else nothing.
 
         The core reads those itself, because QGIS loses rows at a stray quote or a title line.
         """
-        if isinstance(value, QgsProcessingFeatureSourceDefinition) and (
-            value.selectedFeaturesOnly or value.filterExpression or value.featureLimit != -1
-        ):
-            return ""
         layer, path = self.layer(value, call), self.file(call)
-        is_text = Path(path).suffix.lower() in TEXT_SUFFIXES
-        return path if is_text and (layer is None or _is_plain_table(layer)) else ""
+        suffix = Path(path).suffix.lower()
+        if layer is None:
+            is_other_format = QgsVectorFileWriter.driverForExtension(suffix)
+            return path if suffix in TEXT_SUFFIXES or not is_other_format else ""
+        require(
+            not (layer.storageType() == "CSV" and PACKED.search(layer.source())),
+            f"{self.name}: '{layer.name()}' is a table inside an archive, from which QGIS can "
+            "lose rows; unpack it, and give the table itself.",
+        )
+        is_plain = _is_used_whole(value, layer) and not layer.isSpatial()
+        return path if suffix in TEXT_SUFFIXES and is_plain else ""
+
+    def _table_behind(self, value: Any, call: Call) -> PointSource | None:
+        """The file of a delimited-text layer of points that is used whole."""
+        layer = self.layer(value, call)
+        if layer is None or layer.providerType() != "delimitedtext":
+            return None
+        query = QUrlQuery(QUrl(layer.source()))
+        decoded = QUrl.ComponentFormattingOption.FullyDecoded
+        x_field, y_field = (query.queryItemValue(key, decoded) for key in ("xField", "yField"))
+        if not (x_field and y_field and _is_used_whole(value, layer)):
+            return None
+        crs = crs_text(layer.crs()) or call.read("OCCURRENCES_CRS") or ""
+        return PointSource(self.file(call), crs, x_field, y_field)
+
+
+def _most_complete(points: PointSource, table: PointSource, label: str, call: Call) -> PointSource:
+    """The layer's points, unless QGIS lost some rows of its table."""
+    from ...core.data.records import count_located
+
+    shown = sum(map(math.isfinite, (points.columns or {})[GEOMETRY_X]))
+    present = count_located(table)
+    if present <= shown:
+        return points
+    call.warn(
+        f"{label} shows {shown:,} points, but its file has {present:,}, so the file is used. "
+        "QGIS loses rows at a stray quote."
+    )
+    return table
 
 
 def unread_points(
@@ -207,9 +250,12 @@ def _whole(value: Any, call: Call) -> Any:
     return call.evaluated(value.source) if is_definition else value
 
 
-def _is_plain_table(layer: QgsVectorLayer) -> bool:
+def _is_used_whole(value: Any, layer: QgsVectorLayer) -> bool:
+    is_part = isinstance(value, QgsProcessingFeatureSourceDefinition) and (
+        value.selectedFeaturesOnly or value.filterExpression or value.featureLimit != -1
+    )
     is_changed = layer.isModified() or layer.fields() != layer.dataProvider().fields()
-    return not (layer.isSpatial() or layer.subsetString() or is_changed)
+    return not (is_part or layer.subsetString() or is_changed)
 
 
 def _features(

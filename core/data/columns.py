@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -24,9 +24,10 @@ from .text_tables import (
     rows_below,
     split_line,
 )
+from .values import as_field, decimal_mark
 from .wording import counted, listed
 
-ROWS_AT_A_TIME = 20_000
+ROWS_AT_A_TIME = 5000
 SUFFIXES = ("", "dd", "deg", "wgs84")
 LONGITUDES = tuple(
     name + suffix
@@ -90,22 +91,32 @@ def read_columns(
 
 
 def read_all_columns(
-    source: PointSource, label: str, progress: Progress
+    source: PointSource, label: str, progress: Progress, is_wanted: Sequence[bool]
 ) -> dict[str, Sequence[Any]]:
-    """Every named column, with the rows of `read_columns`. A repeated name gets a number."""
+    """Every named column, in the wanted rows of `read_columns`. A repeated name gets a number.
+
+    A column of a text file that holds only numbers is given as numbers.
+    """
     if source.columns is not None:
-        return source.columns
+        return {name: list(compress(cells, is_wanted)) for name, cells in source.columns.items()}
     with _open_table(source, label) as (names, _, rows):
         coordinates = _coordinate_places(names, source).values()
         named = [place for place, name in enumerate(names) if name.strip()]
         places = list(dict.fromkeys([*coordinates, *named]))
-        cells = _gather(rows, names, places, Path(source.path).name, progress)
+        cells: list[list[Any]] = [[] for _ in places]
+        flags, done = iter(is_wanted), 0
+        for batch in _batches(rows, names, places, []):
+            done += len(batch)
+            progress.reach(0.8 * done / len(is_wanted))
+            _append(cells, list(compress(batch, flags)))
+    mark = decimal_mark(*cells[:2])
     columns: dict[str, Sequence[Any]] = {}
     for place in named:
-        name = names[place].strip()
+        progress.reach(0.8 + 0.2 * len(columns) / len(named))
+        name, position = names[place].strip(), places.index(place)
         while name in columns:
             name = f"{name}_{place + 1}"
-        columns[name] = cells[places.index(place)]
+        columns[name] = cells[position] = as_field(cells[position], mark)
     return columns
 
 
@@ -220,26 +231,11 @@ def _gather(
     file: str,
     progress: Progress,
 ) -> list[list[str]]:
-    """A row with too many values has slipped sideways, so it is kept as an empty record."""
-    pick, empty = itemgetter(*places), [""] * len(names)
     columns: list[list[str]] = [[] for _ in places]
     slipped: list[tuple[int, int]] = []
-    seen: dict[str, str] = {}
-    while True:
+    for batch in _batches(rows, names, places, slipped):
         progress.check()
-        batch, done = [], True
-        for number, row in islice(rows, ROWS_AT_A_TIME):
-            done = False
-            if len(row) > len(names):
-                slipped.append((number, len(row)))
-                batch.append(pick(empty))
-            elif row[places[0]] != names[places[0]]:
-                batch.append(pick(row))
-        if done:
-            break
-        for position, cells in enumerate(zip(*batch, strict=True)):
-            # Beyond the coordinates, values repeat: one copy of each is enough.
-            columns[position] += cells if position < 2 else map(seen.setdefault, cells, cells)
+        _append(columns, batch)
     if slipped:
         problem = (
             f"Line {slipped[0][0]} of {file} has {slipped[0][1]} values under {len(names)} column "
@@ -248,3 +244,31 @@ def _gather(
         require(2 * len(slipped) < len(columns[0]), f"{problem}.")
         progress.warn(f"{problem}. Counted as invalid: {counted(len(slipped), 'such row')}.")
     return columns
+
+
+def _batches(
+    rows: Iterator[tuple[int, list[str]]],
+    names: list[str],
+    places: list[int],
+    slipped: list[tuple[int, int]],
+) -> Iterator[list[tuple[str, ...]]]:
+    """A row with too many values has slipped sideways, so it is kept as an empty record."""
+    pick, empty = itemgetter(*places), [""] * len(names)
+    batch = []
+    for number, row in rows:
+        if len(row) > len(names):
+            slipped.append((number, len(row)))
+            batch.append(pick(empty))
+        elif row[places[0]] != names[places[0]]:
+            batch.append(pick(row))
+        if len(batch) == ROWS_AT_A_TIME:
+            yield batch
+            batch = []
+    yield batch
+
+
+def _append(columns: list[list[str]], batch: list[tuple[str, ...]]) -> None:
+    seen: dict[str, str] = {}
+    for position, cells in enumerate(zip(*batch, strict=True)):
+        # Beyond the coordinates, values repeat: one copy of each is enough.
+        columns[position] += cells if position < 2 else map(seen.setdefault, cells, cells)

@@ -176,6 +176,17 @@ def describe_rasters(source: RasterSource) -> list[RasterFile]:
     return [file for part in parts for file in describe_rasters(part)]
 
 
+def files_behind(path: str) -> list[str]:
+    """The files that hold a raster: a VRT has several. Any other input is its own path."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with rasterio.open(path) as dataset:
+                return dataset.files
+    except RasterioError:
+        return [path]
+
+
 def _absolute(path: str) -> str:
     """Workers in other processes have another working directory."""
     is_file = os.path.exists(path)  # noqa: PTH110 - Path.exists raises on a long inline VRT

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..common.errors import require
+from ..common.errors import InputError, require
 from ..common.progress import Progress
 from .columns import (
     PRESENCE_COLUMNS,
@@ -106,6 +106,15 @@ def read_records(
         response,
         tuple(column.name for column in starts if _is_zero_or_one(column)),
     )
+
+
+def count_located(source: PointSource) -> int:
+    """How many records have coordinates; 0 if the table cannot be read."""
+    try:
+        records = read_records(source, "", Progress())
+    except InputError:
+        return 0
+    return int(np.count_nonzero(np.isfinite(records.x + records.y)))
 
 
 def _numbers(

@@ -29,6 +29,8 @@ NUMBER_SHAPES = {
     for mark, group in (".,", ",.")
 }
 PLAIN_DIGITS = {".": str.maketrans("", "", " ',"), ",": str.maketrans(",", ".", " '.")}
+# Labels that only look like numbers: =1, 00745, 12E3, 1_2, and more digits than a float holds.
+CODE = re.compile(r"^ *(?:=|0\d|\d{16}|\d+[eE]\d)|_", re.MULTILINE)
 PART = r"(\d+(?:[.,]\d+)?)"
 # "\xb0" is the degree sign of a Windows-1252 file, as the reader passes it on.
 DEGREES = re.compile(
@@ -98,6 +100,26 @@ def parse_column(
     distinct = _parse_texts(texts, name, in_degrees, table_mark)
     is_text = np.isnan(distinct) & np.array([bool(text) for text in texts])
     return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
+
+
+def as_field(cells: list[str], table_mark: str) -> list[Any]:
+    """The cells as numbers if all are numbers or gaps, and else as they are."""
+    first = map(as_text, set(cells[:CELLS_TO_JUDGE]))
+    if not all(looks_like_number(text) for text in first if text):
+        return cells
+    distinct = list(set(cells))
+    if CODE.search("\n".join(distinct)):
+        return cells
+    try:
+        numbers = parse_column(distinct, "", table_mark=table_mark)
+    except InputError:
+        return cells
+    known = numbers.values[~np.isnan(numbers.values)]
+    if numbers.unreadable or not known.size:
+        return cells
+    kind = int if (known == known.round()).all() else float
+    values = (None if math.isnan(value) else kind(value) for value in numbers.values.tolist())
+    return list(map(dict(zip(distinct, values, strict=True)).__getitem__, cells))
 
 
 def _parse_texts(texts: list[str], name: str, in_degrees: bool, table_mark: str) -> np.ndarray:

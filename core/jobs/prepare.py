@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from ..common.errors import require, require_between
 from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
+from ..common.tables import Table
 from ..common.workers import thread_workers
-from ..data.coordinates import chord, positions
+from ..data.columns import read_all_columns
+from ..data.coordinates import chord, is_geographic, positions
 from ..data.landscape import survey_landscape
 from ..data.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
 from ..data.placing import Placed, invalid_coordinates, place_records, records_crs
@@ -79,6 +82,18 @@ def prepare_occurrences(settings: PrepareSettings, progress: Progress | None = N
     require(len(kept), f"No record is left ({tally.summary()}).")
     progress.note(f"Records: {tally.summary()}.")
     return Prepared(kept, records.x[kept], records.y[kept], tally.ledger(records, crs))
+
+
+def kept_records(
+    source: PointSource, prepared: Prepared, without: Collection[str], progress: Progress
+) -> tuple[Table, tuple[str, str]]:
+    """The kept records with their fields, and the names of the two that hold the coordinates."""
+    x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
+    is_kept = np.zeros(prepared.ledger.read, bool)
+    is_kept[prepared.kept] = True
+    columns = read_all_columns(source, "OCCURRENCES", progress, is_kept.tolist())
+    fields = {n: cells for n, cells in columns.items() if n.lower() not in (x, y, *without)}
+    return Table({**fields, x: prepared.x, y: prepared.y}), (x, y)
 
 
 def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> tuple[Tally, str]:

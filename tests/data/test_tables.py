@@ -90,9 +90,18 @@ def test_tables_that_cannot_be_read_say_why(tmp_path, text, encoding, message):
 
 def test_all_columns_have_the_rows_of_the_records(tmp_path):
     text = "Title\nnote,lon,,lat,note\na,1,x,2,b\n\nnote,lon,,lat,note\n,3,y,4\n"
-    columns = read_all_columns(table(tmp_path / "p.csv", text), "OCCURRENCES", Progress())
-    assert columns == {"note": ["a", ""], "lon": ["1", "3"], "lat": ["2", "4"], "note_5": ["b", ""]}
+    source = table(tmp_path / "p.csv", text)
+    columns = read_all_columns(source, "OCCURRENCES", Progress(), [True, True])
+    assert columns == {"note": ["a", ""], "lon": [1, 3], "lat": [2, 4], "note_5": ["b", ""]}
+    assert read_all_columns(source, "OCCURRENCES", Progress(), [False, True])["lon"] == [3]
     assert len(read(tmp_path, text)) == 2
+
+
+def test_all_columns_give_numbers_as_numbers_and_labels_as_text(tmp_path):
+    text = "lon;lat;radius;sheet;plot;id\n-1,5;2,25;1,250;007;12E3;1\n3,5;4,5;NA;8;4;A2\n"
+    columns = read_all_columns(table(tmp_path / "p.csv", text), "", Progress(), [True, True])
+    assert (columns["lon"], columns["radius"]) == ([-1.5, 3.5], [1.25, None])
+    assert [columns[name][0] for name in ("sheet", "plot", "id")] == ["007", "12E3", "1"]
 
 
 def test_a_missing_file_or_field_is_named(tmp_path):

@@ -22,7 +22,9 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from habitatmc.core import run_sensitivity
 from habitatmc.core.jobs.outputs import DEFAULT_OUTPUTS
+from habitatmc.core.jobs.settings_file import load_settings
 from habitatmc.tests.qgis.helper import RECORDS, read_map, write_raster
 
 
@@ -99,6 +101,79 @@ def test_prepared_records_keep_their_fields_and_can_be_modelled(run, landscape, 
     notes = [f"{chr(39) * is_for_spreadsheets}={n}" for n in range(RECORDS)]
     assert [feature["note"] for feature in kept.getFeatures()] == notes
     assert run("fit", OCCURRENCES=kept)["OCCURRENCES_USED"] == RECORDS
+
+
+def test_prepared_numbers_stay_numbers(run, tmp_path):
+    (tmp_path / "raw.csv").write_text("lon;lat;year\n-65,4;-10,25;1990\n-60,5;-3,5;NA\n")
+    inputs = {"OCCURRENCES": str(tmp_path / "raw.csv"), "COVARIATES": None}
+    table = run("prepareoccurrences", **inputs, OUTPUT=str(tmp_path / "kept.csv"))["OUTPUT"]
+    assert [(row["lon"], row["year"]) for row in rows(table)] == [("-65.4", "1990"), ("-60.5", "")]
+    layer = QgsVectorLayer(run("prepareoccurrences", **inputs)["OUTPUT"])
+    assert [feature["lat"] for feature in layer.getFeatures('"year" < 2000')] == [-10.25]
+
+
+def test_both_point_outputs_can_go_to_memory(run):
+    results = run("prepareoccurrences", OUTPUT="memory:", DROPPED="memory:")
+    kept = QgsProcessingUtils.mapLayerFromString(results["OUTPUT"], run.context)
+    assert (kept.providerType(), kept.featureCount()) == ("memory", RECORDS)
+
+
+@pytest.mark.parametrize("output", ["{}/a", "{}/a.gpkg", "ogr:dbname='{}/a.gpkg' table=\"A\""])
+def test_a_point_output_never_replaces_its_input(run, tmp_path, output):
+    source = run("prepareoccurrences", OUTPUT=str(tmp_path / "a.gpkg"))["OUTPUT"]
+    thinning = {"OCCURRENCES": source, "THIN_DISTANCE": 5000}
+    with pytest.raises(QgsProcessingException, match="would overwrite"):
+        run("prepareoccurrences", **thinning, OUTPUT=output.format(tmp_path))
+    added = run("prepareoccurrences", **thinning, OUTPUT=f"ogr:dbname='{source}' table=\"new\"")
+    assert 0 < QgsVectorLayer(added["OUTPUT"]).featureCount() < RECORDS
+    assert QgsVectorLayer(f"{source}|layername=a").featureCount() == RECORDS
+
+
+def test_a_shapefile_is_replaced_whole_or_not_at_all(run, tmp_path):
+    path = tmp_path / "points" / "kept.shp"
+    run("prepareoccurrences", OUTPUT=str(path))
+    layer = QgsVectorLayer(str(path))
+    layer.dataProvider().createSpatialIndex()
+    del layer
+    before = {file.name: file.read_bytes() for file in path.parent.iterdir()}
+    assert "kept.qix" in before
+
+    feedback = QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda percent: percent >= 45 and feedback.cancel())
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        run("prepareoccurrences", feedback, OUTPUT=str(path), THIN_DISTANCE=5000)
+    assert {file.name: file.read_bytes() for file in path.parent.iterdir()} == before
+
+    used = run("prepareoccurrences", OUTPUT=str(path), THIN_DISTANCE=5000)["OCCURRENCES_USED"]
+    assert QgsVectorLayer(str(path)).featureCount() == used < RECORDS
+    assert {file.name for file in path.parent.iterdir()} == set(before) - {"kept.qix"}
+
+
+def test_a_point_output_that_cannot_be_written_is_refused_before_the_run(run, landscape, tmp_path):
+    with pytest.raises(QgsProcessingException, match="could not be written"):
+        run("fit", DROPPED=f"{landscape.records}/dropped.gpkg")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_temporary_model_is_kept_with_the_results(run, tmp_path):
+    model = Path(QgsProcessingUtils.generateTempFilename("edited.hmc"))
+    run("fit", OUTPUT_MODEL=str(model), OUTPUT_FOLDER=str(tmp_path / "first"))
+    results = run("sensitivity", MODEL=str(model), ITERATIONS=4)
+    model.unlink()
+    mean = read_map(results["MEAN"])
+    Path(results["MEAN"]).unlink()
+    _, settings = load_settings(tmp_path / "out" / "settings.json")
+    assert np.array_equal(read_map(run_sensitivity(settings).files["MEAN"]), mean)
+
+
+def test_a_projection_leaves_the_run_in_its_folder_alone(run, tmp_path):
+    fitted = run("fit")
+    before = {file: file.read_bytes() for file in (tmp_path / "out").iterdir()}
+    for _ in range(2):
+        projected = run("project", MODEL=fitted["OUTPUT_MODEL"])
+        assert projected["MEAN"] == str(tmp_path / "out" / "project" / "mean.tif")
+    assert {file: file.read_bytes() for file in before} == before
+    assert run("montecarlo", ITERATIONS=2)["MEAN"] == fitted["MEAN"]
 
 
 def test_screening_suggests_one_of_two_copies(run, landscape, tmp_path):

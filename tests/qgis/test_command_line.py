@@ -40,6 +40,19 @@ def test_results_outlast_a_run_that_names_no_output(command_line, landscape):
     assert "LOWER" not in results
 
 
+def test_runs_that_start_together_get_a_folder_each(command_line, landscape):
+    runs = [command_line.start("fit", {**landscape.inputs, "REPORT": ""}) for _ in range(2)]
+    for process in runs:
+        process.communicate()
+    assert len(list(command_line.folder.glob("habitatmc-fit*/mean.tif"))) == 2
+
+
+def test_without_a_folder_the_other_outputs_go_beside_a_named_one(command_line, landscape):
+    results = command_line.results("fit", **landscape.inputs, MEAN="maps/best.tif", REPORT="")
+    assert Path(results["UNCERTAINTY"]).parent == command_line.folder / "maps/habitatmc-fit-best"
+    assert [path.name for path in command_line.folder.iterdir()] == ["maps"]
+
+
 def test_outputs_can_be_moved_added_and_declined(command_line, landscape):
     results = command_line.results(
         "montecarlo",

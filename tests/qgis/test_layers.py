@@ -1,5 +1,6 @@
 """What QGIS knows about a layer counts."""
 
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -97,6 +98,27 @@ def test_a_download_with_a_stray_quote_loses_no_row(run, landscape, tmp_path, na
     path = tmp_path / name
     path.write_text("\n".join(["locality\tdecimalLatitude\tdecimalLongitude", *rows]))
     assert run("fit", OCCURRENCES=str(path))["OCCURRENCES_USED"] == RECORDS
+
+
+def test_a_layer_of_points_that_lost_rows_at_a_quote_is_read_from_its_file(
+    run, landscape, tmp_path
+):
+    lines = [f"{x}\t{y}\t{chr(34) * (n == 5)}Old oak" for n, (x, y) in enumerate(landscape.points)]
+    (tmp_path / "a.csv").write_text("\n".join(["east m\tnorth m\tplace", *lines]))
+    options = f"?delimiter=%5Ct&xField=east%20m&yField=north%20m&crs={CRS}"
+    layer = QgsVectorLayer((tmp_path / "a.csv").as_uri() + options, "download", "delimitedtext")
+    assert layer.featureCount() < RECORDS
+    assert run("fit", OCCURRENCES=layer)["OCCURRENCES_USED"] == RECORDS
+    assert f"its file has {RECORDS}" in run.log
+
+
+def test_a_zipped_table_is_refused_and_any_extension_is_read(run, landscape, tmp_path):
+    with zipfile.ZipFile(tmp_path / "download.zip", "w") as archive:
+        archive.write(landscape.records, "records.csv")
+    with pytest.raises(QgsProcessingException, match="unpack it"):
+        run("fit", OCCURRENCES=str(tmp_path / "download.zip"))
+    renamed = shutil.copy(landscape.records, tmp_path / "records.dat")
+    assert run("fit", OCCURRENCES=str(renamed))["OCCURRENCES_USED"] == RECORDS
 
 
 def test_unusual_coordinate_columns_can_be_named(run, landscape, tmp_path):
