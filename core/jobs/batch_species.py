@@ -13,6 +13,7 @@ from ..common.errors import InputError
 from ..common.progress import Note, Progress, Silent
 from ..common.staging import Staging
 from ..common.workers import Workers, stop_signal
+from ..data.settings import PRESENCE_ABSENCE
 from ..data.study import Study
 from ..evaluation.scoring import has_presences
 from ..models.saved import SavedModel
@@ -170,9 +171,12 @@ class _SpeciesRun(ExitStack):
 def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
     scores, suffix = result.scores, "_test" if result.is_held_out else "_train"
     main, *others = (name + suffix for name in result.score_names)
+    study = result.study
+    found = {"presences": int((study.occurrences.response > 0).sum())}
     row = {
         "records_read": int(result.study.ledger.read),
         "records_used": int(result.study.ledger.used),
+        **(found if study.response_type == PRESENCE_ABSENCE else {}),
         "iterations": len(scores),
         main: finite_mean(scores.numbers(main)),
         f"{main}_sd": finite_sd(scores.numbers(main)),

@@ -128,6 +128,10 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Source]) ->
         "A source's share is the part of the map's variance that it causes alone. Interactions are "
         "the part that needs two or more at once. The total share adds a source's interactions to "
         "its own: that much would go if it were free of error.",
+        "To give the choice of method a share, each iteration takes one member of the ensemble at "
+        "random. So these maps vary more than those of a Monte Carlo run, which averages them."
+        if result.inputs.settings.method == "Ensemble"
+        else "",
         _switched_off(result),
     )
     if sources:

@@ -38,11 +38,15 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
 
     page.section("species", "Species")
     page.text("Each name opens that species' own report. Scores are means over its iterations.")
-    shown = ("species", "records_used", "iterations", score, f"{score}_sd", "habitat_mean_km2")
+    shown = ("species", "records_used", "presences", "iterations", score, f"{score}_sd")
     page.table(
         finished,
         "species.csv",
-        columns=[name for name in (*shown, "leading_covariate") if name in table.columns],
+        columns=[
+            name
+            for name in (*shown, "habitat_mean_km2", "leading_covariate")
+            if name in table.columns
+        ],
         headings=HEADINGS,
         links=[_link(report, result) for report in result.reports if report],
     )
@@ -96,11 +100,12 @@ def _worries(result: BatchResult, finished: Table, failed: Table) -> list[str]:
         names = rows.columns["species"]
         return f"{problem} {len(names):,} species: {series(names, 5)}." if names else ""
 
-    few = _rows(finished, finished.numbers("records_used") < FEW_RECORDS)
+    what = "presences" if "presences" in finished.columns else "records_used"
+    few = _rows(finished, finished.numbers(what) < FEW_RECORDS)
     sentences = [
         named(failed, "No model could be made for"),
         result.no_richness,
-        named(few, f"There are fewer than {FEW_RECORDS} records of"),
+        named(few, f"There are fewer than {FEW_RECORDS} {what.removesuffix('_used')} of"),
     ]
     if "auc_test" in finished.columns:
         poor = _rows(finished, finished.numbers("auc_test") < POOR_AUC)
@@ -112,7 +117,8 @@ def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:
     page.section("richness", "Richness")
     page.text(
         "Richness is the sum of the species' mean suitability. It is an expected number of species "
-        "only where the records include absences; from presences alone it ranks places.",
+        "only where a regression or a tree method was fitted to presences and absences; otherwise "
+        "it ranks places.",
         "Its uncertainty takes each species' records as a sample of their own.",
         "It includes the covariance between species that comes from their sharing the noise on "
         "the covariates."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..data.settings import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..data.study import Study
 from ..data.wording import counted
@@ -93,6 +95,17 @@ def resampling(inputs: Inputs) -> str:
     return f"{training}, and tested on {test}." if test else f"{training}; none was held out."
 
 
+def training_share(inputs: Inputs) -> float:
+    """The share of the records that an iteration trains on."""
+    settings = inputs.settings
+    return {
+        "Bootstrap": 1 - 1 / math.e,
+        "Random split": settings.percent_training / 100,
+        "Leave-p-out": 1 - settings.leave_out / presences(inputs.study),
+        "None": 1.0,
+    }.get(settings.validation, 1 - 1 / settings.folds)
+
+
 def sampling_caveat(inputs: Inputs) -> str:
     """Why the spread is not the sampling error of the full data; empty where it estimates that."""
     name, settings = inputs.settings.validation, inputs.settings
@@ -103,11 +116,7 @@ def sampling_caveat(inputs: Inputs) -> str:
         )
     if name == "Bootstrap":
         return ""
-    shares = {
-        "Random split": settings.percent_training / 100,
-        "Leave-p-out": 1 - settings.leave_out / presences(inputs.study),
-    }
-    share = shares.get(name, 1 - 1 / settings.folds)
+    share = training_share(inputs)
     # Halves of the data differ by about the sampling error of the whole.
     if share == 0.5:
         return ""

@@ -9,6 +9,7 @@ from ..common.progress import Note
 from ..data import ledger as reasons
 from ..data.settings import PRESENCE_ONLY
 from ..data.wording import counted
+from ..models.registry import methods_used
 from ..simulation.results import Inputs, RunResult, Sensitivity
 from . import design
 from .convergence import Convergence
@@ -30,6 +31,8 @@ BENCHMARKS = {
     "explained_deviance": (0.0, 0.1, 0.2),
     "kappa": (0.0, 0.4, 0.2),
 }
+# These fit their own records almost perfectly by design, however well they predict others.
+MEMORISING = {"Random forest", "Boosted trees"}
 FEW_RECORDS = 30
 WORRYING_LOSS = 0.2
 WORRYING_MAP_ERROR = 0.15
@@ -171,7 +174,9 @@ def _score_worries(result: RunResult) -> list[str]:
         sentences.append(f"With {mean}, the model is weak. Treat the map with caution.")
     elif score.lower <= chance and result.inputs.settings.validation != "Leave-p-out":
         sentences.append(f"By {label(column)}, some iterations do no better than chance.")
-    if (trained := spread_of(f"{name}_train")) and trained.mean - score.mean > excess:
+    trained = spread_of(f"{name}_train")
+    memorises = MEMORISING & {method.name for method in methods_used(result.inputs.settings)}
+    if trained and trained.mean - score.mean > excess and not memorises:
         sentences.append(
             f"The model overfits: its {label(name)} is {number(float(trained.mean))} in training "
             f"but {number(float(score.mean))} on held-out points."

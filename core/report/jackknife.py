@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..data.wording import counted
-from ..simulation.results import Jackknife, JackknifeResult
+from ..simulation.results import Inputs, Jackknife, JackknifeResult
 from . import design
 from .covariate_sections import add_jackknife
 from .destination import Destination
@@ -32,7 +32,7 @@ def write_jackknife_report(result: JackknifeResult, destination: Destination) ->
             0,
             "Nothing was held out: these are training scores, which favour large subsets.",
         )
-    page.summary([*_covariate_findings(jackknife), *_subset_findings(jackknife)], worries)
+    page.summary([*_covariate_findings(jackknife), *_subset_findings(jackknife, inputs)], worries)
     add_jackknife(page, inputs, jackknife)
     add_inputs(page, inputs)
     page.write()
@@ -57,14 +57,16 @@ def _covariate_findings(jackknife: Jackknife) -> list[str]:
     return sentences
 
 
-def _subset_findings(jackknife: Jackknife) -> list[str]:
+def _subset_findings(jackknife: Jackknife, inputs: Inputs) -> list[str]:
     """The best subset, and the smallest within one standard error of it."""
     subsets = jackknife.subsets
     if subsets is None or len(subsets) == 1:
         return []
     names, scores = subsets.columns["covariates"], subsets.numbers(jackknife.score)
     sentences = [f"The best of {len(subsets):,} subsets is {names[0]}, with {number(scores[0])}."]
-    error = subsets.numbers(f"{jackknife.score}_sd")[0] / math.sqrt(jackknife.iterations)
+    # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
+    tested = 1 if inputs.study.validation is not None else 1 - design.training_share(inputs)
+    error = subsets.numbers(f"{jackknife.score}_sd")[0] * math.sqrt(tested)
     sizes = np.where(scores >= scores[0] - error, subsets.numbers("count"), np.inf)
     if smallest := int(sizes.argmin()):
         sentences.append(

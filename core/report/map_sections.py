@@ -10,6 +10,7 @@ from ..common.tables import Table
 from ..data.settings import CLASSES, COUNTS, PRESENCE_ONLY
 from ..data.study import Study
 from ..evaluation.scoring import has_presences
+from ..models.options import SCALES
 from ..simulation.results import HabitatArea, MapPreviews
 from .colouring import Classes, Colouring, Ramp
 from .design import BANDS, LEFT_OUT
@@ -137,7 +138,7 @@ def add_maps(
         if iterations == 1
         else f"Each cell sums up {iterations:,} iterations. {BANDS} {LEFT_OUT}",
         "Suitability ranks places; it is not the chance of finding the species."
-        if quantity.response_type == PRESENCE_ONLY
+        if quantity.response_type == PRESENCE_ONLY or quantity.scale in SCALES
         else "",
         "These are previews of the rasters, at a coarser grain." if maps.step > 1 else "",
     )

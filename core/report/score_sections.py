@@ -29,7 +29,7 @@ MEANINGS = {
     "auc": "0.5 is chance, 1 a perfect ranking",
     "somers_d": "2 × AUC − 1",
     "tss": "At the best threshold; 0 is chance",
-    "kappa": "0 is chance; the maximum, for presences",
+    "kappa": "0 is chance; presences use the best threshold",
     "boyce": "1: records grow denser with suitability",
     "gain": "Mean log density over a flat map's",
     "omission": "Share of presences outside habitat",
@@ -62,8 +62,8 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
         "Each iteration tests on so few records that the pooled scores are the ones to read."
         if result.inputs.settings.validation == "Leave-p-out" and result.study.validation is None
         else "",
-        "Held-out records lie among the training ones, so expect less in a new region; Spatial "
-        "blocks is the harder test."
+        "Held-out records come from the same region as training ones, so expect less in a new "
+        "one; Spatial blocks is the harder test."
         if result.is_held_out and by_chance
         else "",
         sampling_caveat(result.inputs) if len(result.scores) > 1 else "",

@@ -157,3 +157,11 @@ def test_categorical_columns_may_come_in_any_collection(categorical):
 def test_arrays_that_could_be_misread_are_refused(presence, categorical, cause):
     with pytest.raises(InputError, match=cause):
         fit("Maxent", presence, [[1, 1], [5, 2], [9, 3]], categorical)
+
+
+@pytest.mark.parametrize("method", ["HEMI", "Maxent", "Random forest"])
+def test_one_stray_value_does_not_flatten_the_model(method):
+    rows = np.random.default_rng(0).normal(size=(5000, 1))
+    model = fit(method, rows[np.abs(rows[:, 0] - 1) < 0.3][:100], [*rows, [-9999]], trees=50)
+    inside, *outside = model.predict([[1], [0], [2]])
+    assert inside > 2 * max(outside)

@@ -141,6 +141,7 @@ RECIPES = {
     "many_covariates": lambda runs: (core.run_monte_carlo, runs.many(101)),
     "hostile": lambda runs: (core.run_monte_carlo, runs.hostile()),
     "absences": _survey("Presence and absence", "GLM"),
+    "absences_cloglog": _survey("Presence and absence", "HEMI"),
     "counts": _survey("Counts", "GLM"),
     "continuous": _survey("Continuous", "Linear"),
     "classes": _survey("Classes", "CART"),

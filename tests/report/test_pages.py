@@ -8,7 +8,12 @@ import numpy as np
 import pytest
 
 from habitatmc.core.common.tables import Table
-from habitatmc.core.report import Destination, write_attribution_report, write_run_report
+from habitatmc.core.report import (
+    Destination,
+    write_attribution_report,
+    write_jackknife_report,
+    write_run_report,
+)
 from habitatmc.tests.report.runs import HOSTILE, HOSTILE_SPECIES, NEED_TREES, RECIPES, ParsedPage
 
 
@@ -274,3 +279,39 @@ def test_screening_gives_the_suggested_set(runs):
 )
 def test_methods_name_only_the_errors_that_were_used(runs, name, families):
     assert sorted(set(re.findall("binomial|Poisson|Gaussian", runs.page(name).text))) == families
+
+
+def test_a_forest_is_not_blamed_for_fitting_its_own_records(runs, tmp_path):
+    pytest.importorskip("sklearn")
+    result = runs["forest"].result
+    scores = with_scores(result, auc_test=np.full(8, 0.85), auc_train=np.ones(8))
+    assert "overfits" not in rewritten(result, tmp_path, scores=scores).sections["summary"]
+
+
+@pytest.mark.parametrize("iterations", [10, 1000])
+def test_more_iterations_do_not_shrink_the_error_of_a_subset(runs, tmp_path, iterations):
+    result = runs["jackknife"].result
+    subsets = result.jackknife.subsets
+    made_up = {
+        "auc_test": 0.9 - 0.02 * np.arange(63),
+        "auc_test_sd": np.full(63, 0.05),
+        "count": np.array([6, 3, 1] + [2] * 60),
+    }
+    jackknife = replace(
+        result.jackknife, iterations=iterations, tried=Table(subsets.columns | made_up)
+    )
+    page = rewritten(result, tmp_path, write_jackknife_report, jackknife=jackknife)
+    assert f"error of that is {subsets.columns['covariates'][1]}," in page.sections["summary"]
+
+
+def test_cloglog_is_no_probability_even_with_absences(runs):
+    assert "not the chance" in runs.page("absences_cloglog").sections["maps"]
+    assert "not the chance" not in runs.page("absences").sections["maps"]
+
+
+def test_attribution_names_the_scale_and_how_it_treats_an_ensemble(runs, tmp_path):
+    result = runs["attribution"].result
+    assert "Suitability (cloglog)" in runs.page("attribution").figure_texts("map_mean")
+    inputs = replace(result.inputs, settings=replace(result.inputs.settings, method="Ensemble"))
+    page = rewritten(result, tmp_path, write_attribution_report, inputs=inputs)
+    assert "one member of the ensemble" in page.sections["shares"]

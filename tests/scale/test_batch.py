@@ -138,3 +138,13 @@ def test_species_share_each_reading_and_few_files_are_open(tmp_path, monkeypatch
     assert len(reads) == 3 + 1  # Once for each group, and once for richness.
     assert max(open_files) - before <= 4 * batch.GROUP_SPECIES + 10
     assert np.ptp(open_files[:3]) <= 2
+
+
+def test_a_species_is_rare_by_its_presences_however_many_its_absences(tmp_path):
+    _, x, y = zip(*some_records(), strict=True)
+    seen = [int(index < 8) for index in range(len(x))]
+    layer = PointSource(crs=UTM, columns={"taxon": ["Rara"] * len(x), "x": x, "y": y, "seen": seen})
+    job = run_batch(settings_in(tmp_path, occurrences=layer, response_field="seen", outputs={}))
+    (row,) = read_table(job.files["TABLE"])
+    assert int(row["presences"]) <= 8 < 30 < int(row["records_used"])
+    assert "fewer than 30 presences of 1 species" in Path(job.files["REPORT"]).read_text("utf-8")
