@@ -79,18 +79,15 @@ class PrepareOccurrences(HabitatAlgorithm):
         from ..core.jobs.prepare import PrepareSettings, kept_records, prepare_occurrences
 
         settings, progress = PrepareSettings(**inputs), Progress(call)
-        prepared = prepare_occurrences(settings, progress.part(0, 0.2))
+        prepared = prepare_occurrences(settings, progress.part(0, 0.1))
         ledger, folder = prepared.ledger, paths[OUTPUT_FOLDER.name]
         results = {OCCURRENCES_USED.name: ledger.used, OUTPUT_FOLDER.name: folder}
         # Writing takes most of the time, and a kept record has more to write than a dropped one.
         split = 1 - 0.3 * len(ledger.dropped_records) / ledger.read
         if paths[OUTPUT.name] is not None:
-            table, xy = kept_records(
-                settings.occurrences, prepared, (GEOMETRY_X, GEOMETRY_Y), progress.part(0.2, 0.45)
-            )
-            results[OUTPUT.name] = OUTPUT.write(
-                table, xy, ledger.crs, call, folder, progress.part(0.45, split)
-            )
+            without = GEOMETRY_X, GEOMETRY_Y
+            kept = kept_records(settings.occurrences, prepared, without, progress.part(0.1, 0.25))
+            results[OUTPUT.name] = OUTPUT.write(kept, call, folder, progress.part(0.25, split))
         if paths[DROPPED.name] is not None:
             results[DROPPED.name] = write_dropped(ledger, call, folder, progress.part(split, 1))
         return Finished(results)

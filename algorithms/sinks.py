@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,13 +32,17 @@ from .call import Call, on_command_line
 from .outputs import Output
 
 if TYPE_CHECKING:
-    from ..core.common.tables import Table
+    from ..core.data.point_tables import PointTable
     from ..core.data.study import Ledger
 
 # QGIS's form for a destination that is not a plain file, such as memory: or ogr:dbname=...
 PROVIDER = re.compile(r"\w{3,}:")
 SHAPEFILE_EXTRAS = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
-ROWS_AT_A_TIME = 5000
+FIELD_TYPES = {
+    int: QMetaType.Type.LongLong,
+    float: QMetaType.Type.Double,
+    str: QMetaType.Type.QString,
+}
 
 
 class PointLayer(Output):
@@ -76,29 +79,21 @@ class PointLayer(Output):
                 "give the layer a new name.",
             )
 
-    def write(
-        self,
-        table: Table,
-        xy: tuple[str, str],
-        crs: str,
-        call: Call,
-        folder: str,
-        progress: Progress,
-    ) -> str:
+    def write(self, points: PointTable, call: Call, folder: str, progress: Progress) -> str:
         """Write a point for each row, and return the layer's source."""
         destination, path = self.given(call), self.read(call)
         if not path:
             # A temporary layer would not outlast qgis_process.
             is_fleeting = on_command_line() and not PROVIDER.match(str(destination))
             if destination is not None and not is_fleeting:
-                return self._fill(call.parameters[self.name], table, xy, crs, call, progress)
+                return self._fill(call.parameters[self.name], points, call, progress)
             path = str(Path(folder, f"{self.name.lower()}.gpkg"))
         with Staging(call.algorithm.input_files) as staging:
             staged = staging.path(path)
             if staged.suffix.lower() == ".csv":
-                table.write(staged)
+                points.write_csv(staged, progress)
             else:
-                self._fill(str(staged), table, xy, crs, call, progress)
+                self._fill(str(staged), points, call, progress)
             # Some formats, such as shapefiles, are several files.
             companions = {Path(path).with_name(f.name) for f in staged.parent.iterdir()}
             for companion in companions - {Path(path).with_name(staged.name)}:
@@ -110,34 +105,24 @@ class PointLayer(Output):
                     stale.unlink()
         return path
 
-    def _fill(
-        self,
-        destination: Any,
-        table: Table,
-        xy: tuple[str, str],
-        crs: str,
-        call: Call,
-        progress: Progress,
-    ) -> str:
+    def _fill(self, destination: Any, points: PointTable, call: Call, progress: Progress) -> str:
         fields = QgsFields()
-        for name, cells in table.columns.items():
-            fields.append(QgsField(name, _field_type(cells)))
+        for name, kind in points.types.items():
+            fields.append(QgsField(name, FIELD_TYPES[kind]))
         sink, layer = call.algorithm.parameterAsSink(
             {self.name: destination},
             self.name,
             call.context,
             fields,
             Qgis.WkbType.Point,
-            QgsCoordinateReferenceSystem(crs),
+            QgsCoordinateReferenceSystem(points.crs),
             QgsFeatureSink.SinkFlag.RegeneratePrimaryKey,
         )
-        x, y = (list(table.columns).index(name) for name in xy)
-        rows, is_written = iter(table.rows()), True
-        for start in range(0, len(table), ROWS_AT_A_TIME):
-            progress.reach(start / len(table))
-            features = [_feature(row, x, y) for row in islice(rows, ROWS_AT_A_TIME)]
-            is_written = is_written and sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert)
-        progress.check()
+        x, y = map(list(points.types).index, (points.x, points.y))
+        is_written = all(
+            sink.addFeatures([_feature(row, x, y) for row in rows], QgsFeatureSink.Flag.FastInsert)
+            for rows in points.batches(progress)
+        )
         require(
             is_written and sink.flushBuffer(),
             f"{self.name} could not be written: {sink.lastError()}",
@@ -153,13 +138,6 @@ def _feature(row: tuple[Any, ...], x: int, y: int) -> QgsFeature:
     return feature
 
 
-def _field_type(cells: Any) -> QMetaType.Type:
-    kinds = set(map(type, cells if isinstance(cells, list) else cells.tolist())) - {type(None)}
-    if kinds == {int}:
-        return QMetaType.Type.LongLong
-    return QMetaType.Type.Double if kinds and kinds <= {int, float} else QMetaType.Type.QString
-
-
 DROPPED = PointLayer(
     "DROPPED",
     "Dropped records",
@@ -169,4 +147,6 @@ DROPPED = PointLayer(
 
 
 def write_dropped(ledger: Ledger, call: Call, folder: str, progress: Progress) -> str:
-    return DROPPED.write(ledger.dropped_records, ("x", "y"), ledger.crs, call, folder, progress)
+    from ..core.data.point_tables import PointTable
+
+    return DROPPED.write(PointTable.of_dropped(ledger), call, folder, progress)

@@ -6,10 +6,13 @@ from pathlib import Path
 from processing.modeler.ModelerDialog import ModelerDialog
 from qgis.core import QgsProject
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar, QWidget
-from qgis.utils import iface
+from qgis.utils import iface, plugins
 
+from habitatmc.tests.editor import helper
 from habitatmc.tests.qgis import window
 from habitatmc.tests.qgis.helper import ROOT
+from habitatmc.ui.editor import EditorWindow
+from habitatmc.ui.editor.layer_dialog import LayerDialog
 
 PICTURES = ROOT / "docs" / "tutorial"
 COVARIATES = ("temperature", "precipitation", "slope", "radiation", "soil_ph", "landcover")
@@ -48,6 +51,23 @@ def run(algorithm: str, **parameters: object) -> dict:
     return results
 
 
+def edit_a_curve() -> None:
+    plugins["habitatmc"].editor_action.trigger()
+    (editor,) = iface.mainWindow().findChildren(EditorWindow)
+
+    def choose(dialog: LayerDialog) -> None:
+        dialog.covariates.tick(ids(list(COVARIATES)), ["landcover"])
+        dialog.accept()
+
+    editor.resize(1060, 620)
+    with helper.answering(choose):
+        helper.click(editor, editor.commands.new)
+    helper.drag(helper.plot_of(editor, "radiation"), 3, 1, 0.3)
+    window.pause(0.5)
+    editor.grab().save(str(ROOT / "docs" / "editor" / "window.png"))
+    editor.hide()
+
+
 def follow_tutorial() -> None:
     PICTURES.mkdir(exist_ok=True)
     main, folder = iface.mainWindow(), Path(tempfile.mkdtemp())
@@ -56,6 +76,7 @@ def follow_tutorial() -> None:
     run("sampledata", OUTPUT_FOLDER=str(folder / "data"))
     show_only("occurrences", "temperature")
     save(main, "sample")
+    edit_a_curve()
 
     present = ids(list(COVARIATES))
     (points,) = ids(["occurrences"])

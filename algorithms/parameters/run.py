@@ -70,7 +70,8 @@ THRESHOLD = (
         "THRESHOLD_RULE",
         "Habitat threshold",
         "How suitable a cell must be to count as habitat. Max TSS best separates the records from "
-        "the background. The 10th percentile keeps nine in ten training records inside.",
+        "the background. The 10th percentile keeps nine in ten training records inside. "
+        "Automatic is Max TSS, or the rule of a saved model that is not refitted.",
         choices=THRESHOLD_RULES,
         advanced=True,
     ),

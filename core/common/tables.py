@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,12 @@ class Table:
             writer = csv.writer(file)
             writer.writerow(map(_cell, self.columns))
             writer.writerows(zip(*map(_cells, self.columns.values()), strict=True))
+
+
+def write_rows(path: Path, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """For a table that is too large to hold."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(map(_cell, row) for row in chain([names], rows))
 
 
 def _cells(column: Any) -> Iterable[Any]:

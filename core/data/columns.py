@@ -24,10 +24,10 @@ from .text_tables import (
     rows_below,
     split_line,
 )
-from .values import as_field, decimal_mark
+from .values import as_field, decimal_mark, field_type, widest_type
 from .wording import counted, listed
 
-ROWS_AT_A_TIME = 5000
+ROWS_AT_A_TIME = 1000
 SUFFIXES = ("", "dd", "deg", "wgs84")
 LONGITUDES = tuple(
     name + suffix
@@ -90,34 +90,50 @@ def read_columns(
     return {key: Column(names[place].strip(), column) for (key, place), column in found}, starts
 
 
-def read_all_columns(
-    source: PointSource, label: str, progress: Progress, is_wanted: Sequence[bool]
-) -> dict[str, Sequence[Any]]:
-    """Every named column, in the wanted rows of `read_columns`. A repeated name gets a number.
+def read_fields(
+    source: PointSource, label: str, is_wanted: Sequence[bool], progress: Progress
+) -> tuple[dict[str, type], Iterator[dict[str, Sequence[Any]]]]:
+    """The type of every named column, and then its wanted rows of `read_columns`, in batches.
 
-    A column of a text file that holds only numbers is given as numbers.
+    A text file is read twice, so that a large one is never held whole.
     """
     if source.columns is not None:
-        return {name: list(compress(cells, is_wanted)) for name, cells in source.columns.items()}
+        whole = {name: list(compress(cells, is_wanted)) for name, cells in source.columns.items()}
+        return {name: field_type(cells) for name, cells in whole.items()}, iter([whole])
+    with _open_table(source, label) as (names, first, _):
+        places = _coordinate_places(names, source).values()
+        mark = decimal_mark(*([row[place] for row in first] for place in places))
+    seen: dict[str, set[type]] = {}
+    for batch in _text_batches(source, label, is_wanted, progress):
+        for name, cells in batch.items():
+            if str not in seen.setdefault(name, set()):
+                seen[name] |= set(map(type, as_field(cells, mark)))
+    types = {name: widest_type(kinds) for name, kinds in seen.items()}
+    batches = (
+        {n: cells if types[n] is str else as_field(cells, mark) for n, cells in batch.items()}
+        for batch in _text_batches(source, label, is_wanted, Progress())
+    )
+    return types, batches
+
+
+def _text_batches(
+    source: PointSource, label: str, is_wanted: Sequence[bool], progress: Progress
+) -> Iterator[dict[str, Sequence[str]]]:
+    """A repeated name gets a number."""
     with _open_table(source, label) as (names, _, rows):
-        coordinates = _coordinate_places(names, source).values()
-        named = [place for place, name in enumerate(names) if name.strip()]
-        places = list(dict.fromkeys([*coordinates, *named]))
-        cells: list[list[Any]] = [[] for _ in places]
+        named: dict[str, int] = {}
+        for place, name in enumerate(map(str.strip, names)):
+            while name in named:
+                name = f"{name}_{place + 1}"
+            if name:
+                named[name] = place
+        places = [_coordinate_places(names, source)["x"], *named.values()]
         flags, done = iter(is_wanted), 0
         for batch in _batches(rows, names, places, []):
             done += len(batch)
-            progress.reach(0.8 * done / len(is_wanted))
-            _append(cells, list(compress(batch, flags)))
-    mark = decimal_mark(*cells[:2])
-    columns: dict[str, Sequence[Any]] = {}
-    for place in named:
-        progress.reach(0.8 + 0.2 * len(columns) / len(named))
-        name, position = names[place].strip(), places.index(place)
-        while name in columns:
-            name = f"{name}_{place + 1}"
-        columns[name] = cells[position] = as_field(cells[position], mark)
-    return columns
+            progress.reach(done / len(is_wanted))
+            if columns := list(zip(*compress(batch, flags), strict=True))[1:]:
+                yield dict(zip(named, columns, strict=True))
 
 
 @contextmanager
@@ -233,9 +249,12 @@ def _gather(
 ) -> list[list[str]]:
     columns: list[list[str]] = [[] for _ in places]
     slipped: list[tuple[int, int]] = []
+    seen: dict[str, str] = {}
     for batch in _batches(rows, names, places, slipped):
         progress.check()
-        _append(columns, batch)
+        for position, cells in enumerate(zip(*batch, strict=True)):
+            # Beyond the coordinates, values repeat: one copy of each is enough.
+            columns[position] += cells if position < 2 else map(seen.setdefault, cells, cells)
     if slipped:
         problem = (
             f"Line {slipped[0][0]} of {file} has {slipped[0][1]} values under {len(names)} column "
@@ -265,10 +284,3 @@ def _batches(
             yield batch
             batch = []
     yield batch
-
-
-def _append(columns: list[list[str]], batch: list[tuple[str, ...]]) -> None:
-    seen: dict[str, str] = {}
-    for position, cells in enumerate(zip(*batch, strict=True)):
-        # Beyond the coordinates, values repeat: one copy of each is enough.
-        columns[position] += cells if position < 2 else map(seen.setdefault, cells, cells)

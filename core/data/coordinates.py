@@ -63,6 +63,11 @@ def unit_size(crs: str) -> float:
     return float(_parsed(crs).units_factor[1]) if crs else 1.0
 
 
+def unit_name(crs: str) -> str:
+    name = _parsed(crs).units_factor[0] if crs else "metre"
+    return name.replace("foot", "feet") if "foot" in name else f"{name.lower()}s"
+
+
 def full_turn(crs: str) -> float:
     """The step in x that comes back to the same place, or 0 where there is none."""
     return round(2 * np.pi / unit_size(crs), 6) if is_geographic(crs) else 0.0

@@ -42,7 +42,8 @@ class Grid:
     def describe(self) -> str:
         return (
             f"{self.width:,} by {self.height:,} cells of {self.transform.a:.6g} by "
-            f"{-self.transform.e:.6g}, {coordinates.crs_name(self.crs)}"
+            f"{-self.transform.e:.6g} {coordinates.unit_name(self.crs)}, "
+            f"{coordinates.crs_name(self.crs)}"
         )
 
     def cropped(self, window: Window) -> Grid:

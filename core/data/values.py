@@ -102,11 +102,18 @@ def parse_column(
     return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
 
 
-def as_field(cells: list[str], table_mark: str) -> list[Any]:
+def field_type(cells: Sequence[Any]) -> type:
+    return widest_type(set(map(type, cells.tolist() if isinstance(cells, np.ndarray) else cells)))
+
+
+def widest_type(kinds: set[type]) -> type:
+    """int, float or str: the one that holds cells of all these types."""
+    kinds = kinds - {type(None)}
+    return int if kinds == {int} else float if kinds and kinds <= {int, float} else str
+
+
+def as_field(cells: Sequence[str], table_mark: str) -> Sequence[Any]:
     """The cells as numbers if all are numbers or gaps, and else as they are."""
-    first = map(as_text, set(cells[:CELLS_TO_JUDGE]))
-    if not all(looks_like_number(text) for text in first if text):
-        return cells
     distinct = list(set(cells))
     if CODE.search("\n".join(distinct)):
         return cells
@@ -115,7 +122,7 @@ def as_field(cells: list[str], table_mark: str) -> list[Any]:
     except InputError:
         return cells
     known = numbers.values[~np.isnan(numbers.values)]
-    if numbers.unreadable or not known.size:
+    if numbers.unreadable:
         return cells
     kind = int if (known == known.round()).all() else float
     values = (None if math.isnan(value) else kind(value) for value in numbers.values.tolist())

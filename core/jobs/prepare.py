@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +12,12 @@ from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
 from ..common.tables import Table
 from ..common.workers import thread_workers
-from ..data.columns import read_all_columns
+from ..data.columns import read_fields
 from ..data.coordinates import chord, is_geographic, positions
 from ..data.landscape import survey_landscape
 from ..data.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
 from ..data.placing import Placed, invalid_coordinates, place_records, records_crs
+from ..data.point_tables import PointTable
 from ..data.raster_files import raster_environment
 from ..data.records import Records, read_records
 from ..data.settings import DataSettings
@@ -86,14 +87,24 @@ def prepare_occurrences(settings: PrepareSettings, progress: Progress | None = N
 
 def kept_records(
     source: PointSource, prepared: Prepared, without: Collection[str], progress: Progress
-) -> tuple[Table, tuple[str, str]]:
-    """The kept records with their fields, and the names of the two that hold the coordinates."""
+) -> PointTable:
+    """The kept records with all their fields but those `without`."""
     x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
     is_kept = np.zeros(prepared.ledger.read, bool)
     is_kept[prepared.kept] = True
-    columns = read_all_columns(source, "OCCURRENCES", progress, is_kept.tolist())
-    fields = {n: cells for n, cells in columns.items() if n.lower() not in (x, y, *without)}
-    return Table({**fields, x: prepared.x, y: prepared.y}), (x, y)
+    types, batches = read_fields(source, "OCCURRENCES", is_kept.tolist(), progress)
+    types = {name: kind for name, kind in types.items() if name.lower() not in (x, y, *without)}
+
+    def parts() -> Iterator[Table]:
+        stop = 0
+        for batch in batches:
+            start, stop = stop, stop + len(Table(batch))
+            # The coordinates are fields too, or a CSV would lose them.
+            places = {x: prepared.x[start:stop], y: prepared.y[start:stop]}
+            yield Table({**{name: batch[name] for name in types}, **places})
+
+    types_with_places = {**types, x: float, y: float}
+    return PointTable(types_with_places, parts(), len(prepared.kept), x, y, prepared.ledger.crs)
 
 
 def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> tuple[Tally, str]:

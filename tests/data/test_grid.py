@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from rasterio.transform import Affine
 from rasterio.warp import transform
 
 from habitatmc.core.data.coordinates import as_wkt, transformed
@@ -100,3 +101,11 @@ def test_points_that_a_crs_cannot_hold_do_not_take_the_others_with_them():
     x, _ = transformed(WGS84, "+proj=ortho +lon_0=10 +datum=WGS84", longitude, np.zeros(1000))
     assert np.isnan(x[1::2]).all()
     np.testing.assert_allclose(x[::2], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("crs", "unit"), [("EPSG:4326", "degrees"), ("EPSG:2263", "US survey feet"), ("", "metres")]
+)
+def test_a_grid_is_described_with_its_unit(crs, unit):
+    grid = Grid(as_wkt(crs), Affine(2, 0, 0, 0, -2, 10), 3, 4)
+    assert f"3 by 4 cells of 2 by 2 {unit}, " in grid.describe()

@@ -5,7 +5,7 @@ import pytest
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.data.columns import read_all_columns
+from habitatmc.core.data.columns import ROWS_AT_A_TIME, read_fields
 from habitatmc.core.data.number_tables import parse_number, read_number_table
 from habitatmc.core.data.records import read_records
 from habitatmc.core.data.snapshots import write_points
@@ -88,20 +88,34 @@ def test_tables_that_cannot_be_read_say_why(tmp_path, text, encoding, message):
         read(tmp_path, text, encoding=encoding)
 
 
-def test_all_columns_have_the_rows_of_the_records(tmp_path):
+def fields(tmp_path, text, is_wanted):
+    types, batches = read_fields(table(tmp_path / "p.csv", text), "", is_wanted, Progress())
+    batches = list(batches)
+    return types, {name: [cell for batch in batches for cell in batch[name]] for name in types}
+
+
+def test_all_fields_have_the_rows_of_the_records(tmp_path):
     text = "Title\nnote,lon,,lat,note\na,1,x,2,b\n\nnote,lon,,lat,note\n,3,y,4\n"
-    source = table(tmp_path / "p.csv", text)
-    columns = read_all_columns(source, "OCCURRENCES", Progress(), [True, True])
+    _, columns = fields(tmp_path, text, [True, True])
     assert columns == {"note": ["a", ""], "lon": [1, 3], "lat": [2, 4], "note_5": ["b", ""]}
-    assert read_all_columns(source, "OCCURRENCES", Progress(), [False, True])["lon"] == [3]
+    assert fields(tmp_path, text, [False, True])[1]["lon"] == [3]
     assert len(read(tmp_path, text)) == 2
 
 
-def test_all_columns_give_numbers_as_numbers_and_labels_as_text(tmp_path):
+def test_fields_give_numbers_as_numbers_and_labels_as_text(tmp_path):
     text = "lon;lat;radius;sheet;plot;id\n-1,5;2,25;1,250;007;12E3;1\n3,5;4,5;NA;8;4;A2\n"
-    columns = read_all_columns(table(tmp_path / "p.csv", text), "", Progress(), [True, True])
+    _, columns = fields(tmp_path, text, [True, True])
     assert (columns["lon"], columns["radius"]) == ([-1.5, 3.5], [1.25, None])
     assert [columns[name][0] for name in ("sheet", "plot", "id")] == ["007", "12E3", "1"]
+
+
+def test_a_fields_type_suits_its_last_row_too(tmp_path):
+    count = 2 * ROWS_AT_A_TIME
+    text = "x,y,late,id\n" + "".join(f"{n},1,,5\n" for n in range(count)) + "0,1.5,7,A\n"
+    types, columns = fields(tmp_path, text, [n % 2 == 0 for n in range(count + 1)])
+    assert types == {"x": int, "y": float, "late": int, "id": str}
+    assert columns["x"] == [*range(0, count, 2), 0]
+    assert (columns["id"][0], columns["late"][0], columns["late"][-1]) == ("5", None, 7)
 
 
 def test_a_missing_file_or_field_is_named(tmp_path):

@@ -139,7 +139,7 @@ def test_a_shapefile_is_replaced_whole_or_not_at_all(run, tmp_path):
     assert "kept.qix" in before
 
     feedback = QgsProcessingFeedback()
-    feedback.progressChanged.connect(lambda percent: percent >= 45 and feedback.cancel())
+    feedback.progressChanged.connect(lambda percent: percent >= 20 and feedback.cancel())
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         run("prepareoccurrences", feedback, OUTPUT=str(path), THIN_DISTANCE=5000)
     assert {file.name: file.read_bytes() for file in path.parent.iterdir()} == before
