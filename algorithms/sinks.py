@@ -22,6 +22,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProviderRegistry,
     QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType
 
@@ -94,6 +95,11 @@ class PointLayer(Output):
                 points.write_csv(staged, progress)
             else:
                 self._fill(str(staged), points, call, progress)
+                # Some formats are written as they close, and a failure then goes unreported.
+                require(
+                    _holds(staged, points.count),
+                    f"{self.name} could not be written whole; the disk may be full.",
+                )
             # Some formats, such as shapefiles, are several files.
             companions = {Path(path).with_name(f.name) for f in staged.parent.iterdir()}
             for companion in companions - {Path(path).with_name(staged.name)}:
@@ -128,6 +134,13 @@ class PointLayer(Output):
             f"{self.name} could not be written: {sink.lastError()}",
         )
         return layer
+
+
+def _holds(path: Path, count: int) -> bool:
+    options = QgsVectorLayer.LayerOptions(False)
+    options.skipCrsValidation = True
+    # Some formats cannot hold an empty layer.
+    return not count or QgsVectorLayer(str(path), "", "ogr", options).featureCount() == count
 
 
 def _feature(row: tuple[Any, ...], x: int, y: int) -> QgsFeature:

@@ -98,7 +98,9 @@ def read_fields(
     A text file is read twice, so that a large one is never held whole.
     """
     if source.columns is not None:
-        whole = {name: list(compress(cells, is_wanted)) for name, cells in source.columns.items()}
+        whole: dict[str, Sequence[Any]] = {
+            name: list(compress(cells, is_wanted)) for name, cells in source.columns.items()
+        }
         return {name: field_type(cells) for name, cells in whole.items()}, iter([whole])
     with _open_table(source, label) as (names, first, _):
         places = _coordinate_places(names, source).values()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
 from ..common.tables import Table
 from ..common.workers import thread_workers
-from ..data.columns import read_fields
+from ..data.columns import LATITUDES, LONGITUDES, read_fields
 from ..data.coordinates import chord, is_geographic, positions
 from ..data.landscape import survey_landscape
 from ..data.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
@@ -24,10 +25,13 @@ from ..data.settings import DataSettings
 from ..data.sources import PointSource
 from ..data.species import choose_species, split_species
 from ..data.study import Ledger
+from ..data.text_tables import plain_name
 from ..data.thinning import thinned_out
+from ..data.values import parse_column
 from ..data.wording import counted
 
 MAX_DISTANCE = 20_000_000
+SAME_COORDINATE = 1e-5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +96,8 @@ def kept_records(
     x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
     is_kept = np.zeros(prepared.ledger.read, bool)
     is_kept[prepared.kept] = True
+    if source.columns is not None:
+        source = replace(source, columns=_without_rivals(source.columns, source, x, y))
     types, batches = read_fields(source, "OCCURRENCES", is_kept.tolist(), progress)
     types = {name: kind for name, kind in types.items() if name.lower() not in (x, y, *without)}
 
@@ -105,6 +111,23 @@ def kept_records(
 
     types_with_places = {**types, x: float, y: float}
     return PointTable(types_with_places, parts(), len(prepared.kept), x, y, prepared.ledger.crs)
+
+
+def _without_rivals(
+    columns: Mapping[str, Sequence[Any]], source: PointSource, x: str, y: str
+) -> dict[str, Sequence[Any]]:
+    """Rename the fields that would pass for the coordinates, but hold other values.
+
+    That is so when points were moved in QGIS, and their fields were left as they were.
+    """
+    renamed = {}
+    for axis, own, usual in ((x, source.x_field, LONGITUDES), (y, source.y_field, LATITUDES)):
+        rivals = usual if axis in usual else (axis,)
+        for name in (name for name in columns if own in columns and plain_name(name) in rivals):
+            theirs, ours = (parse_column(columns[n], n, in_degrees=True) for n in (name, own))
+            if not np.allclose(theirs.values, ours.values, 0, SAME_COORDINATE, equal_nan=True):
+                renamed[name] = f"old_{name}"
+    return {renamed.get(name, name): cells for name, cells in columns.items()}
 
 
 def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> tuple[Tally, str]:

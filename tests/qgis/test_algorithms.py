@@ -9,6 +9,8 @@ import pytest
 pytest.importorskip("qgis.core")
 
 from qgis.core import (
+    QgsFeature,
+    QgsGeometry,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -23,6 +25,9 @@ from qgis.core import (
 )
 
 from habitatmc.core import run_sensitivity
+from habitatmc.core.common.progress import Progress
+from habitatmc.core.data.records import read_records
+from habitatmc.core.data.sources import PointSource
 from habitatmc.core.jobs.outputs import DEFAULT_OUTPUTS
 from habitatmc.core.jobs.settings_file import load_settings
 from habitatmc.tests.qgis.helper import RECORDS, read_map, write_raster
@@ -110,6 +115,19 @@ def test_prepared_numbers_stay_numbers(run, tmp_path):
     assert [(row["lon"], row["year"]) for row in rows(table)] == [("-65.4", "1990"), ("-60.5", "")]
     layer = QgsVectorLayer(run("prepareoccurrences", **inputs)["OUTPUT"])
     assert [feature["lat"] for feature in layer.getFeatures('"year" < 2000')] == [-10.25]
+
+
+def test_a_prepared_table_gives_the_places_to_which_points_were_moved(run, tmp_path):
+    fields = "field=decimalLongitude:double&field=decimalLatitude:double"
+    layer, feature = QgsVectorLayer(f"Point?crs=EPSG:4326&{fields}", "a", "memory"), QgsFeature()
+    feature.setAttributes([65.0, -10.0])
+    feature.setGeometry(QgsGeometry.fromWkt("Point(-65 -10)"))
+    layer.dataProvider().addFeature(feature)
+    output = str(tmp_path / "kept.csv")
+    run("prepareoccurrences", OCCURRENCES=layer, COVARIATES=None, OUTPUT=output)
+    assert rows(output)[0]["old_decimalLongitude"] == "65"
+    records = read_records(PointSource(output), "", Progress())
+    assert (records.x[0], records.y[0]) == (-65, -10)
 
 
 def test_both_point_outputs_can_go_to_memory(run):

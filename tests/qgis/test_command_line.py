@@ -3,6 +3,7 @@
 import csv
 import signal
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +97,19 @@ def test_ctrl_c_stops_a_run_and_leaves_nothing(command_line, landscape):
     assert process.returncode == 1
     assert "Cancelled" in errors
     assert not list(command_line.folder.iterdir())
+
+
+@pytest.mark.parametrize("name", ["kept.gpkg", "kept.xlsx", "kept.csv"])
+def test_a_full_disk_leaves_the_earlier_points_whole(command_line, tmp_path, name):
+    noise = np.random.default_rng(0).bytes
+    lines = (f"{n},1,{noise(200).hex()}\n" for n in range(2000))
+    (tmp_path / "raw.txt").write_text("x,y,note\n" + "".join(lines))
+    (tmp_path / name).write_text("earlier")
+    no_room = "trap '' XFSZ; ulimit -f 200; exec qgis_process \"$@\""
+    cramped = replace(command_line, program=("bash", "-c", no_room, "bash"))
+    message = cramped.error("prepareoccurrences", OCCURRENCES="raw.txt", OUTPUT=name, DROPPED="")
+    assert "could not be written" in message
+    assert (tmp_path / name).read_text() == "earlier"
 
 
 def test_the_example_model_runs(command_line, landscape):
