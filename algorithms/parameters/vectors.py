@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -217,14 +218,18 @@ def unread_points(
         f"{label} holds lines or polygons; give points, such as their centroids.",
     )
     crs = crs_text(source.sourceCrs())
-    all_fields = source.fields().names()
+    all_fields, has_response = source.fields().names(), call.read("RESPONSE_FIELD")
 
     def read() -> PointSource:
         from ...core.data.columns import is_known_column
         from ...core.data.text_tables import plain_name
 
         wanted = set(map(plain_name, named))
-        fields = [f for f in all_fields if plain_name(f) in wanted or is_known_column(f)]
+        # The core warns of fields of 0 and 1, which may mark absences.
+        binary = [] if has_response else _binary_fields(source, call)
+        fields = [
+            f for f in all_fields if plain_name(f) in wanted or is_known_column(f) or f in binary
+        ]
         if wanted - set(map(plain_name, fields)) or not (in_geometry or fields):
             # Something is missing, and the core's message lists what there is.
             fields = all_fields
@@ -267,6 +272,16 @@ def _features(
         if count % FEATURES_PER_CHECK == 0 and call.is_cancelled():
             raise Cancelled
         yield feature
+
+
+def _binary_fields(source: QgsProcessingFeatureSource, call: Call) -> list[str]:
+    from ...core.data.records import is_zero_or_one
+    from ...core.data.text_tables import HEAD_LINES
+
+    names = source.fields().names()
+    features = islice(_features(source, list(range(len(names))), call), HEAD_LINES)
+    rows = [feature.attributes() for feature in features]
+    return [name for i, name in enumerate(names) if is_zero_or_one(_plain(row[i]) for row in rows)]
 
 
 def _places(feature: QgsFeature, label: str) -> list[tuple[float, float]]:

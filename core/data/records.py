@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -104,7 +106,7 @@ def read_records(
         *_absences(columns, count),
         species,
         response,
-        tuple(column.name for column in starts if _is_zero_or_one(column)),
+        tuple(column.name for column in starts if is_zero_or_one(column.cells)),
     )
 
 
@@ -143,9 +145,8 @@ def _radii(column: Column, label: str, progress: Progress) -> np.ndarray:
     return np.where(radius >= 0, radius, np.nan)
 
 
-def _is_zero_or_one(column: Column) -> bool:
-    cells = set(map(as_text, set(column.cells))) - {""}
-    return cells == {"0", "1"}
+def is_zero_or_one(cells: Iterable[Any]) -> bool:
+    return set(map(as_text, set(cells))) - {""} == {"0", "1"}
 
 
 def _absences(columns: dict[str, Column], count: int) -> tuple[np.ndarray, str]:

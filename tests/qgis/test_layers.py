@@ -121,6 +121,14 @@ def test_a_zipped_table_is_refused_and_any_extension_is_read(run, landscape, tmp
     assert run("fit", OCCURRENCES=str(renamed))["OCCURRENCES_USED"] == RECORDS
 
 
+def test_a_layers_field_of_zeros_and_ones_is_pointed_out(run, landscape, tmp_path):
+    lines = [f"{x},{y},{n % 2}" for n, (x, y) in enumerate(landscape.points)]
+    (tmp_path / "plots.csv").write_text("\n".join(["x,y,Galium", *lines]))
+    uri = f"{(tmp_path / 'plots.csv').as_uri()}?xField=x&yField=y&crs={CRS}"
+    run("fit", OCCURRENCES=QgsVectorLayer(uri, "plots", "delimitedtext"))
+    assert "(Galium) marks absences" in run.log
+
+
 def test_unusual_coordinate_columns_can_be_named(run, landscape, tmp_path):
     xs, ys = transform(CRS, "EPSG:3857", *zip(*landscape.points, strict=True))
     path = tmp_path / "survey.csv"
