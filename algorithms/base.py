@@ -111,10 +111,11 @@ class HabitatAlgorithm(QgsProcessingAlgorithm):
         if absent := dependencies.missing(dependencies.REQUIRED):
             return False, dependencies.advice(absent)
         try:
-            for parameter in self.inputs:
-                parameter.read(call)
-            self._output_paths(call)
-        except InputError as error:
+            with _one_line_errors():
+                for parameter in self.inputs:
+                    parameter.read(call)
+                self._output_paths(call)
+        except QgsProcessingException as error:
             return False, str(error)
         return True, ""
 

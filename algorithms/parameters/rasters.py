@@ -18,7 +18,6 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterRasterLayer,
     QgsProcessingUtils,
-    QgsProviderRegistry,
     QgsRasterLayer,
 )
 
@@ -106,9 +105,10 @@ class Raster(Parameter):
         return source
 
     def files(self, call: Call) -> list[str]:
-        decode = QgsProviderRegistry.instance().decodeUri
-        paths = (decode("gdal", s.path).get("path") for s in as_list(self.read(call)) if s)
-        return [path for path in paths if is_file(path)]
+        from ...core.data.raster_files import files_behind
+
+        sources = (source for source in as_list(self.read(call)) if source)
+        return [file for source in sources for file in files_behind(source.path) if is_file(file)]
 
     def _source(self, value: Any, call: Call) -> RasterSource:
         layer, store = value, call.context.temporaryLayerStore()

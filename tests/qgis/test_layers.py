@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio.shutil
 
 pytest.importorskip("qgis.core")
 
@@ -176,6 +177,13 @@ def test_a_temporary_raster_is_pointed_out(run, landscape):
     path = QgsProcessingUtils.generateTempFilename("step.tif")
     run("fit", COVARIATES=[write_raster(path, read_map(landscape.heat))])
     assert "'step' is temporary" in run.log
+
+
+def test_an_output_never_replaces_a_file_behind_a_virtual_raster(run, landscape, tmp_path):
+    tile = write_raster(tmp_path / "tile.tif", read_map(landscape.heat))
+    rasterio.shutil.copy(tile, tmp_path / "mosaic.vrt", driver="VRT")
+    with pytest.raises(QgsProcessingException, match="MEAN would overwrite an input"):
+        run("fit", COVARIATES=[str(tmp_path / "mosaic.vrt")], MEAN=tile)
 
 
 def test_unusable_layers_are_refused_by_name(run, project, landscape, tmp_path):
