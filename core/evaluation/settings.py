@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..common.errors import require, require_between, require_choice
 
 VALIDATIONS = ("Bootstrap", "Random split", "K-fold", "Spatial blocks", "Leave-p-out", "None")
-THRESHOLD_RULES = ("Max TSS", "10th percentile presence", "Fixed value")
+THRESHOLD_RULES = ("Automatic", "Max TSS", "10th percentile presence", "Fixed value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class EvaluationSettings:
     folds: int = 10
     block_size: float = 0.0
     leave_out: int = 1
-    threshold_rule: str = "Max TSS"
+    threshold_rule: str = "Automatic"
     threshold_value: float = 0.5
 
     def check_evaluation(self) -> None:

@@ -38,6 +38,7 @@ def run_projection(settings: RunSettings, feedback: Feedback | None = None) -> J
     with session("project", settings, feedback) as job:
         progress, deliverables = job.progress, job.deliverables
         saved = load_model(settings.model)
+        settings = settings.with_threshold_of(saved)
         check_threshold(settings, saved.model.scale.name, saved.response_type)
         thresholds = thresholds_of(saved, settings)
         require(

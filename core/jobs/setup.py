@@ -129,10 +129,11 @@ def saved_model(
     models: tuple[Model, ...],
     thresholds: dict[str, np.ndarray],
 ) -> SavedModel:
+    rule, value = experiment.settings.threshold_rule, experiment.settings.threshold_value
     if experiment.kept is not None:
         # What is novel to a model depends on the points that it was fitted to, not on these.
-        plain = experiment.plain_fit()
-        return replace(experiment.kept, model=plain, iterations=models, thresholds=thresholds)
+        kept = replace(experiment.kept, threshold_rule=rule, threshold_value=value)
+        return replace(kept, model=experiment.plain_fit(), iterations=models, thresholds=thresholds)
     own = slice(experiment.split_count)
     return SavedModel(
         experiment.plain_fit(),
@@ -146,6 +147,8 @@ def saved_model(
         experiment.response[own],
         experiment.weights[own],
         np.array([(each.minimum, each.maximum) for each in study.landscape.covariates]),
+        rule,
+        value,
     )
 
 

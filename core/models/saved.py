@@ -33,6 +33,8 @@ class SavedModel:
     response: np.ndarray
     weights: np.ndarray
     ranges: np.ndarray
+    threshold_rule: str = "Max TSS"
+    threshold_value: float = 0.5
 
     @property
     def domain(self) -> Domain:

@@ -56,8 +56,8 @@ class Experiment:
     def __init__(
         self, settings: RunSettings, study: Study, saved: SavedModel | None, progress: Progress
     ) -> None:
-        self.settings = settings
         self.kept = replace(saved, iterations=()) if saved and not settings.fit_model else None
+        self.settings = settings = settings.with_threshold_of(self.kept)
         self.start = start = (
             saved.model if saved and (self.kept or has_locks(saved.model)) else None
         )

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from ..common.errors import require, require_between, require_choice
 from ..data.settings import DataSettings
 from ..data.sources import AreaSource, PointSource, RasterSource
 from ..evaluation.settings import EvaluationSettings
 from ..models.options import FitOptions
+
+if TYPE_CHECKING:
+    from ..models.saved import SavedModel
 
 OCCURRENCE_NOISES = ("None", "Normal", "Uniform", "File")
 COVARIATE_NOISES = ("None", "Normal", "Uniform", "File")
@@ -98,6 +101,16 @@ class RunSettings(DataSettings, FitOptions, EvaluationSettings):
         )
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
+
+    def with_threshold_of(self, saved: SavedModel | None) -> RunSettings:
+        """These settings with an automatic rule decided: that of the saved run, or Max TSS."""
+        if self.threshold_rule != "Automatic":
+            return self
+        if saved is None:
+            return replace(self, threshold_rule="Max TSS")
+        return replace(
+            self, threshold_rule=saved.threshold_rule, threshold_value=saved.threshold_value
+        )
 
     def check(self) -> None:
         """Refuse impossible settings before any file is read."""

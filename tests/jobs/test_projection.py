@@ -165,3 +165,12 @@ def test_the_training_rasters_pass_however_little_of_them_the_points_span(world,
 def test_a_fixed_threshold_must_lie_on_the_scale(world, run, tmp_path):
     with pytest.raises(InputError, match="is 50, but this map runs from 0 to 1"):
         project(run, tmp_path, world.paths, threshold_rule="Fixed value", threshold_value=50)
+
+
+@pytest.mark.parametrize("rule", ["10th percentile presence", "Fixed value"])
+def test_a_projection_keeps_the_threshold_rule_of_its_run(world, tmp_path, rule):
+    run = run_monte_carlo(world.settings(tmp_path, threshold_rule=rule, threshold_value=0.8))
+    area = run.numbers["HABITAT_AREA"]
+    assert project(run, tmp_path / "same", world.paths).numbers["HABITAT_AREA"] == area
+    other = project(run, tmp_path / "other", world.paths, threshold_rule="Max TSS")
+    assert other.numbers["HABITAT_AREA"] != area
