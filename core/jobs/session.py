@@ -20,7 +20,7 @@ from ..common.tables import Table
 from ..common.version import product_version
 from ..common.workers import Workers, thread_workers
 from ..compiled import is_cache_cold
-from ..data.raster_files import raster_environment
+from ..data.raster_files import files_behind, raster_environment
 from ..data.snapshots import write_area, write_points
 from ..data.sources import AreaSource, PointSource
 from ..report.destination import Destination
@@ -134,7 +134,8 @@ def session(algorithm: str, settings: RunSettings, feedback: Feedback | None) ->
 
 def input_paths(settings: RunSettings) -> list[str]:
     sources = [getattr(settings, name) for name in SOURCE_FIELDS]
-    return [settings.model, *map_inputs(settings), *(source.path for source in sources if source)]
+    rasters = (file for path in map_inputs(settings) for file in (path, *files_behind(path)))
+    return [settings.model, *rasters, *(source.path for source in sources if source)]
 
 
 def map_inputs(settings: RunSettings) -> list[str]:

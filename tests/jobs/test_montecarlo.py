@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 from scipy.stats import spearmanr
 
 from habitatmc.core import Cancelled, InputError, RunSettings, load_model, run_fit, run_monte_carlo
@@ -297,3 +298,12 @@ def test_counts_that_run_on_without_bound_leave_finite_maps(world, tmp_path):
 def test_noise_too_large_to_draw_is_refused(world, tmp_path, noise):
     with pytest.raises(InputError, match="number"):
         run_monte_carlo(world.settings(tmp_path, **noise))
+
+
+def test_an_output_never_overwrites_the_source_of_a_virtual_raster(world, tmp_path):
+    source = write_raster(tmp_path / "source.tif", world.values[0])
+    rasterio.shutil.copy(source, tmp_path / "heat.vrt", driver="VRT")
+    covariates = [tmp_path / "heat.vrt", *world.paths[1:]]
+    with pytest.raises(InputError, match="input"):
+        run_fit(world.settings(tmp_path, outputs={"MEAN": source}, covariates=covariates))
+    np.testing.assert_equal(read_map(source), world.values[0])
