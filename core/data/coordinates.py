@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
@@ -19,9 +20,6 @@ SEMI_MAJOR_AXIS = 6_378_137.0
 ECCENTRICITY_SQUARED = 0.00669437999014
 MEAN_RADIUS = 6_371_008.8
 TRANSFORM_BATCH = 100_000
-# GDAL 3.10 keeps a transformation for reuse together with the context of the thread that made it,
-# and crashes if that thread has ended. So all are made on one thread that lasts.
-_TRANSFORMER = ThreadPoolExecutor(1, thread_name_prefix="habitatmc-crs")
 
 
 @lru_cache(maxsize=64)
@@ -93,7 +91,8 @@ def transformed(
         batch = batches.pop()
         try:
             lists = points[:, batch].tolist()
-            result[:, batch] = _TRANSFORMER.submit(_transform, source, target, *lists).result()
+            task = _lasting_thread(os.getpid()).submit(_transform, source, target, *lists)
+            result[:, batch] = task.result()
         except CPLE_NotSupportedError as error:
             raise InputError(
                 f"Coordinates cannot be converted from {crs_name(source)} to {crs_name(target)}; "
@@ -105,6 +104,16 @@ def transformed(
                 batches += np.array_split(batch, 2)
     result[:, ~np.isfinite(result).all(axis=0)] = np.nan
     return result[0].reshape(np.shape(x)), result[1].reshape(np.shape(x))
+
+
+@lru_cache
+def _lasting_thread(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child inherits no threads.
+
+    GDAL 3.10 keeps a transformation for reuse together with the context of the thread that made
+    it, and crashes if that thread has ended.
+    """
+    return ThreadPoolExecutor(1, thread_name_prefix="habitatmc-crs")
 
 
 def _transform(source: str, target: str, x: list[float], y: list[float]) -> list[list[float]]:
