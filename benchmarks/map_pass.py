@@ -29,7 +29,7 @@ from habitatmc.core.simulation.predictions import Predictions
 from habitatmc.core.simulation.summaries import Summaries
 
 NOISE = {"covariate_noise_percent": 10}
-DISTANCES = (150, 300, 1_000, 10_000, 100_000)
+DISTANCES = (60, 100, 150, 300, 1_000, 10_000, 100_000)
 # numpy is fastest on arrays that stay in the processor's cache.
 NUMPY_CELLS = 16_384
 METHOD_ITERATIONS = 32

@@ -26,7 +26,9 @@ class Lattice:
 
     def __init__(self, steps: tuple[np.ndarray, np.ndarray], distance: float) -> None:
         self.widths, heights = (step / (SPACING * distance) for step in steps)
-        self.rows = heights.cumsum() - heights / 2
+        self.heights = heights
+        self.follows_rows = bool(_is_wider_than_distance(np.median(heights)))
+        self.rows = np.arange(len(heights)) if self.follows_rows else heights.cumsum() - heights / 2
         self.is_white = distance < LEAST_DISTANCE * min(float(np.median(step)) for step in steps)
 
 
@@ -35,14 +37,19 @@ class FieldAt:
 
     def __init__(self, lattice: Lattice, rows: np.ndarray, columns: np.ndarray) -> None:
         top = rows.min()
-        above, down = _taps(lattice.rows[top : rows.max() + 1])
+        used = slice(top, rows.max() + 1)
+        above, down = _taps(lattice.rows[used])
+        if lattice.follows_rows:
+            down = _neighbour_taps(lattice.heights[used])
         self._down = down.take(rows - top, axis=1)
         columns, lines, self._first_crossing = _runs_of_four(columns, above[rows - top])
 
         first_line = lines.min()
         every_line = np.arange(first_line, lines.max() + 1) - 1
         widths = np.interp(every_line, lattice.rows, lattice.widths)[lines - first_line]
-        left, self._across = _taps((columns + 0.5) * widths)
+        is_wide = _is_wider_than_distance(widths)
+        left, self._across = _taps(np.where(is_wide, columns, (columns + 0.5) * widths))
+        self._across[:, is_wide] = _neighbour_taps(widths[is_wide])
         lines, nodes, self._first_node = _runs_of_four(lines, left)
         self._labels = scramble(lines << 32 | nodes)
         self._zeros, self._ones = np.zeros(len(nodes), np.float32), np.ones(len(nodes), np.float32)
@@ -72,6 +79,19 @@ def _taps(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rate = np.float32(-2 * SPACING**2)
     weights = np.exp(rate * distances * distances) - np.exp(rate * np.float32(4))
     return first.astype(np.int64), weights / np.sqrt((weights * weights).sum(axis=0))
+
+
+def _is_wider_than_distance(steps: np.ndarray) -> np.ndarray:
+    """There a lattice spaced by d would be finer than the grid, so the cells are its nodes."""
+    return steps * SPACING > 1
+
+
+def _neighbour_taps(steps: np.ndarray) -> np.ndarray:
+    """Weights (a, 1, a, 0), scaled, that give neighbours the correlation 2a / (1 + 2a²)."""
+    wanted = np.exp(-(np.maximum(steps * SPACING, 1) ** 2))
+    side = wanted / (1 + np.sqrt(1 - 2 * wanted**2))
+    weights = np.array([side, np.ones_like(side), side, np.zeros_like(side)])
+    return (weights / np.sqrt(1 + 2 * side**2)).astype(np.float32)
 
 
 def _runs_of_four(

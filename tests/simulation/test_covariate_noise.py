@@ -103,21 +103,22 @@ def test_rasters_give_each_cell_its_own_settings(world, tmp_path, distribution, 
 
 
 @pytest.mark.parametrize("grid", [METRES, DEGREES], ids=["metres", "degrees"])
-@pytest.mark.parametrize("distance", [100.0, 250.0, 800.0])
+@pytest.mark.parametrize("distance", [60.0, 85.0, 100.0, 110.0, 250.0, 800.0])
 def test_smooth_noise_has_the_variance_and_correlogram_asked_for(grid, distance):
     z = field(grid, distance).reshape(240, 240, -1)
     assert z.var() == pytest.approx(1, abs=0.05)
-    for lag in {1, round(distance / 200) or 1, round(distance / 100), round(distance / 50)}:
+    for lag in {1, round(distance / 200) or 1, round(distance / 100), 2, round(distance / 50)}:
         expected = np.exp(-((lag * 100 / distance) ** 2))
         for a, b in ((z[lag:], z[:-lag]), (z[:, lag:], z[:, :-lag])):
             assert (a * b).mean() / z.var() == pytest.approx(expected, abs=0.035)
 
 
-def test_smooth_noise_is_a_function_of_the_cell_alone():
-    whole = field(DEGREES, 300.0)
+@pytest.mark.parametrize("distance", [70.0, 300.0])
+def test_smooth_noise_is_a_function_of_the_cell_alone(distance):
+    whole = field(DEGREES, distance)
     scattered = np.random.default_rng(0).choice(len(whole), 40)
     for cells in (scattered, np.arange(5000, 5700), scattered[:1]):
-        np.testing.assert_array_equal(field(DEGREES, 300.0, cells), whole[cells])
+        np.testing.assert_array_equal(field(DEGREES, distance, cells), whole[cells])
 
 
 def test_smooth_noise_keeps_a_uniform_distribution():
