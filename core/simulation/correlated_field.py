@@ -81,9 +81,9 @@ def _taps(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first.astype(np.int64), weights / np.sqrt((weights * weights).sum(axis=0))
 
 
-def _is_wider_than_distance(steps: np.ndarray) -> np.ndarray:
+def _is_wider_than_distance(steps: np.ndarray | np.floating) -> np.ndarray:
     """There a lattice spaced by d would be finer than the grid, so the cells are its nodes."""
-    return steps * SPACING > 1
+    return np.asarray(steps * SPACING > 1)
 
 
 def _neighbour_taps(steps: np.ndarray) -> np.ndarray:
