@@ -7,7 +7,7 @@ from dataclasses import replace
 from .. import report
 from ..common.progress import Progress
 from ..common.tables import Table
-from ..common.workers import Workers
+from ..common.workers import Workers, stoppable
 from ..data.settings import CLASSES
 from ..data.study import Study
 from ..evaluation.scoring import SCORE_NAMES
@@ -55,8 +55,9 @@ class Run:
         settings = experiment.settings
 
         progress.say(f"Fitting {settings.method} to {len(study.occurrences):,} records.")
-        # In this thread, so that the model stays with the experiment; as a task, to be stoppable.
-        list(Workers().map(lambda e, _: e.plain_fit(), experiment, [None], progress.part(0, 0.02)))
+        # In this thread, so that the model stays with the experiment.
+        stoppable(progress.feedback.is_cancelled, lambda e, _: e.plain_fit(), experiment, None)
+        progress.reach(0.02)
         self._iterations = run_iterations(experiment, workers, progress.part(0.02, 0.8))
         self._note_iterations(progress)
         self.saved = saved_model(

@@ -103,6 +103,7 @@ class Experiment:
         self.errors = CovariateErrors(disturbances, self.domain, self.stack.grid, settings.seed)
         self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
         self._plain: Model | None = None
+        self._kept_points = self.kept.training() if self.kept else None
 
     @property
     def has_presences(self) -> bool:
@@ -188,7 +189,7 @@ class Experiment:
 
     def perturbed(self, model: Model, noise: ParameterNoise, resample: Resample) -> Model:
         """A model stays scaled to the points that it was fitted to, so only the noise moves it."""
-        return model.perturbed(noise, self.kept.training() if self.kept else resample.training)
+        return model.perturbed(noise, self._kept_points or resample.training)
 
     def normalised(self, model: Model, resample: Resample) -> Model:
         """A `Raw` model is scaled to the study area, not to its sample of the background."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -45,9 +46,10 @@ def run_iterations(experiment: Experiment, workers: Workers, progress: Progress)
     draws = experiment.draws(experiment.splitter.iterations)
     # Stopping inside a round would hold some points out more often than others.
     round_length = experiment.splitter.round_length
-    tally = _Tally(experiment)
     with closing(_outcomes(experiment, draws, workers, progress)) as outcomes:
-        for done, outcome in enumerate(outcomes, 1):
+        first = next(outcomes)
+        tally = _Tally(experiment, first)
+        for done, outcome in enumerate(itertools.chain([first], outcomes), 1):
             tally.add(outcome)
             if settings.tolerance and done % round_length == 0 and tally.is_settled():
                 break
@@ -80,7 +82,7 @@ def finite_sd(values: Sequence[float] | np.ndarray) -> float:
 class _Tally:
     """Keeps what is small from each outcome, and running sums of the rest."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, first: Outcome) -> None:
         self._experiment = experiment
         self._names = SCORE_NAMES[experiment.response_type]
         self._models: list[Model] = []
@@ -89,20 +91,16 @@ class _Tally:
         self._thresholds: dict[str, list[float]] = defaultdict(list)
         self._pools: dict[str, Pool] = {}
         self._member_rows: dict[str, list[dict[str, float]]] = defaultdict(list)
-        self._suffix = "_train"
-        self._settling: Settling | None = None
+        # Gain and omission belong to one model's normalisation and threshold.
+        self._shared_names = [name for name in self._names if name not in ("gain", "omission")]
+        # A bootstrap of a few records may draw them all, and hold some out the next time.
+        holds_out = len(first.test) or experiment.settings.validation == "Bootstrap"
+        self._suffix = "_test" if holds_out else "_train"
+        is_bounded = first.model.scale.name not in ("Raw", "Cumulative", "Product")
+        is_share = is_bounded and self._names[0] != "explained_deviance"
+        self._settling = Settling(self._names[0] + self._suffix, experiment.response_type, is_share)
 
     def add(self, outcome: Outcome) -> None:
-        experiment = self._experiment
-        if self._settling is None:
-            # A bootstrap of a few records may draw them all, and hold some out the next time.
-            holds_out = len(outcome.test) or experiment.settings.validation == "Bootstrap"
-            self._suffix = "_test" if holds_out else "_train"
-            is_bounded = outcome.model.scale.name not in ("Raw", "Cumulative", "Product")
-            is_share = is_bounded and self._names[0] != "explained_deviance"
-            self._settling = Settling(
-                self._names[0] + self._suffix, experiment.response_type, is_share
-            )
         self._settling.add(outcome.row[self._names[0] + self._suffix], outcome.at_probe)
         self._models.append(outcome.model)
         self._rows.append({"iteration": len(self._models), **outcome.row})
@@ -116,14 +114,11 @@ class _Tally:
             self._member_rows[label].append({"weight": member.weight, **member.scores})
 
     def is_settled(self) -> bool:
-        return self._settling is not None and self._settling.is_within(
-            self._experiment.settings.tolerance
-        )
+        return self._settling.is_within(self._experiment.settings.tolerance)
 
     def finish(self, planned: list[Draws]) -> Iterations:
         count = len(self._models)
         is_held_out = self._suffix == "_test"
-        settling = self._settling or Settling("", "", True)
         return Iterations(
             planned[:count],
             tuple(self._models),
@@ -134,7 +129,7 @@ class _Tally:
             self._pooled_scores() if is_held_out else None,
             self._pooled_predictions() if is_held_out else None,
             self._members() if self._member_rows else None,
-            settling.precision(stopped_early=count < len(planned)),
+            self._settling.precision(stopped_early=count < len(planned)),
         )
 
     def _pool(self, label: str, test: np.ndarray, predicted: np.ndarray) -> None:
@@ -151,10 +146,12 @@ class _Tally:
             is_record = self._experiment.is_record[pool.times_held_out > 0]
             counts = {"n_presences": int(is_record.sum()), "n_others": int((~is_record).sum())}
             scores = pool.scored().values
-            # Gain and omission belong to one model's normalisation and threshold.
-            names = [name for name in self._names if name not in ("gain", "omission")]
             rows.append(
-                {"model": label, **counts, **{name: scores.get(name, NAN) for name in names}}
+                {
+                    "model": label,
+                    **counts,
+                    **{name: scores.get(name, NAN) for name in self._shared_names},
+                }
             )
         return Table.of_rows(rows)
 
@@ -178,7 +175,7 @@ class _Tally:
         )
 
     def _members(self) -> Table:
-        names = [name for name in self._names if name not in ("gain", "omission")]
+        names = self._shared_names
         whole = [{"weight": 1.0, **{n: row[n + self._suffix] for n in names}} for row in self._rows]
         rows = []
         for label, each in {**self._member_rows, self._models[0].method: whole}.items():
