@@ -3,8 +3,7 @@
 The public names load on first use, so that the plugin starts without numpy or numba.
 """
 
-import importlib
-from typing import Any
+from .common.lazy import on_first_use
 
 _MODULES = {
     "AreaSource": "data.sources",
@@ -26,9 +25,4 @@ _MODULES = {
     "run_batch": "jobs.batch",
 }
 __all__ = sorted(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+__getattr__ = on_first_use(__name__, _MODULES)

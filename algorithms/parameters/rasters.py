@@ -22,6 +22,7 @@ from qgis.core import (
 )
 
 from ...core.common.errors import require
+from ...core.common.paths import absolute_if_file
 from ...core.data.sources import RasterSource
 from ..call import Call, is_blank
 from .kinds import Parameter, as_list
@@ -46,7 +47,7 @@ def raster_source(layer: QgsRasterLayer) -> RasterSource:
     )
     bands = range(1, layer.bandCount() + 1)
     return RasterSource(
-        path=_absolute(layer.source()),
+        path=absolute_if_file(layer.source()),
         name=name,
         crs="" if layer.crs() == provider.crs() else crs_text(layer.crs()),
         nodata_ranges=tuple(
@@ -65,10 +66,6 @@ def raster_source(layer: QgsRasterLayer) -> RasterSource:
 def _bound(value: float, side: int) -> float:
     """QGIS marks the open end of a range with NaN."""
     return side * sys.float_info.max if math.isnan(value) else value
-
-
-def _absolute(source: str) -> str:
-    return str(Path(source).absolute()) if is_file(source) else source
 
 
 def is_file(value: Any) -> bool:
@@ -108,7 +105,8 @@ class Raster(Parameter):
         from ...core.data.raster_files import files_behind
 
         sources = (source for source in as_list(self.read(call)) if source)
-        return [file for source in sources for file in files_behind(source.path) if is_file(file)]
+        files = (file for source in sources for file in files_behind(source.path) or [source.path])
+        return list(filter(is_file, files))
 
     def _source(self, value: Any, call: Call) -> RasterSource:
         layer, store = value, call.context.temporaryLayerStore()
@@ -117,7 +115,7 @@ class Raster(Parameter):
             must_load = not is_file(text)
             layer = QgsProcessingUtils.mapLayerFromString(text, call.context, must_load, RASTER)
             if layer is None and not must_load:
-                return RasterSource(path=_absolute(text))
+                return RasterSource(path=absolute_if_file(text))
             if layer is None and call.context.project() is not None:
                 layer = call.context.project().mapLayer(text)
         require(

@@ -1,6 +1,10 @@
 """How far covariates repeat each other."""
 
+from collections.abc import Sequence
+
 import numpy as np
+
+from ..common.tables import Table
 
 # An eigenvalue below this is rounding error: some covariate is an exact sum of others.
 SINGULAR = 1e-10
@@ -25,3 +29,7 @@ def variance_inflation(matrix: np.ndarray) -> np.ndarray:
     exact = eigenvalues < SINGULAR
     factors = (vectors[:, ~exact] ** 2 / eigenvalues[~exact]).sum(axis=1)
     return np.where((vectors[:, exact] ** 2).sum(axis=1) > 1e-8, np.inf, np.maximum(factors, 1))
+
+
+def correlation_table(names: Sequence[str], matrix: np.ndarray) -> Table:
+    return Table({"": list(names), **dict(zip(names, matrix, strict=True))})

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from rasterio.transform import Affine
 from rasterio.windows import Window
 
 from ..common.errors import InputError, require
+from ..common.paths import absolute_if_file
 from .coordinates import as_wkt
 from .sentinels import Extremes
 from .sources import RasterSource
@@ -154,7 +154,7 @@ def layer_name(source: RasterSource) -> str:
 
 def describe_rasters(source: RasterSource) -> list[RasterFile]:
     """One file, or each variable of a container such as NetCDF."""
-    source = replace(source, path=_absolute(str(source.path)))
+    source = replace(source, path=absolute_if_file(str(source.path)))
     name = layer_name(source)
     require(
         not WEB_PICTURE.search(source.path),
@@ -176,21 +176,15 @@ def describe_rasters(source: RasterSource) -> list[RasterFile]:
     return [file for part in parts for file in describe_rasters(part)]
 
 
-def files_behind(path: str) -> list[str]:
-    """The files that hold a raster: a VRT has several. Any other input is its own path."""
+def files_behind(path: str) -> list[str] | None:
+    """The files that hold a raster: a VRT has several. None for what is not a raster."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             with rasterio.open(path) as dataset:
                 return dataset.files
     except RasterioError:
-        return [path]
-
-
-def _absolute(path: str) -> str:
-    """Workers in other processes have another working directory."""
-    is_file = os.path.exists(path)  # noqa: PTH110 - Path.exists raises on a long inline VRT
-    return str(Path(path).absolute()) if is_file else path
+        return None
 
 
 def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:

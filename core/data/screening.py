@@ -9,7 +9,7 @@ import numpy as np
 
 from ..common.progress import Note
 from ..common.tables import Table
-from .correlation import variance_inflation
+from .correlation import correlation_table, variance_inflation
 from .study import CovariateSummary
 
 
@@ -57,8 +57,7 @@ class Screening:
         return Table.of_rows(rows)
 
     def correlation_table(self) -> Table:
-        by_name = dict(zip(self.names, self.correlations, strict=True))
-        return Table({"": list(self.names), **by_name})
+        return correlation_table(self.names, self.correlations)
 
 
 def drop_repetition(

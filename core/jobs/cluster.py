@@ -6,7 +6,6 @@ Tasks and shared objects pass the scheduler as plain bytes, so only the workers 
 from __future__ import annotations
 
 import importlib
-import os
 import platform
 import time
 import warnings
@@ -19,6 +18,7 @@ from functools import partial
 from typing import Any
 
 from ..common.errors import InputError
+from ..common.paths import absolute_if_file
 from ..common.progress import Progress
 from ..common.version import product_version
 from ..common.workers import POLL_SECONDS, Workers, stoppable
@@ -98,7 +98,7 @@ class _Cluster(Executor):
         self._executor = client.get_executor(pure=False)
         self._address = address
         self._progress = progress
-        self._paths = [os.path.abspath(p) if os.path.exists(p) else p for p in paths]  # noqa: PTH100, PTH110
+        self._paths = list(map(absolute_if_file, paths))
         self._expected = describe_worker(self._paths)
         self._running: dict[Future[Any], str] = {}
         self._next_look = time.monotonic()

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import warnings
 
-import rasterio
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from ..data.raster_files import files_behind
 
 # QGIS writes these beside a raster that is merely looked at.
 SIDECARS = (".aux.xml", ".ovr")
@@ -17,14 +15,12 @@ def file_stamps(path: str) -> list[tuple[int, int]] | None:
 
     A raster may be several files, as a VRT is, or none, as one in memory is.
     """
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            with rasterio.open(path) as raster:
-                files = [file for file in raster.files if not file.endswith(SIDECARS)]
-    except RasterioError:
-        if not os.path.exists(path):  # noqa: PTH110 - never raises
-            return None
+    files = files_behind(path)
+    if files is not None:
+        files = [file for file in files if not file.endswith(SIDECARS)]
+    elif os.path.exists(path):  # noqa: PTH110 - never raises
         files = [path]
+    else:
+        return None
     found = map(os.stat, filter(os.path.isfile, files))
     return [(status.st_size, status.st_mtime_ns) for status in found]

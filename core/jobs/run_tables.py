@@ -7,10 +7,11 @@ from dataclasses import asdict
 import numpy as np
 
 from ..common.tables import Table
+from ..data.correlation import correlation_table
 from ..data.study import Landscape
 from ..evaluation.scores import ROC_RATES
+from ..report.spread import Spread
 from ..simulation.results import HabitatArea, Inputs, Jackknife, RunResult
-from ..simulation.summaries import QUANTILES
 
 
 def covariate_table(landscape: Landscape) -> Table:
@@ -27,7 +28,7 @@ def input_tables(inputs: Inputs) -> dict[str, Table | None]:
     covariates = covariate_table(inputs.study.landscape).columns
     return {
         "covariates": Table({**covariates, "noise": list(inputs.covariate_noise.values())}),
-        "correlations": Table({"": names, **dict(zip(names, inputs.correlations, strict=True))}),
+        "correlations": correlation_table(names, inputs.correlations),
         "ledger": Table({"records": list(counts), "count": list(counts.values())}),
         "dropped_records": ledger.dropped_records,
     }
@@ -61,8 +62,8 @@ def run_tables(result: RunResult) -> dict[str, Table | None]:
             {key: np.concatenate([r[key] for r in responses]) for key in responses[0]}
         ),
     }
-    if result.roc is not None and (scored := np.isfinite(result.roc[:, 0])).any():
-        tables["roc"] = Table({"false_positive_rate": ROC_RATES, **_spread(result.roc[scored])})
+    if result.roc is not None and (bands := _spread(result.roc)):
+        tables["roc"] = Table({"false_positive_rate": ROC_RATES, **bands})
     if result.sensitivity is not None:
         tables["sensitivity_levels"] = result.sensitivity.levels
         tables["sensitivity_ranking"] = result.sensitivity.ranking
@@ -70,6 +71,6 @@ def run_tables(result: RunResult) -> dict[str, Table | None]:
 
 
 def _spread(curves: np.ndarray) -> dict[str, np.ndarray]:
-    lower, upper = np.quantile(curves, list(QUANTILES.values()), axis=0)
-    ends = {"minimum": curves.min(axis=0), "maximum": curves.max(axis=0)}
-    return {"mean": curves.mean(axis=0), "lower": lower, "upper": upper, **ends}
+    """The bands that the report draws, as columns; none if no iteration has values."""
+    spread = Spread.of(curves)
+    return vars(spread) if spread else {}

@@ -134,7 +134,9 @@ def session(algorithm: str, settings: RunSettings, feedback: Feedback | None) ->
 
 def input_paths(settings: RunSettings) -> list[str]:
     sources = [getattr(settings, name) for name in SOURCE_FIELDS]
-    rasters = (file for path in map_inputs(settings) for file in (path, *files_behind(path)))
+    rasters = (
+        file for path in map_inputs(settings) for file in (path, *(files_behind(path) or ()))
+    )
     return [settings.model, *rasters, *(source.path for source in sources if source)]
 
 

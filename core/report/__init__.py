@@ -1,7 +1,6 @@
 """The HTML pages. The public names load on first use, since matplotlib is slow to import."""
 
-import importlib
-from typing import Any
+from ..common.lazy import on_first_use
 
 _MODULES = {
     "Destination": "destination",
@@ -13,9 +12,4 @@ _MODULES = {
     "write_batch_report": "batch",
 }
 __all__ = sorted(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+__getattr__ = on_first_use(__name__, _MODULES)
