@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..core.jobs.outputs import OPTIONAL_OUTPUTS
+from ..core.running.deliverables import OPTIONAL_OUTPUTS
 from .base import Finished
 from .call import Call
 from .job import JobAlgorithm, job_outputs

@@ -12,9 +12,9 @@ from qgis.core import QgsProcessingUtils
 from .. import core
 from ..core.common.errors import InputError
 from ..core.common.progress import Progress
-from ..core.common.staging import Staging
-from ..core.jobs.outputs import DEFAULT_OUTPUTS
-from ..core.simulation.settings import RunSettings
+from ..core.publishing.staging import Staging
+from ..core.running.deliverables import DEFAULT_OUTPUTS
+from ..core.settings.run import RunSettings
 from .base import Finished, HabitatAlgorithm
 from .call import Call
 from .outputs import FILES, OUTPUT_FOLDER, SCORES, Output, Value
@@ -60,7 +60,7 @@ class JobAlgorithm(HabitatAlgorithm):
 
     def _own_folder(self, folder: str, call: Call) -> str:
         """A projection, say, must not replace the maps and report of the run that it came from."""
-        from ..core.jobs.settings_file import load_settings
+        from ..core.running.settings_file import load_settings
 
         try:
             earlier, _ = load_settings(Path(folder, "settings.json"))
@@ -81,7 +81,7 @@ def _is_temporary(path: str, call: Call) -> bool:
 
 def _keep_model(model: str, folder: str) -> None:
     """QGIS deletes its temporary files when it closes, so settings.json needs a copy."""
-    from ..core.jobs.settings_file import load_settings, save_settings
+    from ..core.running.settings_file import load_settings, save_settings
 
     if Path(model).is_relative_to(folder):
         return

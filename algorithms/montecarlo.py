@@ -1,6 +1,6 @@
 """The main job."""
 
-from ..core.jobs.outputs import OPTIONAL_OUTPUTS
+from ..core.running.deliverables import OPTIONAL_OUTPUTS
 from .job import JobAlgorithm, job_outputs
 from .outputs import HABITAT_AREA, SCORES
 from .parameters import data, model, noise, run

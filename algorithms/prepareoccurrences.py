@@ -76,7 +76,11 @@ class PrepareOccurrences(HabitatAlgorithm):
     values = (OCCURRENCES_USED,)
 
     def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
-        from ..core.jobs.prepare import PrepareSettings, kept_records, prepare_occurrences
+        from ..core.jobs.prepareoccurrences.work import (
+            PrepareSettings,
+            kept_records,
+            prepare_occurrences,
+        )
 
         settings, progress = PrepareSettings(**inputs), Progress(call)
         prepared = prepare_occurrences(settings, progress.part(0, 0.1))

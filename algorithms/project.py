@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..core.jobs.outputs import OPTIONAL_OUTPUTS
+from ..core.running.deliverables import OPTIONAL_OUTPUTS
 from .job import JobAlgorithm, job_outputs
 from .outputs import HABITAT_AREA, SCORES
 from .parameters import data, model, run

@@ -62,7 +62,7 @@ class SampleData(HabitatAlgorithm):
     )
 
     def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
-        from ..core.jobs.sample import write_sample_data
+        from ..core.jobs.sampledata.work import write_sample_data
 
         self._loads_layers = inputs.pop("load_layers") and call.has_user_waiting
         files = write_sample_data(paths[OUTPUT_FOLDER.name], **inputs, progress=Progress(call))

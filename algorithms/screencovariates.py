@@ -67,7 +67,7 @@ class ScreenCovariates(HabitatAlgorithm):
     values = (SUGGESTED, Value("COVARIATES_SUGGESTED", "Number of suggested covariates"))
 
     def work(self, inputs: dict[str, Any], paths: dict[str, Any], call: Call) -> Finished:
-        from ..core.jobs.screen import ScreenSettings, screen_covariates
+        from ..core.jobs.screencovariates.work import ScreenSettings, screen_covariates
 
         folder = paths.pop(OUTPUT_FOLDER.name)
         settings = ScreenSettings(**inputs, output_folder=folder, outputs=paths)

@@ -28,13 +28,13 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ..core.common.errors import require
 from ..core.common.progress import Progress
-from ..core.common.staging import Staging
+from ..core.publishing.staging import Staging
 from .call import Call, on_command_line
 from .outputs import Output
 
 if TYPE_CHECKING:
-    from ..core.data.point_tables import PointTable
     from ..core.data.study import Ledger
+    from ..core.data.tables.point_tables import PointTable
 
 # QGIS's form for a destination that is not a plain file, such as memory: or ogr:dbname=...
 PROVIDER = re.compile(r"\w{3,}:")
@@ -160,6 +160,6 @@ DROPPED = PointLayer(
 
 
 def write_dropped(ledger: Ledger, call: Call, folder: str, progress: Progress) -> str:
-    from ..core.data.point_tables import PointTable
+    from ..core.data.tables.point_tables import PointTable
 
     return DROPPED.write(PointTable.of_dropped(ledger), call, folder, progress)

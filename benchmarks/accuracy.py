@@ -19,9 +19,9 @@ import numpy as np
 
 from habitatmc.core import fit
 from habitatmc.core.common.tables import Table
-from habitatmc.core.data.settings import PRESENCE_ONLY
 from habitatmc.core.models.ranking import auc
 from habitatmc.core.models.registry import METHODS, method_named
+from habitatmc.core.settings.data import PRESENCE_ONLY
 
 CATEGORICAL = {"ontveg", "vegsys", "age", "toxicats", "calc"}
 

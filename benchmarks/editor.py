@@ -20,7 +20,7 @@ from qgis.core import QgsApplication
 
 from habitatmc.core import PointSource, RunSettings
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.jobs.editing_files import fit_to_layers, write_map
+from habitatmc.core.editor.files import fit_to_layers, write_map
 from habitatmc.tests.editor.helper import move, press, release
 from habitatmc.ui.editor.workbench import Workbench
 

@@ -19,14 +19,14 @@ from habitatmc.core.common.progress import Progress
 from habitatmc.core.common.workers import thread_workers
 from habitatmc.core.data.landscape import survey_landscape
 from habitatmc.core.data.loading import load_study
-from habitatmc.core.data.stack import Tile, raster_environment
-from habitatmc.core.jobs.outputs import MAIN_MAPS
-from habitatmc.core.models.options import METHOD_NAMES
+from habitatmc.core.data.rasters.stack import Tile, raster_environment
+from habitatmc.core.running.deliverables import MAIN_MAPS
+from habitatmc.core.settings.methods import METHOD_NAMES
 from habitatmc.core.simulation.experiment import Experiment
 from habitatmc.core.simulation.iterations import Iterations, run_iterations
-from habitatmc.core.simulation.map_pass import Painted, Painter, Sheet, paint_maps
+from habitatmc.core.simulation.maps.map_pass import Painted, Painter, Sheet, paint_maps
+from habitatmc.core.simulation.maps.summaries import Summaries
 from habitatmc.core.simulation.predictions import Predictions
-from habitatmc.core.simulation.summaries import Summaries
 
 NOISE = {"covariate_noise_percent": 10}
 DISTANCES = (60, 100, 150, 300, 1_000, 10_000, 100_000)

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from habitatmc.core import RunSettings, report, run_monte_carlo
-from habitatmc.core.jobs.sample import write_sample_data
+from habitatmc.core.jobs.sampledata.work import write_sample_data
 
 BRADYPUS = Path(__file__).resolve().parents[2] / "shared" / "data" / "bradypus"
 ITERATIONS = (100, 1000)

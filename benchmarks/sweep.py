@@ -20,8 +20,9 @@ from landscape import DEFAULT_SIDE, LAYOUTS, Design, generated
 from measuring import Cost, in_python, in_qgis, middle, print_machine, print_table, scratch_folder
 
 from habitatmc.core.cli import JOBS
-from habitatmc.core.evaluation.settings import VALIDATIONS
-from habitatmc.core.models.options import METHOD_NAMES, SCALES
+from habitatmc.core.settings.methods import METHOD_NAMES
+from habitatmc.core.settings.scales import SCALES
+from habitatmc.core.settings.validation_schemes import VALIDATIONS
 
 ROUTES = {"qgis": in_qgis, "python": in_python}
 DEFAULT = "default"

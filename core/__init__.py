@@ -6,23 +6,23 @@ The public names load on first use, so that the plugin starts without numpy or n
 from .common.lazy import on_first_use
 
 _MODULES = {
-    "AreaSource": "data.sources",
-    "PointSource": "data.sources",
-    "RasterSource": "data.sources",
+    "AreaSource": "settings.sources",
+    "PointSource": "settings.sources",
+    "RasterSource": "settings.sources",
     "Cancelled": "common.errors",
     "InputError": "common.errors",
-    "CovariateNoise": "simulation.settings",
-    "RunSettings": "simulation.settings",
-    "fit": "models.api",
-    "load_model": "models.storage",
-    "load_settings": "jobs.settings_file",
-    "run_monte_carlo": "jobs.montecarlo",
-    "run_fit": "jobs.montecarlo",
-    "run_sensitivity": "jobs.montecarlo",
-    "run_jackknife": "jobs.jackknife",
-    "run_projection": "jobs.projection",
-    "run_attribution": "jobs.attribution",
-    "run_batch": "jobs.batch",
+    "CovariateNoise": "settings.run",
+    "RunSettings": "settings.run",
+    "fit": "models.from_arrays",
+    "load_model": "models.model_file",
+    "load_settings": "running.settings_file",
+    "run_monte_carlo": "jobs.montecarlo.work",
+    "run_fit": "jobs.montecarlo.work",
+    "run_sensitivity": "jobs.montecarlo.work",
+    "run_jackknife": "jobs.jackknife.work",
+    "run_projection": "jobs.project.work",
+    "run_attribution": "jobs.attribution.work",
+    "run_batch": "jobs.batch.work",
 }
 __all__ = sorted(_MODULES)
 __getattr__ = on_first_use(__name__, _MODULES)

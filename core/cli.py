@@ -12,7 +12,7 @@ from typing import Any
 from .. import core
 from .common.errors import InputError, require_choice
 from .common.version import product_version
-from .jobs.settings_file import load_settings
+from .running.settings_file import load_settings
 
 JOBS = {
     "montecarlo": "run_monte_carlo",

@@ -23,7 +23,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..core.report.palette import CLASS_COLOURS, ORDERED_COLOURS
+from ..core.common.palette import CLASS_COLOURS, ORDERED_COLOURS
 
 # Viridis and magma (Smith and van der Walt), and ColorBrewer's purple-orange scheme.
 SUITABILITY = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")

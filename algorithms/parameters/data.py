@@ -1,6 +1,6 @@
 """The parameters that say which data a job uses."""
 
-from ...core.data.settings import MAX_BACKGROUND, RESPONSE_TYPES, TARGET_GRIDS
+from ...core.settings.data import MAX_BACKGROUND, RESPONSE_TYPES, TARGET_GRIDS
 from .kinds import Choice, Field, Names, Number, Text
 from .rasters import Raster, Rasters
 from .vectors import Crs, Points, Polygons

@@ -21,7 +21,7 @@ from qgis.core import (
 )
 
 from ...core.common.errors import InputError, require, require_choice
-from ...core.simulation.settings import RunSettings
+from ...core.settings.run import RunSettings
 from ..call import Call, is_blank
 
 CORE_DEFAULTS = RunSettings()

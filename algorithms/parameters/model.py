@@ -1,14 +1,8 @@
 """The parameters that say which model to fit."""
 
-from ...core.models.options import (
-    BASE_METHOD_NAMES,
-    FEATURE_CLASSES,
-    GLM_TERMS,
-    HEMI_FITS,
-    MAX_TREES,
-    METHOD_NAMES,
-    SCALES,
-)
+from ...core.settings.fitting import FEATURE_CLASSES, GLM_TERMS, HEMI_FITS, MAX_TREES
+from ...core.settings.methods import BASE_METHOD_NAMES, METHOD_NAMES
+from ...core.settings.scales import SCALES
 from ...ui.identity import MODEL_FILES
 from .kinds import Choice, Choices, File, Flag, Matrix, Number
 

@@ -1,6 +1,6 @@
 """The parameters that disturb the occurrences, the covariates and the fitted model."""
 
-from ...core.simulation.settings import OCCURRENCE_NOISES, PARAMETER_NOISES, CovariateNoise
+from ...core.settings.run import OCCURRENCE_NOISES, PARAMETER_NOISES, CovariateNoise
 from .kinds import Choice, Field, File, Matrix, Number
 from .rasters import Rasters
 

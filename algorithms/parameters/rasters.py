@@ -23,7 +23,7 @@ from qgis.core import (
 
 from ...core.common.errors import require
 from ...core.common.paths import absolute_if_file
-from ...core.data.sources import RasterSource
+from ...core.settings.sources import RasterSource
 from ..call import Call, is_blank
 from .kinds import Parameter, as_list
 
@@ -102,7 +102,7 @@ class Raster(Parameter):
         return source
 
     def files(self, call: Call) -> list[str]:
-        from ...core.data.raster_files import files_behind
+        from ...core.data.rasters.files import files_behind
 
         sources = (source for source in as_list(self.read(call)) if source)
         files = (file for source in sources for file in files_behind(source.path) or [source.path])

@@ -1,7 +1,8 @@
 """The parameters that say how often a model is fitted, how it is tested, and on what hardware."""
 
-from ...core.evaluation.settings import THRESHOLD_RULES, VALIDATIONS
-from ...core.simulation.settings import MAX_ITERATIONS, MAX_THREADS
+from ...core.settings.evaluation import THRESHOLD_RULES
+from ...core.settings.run import MAX_ITERATIONS, MAX_THREADS
+from ...core.settings.validation_schemes import VALIDATIONS
 from .kinds import Choice, Flag, Number, Text
 from .vectors import Points
 

@@ -28,7 +28,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
 from ...core.common.errors import Cancelled, require
-from ...core.data.sources import AreaSource, PointSource
+from ...core.settings.sources import AreaSource, PointSource
 from ..call import Call, is_blank
 from .kinds import Parameter
 from .rasters import crs_text, is_file
@@ -190,7 +190,7 @@ class Points(Vector):
 
 def _most_complete(points: PointSource, table: PointSource, label: str, call: Call) -> PointSource:
     """The layer's points, unless QGIS lost some rows of its table."""
-    from ...core.data.records import count_located
+    from ...core.data.occurrences.records import count_located
 
     shown = sum(map(math.isfinite, (points.columns or {})[GEOMETRY_X]))
     present = count_located(table)
@@ -221,8 +221,8 @@ def unread_points(
     all_fields, has_response = source.fields().names(), call.read("RESPONSE_FIELD")
 
     def read() -> PointSource:
-        from ...core.data.columns import is_known_column
-        from ...core.data.text_tables import plain_name
+        from ...core.data.tables.columns import is_known_column
+        from ...core.data.tables.text_tables import plain_name
 
         wanted = set(map(plain_name, named))
         # The core warns of fields of 0 and 1, which may mark absences.
@@ -275,8 +275,8 @@ def _features(
 
 
 def _binary_fields(source: QgsProcessingFeatureSource, call: Call) -> list[str]:
-    from ...core.data.records import is_zero_or_one
-    from ...core.data.text_tables import HEAD_LINES
+    from ...core.data.occurrences.records import is_zero_or_one
+    from ...core.data.tables.text_tables import HEAD_LINES
 
     names = source.fields().names()
     features = islice(_features(source, list(range(len(names))), call), HEAD_LINES)

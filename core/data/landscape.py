@@ -10,16 +10,16 @@ from rasterio.windows import Window
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress
+from ..common.wording import counted, listed
 from ..common.workers import Workers
-from .covariates import covariate_names
-from .grid import Grid
-from .sampling import Draw, Reservoir, cell_keys, cell_points
-from .sentinels import Extremes, marker_range
-from .settings import MAX_CLASSES, DataSettings
-from .stack import Stack, Tile
+from ..settings.data import MAX_CLASSES, DataSettings
+from .geometry.grid import Grid
+from .rasters.cell_samples import Draw, Reservoir, cell_keys, cell_points
+from .rasters.covariates import covariate_names
+from .rasters.no_data import Extremes, marker_range
+from .rasters.stack import Stack, Tile
+from .rasters.target_grid import open_stack
 from .study import CovariateSummary, Landscape
-from .target import open_stack
-from .wording import counted, listed
 
 __all__ = ["covariate_names", "survey_landscape", "survey_windows"]
 

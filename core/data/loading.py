@@ -6,17 +6,17 @@ import numpy as np
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress, Silent
+from ..common.wording import counted, listed
 from ..common.workers import Workers
-from .background import plan_background
-from .cleaning import PlacedTable, place_table
-from .ledger import IN_TRAINING_CELL, OTHER_SPECIES, Tally
-from .records import Records, read_records
-from .sampling import some_points
-from .settings import PRESENCE_ONLY, DataSettings
-from .sources import PointSource
-from .species import Species, choose_species, find_species, note_variants, split_species
+from ..settings.data import PRESENCE_ONLY, DataSettings
+from ..settings.sources import PointSource
+from .background.selection import plan_background
+from .occurrences.cleaning import PlacedTable, place_table
+from .occurrences.ledger import IN_TRAINING_CELL, OTHER_SPECIES, Tally
+from .occurrences.records import Records, read_records
+from .occurrences.species import Species, choose_species, find_species, note_variants, split_species
+from .rasters.cell_samples import some_points
 from .study import Landscape, Points, Study
-from .wording import counted, listed
 
 
 def load_study(

@@ -11,7 +11,7 @@ from ..common.progress import Note
 from ..common.tables import Table
 
 if TYPE_CHECKING:
-    from .stack import Stack
+    from .rasters.stack import Stack
 
 
 @dataclass(frozen=True)

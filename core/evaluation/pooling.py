@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data.settings import CLASSES
+from ..settings.data import CLASSES
 from .scoring import Scored, score
 
 

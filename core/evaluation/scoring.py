@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..data.settings import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..models.ranking import auc
+from ..settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from .scores import Ranking, boyce
 
 NAN = float("nan")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..common.errors import require
 from ..common.randomness import Purpose, generator
-from .settings import EvaluationSettings
+from ..settings.evaluation import EvaluationSettings
 
 LEAST_TRAINING = 2
 # Leaving out one record in a thousand would otherwise leave ten background points to score on.

@@ -1,1 +1,1 @@
-"""Whole jobs, from settings to files: one for each algorithm."""
+"""One folder for each algorithm."""

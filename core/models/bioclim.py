@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
-from .curves import CurvePredictor, Curves
+from ..settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..settings.fitting import FitOptions
+from .curves.curves import CurvePredictor, Curves
 from .domain import NODES, Domain
 from .method import Method
 from .model import Model
-from .options import FitOptions
 from .scales import Scale
 from .training import Training
 from .weighting import class_shares, with_neutral_unseen

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..common.errors import require
-from ..data.settings import MAX_CLASSES
+from ..settings.data import MAX_CLASSES
 
 NODES = 256
 # An extreme this many times the bulk's width away would crowd the bulk into a few nodes.

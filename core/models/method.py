@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..settings.fitting import FitOptions
 from .model import Model
-from .options import FitOptions
 from .training import Training
 
 

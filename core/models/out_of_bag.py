@@ -6,10 +6,10 @@ predictions would leave out most new records.
 
 import numpy as np
 
-from .blend import Blend
+from .ensembles.blend import Blend
 from .model import Model
 from .training import Training
-from .trees import Trees, fingerprint
+from .trees.trees import Trees, fingerprint
 from .weighting import record_flags
 
 

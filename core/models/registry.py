@@ -4,22 +4,23 @@ import importlib
 import importlib.util
 
 from ..common.errors import InputError, require_choice
+from ..settings.fitting import FitOptions
+from ..settings.methods import BASE_METHOD_NAMES
 from .method import Method
-from .options import BASE_METHOD_NAMES, FitOptions
 
 # name: (module, attribute)
 METHODS = {
-    "HEMI": ("hemi", "HEMI"),
-    "Maxent": ("maxent", "MAXENT"),
-    "Linear": ("regression", "LINEAR"),
-    "GLM": ("regression", "GLM"),
-    "GAM": ("regression", "GAM"),
-    "CART": ("tree_methods", "CART"),
-    "Random forest": ("tree_methods", "FOREST"),
-    "Boosted trees": ("tree_methods", "BOOSTED"),
+    "HEMI": ("hemi.method", "HEMI"),
+    "Maxent": ("maxent.method", "MAXENT"),
+    "Linear": ("regression.methods", "LINEAR"),
+    "GLM": ("regression.methods", "GLM"),
+    "GAM": ("regression.methods", "GAM"),
+    "CART": ("trees.methods", "CART"),
+    "Random forest": ("trees.methods", "FOREST"),
+    "Boosted trees": ("trees.methods", "BOOSTED"),
     "BIOCLIM": ("bioclim", "BIOCLIM"),
-    "ESM": ("esm", "ESM"),
-    "Ensemble": ("blend", "ENSEMBLE"),
+    "ESM": ("ensembles.esm", "ESM"),
+    "Ensemble": ("ensembles.blend", "ENSEMBLE"),
 }
 
 

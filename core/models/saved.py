@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..settings.fitting import FitOptions
 from .domain import Domain
 from .model import Model
-from .options import FitOptions
 from .training import Training
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from .domain import Domain
 
 if TYPE_CHECKING:

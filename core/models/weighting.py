@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data.settings import PRESENCE_ONLY
+from ..settings.data import PRESENCE_ONLY
 from .training import Training
 
 

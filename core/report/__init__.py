@@ -4,12 +4,12 @@ from ..common.lazy import on_first_use
 
 _MODULES = {
     "Destination": "destination",
-    "write_run_report": "run",
-    "write_jackknife_report": "jackknife",
-    "write_projection_report": "projection",
-    "write_attribution_report": "attribution",
-    "write_screening_report": "screening",
-    "write_batch_report": "batch",
+    "write_run_report": "pages.run",
+    "write_jackknife_report": "pages.jackknife",
+    "write_projection_report": "pages.projection",
+    "write_attribution_report": "pages.attribution",
+    "write_screening_report": "pages.screening",
+    "write_batch_report": "pages.batch",
 }
 __all__ = sorted(_MODULES)
 __getattr__ = on_first_use(__name__, _MODULES)

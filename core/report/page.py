@@ -14,7 +14,7 @@ import numpy as np
 from ..common.tables import Table
 from ..common.version import PACKAGE_ROOT
 from .destination import Destination
-from .sheet import COLUMN_WIDTH, Picture
+from .figures.sheet import COLUMN_WIDTH, Picture
 from .wording import NO_VALUE, heading, number, numbers
 
 ROWS_PER_PAGE = 20

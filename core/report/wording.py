@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.settings import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE
-from ..models.options import SCALES
+from ..settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE
+from ..settings.scales import SCALES
 
 NO_VALUE = "–"
 LABELS = {

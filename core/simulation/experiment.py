@@ -12,24 +12,24 @@ import numpy as np
 from ..common.errors import FitError
 from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
-from ..data.settings import PRESENCE_ONLY
 from ..data.study import Study
 from ..evaluation.scoring import has_presences, log_mean_exp
 from ..evaluation.splits import Splitter
-from ..models.blend import Blend
 from ..models.domain import Domain
-from ..models.hemi import has_locks
+from ..models.ensembles.blend import Blend
+from ..models.hemi.method import has_locks
 from ..models.model import Model
 from ..models.predictor import ParameterNoise
 from ..models.registry import method_named
 from ..models.saved import SavedModel
 from ..models.training import Training
-from .covariate_noise import CovariateErrors, ErrorsAt
+from ..settings.data import PRESENCE_ONLY
+from ..settings.run import RunSettings
 from .draws import Draws
-from .noise_table import read_disturbances
-from .parameter_noise import parameter_noise
-from .position_noise import Moved, PositionErrors
-from .settings import RunSettings
+from .noise.covariates import CovariateErrors, ErrorsAt
+from .noise.parameters import parameter_noise
+from .noise.positions import Moved, PositionErrors
+from .noise.table import read_disturbances
 
 # The covariate values of moved occurrences that may be in memory at once.
 MOVED_VALUES = 8_000_000

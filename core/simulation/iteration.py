@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.settings import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..evaluation.scoring import (
     NAN,
     SCORE_NAMES,
@@ -16,12 +15,13 @@ from ..evaluation.scoring import (
     response_likelihood,
     score,
 )
-from ..models.blend import Blend
+from ..models.ensembles.blend import Blend
 from ..models.model import Model
 from ..models.out_of_bag import out_of_bag
+from ..settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from .draws import Draws
 from .experiment import Experiment, Resample
-from .position_noise import Moved
+from .noise.positions import Moved
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,11 @@ import numpy as np
 from ..common.progress import Progress
 from ..common.tables import Table
 from ..common.workers import Workers
-from ..data.settings import PRESENCE_ONLY
 from ..evaluation.pooling import Pool
 from ..evaluation.scores import ROC_RATES
 from ..evaluation.scoring import NAN, SCORE_NAMES
 from ..models.model import Model
+from ..settings.data import PRESENCE_ONLY
 from .draws import Draws
 from .experiment import Experiment
 from .iteration import Outcome, run_iteration

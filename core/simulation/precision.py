@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..data.settings import CLASSES
+from ..settings.data import CLASSES
 from .results import Precision
 
 # Standard errors. The error must hold at the worst of many cells, so the usual 2 is too few.

@@ -10,8 +10,8 @@ import numpy as np
 from ..common.workers import checkpoint
 from ..compiled.lanes import LANES, aligned_empty, padded
 from ..models.model import Model, ModelBank
-from .covariate_noise import CovariateErrors, ErrorsAt
 from .draws import Draws
+from .noise.covariates import CovariateErrors, ErrorsAt
 
 # A block stays in the processor's cache, yet is large enough to hide the cost of Python.
 BLOCK_CELLS, NOISY_BLOCK_CELLS = 4096, 8192

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..common.progress import Note
 from ..common.tables import Table
-from ..data.grid import Grid
+from ..data.geometry.grid import Grid
 from ..data.study import Landscape, Study
 from ..models.model import Model
 from ..models.saved import SavedModel
-from .settings import RunSettings
+from ..settings.run import RunSettings
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from habitatmc.core import InputError
-from habitatmc.core.common.staging import Staging
 from habitatmc.core.common.tables import Table
+from habitatmc.core.publishing.staging import Staging
 
 
 def test_outputs_appear_together_and_stale_statistics_go(tmp_path):

@@ -10,8 +10,8 @@ from habitatmc.core.common.progress import Progress
 from habitatmc.core.common.workers import Workers
 from habitatmc.core.data.landscape import survey_landscape
 from habitatmc.core.data.loading import load_study
-from habitatmc.core.data.settings import DataSettings
-from habitatmc.core.data.sources import AreaSource, PointSource, RasterSource
+from habitatmc.core.settings.data import DataSettings
+from habitatmc.core.settings.sources import AreaSource, PointSource, RasterSource
 
 UTM = "EPSG:32633"
 WGS84 = "EPSG:4326"

@@ -13,10 +13,12 @@ from rasterio.warp import Resampling, reproject, transform
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.workers import thread_workers
-from habitatmc.core.data import alignment, landscape, raster_files
-from habitatmc.core.data.snapshots import write_area
-from habitatmc.core.data.sources import AreaSource, RasterSource
-from habitatmc.core.data.stack import raster_environment
+from habitatmc.core.data import landscape
+from habitatmc.core.data.rasters import alignment
+from habitatmc.core.data.rasters import files as raster_files
+from habitatmc.core.data.rasters.stack import raster_environment
+from habitatmc.core.data.tables.snapshots import write_area
+from habitatmc.core.settings.sources import AreaSource, RasterSource
 from habitatmc.tests.data.helper import (
     LEFT,
     METRES,

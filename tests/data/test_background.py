@@ -3,7 +3,7 @@ import pytest
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.workers import thread_workers
-from habitatmc.core.data.sources import PointSource
+from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.data.helper import WGS84, cells_of, points_in, ramp, raster, study, told
 
 CELLS = [65, 100, 333, 410]

@@ -3,8 +3,8 @@ import pytest
 from rasterio.transform import Affine
 from rasterio.warp import transform
 
-from habitatmc.core.data.coordinates import as_wkt, transformed
-from habitatmc.core.data.grid import Grid
+from habitatmc.core.data.geometry.coordinates import as_wkt, transformed
+from habitatmc.core.data.geometry.grid import Grid
 from habitatmc.tests.data.helper import UTM, WGS84, cells_of
 
 EARTH_KM2 = 510_065_622

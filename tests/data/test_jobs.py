@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from habitatmc.core.common.errors import InputError
-from habitatmc.core.data.correlation import correlation_matrix, variance_inflation
-from habitatmc.core.data.screening import drop_repetition
-from habitatmc.core.data.sources import PointSource, RasterSource
-from habitatmc.core.jobs.prepare import PrepareSettings, prepare_occurrences
-from habitatmc.core.jobs.sample import write_sample_data
-from habitatmc.core.jobs.screen import ScreenSettings, screen_covariates
+from habitatmc.core.data.collinearity.correlation import correlation_matrix, variance_inflation
+from habitatmc.core.data.collinearity.screening import drop_repetition
+from habitatmc.core.jobs.prepareoccurrences.work import PrepareSettings, prepare_occurrences
+from habitatmc.core.jobs.sampledata.work import write_sample_data
+from habitatmc.core.jobs.screencovariates.work import ScreenSettings, screen_covariates
+from habitatmc.core.settings.sources import PointSource, RasterSource
 from habitatmc.tests.data.helper import points_in, raster, study, survey, table, whole
 
 DOWNLOAD = """\

@@ -10,8 +10,8 @@ from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.common.workers import Workers
 from habitatmc.core.data.loading import load_studies
-from habitatmc.core.data.settings import DataSettings
-from habitatmc.core.data.sources import PointSource, RasterSource
+from habitatmc.core.settings.data import DataSettings
+from habitatmc.core.settings.sources import PointSource, RasterSource
 from habitatmc.tests.data.helper import (
     LEFT,
     TOP,

@@ -10,7 +10,7 @@ from rasterio.transform import Affine
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.data.landscape import covariate_names
-from habitatmc.core.data.sources import PointSource, RasterSource
+from habitatmc.core.settings.sources import PointSource, RasterSource
 from habitatmc.tests.data.helper import (
     DEGREES,
     LEFT,

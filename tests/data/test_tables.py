@@ -5,12 +5,12 @@ import pytest
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.data.columns import ROWS_AT_A_TIME, read_fields
-from habitatmc.core.data.number_tables import parse_number, read_number_table
-from habitatmc.core.data.records import read_records
-from habitatmc.core.data.snapshots import write_points
-from habitatmc.core.data.sources import PointSource
-from habitatmc.core.data.species import split_species
+from habitatmc.core.data.occurrences.records import read_records
+from habitatmc.core.data.occurrences.species import split_species
+from habitatmc.core.data.tables.columns import ROWS_AT_A_TIME, read_fields
+from habitatmc.core.data.tables.number_tables import parse_number, read_number_table
+from habitatmc.core.data.tables.snapshots import write_points
+from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.data.helper import table, told
 
 X, Y = [-65.5, -60.25, -50.125], [-10.5, -3.0, -7.75]

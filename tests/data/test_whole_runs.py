@@ -6,8 +6,8 @@ import rasterio
 from scipy.stats import spearmanr
 
 from habitatmc.core import InputError, RasterSource, RunSettings, run_monte_carlo
-from habitatmc.core.data.island import make_island
-from habitatmc.core.data.sources import PointSource
+from habitatmc.core.jobs.sampledata.virtual_island import make_island
+from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.data.helper import raster
 
 ISLAND = make_island(seed=0, size=200)

@@ -1,7 +1,7 @@
 import pytest
 
 from habitatmc.core import RunSettings, run_monte_carlo
-from habitatmc.core.jobs.sample import write_sample_data
+from habitatmc.core.jobs.sampledata.work import write_sample_data
 
 
 @pytest.fixture(scope="session")

@@ -18,10 +18,10 @@ from habitatmc.core import (
     run_projection,
 )
 from habitatmc.core.common.progress import Progress, Silent
-from habitatmc.core.jobs import editing as editing_module
-from habitatmc.core.jobs.editing import Editing
-from habitatmc.core.jobs.editing_files import fit_to_layers, open_model, read_preview, write_map
-from habitatmc.core.models.hemi import in_order
+from habitatmc.core.editor import session as editing_module
+from habitatmc.core.editor.files import fit_to_layers, open_model, read_preview, write_map
+from habitatmc.core.editor.session import Editing
+from habitatmc.core.models.hemi.method import in_order
 from habitatmc.tests.qgis.helper import read_map
 
 LEFT, FIRST, SECOND, RIGHT = range(4)

@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from habitatmc.core.data.settings import (
+from habitatmc.core.evaluation.pooling import Pool
+from habitatmc.core.evaluation.scores import ROC_RATES, Ranking, boyce, ranks
+from habitatmc.core.evaluation.scoring import information_criteria, response_likelihood, score
+from habitatmc.core.settings.data import (
     CLASSES,
     CONTINUOUS,
     COUNTS,
     PRESENCE_ABSENCE,
     PRESENCE_ONLY,
 )
-from habitatmc.core.evaluation.pooling import Pool
-from habitatmc.core.evaluation.scores import ROC_RATES, Ranking, boyce, ranks
-from habitatmc.core.evaluation.scoring import information_criteria, response_likelihood, score
 
 # Few distinct scores, so that ties are common.
 POINTS = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 4)), min_size=1, max_size=25)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from habitatmc.core import InputError
-from habitatmc.core.evaluation.settings import VALIDATIONS, EvaluationSettings
 from habitatmc.core.evaluation.splits import Splitter
+from habitatmc.core.settings.evaluation import EvaluationSettings
+from habitatmc.core.settings.validation_schemes import VALIDATIONS
 
 GROUND = tuple(np.random.default_rng(0).uniform(0, 10_000, (2, 540)))
 

@@ -12,7 +12,7 @@ import rasterio.shutil
 from scipy.stats import spearmanr
 
 from habitatmc.core import Cancelled, InputError, RunSettings, load_model, run_fit, run_monte_carlo
-from habitatmc.core.jobs.outputs import DECISION_MAPS, MAIN_MAPS
+from habitatmc.core.running.deliverables import DECISION_MAPS, MAIN_MAPS
 from habitatmc.tests.virtual import Log, read_map, write_raster
 
 EVERY_MAP = dict.fromkeys(DECISION_MAPS, "")

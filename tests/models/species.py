@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from habitatmc.core.data.settings import (
+from habitatmc.core.models.domain import Domain
+from habitatmc.core.models.registry import method_named
+from habitatmc.core.models.training import Training
+from habitatmc.core.settings.data import (
     CLASSES,
     CONTINUOUS,
     COUNTS,
     PRESENCE_ABSENCE,
     PRESENCE_ONLY,
 )
-from habitatmc.core.models.domain import Domain
-from habitatmc.core.models.options import FitOptions
-from habitatmc.core.models.registry import method_named
-from habitatmc.core.models.training import Training
+from habitatmc.core.settings.fitting import FitOptions
 
 SOIL = 3
 

@@ -5,9 +5,10 @@ import pytest
 
 from habitatmc.core import InputError, fit
 from habitatmc.core.common.errors import FitError
-from habitatmc.core.data.settings import CLASSES, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
-from habitatmc.core.models import esm, regression
+from habitatmc.core.models.ensembles import esm
 from habitatmc.core.models.model import ModelBank
+from habitatmc.core.models.regression import methods as regression
+from habitatmc.core.settings.data import CLASSES, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.tests.models.species import (
     SOIL,
     fit_to,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from habitatmc.core.models.curves import CurveBank, Curves
+from habitatmc.core.models.curves.curves import CurveBank, Curves
 from habitatmc.core.models.domain import Domain
 
 

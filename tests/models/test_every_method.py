@@ -8,9 +8,9 @@ from scipy.stats import spearmanr
 
 from habitatmc.core import InputError, fit
 from habitatmc.core.compiled.lanes import LANES
-from habitatmc.core.data.settings import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ONLY
 from habitatmc.core.models.model import ModelBank
 from habitatmc.core.models.registry import METHODS, method_named
+from habitatmc.core.settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ONLY
 from habitatmc.tests.models.species import (
     SOIL,
     fit_to,

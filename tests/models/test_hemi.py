@@ -8,10 +8,10 @@ from scipy.interpolate import PchipInterpolator
 from scipy.stats import spearmanr
 
 from habitatmc.core import InputError, fit
-from habitatmc.core.models.hemi import fit_hemi, in_order
-from habitatmc.core.models.hemi_curve import FLOOR, HIGHEST, LOWEST, NODE_X, tabulate
-from habitatmc.core.models.options import FitOptions
+from habitatmc.core.models.hemi.curve import FLOOR, HIGHEST, LOWEST, NODE_X, tabulate
+from habitatmc.core.models.hemi.method import fit_hemi, in_order
 from habitatmc.core.models.training import Training
+from habitatmc.core.settings.fitting import FitOptions
 
 RNG = np.random.default_rng(0)
 BACKGROUND = np.column_stack([RNG.normal(size=(5000, 3)), RNG.integers(1, 4, 5000)])

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from habitatmc.core import InputError, fit
-from habitatmc.core.models.maxent import solve
-from habitatmc.core.models.maxent_features import pose
-from habitatmc.core.models.options import FEATURE_CLASSES, FitOptions
+from habitatmc.core.models.maxent.features import pose
+from habitatmc.core.models.maxent.method import solve
+from habitatmc.core.settings.fitting import FEATURE_CLASSES, FitOptions
 from habitatmc.tests.models.species import (
     SOIL,
     fit_to,

@@ -16,9 +16,9 @@ from habitatmc.core import (
     run_projection,
     run_sensitivity,
 )
-from habitatmc.core.data.settings import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE
-from habitatmc.core.jobs.outputs import MAIN_MAPS
 from habitatmc.core.models.registry import METHODS, method_named
+from habitatmc.core.running.deliverables import MAIN_MAPS
+from habitatmc.core.settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE
 from habitatmc.tests.virtual import DRIVERS, TRANSFORM, read_map
 
 FOR_PRESENCES = [name for name in METHODS if name not in ("HEMI", "Linear")]

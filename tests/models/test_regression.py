@@ -3,8 +3,8 @@ import pytest
 import statsmodels.api as sm
 
 from habitatmc.core import fit
-from habitatmc.core.data.settings import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
-from habitatmc.core.models.regression_solver import inverse
+from habitatmc.core.models.regression.solver import inverse
+from habitatmc.core.settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.tests.models.species import SOIL, fit_to, sites, survey, training_of, true_link
 
 FAMILIES = {

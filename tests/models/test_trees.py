@@ -6,11 +6,11 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from habitatmc.core import InputError, fit
-from habitatmc.core.data.settings import CLASSES, CONTINUOUS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.core.models.out_of_bag import out_of_bag
 from habitatmc.core.models.registry import method_named
-from habitatmc.core.models.tree_bins import levels_of
-from habitatmc.core.models.trees import Trees
+from habitatmc.core.models.trees.bins import levels_of
+from habitatmc.core.models.trees.trees import Trees
+from habitatmc.core.settings.data import CLASSES, CONTINUOUS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.tests.models.species import (
     SOIL,
     fit_to,

@@ -26,10 +26,10 @@ from qgis.core import (
 
 from habitatmc.core import run_sensitivity
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.data.records import read_records
-from habitatmc.core.data.sources import PointSource
-from habitatmc.core.jobs.outputs import DEFAULT_OUTPUTS
-from habitatmc.core.jobs.settings_file import load_settings
+from habitatmc.core.data.occurrences.records import read_records
+from habitatmc.core.running.deliverables import DEFAULT_OUTPUTS
+from habitatmc.core.running.settings_file import load_settings
+from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.qgis.helper import RECORDS, read_map, write_raster
 
 

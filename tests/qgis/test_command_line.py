@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from habitatmc.core.jobs.outputs import DEFAULT_OUTPUTS
+from habitatmc.core.running.deliverables import DEFAULT_OUTPUTS
 from habitatmc.tests.qgis.helper import RECORDS, ROOT, read_map
 
 

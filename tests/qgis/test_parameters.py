@@ -12,7 +12,7 @@ from qgis.core import NULL, QgsProcessingContext, QgsProcessingFeedback, QgsProp
 from habitatmc.algorithms.call import Call
 from habitatmc.algorithms.provider import ALGORITHMS
 from habitatmc.core.common.errors import InputError
-from habitatmc.core.simulation.settings import CovariateNoise, RunSettings
+from habitatmc.core.settings.run import CovariateNoise, RunSettings
 from habitatmc.tests.qgis.helper import ROOT
 
 

@@ -12,8 +12,8 @@ import rasterio
 
 from habitatmc import core
 from habitatmc.core import CovariateNoise, PointSource, RasterSource, RunSettings
-from habitatmc.core.jobs.sample import write_sample_data
-from habitatmc.core.jobs.screen import ScreenSettings, screen_covariates
+from habitatmc.core.jobs.sampledata.work import write_sample_data
+from habitatmc.core.jobs.screencovariates.work import ScreenSettings, screen_covariates
 
 HOSTILE = ("</script><script>window.hacked=1</script>", "$x$ & $\\bad{", "=1+1", "温度 é\x01")
 HOSTILE_SPECIES = "<img src=x onerror=window.hacked=1>"

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from rasterio.transform import Affine
 
 from habitatmc.core.common.tables import Table
-from habitatmc.core.data.grid import Grid
+from habitatmc.core.data.geometry.grid import Grid
 from habitatmc.core.report import wording
-from habitatmc.core.report.colouring import Classes, Ramp
-from habitatmc.core.report.comparison_figures import bars_picture
-from habitatmc.core.report.convergence import Convergence
-from habitatmc.core.report.map_figures import extent_of
+from habitatmc.core.report.figures.colouring import Classes, Ramp
+from habitatmc.core.report.figures.comparisons import bars_picture
+from habitatmc.core.report.figures.maps import extent_of
+from habitatmc.core.report.figures.ticks import Ticks, widened
+from habitatmc.core.report.sections.convergence import Convergence
 from habitatmc.core.report.spread import Spread
-from habitatmc.core.report.ticks import Ticks, widened
 from habitatmc.tests.conftest import ROOT
 
 VALUES = st.floats(-1e12, 1e12).map(lambda value: round(value, 12))

@@ -11,9 +11,9 @@ from hypothesis import settings as tries
 from hypothesis import strategies as st
 
 from habitatmc.core import InputError, PointSource, load_settings, run_batch, run_monte_carlo
-from habitatmc.core.data.stack import Stack
-from habitatmc.core.jobs import batch
-from habitatmc.core.jobs.batch_species import folder_name
+from habitatmc.core.data.rasters.stack import Stack
+from habitatmc.core.jobs.batch import work as batch
+from habitatmc.core.jobs.batch.species import folder_name
 from habitatmc.tests.data.helper import UTM
 from habitatmc.tests.scale.helper import (
     NAMES,

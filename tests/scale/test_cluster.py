@@ -12,8 +12,8 @@ from habitatmc import core
 from habitatmc.core import Cancelled, InputError, RasterSource, run_batch, run_monte_carlo
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.common.workers import checkpoint
-from habitatmc.core.data.raster_files import BLOCK_CACHE_BYTES
-from habitatmc.core.jobs import cluster as dask_jobs
+from habitatmc.core.data.rasters.files import BLOCK_CACHE_BYTES
+from habitatmc.core.running import cluster as dask_jobs
 from habitatmc.tests.data.helper import LEFT, TOP, box, ramp, raster
 from habitatmc.tests.scale.cluster import ROOT, Cluster, stop, until
 from habitatmc.tests.scale.helper import (

@@ -5,7 +5,7 @@ from scipy import stats
 
 from habitatmc.core import PointSource, RunSettings
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.simulation.parameter_noise import parameter_noise
+from habitatmc.core.simulation.noise.parameters import parameter_noise
 from habitatmc.tests.virtual import experiment_of, write_raster
 
 FOOT = 1200 / 3937

@@ -10,8 +10,8 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...core.common.errors import InputError
-from ...core.data.covariates import covariate_names
-from ...core.data.sources import RasterSource
+from ...core.data.rasters.covariates import covariate_names
+from ...core.settings.sources import RasterSource
 
 USE, CLASSES = 0, 1
 SOURCE = Qt.ItemDataRole.UserRole

@@ -32,7 +32,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...core.common.errors import InputError
-from ...core.data.wording import listed
+from ...core.common.wording import listed
 from .covariate_list import CovariateList
 from .processing_link import algorithm_named, project_context
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils, QgsSettings
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from ...core.jobs.editing import Editing
+from ...core.editor.session import Editing
 from ..identity import MODEL_FILES
 
 LAST_FOLDER = "habitatmc/modelFolder"

@@ -20,7 +20,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...core.common.progress import Note
-from ...core.data.wording import counted
+from ...core.common.wording import counted
 from .tasks import Runner
 
 

@@ -8,8 +8,8 @@ from qgis.PyQt.QtCore import QPointF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QApplication, QWidget
 
-from ...core.jobs.editing import Editing
-from ...core.jobs.editing_axes import ClassAxis
+from ...core.editor.axes import ClassAxis
+from ...core.editor.session import Editing
 from .plot_drawing import Drawing, Frame
 
 ARROWS = {

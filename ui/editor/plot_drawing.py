@@ -7,8 +7,8 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
-from ...core.jobs.editing import Editing
-from ...core.jobs.editing_axes import ClassAxis
+from ...core.editor.axes import ClassAxis
+from ...core.editor.session import Editing
 from .marks import Marks
 
 # The share of the plot's height that the tallest bar of the histograms takes.

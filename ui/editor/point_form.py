@@ -16,8 +16,8 @@ from qgis.PyQt.QtWidgets import (
     QPushButton,
 )
 
-from ...core.jobs.editing import Editing
-from ...core.jobs.editing_axes import CurveAxis
+from ...core.editor.axes import CurveAxis
+from ...core.editor.session import Editing
 
 
 class _NumberBox(QDoubleSpinBox):

@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.jobs.editing_preview import SHADES, Preview
+from ...core.editor.preview import SHADES, Preview
 from ...core.models.model import Model
 from ..styles import DIVERGING, SUITABILITY
 from .marks import Marks

@@ -18,7 +18,7 @@ from qgis.core import (
 from qgis.PyQt.QtWidgets import QDialog
 
 from ...core.common.errors import InputError, require
-from ...core.simulation.settings import RunSettings
+from ...core.settings.run import RunSettings
 from ..identity import TITLE
 from ..styles import style_map
 

@@ -14,12 +14,12 @@ from qgis.PyQt.QtWidgets import QDialog, QMainWindow, QStackedWidget, QVBoxLayou
 
 from ...core.common.errors import InputError
 from ...core.common.progress import Progress
-from ...core.data.wording import counted
-from ...core.jobs.editing import Editing
-from ...core.jobs.editing_files import fit_to_layers, open_model, read_preview, write_map
-from ...core.jobs.editing_preview import Preview
-from ...core.models.hemi import HemiCurves
-from ...core.simulation.settings import RunSettings
+from ...core.common.wording import counted
+from ...core.editor.files import fit_to_layers, open_model, read_preview, write_map
+from ...core.editor.preview import Preview
+from ...core.editor.session import Editing
+from ...core.models.hemi.method import HemiCurves
+from ...core.settings.run import RunSettings
 from ..identity import icon
 from .commands import Commands
 from .covariate_list import layers_named

@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from ...core.jobs.editing import Editing
-from ...core.jobs.editing_preview import Preview
+from ...core.editor.preview import Preview
+from ...core.editor.session import Editing
 from .board import Board
 from .marks import Key
 from .plot import CurvePlot

@@ -1,0 +1,1 @@
+"""The places with which presence-only records are compared."""

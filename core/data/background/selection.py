@@ -1,0 +1,114 @@
+"""The background: the places with which presence-only records are compared."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.workers import Workers
+from ...settings.data import DataSettings
+from ...settings.sources import PointSource
+from ..occurrences.ledger import INVALID, Tally
+from ..occurrences.placing import place_records
+from ..occurrences.records import read_records
+from ..rasters.cell_samples import cell_keys, cell_points, some_points
+from ..rasters.stack import Companion
+from ..study import Landscape, Points
+from .effort import sample_by_effort, weighted_by_effort
+from .vicinity import Vicinity
+
+MIN_BACKGROUND = 10
+FEW_BACKGROUND = 100
+
+
+@dataclass(frozen=True)
+class BackgroundPlan:
+    """What all species share: the user's own points, the effort, and cells drawn by effort."""
+
+    settings: DataSettings
+    landscape: Landscape
+    own: Points | None
+    effort: Companion | None
+    by_effort: Points | None
+
+    def choose(
+        self, occurrences: Points, workers: Workers, progress: Progress
+    ) -> tuple[Points, str]:
+        """The background for one species, and a sentence on how it was chosen."""
+        settings, stack = self.settings, self.landscape.stack
+        size, distance = settings.background_size, settings.background_distance
+        points = self.landscape.sample if self.own is None else self.own
+        where = "in the study area"
+        if distance:
+            where = f"within {distance:,.8g} m of an occurrence"
+            vicinity = Vicinity(stack.grid, occurrences, distance)
+            if self.own is None and len(points) < self.landscape.cell_count:
+                points = vicinity.sample(stack, size, settings.seed, workers, progress)
+            else:
+                points = some_points(points, vicinity.contains(points.x, points.y))
+        if len(points) > size:
+            progress.note(
+                f"BACKGROUND_SIZE takes {size:,} of the {len(points):,} BACKGROUND cells."
+            )
+            drawn = np.argsort(cell_keys(points.cells, settings.seed))[:size]
+            points = some_points(points, np.sort(drawn))
+        weighting = ["true cell area"] if self.own is None else []
+        if self.effort is not None and len(points):
+            candidates = points if self.by_effort is None else self.by_effort
+            points = weighted_by_effort(
+                candidates, points, occurrences, self.effort, settings.seed, progress
+            )
+            self.effort.close()
+            weighting.append("sampling effort")
+        problem = f"The background has only {len(points)} cells {where}"
+        require(len(points) >= MIN_BACKGROUND, f"{problem}; it needs at least {MIN_BACKGROUND}.")
+        if len(points) < min(FEW_BACKGROUND, size):
+            progress.warn(f"{problem}, too few to describe the conditions there.")
+        if self.own is not None:
+            what = f"The {len(points):,} cells with a supplied background point"
+        elif len(points) == self.landscape.cell_count:
+            what = f"All {len(points):,} cells"
+        else:
+            what = f"{len(points):,} random cells"
+        weighted = f", weighted by {' and '.join(weighting)}" if weighting else ""
+        return points, f"{what} {where}{weighted}."
+
+
+def plan_background(
+    settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
+) -> BackgroundPlan:
+    own = effort = by_effort = None
+    if settings.background is not None:
+        own = _own_points(settings.background, landscape, workers, progress)
+    if settings.bias is not None:
+        effort = landscape.stack.companion(settings.bias)
+        require(effort.band_count == 1, f"BIAS has {effort.band_count} bands; it must have one.")
+        if effort.alignment != "Same grid":
+            progress.note(f"{effort.alignment} to the target grid: BIAS.")
+        if own is not None:
+            progress.warn(
+                "BACKGROUND and BIAS are both given. If those points are a target group, "
+                "they already carry the bias, and it is corrected twice."
+            )
+        elif not settings.background_distance and len(landscape.sample) < landscape.cell_count:
+            by_effort = sample_by_effort(landscape, effort, settings.seed, workers, progress)
+    return BackgroundPlan(settings, landscape, own, effort, by_effort)
+
+
+def _own_points(
+    source: PointSource, landscape: Landscape, workers: Workers, progress: Progress
+) -> Points:
+    """One a cell, like the occurrences. Any species counts, and so does a fruitless visit."""
+    records = read_records(source, "BACKGROUND", progress)
+    tally = Tally(np.arange(len(records)))
+    placed = place_records(records, tally.kept, landscape.stack, workers, progress)
+    tally.drop(INVALID, placed.is_invalid)
+    tally.drop_unplaced(placed)
+    tally.drop_repeats((placed.cells,), ())
+    progress.note(f"BACKGROUND: {tally.summary()}.")
+    kept = tally.kept[np.argsort(placed.cells[tally.kept])]
+    values = placed.values[:, placed.slots[kept]]
+    return cell_points(landscape.stack.grid, placed.cells[kept], values, np.ones(len(kept)))

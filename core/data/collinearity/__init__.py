@@ -1,0 +1,1 @@
+"""How far covariates repeat each other."""

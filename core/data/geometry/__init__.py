@@ -1,0 +1,1 @@
+"""Coordinate systems, the grid of a job, and the polygons of a study area."""

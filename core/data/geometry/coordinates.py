@@ -1,0 +1,169 @@
+"""Coordinate systems, and where their coordinates lie on the ground."""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+import numpy as np
+import rasterio
+from rasterio._err import CPLE_BaseError, CPLE_NotSupportedError
+from rasterio.crs import CRS
+from rasterio.errors import CRSError
+from rasterio.warp import transform
+
+from ...common.errors import InputError
+
+WGS84 = "EPSG:4326"
+SEMI_MAJOR_AXIS = 6_378_137.0
+ECCENTRICITY_SQUARED = 0.00669437999014
+MEAN_RADIUS = 6_371_008.8
+TRANSFORM_BATCH = 100_000
+
+
+@lru_cache(maxsize=64)
+def as_wkt(crs: str) -> str:
+    """Any spelling of a CRS as WKT. Empty text, an unknown CRS, stays empty."""
+    if not crs:
+        return ""
+    try:
+        with rasterio.Env():
+            return CRS.from_user_input(crs).to_wkt()
+    except (CRSError, ValueError) as error:
+        shown = " ".join(crs[:60].split())
+        raise InputError(f"'{shown}' is not a known coordinate system.") from error
+
+
+def _parsed(crs: str) -> CRS:
+    # A new object each time: one CRS object must not be used by two threads.
+    return CRS.from_wkt(as_wkt(crs))
+
+
+@lru_cache(maxsize=64)
+def crs_name(crs: str) -> str:
+    return as_wkt(crs).split('"')[1] if crs else "no CRS"
+
+
+@lru_cache(maxsize=64)
+def is_geographic(crs: str) -> bool:
+    return bool(crs) and _parsed(crs).is_geographic
+
+
+@lru_cache(maxsize=64)
+def is_projected(crs: str) -> bool:
+    return bool(crs) and _parsed(crs).is_projected
+
+
+@lru_cache(maxsize=64)
+def unit_size(crs: str) -> float:
+    """One unit of the coordinates: in radians for a geographic CRS, else in metres."""
+    return float(_parsed(crs).units_factor[1]) if crs else 1.0
+
+
+def unit_name(crs: str) -> str:
+    name = _parsed(crs).units_factor[0] if crs else "metre"
+    return name.replace("foot", "feet") if "foot" in name else f"{name.lower()}s"
+
+
+def full_turn(crs: str) -> float:
+    """The step in x that comes back to the same place, or 0 where there is none."""
+    return round(2 * np.pi / unit_size(crs), 6) if is_geographic(crs) else 0.0
+
+
+@lru_cache(maxsize=256)
+def same_crs(first: str, second: str) -> bool:
+    """Whether coordinates carry over unchanged. An unknown CRS is taken to be the other one."""
+    return not first or not second or first == second or _parsed(first) == _parsed(second)
+
+
+def transformed(
+    source: str, target: str, x: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coordinates in another CRS, NaN where it has none."""
+    if same_crs(source, target):
+        return x, y
+    points = np.array([np.ravel(x), np.ravel(y)], dtype=float)
+    result = np.full(points.shape, np.nan)
+    known = np.flatnonzero(np.isfinite(points).all(axis=0))
+    batches = [known[i : i + TRANSFORM_BATCH] for i in range(0, len(known), TRANSFORM_BATCH)]
+    while batches:
+        batch = batches.pop()
+        try:
+            lists = points[:, batch].tolist()
+            task = _lasting_thread(os.getpid()).submit(_transform, source, target, *lists)
+            result[:, batch] = task.result()
+        except CPLE_NotSupportedError as error:
+            raise InputError(
+                f"Coordinates cannot be converted from {crs_name(source)} to {crs_name(target)}; "
+                "check the CRS of each layer."
+            ) from error
+        except CPLE_BaseError:
+            # One impossible point fails its whole batch.
+            if len(batch) > 1:
+                batches += np.array_split(batch, 2)
+    result[:, ~np.isfinite(result).all(axis=0)] = np.nan
+    return result[0].reshape(np.shape(x)), result[1].reshape(np.shape(x))
+
+
+@lru_cache
+def _lasting_thread(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child inherits no threads.
+
+    GDAL 3.10 keeps a transformation for reuse together with the context of the thread that made
+    it, and crashes if that thread has ended.
+    """
+    return ThreadPoolExecutor(1, thread_name_prefix="habitatmc-crs")
+
+
+def _transform(source: str, target: str, x: list[float], y: list[float]) -> list[list[float]]:
+    return transform(_parsed(source), _parsed(target), x, y)
+
+
+def radians(crs: str, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Longitude and latitude."""
+    if is_geographic(crs):
+        return x * unit_size(crs), y * unit_size(crs)
+    longitude, latitude = transformed(crs, WGS84, x, y)
+    return np.radians(longitude), np.radians(latitude)
+
+
+def curvature_radii(latitude: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Metres for each radian of arc on the WGS 84 ellipsoid: eastwards, and northwards."""
+    squeeze = 1 - ECCENTRICITY_SQUARED * np.sin(latitude) ** 2
+    eastwards = SEMI_MAJOR_AXIS / np.sqrt(squeeze)
+    return eastwards, eastwards * (1 - ECCENTRICITY_SQUARED) / squeeze
+
+
+def area_from_equator(latitude: np.ndarray) -> np.ndarray:
+    """Square metres between the equator and a latitude, for each radian of longitude."""
+    eccentricity = np.sqrt(ECCENTRICITY_SQUARED)
+    sine = eccentricity * np.sin(np.clip(latitude, -np.pi / 2, np.pi / 2))
+    scale = SEMI_MAJOR_AXIS**2 * (1 - ECCENTRICITY_SQUARED) / (2 * eccentricity)
+    return scale * (sine / (1 - sine**2) + np.arctanh(sine))
+
+
+def geocentric(longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
+    """Metres from the Earth's centre, [..., 3]."""
+    radius = curvature_radii(latitude)[0]
+    from_axis = radius * np.cos(latitude)
+    height = radius * (1 - ECCENTRICITY_SQUARED) * np.sin(latitude)
+    return np.stack([from_axis * np.cos(longitude), from_axis * np.sin(longitude), height], axis=-1)
+
+
+def positions(crs: str, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Places in space, in metres, so that neighbours can be found across any seam of the map."""
+    if is_geographic(crs) or is_projected(crs):
+        return geocentric(*radians(crs, x, y))
+    return np.stack([x, y], axis=-1) * unit_size(crs)
+
+
+def chord(crs: str, distance: float) -> float:
+    """How far apart the `positions` of two places are, given their distance along the ground."""
+    if is_geographic(crs) or is_projected(crs):
+        return float(2 * MEAN_RADIUS * np.sin(min(distance / MEAN_RADIUS, np.pi) / 2))
+    return distance
+
+
+def within_degrees(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return (x >= -180) & (x <= 360) & (np.abs(y) <= 90)

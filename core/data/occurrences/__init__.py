@@ -1,0 +1,1 @@
+"""From a table of records to the occurrences that a model can use."""

@@ -1,0 +1,135 @@
+"""Decides which records of a table a model can use, and whether they are enough."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.wording import counted
+from ...common.workers import Workers
+from ...settings.data import COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..rasters.stack import Stack
+from ..study import Points
+from .ledger import ABSENT, DUPLICATE, INVALID, ON_NO_DATA, OUTSIDE, Tally
+from .placing import Placed, place_records
+from .records import Records
+from .responses import Response, read_response
+from .species import Species, split_species
+
+MIN_RECORDS = 3
+WORRYING_LOSS = 0.25
+
+
+@dataclass(frozen=True)
+class PlacedTable:
+    records: Records
+    placed: Placed
+    response: Response
+
+    @cached_property
+    def species(self) -> list[Species]:
+        return split_species(self.records, pool_variants=False)
+
+    @cached_property
+    def pooled_species(self) -> list[Species]:
+        return split_species(self.records, pool_variants=True)
+
+    def clean(self, tally: Tally, progress: Progress) -> None:
+        """In one cell a presence beats an absence, and a precise record a vague one."""
+        records, values = self.records, self.response.values
+        tally.drop(INVALID, self.placed.is_invalid[tally.kept] | np.isnan(values[tally.kept]))
+        is_absent = records.absent[tally.kept] & (values[tally.kept] != 0)
+        if is_absent.any():
+            progress.note(
+                f"Never used as presences: {counted(is_absent.sum(), 'record')} of "
+                f"{records.label} marked as absent in '{records.absent_by}'."
+            )
+        tally.drop(ABSENT, is_absent)
+        tally.drop_unplaced(self.placed)
+        if self.response.kind in (PRESENCE_ONLY, PRESENCE_ABSENCE):
+            tally.drop_repeats((self.placed.cells,), (self._absences_last, records.radius))
+
+    def require_enough(self, tally: Tally) -> None:
+        values, kind = self.response.values[tally.kept], self.response.kind
+        cells = self.placed.cells[tally.kept]
+        needs = {"records": len(np.unique(cells))}
+        if kind == PRESENCE_ABSENCE:
+            needs = {"presences": np.sum(values == 1), "absences": np.sum(values == 0)}
+        for what, count in needs.items():
+            require(
+                count >= MIN_RECORDS,
+                f"Too few {what} are left: a model needs them in {MIN_RECORDS} different cells, "
+                f"and has {count} ({tally.summary()}).",
+            )
+        require(
+            kind == PRESENCE_ONLY or values.min() < values.max(),
+            f"RESPONSE_FIELD is the same in all {len(values):,} usable records.",
+        )
+
+    def require_testable(self, tally: Tally) -> None:
+        label = self.records.label
+        require(len(tally.kept), f"{label} has no usable record ({tally.summary()}).")
+        require(
+            self.response.kind != PRESENCE_ABSENCE or np.ptp(self.response.values[tally.kept]) > 0,
+            f"{label} needs both presences and absences among its usable records "
+            f"({tally.summary()}).",
+        )
+
+    def report(self, tally: Tally, has_study_area: bool, progress: Progress) -> None:
+        progress.note(f"Records: {tally.summary()}.")
+        counts = tally.counts()
+        lost = counts[ON_NO_DATA] + (0 if has_study_area else counts[OUTSIDE])
+        if lost > WORRYING_LOSS * (lost + len(tally.kept) + counts[DUPLICATE]):
+            progress.warn(
+                f"{lost:,} records lie outside the rasters or on no-data; if that is unexpected, "
+                "check the CRS and the coordinates."
+            )
+
+    def points(self, kept: np.ndarray) -> Points:
+        placed = self.placed
+        return Points(
+            placed.x[kept],
+            placed.y[kept],
+            placed.cells[kept],
+            placed.values.take(placed.slots[kept], axis=1),
+            np.ones(len(kept)),
+            self.response.values[kept],
+            self.records.radius[kept],
+        )
+
+    @cached_property
+    def _absences_last(self) -> np.ndarray:
+        return -self.response.values
+
+
+def place_table(
+    records: Records,
+    members: np.ndarray,
+    kind: str,
+    stack: Stack,
+    workers: Workers,
+    progress: Progress,
+    labels: dict[int, str] | None = None,
+) -> PlacedTable:
+    """`labels` is given for a validation table, which must keep the training table's `kind`."""
+    response = Response(PRESENCE_ONLY, np.ones(len(records)), {})
+    if records.response is not None:
+        asked = PRESENCE_ABSENCE if kind == PRESENCE_ONLY else kind
+        response = read_response(records.response, asked, progress, labels)
+        if response.kind in (PRESENCE_ABSENCE, COUNTS):
+            is_implied = records.absent & np.isnan(response.values)
+            response = replace(response, values=np.where(is_implied, 0, response.values))
+        is_zero = response.values == 0
+        if kind == PRESENCE_ONLY:
+            records = replace(
+                records, absent=records.absent | is_zero, absent_by=records.response.name
+            )
+            response = Response(kind, np.where(is_zero, 1, response.values), {})
+        elif labels is None and response.kind == PRESENCE_ABSENCE and not is_zero[members].any():
+            progress.note("RESPONSE_FIELD holds no absence, so the records are presence only.")
+            response = replace(response, kind=PRESENCE_ONLY)
+    return PlacedTable(records, place_records(records, members, stack, workers, progress), response)

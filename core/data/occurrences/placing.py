@@ -1,0 +1,158 @@
+"""Puts records on the target grid, and says why when none of them lands there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...common.errors import InputError, require
+from ...common.progress import Progress
+from ...common.wording import extent
+from ...common.workers import Workers
+from ..geometry.coordinates import (
+    WGS84,
+    as_wkt,
+    crs_name,
+    full_turn,
+    is_geographic,
+    transformed,
+    within_degrees,
+)
+from ..geometry.grid import Grid
+from ..rasters.stack import Stack
+from .records import Records
+
+POINTS_A_TASK = 2000
+SWAP_TRIALS = 500
+
+
+@dataclass(frozen=True)
+class Placed:
+    """For each record: its place in the grid's CRS, and its cell (-1 outside the study area).
+
+    `crs` is the records' own. `values` is [covariate, distinct cell], and `slots` gives each
+    record's place in it.
+    """
+
+    crs: str
+    is_invalid: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    cells: np.ndarray
+    has_data: np.ndarray
+    values: np.ndarray
+    slots: np.ndarray
+
+
+def place_records(
+    records: Records, members: np.ndarray, stack: Stack, workers: Workers, progress: Progress
+) -> Placed:
+    """Only `members` are placed: the others are left outside."""
+    grid = stack.grid
+    crs = records_crs(records, grid, progress)
+    is_invalid = invalid_coordinates(records.x, records.y, crs)
+    tried = members[~is_invalid[members]]
+    x, y = np.full((2, len(records)), np.nan)
+    x[tried], y[tried] = transformed(crs, grid.crs, records.x[tried], records.y[tried])
+    x = grid.wrapped(x)
+    cells = grid.cells_at(x, y)
+    if stack.area is not None:
+        cells[~stack.area.contains(cells)] = -1
+    distinct, slots = np.unique(cells, return_inverse=True)
+    values = sample_cells(stack, distinct, workers, progress)
+    has_data = ~np.isnan(values[0])[slots]
+    located = members[np.isfinite(records.x + records.y)[members]]
+    if 2 * np.count_nonzero(has_data) < len(located):
+        _check_swap(records, located, has_data, crs, stack, progress)
+    if len(tried) and (cells < 0).all():
+        raise InputError(_no_overlap(records, tried, crs, stack))
+    return Placed(crs, is_invalid, x, y, cells, has_data, values, slots)
+
+
+def sample_cells(
+    stack: Stack, cells: np.ndarray, workers: Workers, progress: Progress
+) -> np.ndarray:
+    """`Stack.values_at` for sorted cells, shared among the workers by bands of rows."""
+    tasks = max(1, min(len(cells) // POINTS_A_TASK, 8 * workers.count))
+    parts = workers.map(Stack.values_at, stack, np.array_split(cells, tasks), progress)
+    return np.concatenate(list(parts), axis=1)
+
+
+def invalid_coordinates(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
+    """Missing, off the globe, or at 0° 0°, where databases put records that have no place."""
+    if turn := full_turn(crs):
+        return ~within_degrees(x * (360 / turn), y * (360 / turn)) | ((x == 0) & (y == 0))
+    return ~np.isfinite(x + y)
+
+
+def records_crs(records: Records, grid: Grid | None, progress: Progress) -> str:
+    """The records' own CRS, or the likeliest one, which is then stated."""
+    label, crs = records.label, records.crs
+    located = np.isfinite(records.x + records.y)
+    x, y = records.x[located], records.y[located]
+    fit_degrees = 2 * np.count_nonzero(within_degrees(x, y) | within_degrees(y, x)) >= len(x)
+    if crs and (fit_degrees or not is_geographic(crs)):
+        if grid and grid.crs and crs_name(crs) != crs_name(grid.crs):
+            progress.note(f"{label} is transformed from {crs_name(crs)} to {crs_name(grid.crs)}.")
+        return crs
+    own = grid.crs if grid else ""
+    if crs:
+        problem = f"{label} is marked as {crs_name(crs)}, but is not in degrees ({extent(x, y)})"
+        require(grid and not grid.is_geographic, f"{problem}; set its CRS.")
+        progress.warn(f"{problem}; it is taken to be in the rasters' coordinates.")
+    elif records.in_degrees and (own or grid is None):
+        progress.note(f"{label} has no CRS; its longitudes and latitudes are taken as WGS 84.")
+        return as_wkt(WGS84)
+    elif fit_degrees and (grid is None or _lands_only_as_degrees(x, y, grid)):
+        progress.warn(
+            f"{label} has no CRS; its coordinates look like degrees, so WGS 84 is assumed."
+        )
+        return as_wkt(WGS84)
+    else:
+        assumed = "metres" if grid is None else "the rasters' coordinates"
+        progress.note(f"{label} has no CRS, and is taken to be in {assumed}.")
+        return own if fit_degrees or not is_geographic(own) else ""
+    return own
+
+
+def _lands_only_as_degrees(x: np.ndarray, y: np.ndarray, grid: Grid) -> bool:
+    if not grid.crs or grid.is_geographic:
+        return False
+    # Degrees read as metres all fall within a cell or so of the origin, which a map may hold.
+    as_given = np.unique(grid.cells_at(x, y))
+    as_degrees = np.unique(grid.cells_at(*transformed(WGS84, grid.crs, x, y)))
+    return bool(np.count_nonzero(as_degrees >= 0) > np.count_nonzero(as_given >= 0))
+
+
+def _check_swap(
+    records: Records,
+    located: np.ndarray,
+    has_data: np.ndarray,
+    crs: str,
+    stack: Stack,
+    progress: Progress,
+) -> None:
+    trials = located[:: -(-len(located) // SWAP_TRIALS)]
+    swapped = transformed(crs, stack.grid.crs, records.y[trials], records.x[trials])
+    if_swapped = np.mean(~np.isnan(stack.values_at(stack.grid.cells_at(*swapped))[0]))
+    as_given = has_data[located].mean()
+    axes = "Latitude and longitude" if is_geographic(crs) else "x and y"
+    problem = (
+        f"{axes} look swapped in {records.label}: {as_given:.0%} of the records lie on the "
+        f"rasters' data, but {if_swapped:.0%} would if the two were exchanged"
+    )
+    is_clear = (if_swapped > 0 and as_given == 0) or (if_swapped >= 0.8 and as_given < 0.4)
+    require(not is_clear, f"{problem}; correct the columns.")
+    if if_swapped > max(2 * as_given, 0.25):
+        progress.warn(f"{problem}.")
+
+
+def _no_overlap(records: Records, tried: np.ndarray, crs: str, stack: Stack) -> str:
+    corners = np.reshape(stack.grid.bounds, (2, 2)).T
+    target = "the rasters" if stack.area is None else "STUDY_AREA"
+    return (
+        f"No record of {records.label} overlaps {target}: the {len(tried):,} records span "
+        f"{extent(records.x[tried], records.y[tried])} ({crs_name(crs)}), and {target} "
+        f"{extent(*corners)} ({crs_name(stack.grid.crs)}); check the CRS of both."
+    )

@@ -1,0 +1,138 @@
+"""Which records belong to which species. Only names of one and the same species are pooled."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.wording import counted, listed
+from ..tables.values import as_categories
+from .records import Records
+
+RANKS = frozenset({"subsp", "ssp", "var", "subvar", "f", "fo", "forma"})
+NOT_EPITHETS = frozenset({"spp", "aff", "spec", "species", "indet"})
+AUTHOR = re.compile(r"\(\w.*,.*|\(\w.*\) .+|[A-Z]\..*|[^\W\d_a-z][^\W\d]\D*(, ?\d{4}.*)?")
+
+
+@dataclass(frozen=True)
+class Species:
+    """`members` are the places of its records. `names` are the names that it goes by."""
+
+    name: str
+    names: tuple[str, ...]
+    members: np.ndarray
+
+
+def split_species(records: Records, pool_variants: bool) -> list[Species]:
+    """In alphabetical order. Records without a name come first, as a species with an empty one."""
+    if records.species is None:
+        return [Species("", (), np.arange(len(records)))]
+    texts, places = as_categories(records.species.cells)
+    titles = _binomials(texts) if pool_variants else texts
+    groups: dict[str, list[int]] = {}
+    for place, title in enumerate(titles):
+        groups.setdefault(_key(title), []).append(place)
+    group_of = np.empty(len(texts), np.int64)
+    ordered = [groups[key] for key in sorted(groups)]
+    for number, variants in enumerate(ordered):
+        group_of[variants] = number
+    by_record = group_of[places]
+    members = np.split(np.argsort(by_record, kind="stable"), np.cumsum(np.bincount(by_record))[:-1])
+    return [
+        Species(titles[variants[0]], tuple(texts[i] for i in variants), its_members)
+        for variants, its_members in zip(ordered, members, strict=True)
+    ]
+
+
+def choose_species(
+    records: Records, wanted: str, is_named_field: bool, progress: Progress
+) -> Species:
+    """The species asked for, or the only one. A field that the user names is taken at its word."""
+    if records.species is None:
+        if wanted:
+            progress.warn(
+                f"{records.label} has no species column, so all its records count as '{wanted}'."
+            )
+        return Species(wanted, (), np.arange(len(records)))
+    chosen = None
+    if wanted:
+        for pool_variants in (not is_named_field, is_named_field):
+            chosen = chosen or find_species(split_species(records, pool_variants), wanted)
+    if chosen is None:
+        chosen = _only_species(records, wanted, progress)
+    note_variants(chosen, progress)
+    return chosen
+
+
+def find_species(candidates: list[Species], name: str) -> Species | None:
+    return next((species for species in candidates if _key(species.name) == _key(name)), None)
+
+
+def note_variants(species: Species, progress: Progress) -> None:
+    if len(species.names) > 1:
+        progress.note(
+            f"{len(species.names)} names are pooled as {species.name}: {listed(species.names)}."
+        )
+
+
+def _only_species(records: Records, wanted: str, progress: Progress) -> Species:
+    everything = split_species(records, pool_variants=True)
+    located = np.isfinite(records.x + records.y)
+    named = [species for species in everything if species.name and located[species.members].any()]
+    named.sort(key=lambda species: -len(species.members))
+    choices = listed(f"{species.name[:45]} ({len(species.members):,})" for species in named)
+    hint = " Save the table as UTF-8 to keep its accents." if "\\x" in choices else ""
+    require(not wanted, f"SPECIES is '{wanted}', but {records.label} holds: {choices}.{hint}")
+    require(
+        len(named) <= 1,
+        f"{records.label} holds {len(named):,} species: {choices}. "
+        "Set SPECIES to one of them, or use the batch algorithm.",
+    )
+    if not named:
+        return Species("", (), np.arange(len(records)))
+    if not everything[0].name and (nameless := np.count_nonzero(located[everything[0].members])):
+        progress.warn(
+            f"Taken to be {named[0].name}: {counted(nameless, 'record')} with no species name. "
+            "Set SPECIES to leave such records out."
+        )
+    return Species(named[0].name, named[0].names, np.arange(len(records)))
+
+
+def _key(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def _binomials(names: list[str]) -> list[str]:
+    """Each name without its author and its subspecies, where it is clearly a scientific name."""
+    split = [name.replace("_", " ").split() for name in names]
+    starts = [" ".join(words[:2]).capitalize() for words in split]
+    known = {start for start, words in zip(starts, split, strict=True) if _is_scientific(words)}
+    return [
+        start
+        if _is_scientific(words) or (start in known and len(words) > 2 and _is_epithet(words[2]))
+        else name
+        for name, start, words in zip(names, starts, split, strict=True)
+    ]
+
+
+def _is_epithet(word: str) -> bool:
+    letters = word.replace("-", "")
+    return len(word) > 2 and letters.isalpha() and word.islower() and word not in NOT_EPITHETS
+
+
+def _is_scientific(words: list[str]) -> bool:
+    """Three plain words are not enough: they may be a common name, such as great blue heron."""
+    if len(words) < 2 or not words[0].isalpha() or not _is_epithet(words[1]):
+        return False
+    rest = words[2:]
+    is_hybrid = "x" in rest or "×" in rest
+    return not is_hybrid and (
+        not rest
+        or rest[0] == words[1]
+        or rest[0].rstrip(".") in RANKS
+        or bool(AUTHOR.fullmatch(" ".join(rest)))
+    )

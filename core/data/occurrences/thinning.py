@@ -1,0 +1,32 @@
+"""Thins records so that no two are closer than a given distance on the ground."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.progress import Progress
+
+CHECK_EVERY = 2000
+
+
+def thinned_out(
+    places: np.ndarray, reach: float, turns: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """Flags for the `places` to drop. Each in its turn is kept, and removes its neighbours.
+
+    No record that goes could be put back, and the work grows in step with the records.
+    """
+    from scipy.spatial import cKDTree
+
+    tree = cKDTree(places, balanced_tree=False)
+    is_dropped = np.zeros(len(places), bool)
+    # Records exactly that far apart both stay.
+    reach *= 1 - 1e-9
+    nearest = tree.query(places, k=[2], distance_upper_bound=reach)[0][:, 0]
+    for done, place in enumerate(turns[np.isfinite(nearest[turns])].tolist()):
+        if done % CHECK_EVERY == 0:
+            progress.check()
+        if not is_dropped[place]:
+            is_dropped[tree.query_ball_point(places[place], reach)] = True
+            is_dropped[place] = False
+    return is_dropped

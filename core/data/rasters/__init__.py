@@ -1,0 +1,1 @@
+"""Reads covariate rasters, and aligns them to one grid."""

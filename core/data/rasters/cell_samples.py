@@ -1,0 +1,96 @@
+"""Random samples of cells that depend on the seed alone, not on how the raster is tiled."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from ...common.randomness import Purpose, generator
+from ..geometry.grid import Grid
+from ..study import Points
+
+
+def cell_keys(cells: np.ndarray, seed: int) -> np.ndarray:
+    """A random uint64 for each cell, all different (the SplitMix64 generator, at that step)."""
+    keys = cells.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    keys += generator(seed, Purpose.BACKGROUND).integers(2**64, dtype=np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys ^= keys >> np.uint64(shift)
+        keys *= np.uint64(factor)
+    return keys
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Cells with their keys, and their values as [covariate, cell]."""
+
+    keys: np.ndarray
+    cells: np.ndarray
+    values: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> Draw:
+        return Draw(self.keys[chosen], self.cells[chosen], self.values.take(chosen, axis=1))
+
+    def lowest(self, size: int) -> Draw:
+        if len(self.keys) <= size:
+            return self
+        return self.take(np.flatnonzero(self.keys <= np.partition(self.keys, size - 1)[size - 1]))
+
+
+class Reservoir:
+    """Keeps the `size` cells with the lowest keys of all that it is given."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._draws: list[Draw] = []
+        self._held = 0
+
+    def add(self, draw: Draw) -> None:
+        self._draws.append(draw)
+        self._held += len(draw.cells)
+        if self._held > 3 * self._size:
+            self._draws, self._held = [self._lowest()], self._size
+
+    def in_cell_order(self) -> Draw:
+        draw = self._lowest()
+        return draw.take(np.argsort(draw.cells))
+
+    def _lowest(self) -> Draw:
+        parts = ([getattr(draw, part.name) for draw in self._draws] for part in fields(Draw))
+        return Draw(*(np.concatenate(part, axis=-1) for part in parts)).lowest(self._size)
+
+
+def cell_points(
+    grid: Grid, cells: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+) -> Points:
+    """Background points at the cells' centres, weighted by area unless `weights` is given."""
+    weights = grid.cell_areas(cells) if weights is None else weights
+    return Points(
+        *grid.centres(cells),
+        cells,
+        np.ascontiguousarray(values),
+        weights / weights.mean() if len(cells) else weights,
+        np.zeros(len(cells)),
+        np.full(len(cells), np.nan),
+    )
+
+
+def some_points(points: Points, chosen: np.ndarray) -> Points:
+    """By places or by flags. The weights come back to a mean of 1."""
+    parts = {part.name: getattr(points, part.name)[..., chosen] for part in fields(Points)}
+    parts["values"] = np.ascontiguousarray(parts["values"])
+    if len(parts["weights"]):
+        parts["weights"] = parts["weights"] / parts["weights"].mean()
+    return Points(**parts)
+
+
+def joined_points(groups: list[Points], shares: list[float]) -> Points:
+    """In cell order, each group with its share of the weight."""
+    groups = [
+        replace(group, weights=group.weights * share / group.weights.sum())
+        for group, share in zip(groups, shares, strict=True)
+    ]
+    parts = ([getattr(group, part.name) for group in groups] for part in fields(Points))
+    joined = Points(*(np.concatenate(part, axis=-1) for part in parts))
+    return some_points(joined, np.argsort(joined.cells))

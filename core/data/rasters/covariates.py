@@ -1,0 +1,123 @@
+"""Which bands are the covariates, and what each is called."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PureWindowsPath
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.wording import listed
+from ...settings.data import MAX_COVARIATES
+from ...settings.sources import RasterSource
+from .files import Band, RasterFile, describe_rasters
+
+
+@dataclass(frozen=True)
+class Covariate:
+    name: str
+    file: RasterFile
+    band: Band
+    is_categorical: bool = False
+
+    @property
+    def source(self) -> str:
+        several = len(self.file.bands) > 1
+        return f"{self.file.path}, band {self.band.index}" if several else self.file.path
+
+
+def covariate_names(sources: Sequence[RasterSource]) -> tuple[str, ...]:
+    return tuple(covariate.name for covariate in list_covariates(sources, Progress()))
+
+
+def list_covariates(sources: Sequence[RasterSource], progress: Progress) -> list[Covariate]:
+    _require_few(len(sources))
+    files: list[RasterFile] = []
+    for source in sources:
+        progress.check()
+        for file in describe_rasters(source):
+            if file in files:
+                progress.warn(f"The layer '{file.name}' is given twice, and is used once.")
+            else:
+                files.append(file)
+    found = [
+        Covariate(name, file, band)
+        for file in files
+        for name, band in zip(_band_names(file), file.bands, strict=True)
+    ]
+    return _told_apart(found, progress)
+
+
+def choose_covariates(
+    found: Sequence[Covariate],
+    categorical: Collection[str],
+    rename: Mapping[str, str],
+    keep: Collection[str] | None,
+) -> list[Covariate]:
+    given = [covariate.name for covariate in found]
+    renamed = {
+        matched_name(old, given, "The covariate mapping"): new for old, new in rename.items()
+    }
+    names = [renamed.get(name, name) for name in given]
+    for name, count in Counter(names).items():
+        require(count == 1, f"The covariate mapping gives {count} layers the name '{name}'.")
+    by_name = dict(zip(names, found, strict=True))
+    classes = {matched_name(name, names, "CATEGORICAL") for name in categorical if name.strip()}
+    chosen = []
+    for name in names if keep is None else keep:
+        match = matched_name(name, names, "The model")
+        chosen.append(replace(by_name[match], name=name, is_categorical=match in classes))
+    _require_few(len(chosen))
+    return chosen
+
+
+def _require_few(count: int) -> None:
+    require(
+        count <= MAX_COVARIATES, f"There are {count:,} covariates; the limit is {MAX_COVARIATES}."
+    )
+
+
+def matched_name(wanted: str, names: Sequence[str], asker: str) -> str:
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+    require(
+        len(alike) == 1,
+        f"{asker} names '{wanted}', which is not among the covariates: {listed(names, 40)}.",
+    )
+    return alike[0]
+
+
+def _band_names(file: RasterFile) -> list[str]:
+    if len(file.bands) == 1:
+        return [file.name]
+    uses = Counter(band.description for band in file.bands)
+    return [
+        band.description
+        if band.description and uses[band.description] == 1
+        else f"{file.name}_{band.index}"
+        for band in file.bands
+    ]
+
+
+def _told_apart(found: list[Covariate], progress: Progress) -> list[Covariate]:
+    """Namesakes take their file's or folder's name, which the order of the layers cannot change."""
+    for name, count in Counter(covariate.name for covariate in found).items():
+        if count == 1:
+            continue
+        places = [i for i, covariate in enumerate(found) if covariate.name == name]
+        paths = [PureWindowsPath(found[i].file.path) for i in places]
+        labels = [path.stem for path in paths]
+        if len(set(labels)) < count:
+            labels = [path.parent.name for path in paths]
+        names = [f"{name}_{label}" for label in labels]
+        require(
+            len(set(names) - {covariate.name for covariate in found}) == count,
+            f"{count} covariates are called '{name}'; rename the layers so that they differ.",
+        )
+        for i, new_name in zip(places, names, strict=True):
+            found[i] = replace(found[i], name=new_name)
+        progress.warn(f"{count} covariates are called '{name}', and go by {listed(names)}.")
+    return found

@@ -1,0 +1,245 @@
+"""Opens raster files and reads their own cells as float32, with NaN for no data."""
+
+from __future__ import annotations
+
+import re
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import PureWindowsPath
+from typing import Any
+
+import numpy as np
+import rasterio
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.env import get_gdal_config, set_gdal_config
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.transform import Affine
+from rasterio.windows import Window
+
+from ...common.errors import InputError, require
+from ...common.paths import absolute_if_file
+from ...settings.sources import RasterSource
+from ..geometry.coordinates import as_wkt
+from .no_data import Extremes
+
+BLOCK_CACHE_BYTES = 64 * 2**20
+EXACT_IN_FLOAT32 = ("uint8", "int8", "uint16", "int16", "float16", "float32")
+WEB_PICTURE = re.compile(r"(^|&)url=|^(WMS|WMTS):|^<GDAL_WM", re.IGNORECASE)
+SUBDATASET = re.compile(r'^[A-Za-z]\w+:(?!//).+:/*(?P<variable>[^:"\\]+)$')
+
+_cache_lock = threading.Lock()
+_earlier_cache_sizes: list[int] = []
+
+
+@contextmanager
+def raster_environment() -> Iterator[None]:
+    """Cap GDAL's block cache, which the whole process shares, until the last job has left."""
+    with _cache_lock:
+        _earlier_cache_sizes.append(get_gdal_config("GDAL_CACHEMAX"))
+        set_gdal_config("GDAL_CACHEMAX", BLOCK_CACHE_BYTES)
+    try:
+        with rasterio.Env():
+            yield
+    finally:
+        with _cache_lock:
+            set_gdal_config("GDAL_CACHEMAX", _earlier_cache_sizes.pop())
+
+
+class Handles:
+    """Open datasets of one file. Each is lent to one thread at a time, and none is ever copied."""
+
+    def __init__(self) -> None:
+        self._idle: list[Any] = []
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Handles, ()
+
+    @contextmanager
+    def borrow(self, path: str) -> Iterator[Any]:
+        try:
+            dataset = self._idle.pop()
+        except IndexError:
+            dataset = rasterio.open(path)
+        try:
+            yield dataset
+        finally:
+            self._idle.append(dataset)
+
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for dataset in idle:
+            dataset.close()
+
+
+@dataclass(frozen=True)
+class Band:
+    """`masked` holds the (lowest, highest) stored values that mean no data."""
+
+    index: int
+    description: str
+    scale: float
+    offset: float
+    masked: tuple[tuple[float, float], ...]
+    has_mask_band: bool
+
+
+@dataclass(frozen=True)
+class RasterFile:
+    path: str
+    name: str
+    crs: str
+    transform: Affine
+    width: int
+    height: int
+    bands: tuple[Band, ...]
+    stored_types: frozenset[str]
+    block_shape: tuple[int, int]
+    handles: Handles = field(default_factory=Handles, repr=False, compare=False)
+
+    @property
+    def is_striped(self) -> bool:
+        return self.block_shape[1] >= self.width
+
+    def coordinates_of(self, column: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        t = self.transform
+        return t.c + t.a * column + t.b * row, t.f + t.d * column + t.e * row
+
+    def outline(self, points_a_side: int = 2) -> tuple[np.ndarray, np.ndarray]:
+        """A lattice of coordinates from edge to edge."""
+        shares = np.linspace(0, 1, points_a_side)
+        return self.coordinates_of(*np.meshgrid(shares * self.width, shares * self.height))
+
+    def read(
+        self,
+        bands: Sequence[Band],
+        window: Window,
+        out: np.ndarray,
+        extremes: Sequence[Extremes] = (),
+    ) -> None:
+        """Fill `out`, [band, row, column], in real units. `extremes` see the stored values."""
+        stored = out if self.stored_types.issubset(EXACT_IN_FLOAT32) else np.empty(out.shape)
+        try:
+            with self.handles.borrow(self.path) as dataset:
+                if len(self.stored_types) == 1:
+                    dataset.read([band.index for band in bands], window=window, out=stored)
+                for band, values in zip(bands, stored, strict=True):
+                    if len(self.stored_types) > 1:
+                        dataset.read(band.index, window=window, out=values)
+                    if band.has_mask_band:
+                        values[dataset.read_masks([band.index], window=window)[0] == 0] = np.nan
+        except RasterioError as error:
+            raise _unreadable(self.name, error) from error
+        with np.errstate(over="ignore", invalid="ignore"):
+            for position, (band, values) in enumerate(zip(bands, stored, strict=True)):
+                for low, high in np.array(band.masked, dtype=stored.dtype):
+                    hidden = values == low if low == high else (values >= low) & (values <= high)
+                    np.copyto(values, np.nan, where=hidden)
+                if extremes:
+                    extremes[position].observe(values)
+                if band.scale != 1 or band.offset != 0:
+                    out[position] = values.astype(float, copy=False) * band.scale + band.offset
+                elif stored is not out:
+                    out[position] = values
+
+
+def layer_name(source: RasterSource) -> str:
+    if source.name:
+        return source.name
+    subdataset = SUBDATASET.match(source.path)
+    return subdataset["variable"] if subdataset else PureWindowsPath(source.path).stem
+
+
+def describe_rasters(source: RasterSource) -> list[RasterFile]:
+    """One file, or each variable of a container such as NetCDF."""
+    source = replace(source, path=absolute_if_file(str(source.path)))
+    name = layer_name(source)
+    require(
+        not WEB_PICTURE.search(source.path),
+        f"The layer '{name}' is a web map, which has pictures but no pixel values; "
+        "download the data as a GeoTIFF and use that.",
+    )
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with rasterio.open(source.path) as dataset:
+                if dataset.count:
+                    return [_described(dataset, source, name)]
+                variables = dataset.subdatasets
+    except RasterioError as error:
+        raise _unreadable(name, error) from error
+    variables = [path for path in variables if not path.endswith(("_bnds", "_bounds"))]
+    require(variables, f"The raster '{name}' has no bands.")
+    parts = (replace(source, path=path, name="") for path in variables)
+    return [file for part in parts for file in describe_rasters(part)]
+
+
+def files_behind(path: str) -> list[str] | None:
+    """The files that hold a raster: a VRT has several. None for what is not a raster."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with rasterio.open(path) as dataset:
+                return dataset.files
+    except RasterioError:
+        return None
+
+
+def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
+    require(
+        not dataset.transform.is_identity and not dataset.transform.is_degenerate,
+        f"The raster '{name}' has no position on the map; georeference or warp it first.",
+    )
+    require(
+        not any(kind.startswith("complex") for kind in dataset.dtypes),
+        f"The raster '{name}' holds complex numbers; give their size or real part instead.",
+    )
+    bands = []
+    for index, description, scale, offset, nodata, flags, colour in zip(
+        dataset.indexes,
+        dataset.descriptions,
+        dataset.scales,
+        dataset.offsets,
+        dataset.nodatavals,
+        dataset.mask_flag_enums,
+        dataset.colorinterp,
+        strict=True,
+    ):
+        if colour == ColorInterp.alpha and dataset.count > 1 and not description:
+            continue
+        shown = [(low, high) for band, low, high in source.nodata_ranges if band == index]
+        masked = [_as_stored(limits, scale, offset) for limits in shown]
+        if source.use_file_nodata and nodata is not None and not np.isnan(nodata):
+            masked.append((nodata, nodata))
+        has_mask_band = MaskFlags.per_dataset in flags
+        bands.append(
+            Band(index, (description or "").strip(), scale, offset, tuple(masked), has_mask_band)
+        )
+    return RasterFile(
+        source.path,
+        name,
+        as_wkt(source.crs) or (dataset.crs.to_wkt() if dataset.crs else ""),
+        dataset.transform,
+        dataset.width,
+        dataset.height,
+        tuple(bands),
+        frozenset(dataset.dtypes),
+        dataset.block_shapes[0],
+    )
+
+
+def _as_stored(limits: tuple[float, float], scale: float, offset: float) -> tuple[float, float]:
+    """QGIS shows scaled values, rounded to float32, and takes its no-data ranges in those."""
+    if (scale, offset) == (1, 0) or not scale:
+        return limits
+    slack = 2.0**-23
+    ends = limits[0] - abs(limits[0]) * slack, limits[1] + abs(limits[1]) * slack
+    low, high = sorted((end - offset) / scale for end in ends)
+    return low, high
+
+
+def _unreadable(name: str, error: Exception) -> InputError:
+    cause = " ".join(str(error.__cause__ or error).split()).rstrip(".")
+    return InputError(f"The raster '{name}' cannot be read: {cause}.")

@@ -1,0 +1,1 @@
+"""Reads and writes tables of points and numbers."""

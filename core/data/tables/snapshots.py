@@ -1,0 +1,46 @@
+"""Saves inputs that exist only in memory, so that a run can be repeated from files."""
+
+from __future__ import annotations
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...common.tables import FORMULA_STARTS
+from ...settings.sources import AreaSource, PointSource
+from .values import as_text
+
+
+def write_points(source: PointSource, path: str | Path) -> None:
+    """A CSV that gives the same results with the source's `crs`, `x_field` and `y_field`."""
+    columns = source.columns or {}
+    with Path(path).open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(_inert(" ".join(name.split())) for name in columns)
+        writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+
+
+def write_area(source: AreaSource, path: str | Path) -> None:
+    document: dict[str, Any] = {"type": "FeatureCollection"}
+    if source.crs:
+        document["crs"] = {"type": "name", "properties": {"name": source.crs}}
+    document["features"] = [
+        {"type": "Feature", "properties": {}, "geometry": geometry}
+        for geometry in source.geometries or ()
+    ]
+    Path(path).write_text(json.dumps(document), encoding="utf-8")
+
+
+def _cell(value: Any) -> str:
+    """Numbers keep every digit. A missing value is NA, since a blank row would not count."""
+    if isinstance(value, np.floating):
+        value = float(value)
+    text = as_text(value) or "NA"
+    return _inert(text) if isinstance(value, str) else text
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text

@@ -1,0 +1,116 @@
+"""Splits delimited text into rows, as spreadsheets, R and GBIF write it."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+from ...common.errors import InputError, require
+
+SPACES = " "
+# In order of trust: a comma may be a decimal mark, and a space part of a name.
+DELIMITERS = ("\t", ";", "|", ",", SPACES)
+HEAD_LINES = 200
+MAX_LINES_IN_A_FIELD = 50
+
+Line = tuple[int, str]
+
+
+@contextmanager
+def open_lines(path: str | Path) -> Iterator[tuple[list[Line], Iterator[Line]]]:
+    """The first lines and all the others, each with its number."""
+    try:
+        with Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
+            lines = enumerate(file, 1)
+            head = list(islice(lines, HEAD_LINES))
+            require(any(line.strip() for _, line in head), f"The table {path} is empty.")
+            require(
+                "\0" not in head[0][1],
+                f"{path} is not UTF-8 text: it may be UTF-16, a workbook or an archive. "
+                "Save it as CSV UTF-8.",
+            )
+            yield head, lines
+    except OSError as error:
+        raise InputError(f"The table {path} cannot be read: {error.strerror}.") from error
+
+
+def split_line(line: str, delimiter: str) -> list[str]:
+    return _quoted_fields(line, delimiter) or _plain_fields(line, delimiter)
+
+
+def split_rows(
+    lines: Iterable[Line], delimiter: str, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """The fields of each row that is not blank or a comment, padded to at least `width`."""
+    source = iter(lines)
+    ahead: deque[Line] = deque()
+    blank = f' \t\n"{delimiter}\x1a\xa0'
+    while item := ahead.popleft() if ahead else next(source, None):
+        number, line = item
+        if not line.lstrip(blank):
+            continue
+        if '"' not in line and delimiter != SPACES:
+            fields = line.rstrip("\n").split(delimiter)
+        else:
+            ahead.extend(islice(source, MAX_LINES_IN_A_FIELD - len(ahead)))
+            fields = _row_with_quotes(line, ahead, delimiter, width)
+        if len(fields) != width:
+            if line.startswith("#"):
+                continue
+            while len(fields) > width and not fields[-1].strip():
+                fields.pop()
+            fields += [""] * (width - len(fields))
+        yield number, fields
+
+
+def _row_with_quotes(line: str, ahead: deque[Line], delimiter: str, width: int) -> list[str]:
+    """A quote may open a field of several lines, or be a stray one that must not swallow rows."""
+    quoted = _quoted_fields(line, delimiter)
+    if quoted and len(quoted) == width:
+        return quoted
+    plain = _plain_fields(line, delimiter)
+    if quoted:
+        return plain if len(plain) == width else quoted
+    text = line
+    for used, (_, following) in enumerate(ahead, 1):
+        if len(plain) == width == len(_plain_fields(following, delimiter)):
+            break
+        text += following
+        if '"' in following and (joined := _quoted_fields(text, delimiter)):
+            if len(joined) > width + 1:
+                break
+            for _ in range(used):
+                ahead.popleft()
+            return joined
+    lenient = _quoted_fields(line, delimiter, strict=False)
+    return lenient if len(lenient) == width != len(plain) else plain
+
+
+def _quoted_fields(text: str, delimiter: str, strict: bool = True) -> list[str]:
+    text = text.strip() if delimiter == SPACES else text.rstrip("\n")
+    try:
+        return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True, strict=strict))
+    except csv.Error:
+        return []
+
+
+def _plain_fields(line: str, delimiter: str) -> list[str]:
+    fields = line.split() if delimiter == SPACES else line.split(delimiter)
+    return [field.strip().strip('"') for field in fields]
+
+
+def rows_below(
+    head: list[Line], rest: Iterator[Line], above: int, delimiter: str, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """All rows after the line numbered `above`."""
+    return split_rows(chain(head[above:], rest), delimiter, width)
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, punctuation or a unit in brackets."""
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.casefold())

@@ -1,0 +1,186 @@
+"""What the text in a table's cells means: a number, a coordinate, a word, or nothing."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import InputError
+from ...common.tables import FORMULA_STARTS
+
+MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "<null>", "\\n", "-", "--", "–", "—"}
+    | {"?", ".", "nd", "n.d.", "missing"}
+)
+SIGNS = str.maketrans("−–－’．，０１２３４５６７８９", "---'.,0123456789")
+USUAL_GAPS = {"": None, "NA": None}
+CELLS_TO_JUDGE = 200
+NUMBER_SHAPES = {
+    mark: re.compile(
+        rf"[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|(?=[{mark}]\d))"
+        rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+PLAIN_DIGITS = {".": str.maketrans("", "", " ',"), ",": str.maketrans(",", ".", " '.")}
+# Labels that only look like numbers: =1, 00745, 12E3, 1_2, and more digits than a float holds.
+CODE = re.compile(r"^ *(?:=|0\d|\d{16}|\d+[eE]\d)|_", re.MULTILINE)
+PART = r"(\d+(?:[.,]\d+)?)"
+# "\xb0" is the degree sign of a Windows-1252 file, as the reader passes it on.
+DEGREES = re.compile(
+    rf"([NSEW+-]?)\s*{PART}\s*(?:(?:°|º|\\xb[0a]|[d: ])\s*(?:{PART}\s*(?:['′m: ]\s*"
+    rf"(?:{PART}\s*(?:\"|″|”|'')?)?)?)?)?\s*([NSEWnew]?)"
+)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """`values` is NaN where a cell is empty, and at the `unreadable` places, which hold text."""
+
+    values: np.ndarray
+    unreadable: list[int]
+
+
+def as_text(value: Any) -> str:
+    """The same text for a value from a layer and from a file. Empty when there is no value."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        value = int(value)
+    text = "" if value is None else " ".join(str(value).split())
+    if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
+        text = text[1:]
+    return "" if text.casefold() in MISSING else text
+
+
+def as_categories(cells: Sequence[Any]) -> tuple[list[str], np.ndarray]:
+    """The distinct texts in order of appearance, and each cell's place among them."""
+    cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
+    texts: dict[str, int] = {}
+    places = {cell: texts.setdefault(as_text(cell), len(texts)) for cell in dict.fromkeys(cells)}
+    return list(texts), np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
+
+
+def parse_number(text: str) -> float | None:
+    """A number with a decimal point or comma. None for other text, and for the ambiguous 1,234."""
+    with_point, with_comma = _readings(as_text(text))
+    if math.isnan(with_point):
+        return None if math.isnan(with_comma) else with_comma
+    return None if "," in text and not math.isnan(with_comma) else with_point
+
+
+def looks_like_number(text: str) -> bool:
+    return not np.isnan(_readings(as_text(text))).all()
+
+
+def decimal_mark(*columns: Sequence[Any]) -> str:
+    """The one mark that the first cells of these columns prove, or else empty text."""
+    texts = [as_text(cell) for column in columns for cell in column[:CELLS_TO_JUDGE]]
+    marks = _proven_marks(np.array([_readings(text) for text in texts]))
+    return marks if len(marks) == 1 else ""
+
+
+def parse_column(
+    cells: Sequence[Any], name: str, in_degrees: bool = False, table_mark: str = ""
+) -> Numbers:
+    """Whether 1,234 has decimals follows from the column's other cells, or else the table's.
+
+    Degrees never have thousands.
+    """
+    if table_mark != ",":
+        with suppress(ValueError, TypeError):
+            values = np.array(list(map(USUAL_GAPS.get, cells, cells)), dtype=float)
+            infinite = np.isinf(values)
+            return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite).tolist())
+    texts, places = as_categories(cells)
+    distinct = _parse_texts(texts, name, in_degrees, table_mark)
+    is_text = np.isnan(distinct) & np.array([bool(text) for text in texts])
+    return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
+
+
+def field_type(cells: Sequence[Any]) -> type:
+    return widest_type(set(map(type, cells.tolist() if isinstance(cells, np.ndarray) else cells)))
+
+
+def widest_type(kinds: set[type]) -> type:
+    """int, float or str: the one that holds cells of all these types."""
+    kinds = kinds - {type(None)}
+    return int if kinds == {int} else float if kinds and kinds <= {int, float} else str
+
+
+def as_field(cells: Sequence[str], table_mark: str) -> Sequence[Any]:
+    """The cells as numbers if all are numbers or gaps, and else as they are."""
+    distinct = list(set(cells))
+    if CODE.search("\n".join(distinct)):
+        return cells
+    try:
+        numbers = parse_column(distinct, "", table_mark=table_mark)
+    except InputError:
+        return cells
+    known = numbers.values[~np.isnan(numbers.values)]
+    if numbers.unreadable:
+        return cells
+    kind = int if (known == known.round()).all() else float
+    values = (None if math.isnan(value) else kind(value) for value in numbers.values.tolist())
+    return list(map(dict(zip(distinct, values, strict=True)).__getitem__, cells))
+
+
+def _parse_texts(texts: list[str], name: str, in_degrees: bool, table_mark: str) -> np.ndarray:
+    readings = np.array([_readings(text) for text in texts])
+    with_point, with_comma = readings.T
+    values = np.where(np.isnan(with_point), with_comma, with_point)
+    either = np.flatnonzero(np.abs(with_point - with_comma) > 0)
+    marks = _proven_marks(readings) or table_mark
+    if in_degrees:
+        values[either] = np.where(abs(with_point) < abs(with_comma), with_point, with_comma)[either]
+        for place in np.flatnonzero(np.isnan(values)):
+            values[place] = _degrees(texts[place])
+    elif marks == ",":
+        values[either] = with_comma[either]
+    elif marks != ".":
+        _require_clear([texts[i] for i in either if marks or "," in texts[i]], name)
+    return values
+
+
+def _proven_marks(readings: np.ndarray) -> str:
+    unreadable = np.isnan(readings)
+    is_proven = (~unreadable & unreadable[:, ::-1]).any(axis=0)
+    return "".join(mark for mark, proven in zip(".,", is_proven, strict=True) if proven)
+
+
+def _require_clear(doubtful: list[str], name: str) -> None:
+    if doubtful:
+        raise InputError(
+            f"In {name}, '{doubtful[0]}' could have decimals or thousands; "
+            "save the table with decimal points and no thousands separator."
+        )
+
+
+def _readings(text: str) -> tuple[float, float]:
+    """The number if the decimal mark is a point, and if it is a comma. NaN if it cannot be."""
+    if not text.isascii():
+        text = text.translate(SIGNS)
+    text = text.lstrip("'=").strip('"')
+    readings = [math.nan, math.nan]
+    for position, (mark, shape) in enumerate(NUMBER_SHAPES.items()):
+        if shape.fullmatch(text):
+            number = float(text.translate(PLAIN_DIGITS[mark]))
+            readings[position] = number if math.isfinite(number) else math.nan
+    return readings[0], readings[1]
+
+
+def _degrees(text: str) -> float:
+    """Such as 12.5°S or 12°30'15"S."""
+    match = DEGREES.fullmatch(text.translate(SIGNS))
+    if match is None:
+        return math.nan
+    before, *parts, after = match.groups()
+    degrees, minutes, seconds = (float((part or "0").replace(",", ".")) for part in parts)
+    if max(minutes, seconds) >= 60:
+        return math.nan
+    sign = -1 if {before, after.upper()} & {"-", "S", "W"} else 1
+    return sign * (degrees + minutes / 60 + seconds / 3600)

@@ -1,0 +1,1 @@
+"""The curve editor's logic, which needs no window."""

@@ -1,0 +1,72 @@
+"""The editor's slow work, which reads or writes files: a first model, a preview, a full map."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ..common.progress import Progress
+from ..common.workers import Workers, thread_workers
+from ..compiled import is_cache_cold
+from ..data.loading import load_study
+from ..data.rasters.files import raster_environment
+from ..data.rasters.stack import Stack
+from ..models.model import Model
+from ..models.model_file import load_model
+from ..models.saved import SavedModel
+from ..publishing.staging import Staging
+from ..settings.run import RunSettings
+from ..simulation.maps.map_pass import Sheet, paint_maps
+from ..simulation.maps.summaries import Summaries
+from ..simulation.predictions import Predictions
+from ..steps.experiment_setup import open_landscape, saved_model, start_experiment
+from .preview import PREVIEW_SIZE, Preview
+from .session import Editing
+
+
+def fit_to_layers(settings: RunSettings, progress: Progress) -> tuple[Editing, Preview]:
+    """HEMI on all the records, as the `fit` algorithm would make it."""
+    settings = replace(settings, method="HEMI", validation="None", iterations=1)
+    settings.check_fit()
+    with _reading() as workers:
+        landscape = open_landscape(
+            settings, None, workers, progress.part(0, 0.8), overview_size=PREVIEW_SIZE
+        )
+        study = load_study(settings, landscape, workers, progress.part(0.8, 0.95))
+    progress.say("Fitting the curves…")
+    _announce_compiling(progress)
+    experiment = start_experiment(settings, study, None, progress)
+    editing = Editing(saved_model(experiment, study, (), {}))
+    return editing, Preview(landscape, editing.saved, study.occurrences)
+
+
+def open_model(path: str | Path, progress: Progress) -> Editing:
+    _announce_compiling(progress)
+    return Editing(load_model(path))
+
+
+def read_preview(saved: SavedModel, settings: RunSettings, progress: Progress) -> Preview:
+    """The model's covariates are found by name among those of `settings`."""
+    with _reading() as workers:
+        landscape = open_landscape(settings, saved, workers, progress, overview_size=PREVIEW_SIZE)
+    return Preview(landscape, saved)
+
+
+def write_map(model: Model, stack: Stack, path: str | Path, progress: Progress) -> None:
+    painter = Summaries(Predictions([model]), None, ("MEAN",))
+    with Staging() as staging, stack, _reading() as workers:
+        sheet = Sheet(painter, {"MEAN": staging.path(path)})
+        paint_maps(stack, [sheet], RunSettings.tile_size, workers, progress)
+
+
+def _announce_compiling(progress: Progress) -> None:
+    if is_cache_cold():
+        progress.say("Compiling the numerical code, once for this computer…")
+
+
+@contextmanager
+def _reading() -> Iterator[Workers]:
+    with raster_environment(), thread_workers() as workers:
+        yield workers

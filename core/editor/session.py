@@ -1,0 +1,193 @@
+"""An editing session: one HEMI model's curves, the changes made to them, and their scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from ..common.errors import InputError
+from ..common.randomness import Purpose, generator
+from ..common.wording import counted
+from ..models.hemi.method import HemiCurves, fit_hemi
+from ..models.model import Model
+from ..models.model_file import save_model
+from ..models.saved import SavedModel
+from ..publishing.staging import Staging
+from ..settings.data import PRESENCE_ONLY
+from .axes import axes_of
+from .scores import Scorer, thinned
+
+# During a move, the scores use at most this many records and this many other points.
+POINTS_WHILE_MOVING = 20_000
+
+
+@dataclass(frozen=True)
+class Step:
+    """`label` says what led to `curves`."""
+
+    label: str
+    curves: HemiCurves
+
+
+class Editing:
+    """Any number of `move` calls make one step of the history when `finish_move` ends them."""
+
+    def __init__(self, saved: SavedModel) -> None:
+        curves = saved.model.predictor
+        if not isinstance(curves, HemiCurves):
+            raise InputError(
+                f"This is a {saved.model.method} model, and only HEMI models have curves to edit. "
+                "Fit one with METHOD HEMI, or start from the layers."
+            )
+        self.saved = saved
+        self.domain = saved.domain
+        self.start = curves
+        self._training = saved.training()
+        self.axes = axes_of(self._training)
+        self._exact = self._quick = Scorer(saved.model, self._training)
+        if len(self._training.weights) > POINTS_WHILE_MOVING:
+            self._quick = Scorer(saved.model, thinned(self._training, POINTS_WHILE_MOVING))
+        self._done = [Step("", curves)]
+        self._undone: list[Step] = []
+        self._moving: Step | None = None
+        self._on_disk = curves
+
+    @property
+    def curves(self) -> HemiCurves:
+        return (self._moving or self._done[-1]).curves
+
+    @property
+    def samples(self) -> tuple[str, str]:
+        """What each of the two histograms counts."""
+        others = "background point" if self.saved.response_type == PRESENCE_ONLY else "site"
+        found, available = self._training.presence, self._training.background
+        return counted(len(found.weights), "occurrence"), counted(len(available.weights), others)
+
+    @property
+    def is_edited(self) -> bool:
+        return not _alike(self.curves, self.start)
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return not _alike(self.curves, self._on_disk)
+
+    @property
+    def undo_label(self) -> str:
+        """Empty when there is nothing to undo."""
+        return self._done[-1].label
+
+    @property
+    def redo_label(self) -> str:
+        return self._undone[-1].label if self._undone else ""
+
+    def points(self, column: int) -> np.ndarray:
+        return self.axes[column].points(self.curves.numbers[column])
+
+    def move(self, column: int, point: int, x: float, y: float) -> int | None:
+        """Move a point and lock it. Return the other point that this locks, if any.
+
+        The likelihood is blind to a curve's overall height, so a refit would undo the move by
+        scaling all the other points to match. Locking one of them too prevents that. No scaling
+        can undo a move to the floor.
+        """
+        before, axis = self._done[-1].curves, self.axes[column]
+        numbers = axis.moved(before.numbers[column], point, x, y)
+        locked, also = before.locked[column].copy(), None
+        if not np.array_equal(numbers, before.numbers[column]):
+            locked[point] = True
+            reference = axis.reference(numbers, point)
+            if axis.points(numbers)[point, 1] > 0 and not locked[reference]:
+                locked[reference], also = True, reference
+        label = f"move {axis.labels[point].lower()} of {axis.name}"
+        self._moving = Step(label, _with_curve(before, column, numbers, locked))
+        return also
+
+    def finish_move(self) -> None:
+        moved, self._moving = self._moving, None
+        if moved is not None:
+            self.change(moved.label, moved.curves)
+
+    def cancel_move(self) -> None:
+        self._moving = None
+
+    def lock(self, column: int, points: Sequence[int], is_locked: bool) -> None:
+        locked = self.curves.locked[column].copy()
+        locked[list(points)] = is_locked
+        curves = _with_curve(self.curves, column, self.curves.numbers[column], locked)
+        self.change(f"{'lock' if is_locked else 'unlock'} in {self.axes[column].name}", curves)
+
+    def reset(self, column: int) -> None:
+        """Put one curve back as it was at the start."""
+        curve = self.start.numbers[column], self.start.locked[column]
+        self.change(f"reset {self.axes[column].name}", _with_curve(self.curves, column, *curve))
+
+    def refitted(self, curves: HemiCurves) -> HemiCurves:
+        """`curves` with all but the locked points fitted anew. Any thread may call this."""
+        training = replace(self._training, start=replace(self.saved.model, predictor=curves))
+        return cast(
+            HemiCurves, fit_hemi(training, self.saved.options, generator(0, Purpose.FIT)).predictor
+        )
+
+    def change(self, label: str, curves: HemiCurves) -> None:
+        self.finish_move()
+        if not _alike(curves, self.curves):
+            self._done.append(Step(label, curves))
+            self._undone.clear()
+
+    def undo(self) -> None:
+        self.finish_move()
+        if len(self._done) > 1:
+            self._undone.append(self._done.pop())
+
+    def redo(self) -> None:
+        self.finish_move()
+        if self._undone:
+            self._done.append(self._undone.pop())
+
+    def model(self) -> Model:
+        return self._scorer.model(self.curves)
+
+    def scores(self, model: Model) -> dict[str, tuple[float, float]]:
+        """Each training score of `model`, and its change since the start."""
+        start = self._scorer.start_scores
+        return {name: (now, now - start[name]) for name, now in self._scorer.scores(model).items()}
+
+    def to_save(self) -> SavedModel:
+        """A new or edited model is its own only iteration: any others describe other curves."""
+        if self.saved.iterations and not self.is_edited:
+            return self.saved
+        model = self._exact.model(self.curves)
+        thresholds = self._exact.thresholds(model)
+        return replace(self.saved, model=model, iterations=(model,), thresholds=thresholds)
+
+    def write_copy(self, path: str | Path) -> None:
+        with Staging() as staging:
+            save_model(self.to_save(), staging.path(path))
+
+    def save(self, path: str | Path) -> None:
+        self.finish_move()
+        self.write_copy(path)
+        self._on_disk = self.curves
+
+    @property
+    def _scorer(self) -> Scorer:
+        return self._quick if self._moving else self._exact
+
+
+def _with_curve(
+    curves: HemiCurves, column: int, numbers: np.ndarray, locked: np.ndarray
+) -> HemiCurves:
+    return replace(
+        curves,
+        numbers=(*curves.numbers[:column], numbers, *curves.numbers[column + 1 :]),
+        locked=(*curves.locked[:column], locked, *curves.locked[column + 1 :]),
+    )
+
+
+def _alike(first: HemiCurves, second: HemiCurves) -> bool:
+    pairs = zip(first.numbers + first.locked, second.numbers + second.locked, strict=True)
+    return all(a is b or np.array_equal(a, b) for a, b in pairs)

@@ -1,0 +1,201 @@
+"""Runs a few species of a batch together, each into its own folder, reading each tile once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...common.errors import InputError
+from ...common.progress import Note, Progress, Silent
+from ...common.workers import Workers, stop_signal
+from ...data.study import Study
+from ...evaluation.scoring import has_presences
+from ...models.saved import SavedModel
+from ...publishing.staging import Staging
+from ...running.runner import Deliverables, input_paths
+from ...settings.data import PRESENCE_ABSENCE
+from ...settings.run import RunSettings
+from ...simulation.iterations import finite_mean, finite_sd
+from ...simulation.maps.map_pass import Mapped, paint_maps
+from ...simulation.results import RunResult
+from ...steps.experiment_setup import start_experiment
+from ...steps.species_run import Run
+from .resume import RECEIPT, Receipt, checksum, digest
+
+PLAIN_NAME = re.compile(r"[A-Za-z0-9]+([ _-][A-Za-z0-9]+)*")
+WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+LONGEST_NAME = 60
+# What one species' data can cause. A full disk or a lost cluster stops the whole batch.
+SPECIES_FAULTS = (ValueError, ArithmeticError, LookupError, MemoryError)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What all species share. `settings` are those of one run, but for its species and folder.
+
+    `given` is the same before a saved model completed it. `notes` go into every report.
+    """
+
+    given: RunSettings
+    settings: RunSettings
+    saved: SavedModel | None
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    study: Study
+    folder: Path
+    fingerprint: str
+
+
+def folder_name(species: str) -> str:
+    """Safe on every system, and the same whichever other species there are.
+
+    Plain names that differ only in case or in underscores are one species already. Any other
+    name gets a mark of its own, after a double hyphen that no plain name has.
+    """
+    is_plain = PLAIN_NAME.fullmatch(species) and not WINDOWS_DEVICE.fullmatch(species)
+    if is_plain and len(species) <= LONGEST_NAME:
+        return species.replace(" ", "_")
+    words = "_".join(re.findall("[A-Za-z0-9]+", species))[:LONGEST_NAME]
+    return f"{words or 'species'}--{digest(species)[:10]}"
+
+
+def run_group(
+    plan: Plan, group: Sequence[Assignment], workers: Workers, progress: Progress
+) -> list[Receipt | str]:
+    """For each species, its receipt or the cause of its failure."""
+    results: dict[Assignment, Receipt | str] = {}
+    with ExitStack() as unfinished:
+        stack = unfinished.enter_context(group[0].study.landscape.stack)
+        fitted: list[_SpeciesRun] = []
+        for index, assignment in enumerate(group):
+            species = unfinished.enter_context(_SpeciesRun(plan, assignment))
+            if species.fit(workers, _share(progress.part(0, 0.4), index, len(group))):
+                fitted.append(species)
+            else:
+                results[assignment] = species.failure
+        sheets = [species.run.sheet for species in fitted]
+        size, mapping = plan.settings.tile_size, progress.part(0.4, 0.7)
+        maps = paint_maps(stack, sheets, size, workers, mapping) if sheets else []
+        for index, (species, mapped) in enumerate(zip(fitted, maps, strict=True)):
+            receipt = species.deliver(mapped, _share(progress.part(0.7, 1), index, len(fitted)))
+            results[species.assignment] = receipt or species.failure
+    return [results[assignment] for assignment in group]
+
+
+def run_group_alone(plan: Plan, group: Sequence[Assignment]) -> list[Receipt | str]:
+    """A whole group as one task."""
+    return run_group(plan, group, Workers(), Progress(_Quiet(stop_signal())))
+
+
+def _share(progress: Progress, index: int, count: int) -> Progress:
+    return progress.part(index / count, (index + 1) / count)
+
+
+@dataclass
+class _Quiet(Silent):
+    """A species' messages go to its own report; a log of them all would be too long to read."""
+
+    should_stop: Callable[[], bool]
+    show_progress: Callable[[float], Any] = float
+
+    def set_progress(self, fraction: float) -> None:
+        self.show_progress(fraction)
+
+    def is_cancelled(self) -> bool:
+        return self.should_stop()
+
+
+class _SpeciesRun(ExitStack):
+    """Its files take their names as soon as it is delivered, whatever becomes of the others."""
+
+    run: Run
+
+    def __init__(self, plan: Plan, assignment: Assignment) -> None:
+        super().__init__()
+        self.assignment = assignment
+        self.failure = ""
+        self._plan = plan
+        self._notes = [*plan.notes, *assignment.study.notes]
+
+    def fit(self, workers: Workers, progress: Progress) -> bool:
+        plan, study, progress = self._plan, self.assignment.study, self._own(progress)
+        own: dict[str, Any] = {"species": study.species, "output_folder": self.assignment.folder}
+        given = replace(plan.given, **own)
+        staging = self.enter_context(Staging(input_paths(given)))
+        try:
+            self._files = Deliverables("montecarlo", given, staging)
+            experiment = start_experiment(
+                replace(plan.settings, **own), study, plan.saved, progress
+            )
+            self.callback(experiment.errors.close)
+            self.run = Run("montecarlo", experiment, study, self._files, workers, progress)
+        except SPECIES_FAULTS as error:
+            self._fail(error)
+        return not self.failure
+
+    def deliver(self, mapped: Mapped, progress: Progress) -> Receipt | None:
+        try:
+            result = self.run.deliver(mapped, self._own(progress)).result
+        except SPECIES_FAULTS as error:
+            self._fail(error)
+            return None
+        settings = Path(self._files.unfinished_folder, "settings.json")
+        made = filter(Path.exists, [settings, *self._files.paths.values()])
+        receipt = Receipt(
+            self.assignment.fingerprint,
+            {path.name: checksum(path, progress) for path in made},
+            _row(result, self._notes[len(self._plan.notes) :]),
+            _why_not_a_share(result),
+        )
+        receipt.write(self._files.side_file(RECEIPT))
+        self.close()
+        return receipt
+
+    def _own(self, progress: Progress) -> Progress:
+        quiet = _Quiet(progress.feedback.is_cancelled, progress.feedback.set_progress)
+        return replace(progress, feedback=quiet, notes=self._notes)
+
+    def _fail(self, error: Exception) -> None:
+        cause = str(error) if isinstance(error, InputError) else repr(error)
+        self.failure = " ".join(cause.split())
+        self.__exit__(type(error), error, error.__traceback__)
+
+
+def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
+    scores, suffix = result.scores, "_test" if result.is_held_out else "_train"
+    main, *others = (name + suffix for name in result.score_names)
+    study = result.study
+    found = {"presences": int((study.occurrences.response > 0).sum())}
+    row = {
+        "records_read": int(result.study.ledger.read),
+        "records_used": int(result.study.ledger.used),
+        **(found if study.response_type == PRESENCE_ABSENCE else {}),
+        "iterations": len(scores),
+        main: finite_mean(scores.numbers(main)),
+        f"{main}_sd": finite_sd(scores.numbers(main)),
+        **{name: finite_mean(scores.numbers(name)) for name in (*others, "aic")},
+    }
+    if habitat := result.habitat:
+        row |= {
+            f"habitat_{n}_km2": getattr(habitat, f"{n}_km2") for n in ("mean", "lower", "upper")
+        }
+    return row | {
+        "leading_covariate": str(result.importance.columns["covariate"][0]),
+        "warnings": " ".join(dict.fromkeys(note.text for note in notes if note.is_warning)),
+    }
+
+
+def _why_not_a_share(result: RunResult) -> str:
+    scale = result.model.scale.name
+    if not has_presences(result.study.response_type):
+        return f"the response is {result.study.response_type.lower()}, not presence"
+    if scale in ("Raw", "Cumulative"):
+        return f"SCALE {scale} is not a suitability from 0 to 1"
+    return ""

@@ -1,0 +1,198 @@
+"""Cleans and thins occurrence records, with or without covariates."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...common.errors import require, require_between
+from ...common.progress import Progress
+from ...common.randomness import Purpose, generator
+from ...common.tables import Table
+from ...common.wording import counted
+from ...common.workers import thread_workers
+from ...data.geometry.coordinates import chord, is_geographic, positions
+from ...data.landscape import survey_landscape
+from ...data.occurrences.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
+from ...data.occurrences.placing import Placed, invalid_coordinates, place_records, records_crs
+from ...data.occurrences.records import Records, read_records
+from ...data.occurrences.species import choose_species, split_species
+from ...data.occurrences.thinning import thinned_out
+from ...data.rasters.files import raster_environment
+from ...data.study import Ledger
+from ...data.tables.columns import LATITUDES, LONGITUDES, read_fields
+from ...data.tables.point_tables import PointTable
+from ...data.tables.text_tables import plain_name
+from ...data.tables.values import parse_column
+from ...settings.data import DataSettings
+from ...settings.sources import PointSource
+
+MAX_DISTANCE = 20_000_000
+SAME_COORDINATE = 1e-5
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrepareSettings(DataSettings):
+    """Each field is the Processing parameter of the same name in capitals.
+
+    Distances are metres, and 0 turns one off. `covariates` may be empty; with them, duplicates are
+    records in one cell, and records off their data go too. `max_uncertainty` applies to
+    `occurrence_radius_field`, or else to GBIF's coordinateUncertaintyInMeters.
+    """
+
+    occurrences: PointSource
+    max_uncertainty: float = 0.0
+    drop_unknown_uncertainty: bool = False
+    thin_distance: float = 0.0
+    threads: int = 0
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`kept` holds the places of the kept records in the input, from 0 and in order.
+
+    `x` and `y` are theirs, in `ledger.crs`. The ledger numbers the dropped records from 1.
+    """
+
+    kept: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    ledger: Ledger
+
+
+def prepare_occurrences(settings: PrepareSettings, progress: Progress | None = None) -> Prepared:
+    """Species are treated apart. Where one of several records can stay, the most precise does."""
+    progress = progress or Progress()
+    require_between("MAX_UNCERTAINTY", settings.max_uncertainty, 0, MAX_DISTANCE)
+    require_between("THIN_DISTANCE", settings.thin_distance, 0, MAX_DISTANCE)
+    require_between("SEED", settings.seed, 0, 2**31 - 1)
+    require(
+        settings.covariates or not settings.study_area,
+        "STUDY_AREA needs COVARIATES here, whose cells it selects.",
+    )
+    records = read_records(
+        settings.occurrences,
+        "OCCURRENCES",
+        progress,
+        settings.species_field,
+        radius_field=settings.occurrence_radius_field,
+        find_radius=True,
+    )
+    with raster_environment():
+        tally, crs = _clean(records, settings, progress)
+    kept = tally.kept
+    require(len(kept), f"No record is left ({tally.summary()}).")
+    progress.note(f"Records: {tally.summary()}.")
+    return Prepared(kept, records.x[kept], records.y[kept], tally.ledger(records, crs))
+
+
+def kept_records(
+    source: PointSource, prepared: Prepared, without: Collection[str], progress: Progress
+) -> PointTable:
+    """The kept records with all their fields but those `without`."""
+    x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
+    is_kept = np.zeros(prepared.ledger.read, bool)
+    is_kept[prepared.kept] = True
+    if source.columns is not None:
+        source = replace(source, columns=_without_rivals(source.columns, source, x, y))
+    types, batches = read_fields(source, "OCCURRENCES", is_kept.tolist(), progress)
+    types = {name: kind for name, kind in types.items() if name.lower() not in (x, y, *without)}
+
+    def parts() -> Iterator[Table]:
+        stop = 0
+        for batch in batches:
+            start, stop = stop, stop + len(Table(batch))
+            # The coordinates are fields too, or a CSV would lose them.
+            places = {x: prepared.x[start:stop], y: prepared.y[start:stop]}
+            yield Table({**{name: batch[name] for name in types}, **places})
+
+    types_with_places = {**types, x: float, y: float}
+    return PointTable(types_with_places, parts(), len(prepared.kept), x, y, prepared.ledger.crs)
+
+
+def _without_rivals(
+    columns: Mapping[str, Sequence[Any]], source: PointSource, x: str, y: str
+) -> dict[str, Sequence[Any]]:
+    """Rename the fields that would pass for the coordinates, but hold other values.
+
+    That is so when points were moved in QGIS, and their fields were left as they were.
+    """
+    renamed = {}
+    for axis, own, usual in ((x, source.x_field, LONGITUDES), (y, source.y_field, LATITUDES)):
+        rivals = usual if axis in usual else (axis,)
+        for name in (name for name in columns if own in columns and plain_name(name) in rivals):
+            theirs, ours = (parse_column(columns[n], n, in_degrees=True) for n in (name, own))
+            if not np.allclose(theirs.values, ours.values, 0, SAME_COORDINATE, equal_nan=True):
+                renamed[name] = f"old_{name}"
+    return {renamed.get(name, name): cells for name, cells in columns.items()}
+
+
+def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> tuple[Tally, str]:
+    tally = Tally(np.arange(len(records)))
+    is_named_field = bool(settings.species_field)
+    if settings.species:
+        everything = [choose_species(records, settings.species, is_named_field, progress)]
+        tally.drop(OTHER_SPECIES, ~np.isin(tally.kept, everything[0].members))
+    else:
+        everything = split_species(records, pool_variants=not is_named_field)
+    species = np.zeros(len(records), np.int64)
+    for number, one in enumerate(everything):
+        species[one.members] = number
+    if len(everything) > 1:
+        progress.note(f"{len(everything):,} species are cleaned and thinned apart.")
+
+    placed = _placed(records, tally.kept, settings, progress.part(0.1, 0.7))
+    crs = placed.crs if placed else records_crs(records, None, progress)
+    tally.drop(INVALID, invalid_coordinates(records.x, records.y, crs)[tally.kept])
+    tally.drop(ABSENT, records.absent[tally.kept])
+    tally.drop(TOO_UNCERTAIN, _too_uncertain(records.radius, settings, progress)[tally.kept])
+    if placed:
+        tally.drop_unplaced(placed)
+    same_place = (placed.cells,) if placed else (records.x, records.y)
+    tally.drop_repeats((species, *same_place), (records.radius,))
+    if settings.thin_distance and len(tally.kept):
+        tally.drop(THINNED, _thinned(records, tally.kept, species, crs, settings, progress))
+    return tally, crs
+
+
+def _placed(
+    records: Records, members: np.ndarray, settings: PrepareSettings, progress: Progress
+) -> Placed | None:
+    if not settings.covariates:
+        return None
+    with thread_workers(settings.threads) as workers:
+        landscape = survey_landscape(settings, workers, progress.part(0, 0.6))
+        with landscape.stack as stack:
+            return place_records(records, members, stack, workers, progress.part(0.6, 1))
+
+
+def _too_uncertain(radius: np.ndarray, settings: PrepareSettings, progress: Progress) -> np.ndarray:
+    is_unknown = np.isnan(radius)
+    if not settings.max_uncertainty and not settings.drop_unknown_uncertainty:
+        return np.zeros(len(radius), bool)
+    if is_unknown.all():
+        progress.warn("No record gives its uncertainty; OCCURRENCE_RADIUS_FIELD names that column.")
+    elif is_unknown.any() and not settings.drop_unknown_uncertainty:
+        progress.note(f"Kept without a known uncertainty: {counted(is_unknown.sum(), 'record')}.")
+    too_wide = radius > (settings.max_uncertainty or np.inf)
+    return too_wide | (is_unknown & settings.drop_unknown_uncertainty)
+
+
+def _thinned(
+    records: Records,
+    kept: np.ndarray,
+    species: np.ndarray,
+    crs: str,
+    settings: PrepareSettings,
+    progress: Progress,
+) -> np.ndarray:
+    reach = chord(crs, settings.thin_distance)
+    places = positions(crs, records.x[kept], records.y[kept])
+    require(np.isfinite(places).all(), "Some records lie off the globe; check their CRS.")
+    # One more axis holds the species out of each other's reach.
+    places = np.column_stack([places, species[kept] * 2 * reach])
+    lots = generator(settings.seed, Purpose.THINNING).random(len(kept))
+    return thinned_out(places, reach, np.lexsort((lots, records.radius[kept])), progress)

@@ -1,0 +1,150 @@
+"""The form that HEMI, Maxent, the regressions and BIOCLIM share: a curve for each covariate."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...compiled.lanes import LANES, aligned_empty, padded
+from ..domain import NODES, Domain
+from ..predictor import Bank, Predictor, filled
+from .kernels import evaluate_each, evaluate_shared
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """link = intercept + sum of tables[i](unit i) + sum of products[i, j] * unit i * unit j.
+
+    A table has a value at each of `Domain.node_units` and is straight in between. A square is
+    the product (i, i). With `clamp`, units stop at 0 and 1; without, the end pieces run on.
+    With `take_lowest` the link is the lowest of the intercept and the tables, not their sum.
+    """
+
+    tables: dict[int, np.ndarray]
+    products: dict[tuple[int, int], float] = field(default_factory=dict)
+    intercept: float = 0.0
+    clamp: bool = True
+    take_lowest: bool = False
+
+    def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
+        layout = _Layout(domain, [self])
+        table, weights = layout.arrange(self)
+        count = units.shape[1]
+        links = np.empty((padded(count) // LANES, LANES), np.float32)
+        evaluate_each(
+            _pad(units).reshape(len(units), len(links), LANES),
+            *layout.arguments,
+            1,
+            _steps(table),
+            weights.repeat(LANES).reshape(-1, LANES),
+            np.full(LANES, self.intercept, np.float32),
+            links,
+        )
+        return links.reshape(-1)[:count]
+
+
+class CurvePredictor(Predictor):
+    """A predictor that can be written as `Curves`, and so shares their kernels."""
+
+    @abstractmethod
+    def curves(self, domain: Domain) -> Curves: ...
+
+    def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
+        return self.curves(domain).link(domain, units)
+
+    def check(self, domain: Domain) -> None:
+        curves = self.curves(domain)
+        columns = set(curves.tables).union(*curves.products)
+        if not columns <= set(range(len(domain))) or any(
+            len(table) != domain.node_count(column) for column, table in curves.tables.items()
+        ):
+            raise ValueError("its curves do not match its covariates")
+
+    @classmethod
+    def bank(cls, domain: Domain, predictors: Sequence[CurvePredictor]) -> Bank:  # type: ignore[override]
+        return CurveBank(domain, [predictor.curves(domain) for predictor in predictors])
+
+
+class CurveBank:
+    def __init__(self, domain: Domain, members: Sequence[Curves]) -> None:
+        self._layout = _Layout(domain, members)
+        members = filled(members)
+        groups = len(members) // LANES
+        self._tables = aligned_empty(groups, self._layout.node_count, LANES)
+        self._weights = aligned_empty(groups, len(self._layout.pairs), LANES)
+        for index, member in enumerate(members):
+            lane = index // LANES, slice(None), index % LANES
+            self._tables[lane], self._weights[lane] = self._layout.arrange(member)
+        intercepts = np.array([member.intercept for member in members], np.float32)
+        self._intercepts = intercepts.reshape(groups, LANES)
+        self._steps: dict[int, np.ndarray] = {}
+
+    def evaluate(self, units: np.ndarray) -> np.ndarray:
+        links = aligned_empty(padded(units.shape[1]), self._intercepts.size)
+        parts = self._tables, self._weights, self._intercepts
+        evaluate_shared(_pad(units), *self._layout.arguments, *parts, links)
+        return links[: units.shape[1]]
+
+    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
+        links = aligned_empty(units.shape[1], LANES)
+        if group not in self._steps:
+            self._steps[group] = _steps(self._tables[group])
+        parts = LANES, self._steps[group], self._weights[group], self._intercepts[group]
+        evaluate_each(units, *self._layout.arguments, *parts, links)
+        return links
+
+
+class _Layout:
+    """Where the tables and products that any of `members` uses lie in the kernels' arrays."""
+
+    def __init__(self, domain: Domain, members: Sequence[Curves]) -> None:
+        self.pairs = sorted({pair for member in members for pair in member.products})
+        used = {column for member in members for column in member.tables}
+        columns = sorted(used.union(*self.pairs))
+        terms, ranges = [], []
+        self.node_count = 0
+        self._starts = {}
+        for column in columns:
+            count = domain.node_count(column)
+            terms.append((column, self.node_count, count - 2))
+            if domain.is_categorical(column):
+                ranges.append((1.0, 0.0, count - 1.0))
+            else:
+                ranges.append((NODES - 1.0, *((0.0, 1.0) if members[0].clamp else (-1e6, 1e6))))
+            self._starts[column] = self.node_count
+            self.node_count += count
+        pairs = [(columns.index(first), columns.index(second)) for first, second in self.pairs]
+        self.arguments = (
+            np.array(terms, np.int64).reshape(-1, 3),
+            np.array(ranges, np.float32).reshape(-1, 3),
+            np.array(pairs, np.int64).reshape(-1, 2),
+            members[0].take_lowest,
+        )
+
+    def arrange(self, member: Curves) -> tuple[np.ndarray, np.ndarray]:
+        without_effect = member.intercept if member.take_lowest else 0.0
+        table = np.full(self.node_count, without_effect, np.float32)
+        for column, values in member.tables.items():
+            table[self._starts[column] : self._starts[column] + len(values)] = values
+        return table, np.array([member.products.get(p, 0.0) for p in self.pairs], np.float32)
+
+
+def _steps(table: np.ndarray) -> np.ndarray:
+    """Each value of `table` [node, ...] packed with the rise to the next."""
+    steps = np.zeros((*table.shape, 2), np.float32)
+    steps[..., 0] = table
+    np.subtract(table[1:], table[:-1], out=steps[:-1, ..., 1])
+    return steps.reshape(-1).view(np.int64)
+
+
+def _pad(units: np.ndarray) -> np.ndarray:
+    count = units.shape[1]
+    if count % LANES == 0:
+        return np.ascontiguousarray(units, np.float32)
+    longer = np.empty((len(units), padded(count)), np.float32)
+    longer[:, :count] = units
+    longer[:, count:] = 0
+    return longer

@@ -1,0 +1,193 @@
+"""Features of the covariates, and the weighted sum of them that Maxent and the regressions fit.
+
+A set of features is a float64 array with a row for each; see `feature_kernels.py`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...common.workers import checkpoint
+from ...compiled.lanes import LANES, aligned_empty, padded
+from ..domain import Domain
+from ..predictor import ParameterNoise
+from ..training import Training
+from ..weighting import with_neutral_unseen
+from .curves import CurvePredictor, Curves
+from .feature_kernels import (
+    CHUNK,
+    HIGH,
+    IS_SPLINE,
+    LOW,
+    STRIDE,
+    A,
+    B,
+    C,
+    D,
+    U,
+    V,
+    add_gram,
+    evaluate_loss,
+    summarise,
+)
+
+# A Gram matrix summed in single precision is only sure to be positive with this much added.
+DAMPING = 3e-7
+PRODUCTS_BETWEEN_CHECKPOINTS = 2e9
+
+
+def feature_rows(
+    u: ArrayLike,
+    v: ArrayLike | None = None,
+    *,
+    a: ArrayLike = 0.0,
+    b: ArrayLike = 0.0,
+    c: ArrayLike = 0.0,
+    d: ArrayLike = 0.0,
+    low: float = -np.inf,
+    high: float = np.inf,
+    is_spline: bool = False,
+) -> np.ndarray:
+    """The features clip(a u + b v + c u v + d, low, high), with arguments broadcast together."""
+    parts = (u, u if v is None else v, a, b, c, d, low, high, is_spline)
+    rows = np.empty((*np.broadcast(*parts).shape, len(parts)))
+    for index, part in enumerate(parts):
+        rows[..., index] = part
+    return rows.reshape(-1, len(parts))
+
+
+def indicators(column: int, classes: np.ndarray) -> np.ndarray:
+    """1 - (u - class)², stopped at 0: on whole numbers, 1 for that class alone."""
+    return feature_rows(column, a=2.0 * classes, c=-1.0, d=1.0 - classes**2, low=0.0, high=1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Points laid out for the kernels: padded with copies of the first that have no weight."""
+
+    units: np.ndarray
+    response: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        domain: Domain,
+        units: np.ndarray,
+        response: ArrayLike,
+        weights: np.ndarray,
+        clamp: bool,
+    ) -> Sample:
+        count = len(weights)
+        block = aligned_empty(len(units) + 2, padded(count))
+        block[:-2, :count], block[-2, :count], block[-1, :count] = units, response, weights
+        block[:, count:] = block[:, :1]
+        block[-1, count:] = 0
+        if clamp:
+            tops = [domain.node_units(column)[-1] for column in range(len(domain))]
+            block[:-2].clip(0, np.array(tops, np.float32)[:, None], out=block[:-2])
+        return cls(block[:-2], block[-2], block[-1])
+
+    def summary(self, features: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """Each feature's weighted sum, weighted sum of squares, lowest and highest value."""
+        summary = np.empty((4, len(features)))
+        summarise(features, self.units, self.weights if weights is None else weights, summary)
+        return summary
+
+    def loss(
+        self, family: int, features: np.ndarray, centres: np.ndarray, coefficients: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """The negative log-likelihood, and its slope and curvature by each point's link."""
+        slopes, curvatures = np.empty((2, len(self.weights)), np.float32)
+        points = self.units, self.response, self.weights
+        loss = evaluate_loss(family, features, centres, coefficients, *points, slopes, curvatures)
+        return loss, slopes, curvatures
+
+    def gram(self, features: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The weighted sums of products of the centred features, made positive definite."""
+        count = len(features)
+        size = -(-count // 4) * 4
+        gram, rows = np.zeros((size, size)), aligned_empty(size + 1, STRIDE)
+        rows[count:] = 0
+        step = max(int(PRODUCTS_BETWEEN_CHECKPOINTS / size**2) // CHUNK * CHUNK, CHUNK // LANES)
+        for first in range(0, len(weights), step):
+            checkpoint()
+            last = min(first + step, len(weights))
+            add_gram(features, centres, self.units, weights, first, last, rows, gram)
+        gram = gram[:count, :count]
+        gram = np.where(np.tri(count, dtype=bool), gram, gram.T)
+        gram.flat[:: count + 1] *= 1 + DAMPING
+        return gram
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureSum(CurvePredictor):
+    """link = intercept + sum of coefficient * feature.
+
+    A class that the fit never saw takes the mean effect of the others, weighted by `shares`.
+    `freedom` is the k of AIC.
+    """
+
+    features: np.ndarray
+    weights: np.ndarray
+    intercept: float
+    shares: dict[int, np.ndarray]
+    clamp: bool
+    freedom: float
+
+    @property
+    def parameter_count(self) -> float:
+        return self.freedom
+
+    def curves(self, domain: Domain) -> Curves:
+        tables: dict[int, np.ndarray] = {}
+        products: dict[tuple[int, int], float] = {}
+        lines: dict[int, float] = {}
+        bent: dict[int, list[int]] = {}
+        intercept = self.intercept
+        for index, (row, weight) in enumerate(
+            zip(self.features.tolist(), self.weights.tolist(), strict=True)
+        ):
+            u, v = int(row[U]), int(row[V])
+            if row[LOW] > -np.inf:
+                bent.setdefault(u, []).append(index)
+                continue
+            intercept += weight * row[D]
+            lines[u] = lines.get(u, 0.0) + weight * row[A]
+            lines[v] = lines.get(v, 0.0) + weight * row[B]
+            if row[C]:
+                products[u, v] = products.get((u, v), 0.0) + weight * row[C]
+        for column in lines.keys() | bent.keys():
+            nodes = domain.node_units(column)
+            table = lines.get(column, 0.0) * nodes
+            if column in bent:
+                chosen = bent[column]
+                values = _at_nodes(self.features[chosen], nodes)
+                table += np.einsum("f,fn->n", self.weights[chosen], values)
+            if column in self.shares:
+                table = with_neutral_unseen(table, self.shares[column])
+            tables[column] = table
+        return Curves(tables, products, intercept, self.clamp)
+
+    def perturbed(self, noise: ParameterNoise, training: Training) -> FeatureSum:
+        """Each weight times (1 + noise)."""
+        weights = self.weights.copy()
+        pairs = self.features[:, [U, V]].astype(int)
+        for pair in np.unique(pairs, axis=0):
+            chosen = (pairs == pair).all(axis=1)
+            weights[chosen] *= 1 + noise(int(chosen.sum()), sorted(set(pair.tolist())))
+        return replace(self, weights=weights)
+
+
+def _at_nodes(features: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """[feature, node], for features of one covariate."""
+    rows = features[:, :, None]
+    values = (rows[:, A] + rows[:, C] * nodes) * nodes + rows[:, D]
+    values = np.minimum(np.maximum(values, rows[:, LOW]), rows[:, HIGH])
+    if features[0, IS_SPLINE]:
+        outer = 2 - np.abs(values)
+        return (outer**3 - 4 * np.maximum(outer - 1, 0) ** 3) / 6
+    return values

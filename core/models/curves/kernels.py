@@ -1,0 +1,158 @@
+"""Sums of tabulated curves, plus products of pairs, for sixteen iterations or points at a time.
+
+A row of `terms` is (column, first node in the table, last interval). A row of `ranges` is
+(nodes per unit, lowest unit, highest unit). A row of `pairs` is two indices into `terms`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ...compiled import helper, kernel
+from ...compiled.lanes import (
+    LANES,
+    evens,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    odds,
+    spread,
+    store,
+    to_floats,
+    truncate,
+)
+
+# So many cells' nodes, fractions and products stay in the fastest cache.
+CHUNK = 64
+LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
+
+
+@helper
+def _curve(tables: np.ndarray, at: int, fraction: float) -> Any:
+    below = load(tables, at)
+    return multiply_add(load(tables, at + LANES) - below, fraction, below)
+
+
+@helper
+def _join(link: Any, curve: Any, take_lowest: bool) -> Any:
+    return minimum(link, curve) if take_lowest else link + curve
+
+
+@kernel
+def evaluate_shared(
+    units: np.ndarray,
+    terms: np.ndarray,
+    ranges: np.ndarray,
+    pairs: np.ndarray,
+    take_lowest: bool,
+    tables: np.ndarray,
+    pair_weights: np.ndarray,
+    intercepts: np.ndarray,
+    links: np.ndarray,
+) -> None:
+    """Fill `links` [cell, iteration] from `units` [covariate, cell].
+
+    `tables` is [group, node, lane]. The number of cells is a multiple of `LANES`.
+    """
+    cell_count, width = links.shape
+    nodes = np.empty(len(terms) * CHUNK, np.int32)
+    fractions = np.empty(len(terms) * CHUNK, np.float32)
+    clamped = np.empty((len(terms), CHUNK), np.float32)
+    products = np.empty((len(pairs), CHUNK), np.float32)
+    for start in range(0, cell_count, CHUNK):
+        size = min(CHUNK, cell_count - start)
+        for cell in range(0, size, LANES):
+            for term in range(len(terms)):
+                unit = load(units, terms[term, 0] * cell_count + start + cell)
+                unit = minimum(maximum(unit, ranges[term, 1]), ranges[term, 2])
+                position = unit * ranges[term, 0]
+                node = truncate(minimum(maximum(position, 0.0), terms[term, 2]))
+                store(clamped, term * CHUNK + cell, unit)
+                store(nodes, term * CHUNK + cell, (node + terms[term, 1]) * LANES)
+                store(fractions, term * CHUNK + cell, position - to_floats(node))
+            for pair in range(len(pairs)):
+                first = load(clamped, pairs[pair, 0] * CHUNK + cell)
+                second = load(clamped, pairs[pair, 1] * CHUNK + cell)
+                store(products, pair * CHUNK + cell, first * second)
+
+        for group in range(len(tables)):
+            table = group * tables.shape[1] * LANES
+            # Four cells at once, because each sum must wait for its own previous step.
+            for cell in range(0, size, 4):
+                a = b = c = d = load(intercepts, group * LANES)
+                for term in range(len(terms)):
+                    h = np.uint64(term * CHUNK + cell)
+                    i, j, k = h + np.uint64(1), h + np.uint64(2), h + np.uint64(3)
+                    a = _join(a, _curve(tables, table + nodes[h], fractions[h]), take_lowest)
+                    b = _join(b, _curve(tables, table + nodes[i], fractions[i]), take_lowest)
+                    c = _join(c, _curve(tables, table + nodes[j], fractions[j]), take_lowest)
+                    d = _join(d, _curve(tables, table + nodes[k], fractions[k]), take_lowest)
+                for pair in range(len(pairs)):
+                    weight = load(pair_weights, (group * len(pairs) + pair) * LANES)
+                    a = multiply_add(weight, products[pair, np.uint64(cell)], a)
+                    b = multiply_add(weight, products[pair, np.uint64(cell + 1)], b)
+                    c = multiply_add(weight, products[pair, np.uint64(cell + 2)], c)
+                    d = multiply_add(weight, products[pair, np.uint64(cell + 3)], d)
+                at = (start + cell) * width + group * LANES
+                store(links, at, a)
+                store(links, at + width, b)
+                store(links, at + 2 * width, c)
+                store(links, at + 3 * width, d)
+
+
+@kernel
+def evaluate_each(
+    units: np.ndarray,
+    terms: np.ndarray,
+    ranges: np.ndarray,
+    pairs: np.ndarray,
+    take_lowest: bool,
+    stride: int,
+    steps: np.ndarray,
+    pair_weights: np.ndarray,
+    intercepts: np.ndarray,
+    links: np.ndarray,
+) -> None:
+    """Fill `links` [row, lane] from `units` [covariate, row, lane].
+
+    `steps` is [node, lane] laid flat; `stride`, its number of lanes, is 1 when one model serves
+    all. Each entry packs a value with the rise to the next, so that one look-up fetches both.
+    The arithmetic is that of `evaluate_shared`, step for step, so the two agree exactly.
+    """
+    row_count = len(links)
+    lane_offsets = load(LANE_NUMBERS, 0) * (stride // LANES)
+    clamped = np.empty((len(terms), CHUNK, LANES), np.float32)
+    offsets, fractions = np.empty(CHUNK * LANES, np.uint32), np.empty(CHUNK * LANES, np.float32)
+    found = np.empty(CHUNK * LANES, np.int64)
+    found_values = found.view(np.float32)
+    for start in range(0, row_count, CHUNK):
+        size = min(CHUNK, row_count - start)
+        for row in range(start, start + size):
+            store(links, row * LANES, load(intercepts, 0))
+        for term in range(len(terms)):
+            source = (terms[term, 0] * row_count + start) * LANES
+            firsts = lane_offsets + terms[term, 1] * stride
+            last = spread(np.float32(terms[term, 2]))
+            density, low, high = ranges[term, 0], ranges[term, 1], ranges[term, 2]
+            for at in range(0, size * LANES, LANES):
+                unit = minimum(maximum(load(units, source + at), low), high)
+                store(clamped, term * CHUNK * LANES + at, unit)
+                position = unit * density
+                node = truncate(minimum(maximum(position, 0.0), last))
+                store(offsets, at, node * stride + firsts)
+                store(fractions, at, position - to_floats(node))
+            for index in range(np.uint64(size * LANES)):
+                found[index] = steps[offsets[index]]
+            for at in range(0, size * LANES, LANES):
+                left, right = load(found_values, 2 * at), load(found_values, 2 * at + LANES)
+                curve = multiply_add(odds(left, right), load(fractions, at), evens(left, right))
+                link = _join(load(links, start * LANES + at), curve, take_lowest)
+                store(links, start * LANES + at, link)
+        for pair in range(len(pairs)):
+            weight = load(pair_weights, pair * LANES)
+            first, second = pairs[pair, 0] * CHUNK * LANES, pairs[pair, 1] * CHUNK * LANES
+            for at in range(0, size * LANES, LANES):
+                product = load(clamped, first + at) * load(clamped, second + at)
+                link = multiply_add(weight, product, load(links, start * LANES + at))
+                store(links, start * LANES + at, link)

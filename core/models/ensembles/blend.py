@@ -1,0 +1,124 @@
+"""A weighted mean of models, and the Ensemble method."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...common.workers import checkpoint
+from ...compiled.lanes import LANES
+from ...settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
+from ...settings.fitting import FitOptions
+from ..domain import Domain
+from ..method import Method
+from ..model import Model, ModelBank
+from ..predictor import Bank, ParameterNoise, Predictor, filled
+from ..registry import method_named
+from ..scales import Scale
+from ..training import Training
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Predictor):
+    """The mean of the members' predictions, each on its own scale. `weights` sum to 1."""
+
+    members: tuple[Model, ...]
+    weights: np.ndarray
+    labels: tuple[str, ...]
+
+    def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
+        used = np.flatnonzero(self.weights)
+        return _mean(lambda i: self.members[used[i]].evaluate(units), self.weights[used])
+
+    def check(self, domain: Domain) -> None:
+        if not len(self.members) == len(self.weights) == len(self.labels) or not self.weights.any():
+            raise ValueError("its members do not match their weights")
+        for member in self.members:
+            member.predictor.check(domain)
+
+    @classmethod
+    def bank(cls, domain: Domain, predictors: Sequence[Blend]) -> Bank:  # type: ignore[override]
+        return _BlendBank(predictors)
+
+    def perturbed(self, noise: ParameterNoise, training: Training) -> Predictor:
+        movable = [method_named(member.method).has_parameters for member in self.members]
+        if not any(movable):
+            return super().perturbed(noise, training)
+        members = zip(self.members, movable, strict=True)
+        moved = (member.perturbed(noise, training) if can else member for member, can in members)
+        return replace(self, members=tuple(moved))
+
+
+class _BlendBank:
+    def __init__(self, blends: Sequence[Blend]) -> None:
+        weights = np.array([blend.weights for blend in filled(blends)]).T
+        used = np.flatnonzero(weights.any(axis=1))
+        self._weights = weights[used]
+        self._banks = [ModelBank([blend.members[i] for blend in blends]) for i in used]
+
+    def evaluate(self, units: np.ndarray) -> np.ndarray:
+        return _mean(lambda i: self._banks[i].evaluate(units), self._weights)
+
+    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
+        weights = self._weights[:, group * LANES : (group + 1) * LANES]
+        return _mean(lambda i: self._banks[i].evaluate_group(group, units), weights)
+
+
+def _mean(predict: Callable[[int], np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """The weighted mean of what `predict` gives for each member, which is overwritten."""
+    weights = weights.astype(np.float32)
+    mean = predict(0)
+    if len(weights) == 1:
+        return mean
+    mean *= weights[0]
+    for member in range(1, len(weights)):
+        checkpoint()
+        values = predict(member)
+        values *= weights[member]
+        mean += values
+    # Dividing by the weights as they were added up keeps rounding from carrying a mean past 1.
+    mean /= weights.cumsum(axis=0)[-1]
+    return mean
+
+
+def blended(
+    method: str, members: Sequence[Model], weights: np.ndarray, labels: Sequence[str]
+) -> Model:
+    blend = Blend(tuple(members), weights / weights.sum(), tuple(labels))
+    return Model(method, members[0].domain, blend, Scale())
+
+
+def member_options(options: FitOptions, method: str) -> FitOptions:
+    """Predictions can only be averaged on a common scale, from 0 to 1."""
+    return replace(options, method=method, scale="Cloglog")
+
+
+def describe_members(options: FitOptions, names: Sequence[str]) -> str:
+    return " ".join(method_named(n).description(member_options(options, n)) for n in names)
+
+
+def _members(options: FitOptions) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(options.ensemble_methods))
+
+
+def fit_ensemble(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    names = _members(options)
+    members = [method_named(n).fit(training, member_options(options, n), random) for n in names]
+    return blended("Ensemble", members, np.ones(len(names)), names)
+
+
+ENSEMBLE = Method(
+    name="Ensemble",
+    fit=fit_ensemble,
+    response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE, COUNTS, CONTINUOUS),
+    options=("ensemble_methods",),
+    has_parameters=True,
+    is_quick=False,
+    description=lambda options: (
+        f"The unweighted mean of these methods: {', '.join(_members(options))}. "
+        f"{describe_members(options, _members(options))}"
+    ),
+    members=_members,
+)

@@ -1,0 +1,160 @@
+"""Ensembles of small models (Breiner et al. 2015), for species with few records."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ...common.errors import FitError, require
+from ...common.workers import checkpoint
+from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ...settings.fitting import FitOptions
+from ..method import Method
+from ..model import Model
+from ..ranking import auc
+from ..registry import method_named
+from ..training import Training
+from .blend import blended, describe_members, member_options
+
+MOST_COVARIATES = 32
+INNER_FOLDS = 3
+# Two covariates need few trees, and the mean over pairs smooths them further.
+TREES_A_PAIR = 50
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    """One inner split of the training points. The presences come first among the held-out ones."""
+
+    training: Training
+    units: np.ndarray
+    weights: np.ndarray
+    presence_count: int
+
+    def somers_d(self, predictions: np.ndarray) -> float:
+        count, weights = self.presence_count, self.weights
+        return (
+            2 * auc(predictions[:count], weights[:count], predictions[count:], weights[count:]) - 1
+        )
+
+
+def fit_esm(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    names, pairs = _members(options), _pairs(training)
+    folds = _inner_folds(training, random) if len(names) * len(pairs) > 1 else []
+    fits = [_fit_pairs(training, pairs, folds, _for_pairs(options, n), random) for n in names]
+    members, skills = zip(*fits, strict=True)
+    return blended("ESM", members, _weights(np.array(skills)), names)
+
+
+def _members(options: FitOptions) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(options.esm_methods))
+
+
+def _for_pairs(options: FitOptions, method: str) -> FitOptions:
+    return replace(member_options(options, method), trees=options.trees or TREES_A_PAIR)
+
+
+def _pairs(training: Training) -> list[tuple[int, ...]]:
+    """A covariate that is constant in this split keeps its pairs: all iterations need the same."""
+    varying = (training.units.max(axis=1) > training.units.min(axis=1)).sum()
+    is_subset = len(training.columns) < varying
+    columns = training.columns if is_subset else tuple(range(len(training.domain)))
+    return list(combinations(columns, 2)) or [columns]
+
+
+def _inner_folds(training: Training, random: np.random.Generator) -> list[_Fold]:
+    """Stratified. A record that was drawn several times stays whole, in one fold."""
+    groups = np.flatnonzero(training.response > 0), np.flatnonzero(training.response == 0)
+    count = min(INNER_FOLDS, *map(len, groups))
+    shuffled = [random.permutation(group) for group in groups]
+    folds = []
+    for fold in range(count if count > 1 else 0):
+        presences, others = (group[fold::count] for group in shuffled)
+        held_out = np.concatenate([presences, others])
+        weights = training.weights.copy()
+        weights[held_out] = 0
+        rest = Training.of(
+            training.domain, training.units, training.response, weights, training.response_type
+        )
+        units = training.units.take(held_out, axis=1)
+        folds.append(_Fold(rest, units, training.weights[held_out], len(presences)))
+    return folds
+
+
+def _fit_pairs(
+    training: Training,
+    pairs: list[tuple[int, ...]],
+    folds: list[_Fold],
+    options: FitOptions,
+    random: np.random.Generator,
+) -> tuple[Model, float]:
+    """One base method's ensemble, and its Somers' D in the inner folds."""
+    fit = method_named(options.method).fit
+    members, skills, is_fitted = [], np.zeros(len(pairs)), np.zeros(len(pairs), bool)
+    together = [np.zeros(len(fold.weights)) for fold in folds]
+    for index, pair in enumerate(pairs):
+        checkpoint()
+        try:
+            model = fit(training.using(pair), options, random)
+            held_out = [
+                fit(f.training.using(pair), options, random).evaluate(f.units) for f in folds
+            ]
+        except FitError:
+            # A flat model holds the pair's place.
+            members.append(fit(training.using(()), options, random))
+            continue
+        members.append(model)
+        is_fitted[index], skills[index] = True, _skill(folds, held_out)
+        for total, predictions in zip(together, held_out, strict=True):
+            total += skills[index] * predictions
+    if not is_fitted.any():
+        raise FitError(f"{options.method} could not be fitted to any pair of covariates.")
+    labels = ["+".join(training.domain.names[column] for column in pair) for pair in pairs]
+    model = blended(options.method, members, _weights(skills) * is_fitted, labels)
+    return model, _skill(folds, together)
+
+
+def _skill(folds: list[_Fold], predictions: list[np.ndarray]) -> float:
+    """The mean Somers' D, or 0 if that is no better than chance."""
+    scores = [fold.somers_d(values) for fold, values in zip(folds, predictions, strict=True)]
+    mean = sum(scores) / max(len(scores), 1)
+    return mean if mean > 1e-9 else 0.0
+
+
+def _weights(skills: np.ndarray) -> np.ndarray:
+    """When nothing beats chance there is no ground to prefer any, so all count the same."""
+    return skills if skills.any() else np.ones(len(skills))
+
+
+def _check(options: FitOptions, covariate_count: int) -> None:
+    require(
+        covariate_count <= MOST_COVARIATES,
+        f"ESM fits every pair of covariates and takes at most {MOST_COVARIATES} of them "
+        f"({MOST_COVARIATES * (MOST_COVARIATES - 1) // 2} pairs), but there are {covariate_count}.",
+    )
+
+
+def _describe(options: FitOptions) -> str:
+    bases = describe_members(
+        replace(options, trees=options.trees or TREES_A_PAIR), _members(options)
+    )
+    return (
+        "An ensemble of small models (Breiner et al. 2015): a model for every pair of covariates, "
+        f"weighted by its Somers' D in a {INNER_FOLDS}-fold cross-validation within the training "
+        f"points, with weight 0 for a pair no better than chance. The small models: {bases}"
+    )
+
+
+ESM = Method(
+    name="ESM",
+    fit=fit_esm,
+    response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
+    options=("esm_methods",),
+    has_parameters=True,
+    is_quick=False,
+    description=_describe,
+    members=_members,
+    check=_check,
+)

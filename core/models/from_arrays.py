@@ -1,0 +1,103 @@
+"""Fitting one model to plain arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..common.errors import InputError, require, require_between, require_choice
+from ..common.randomness import Purpose, generator
+from ..settings.data import COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY, RESPONSE_TYPES
+from ..settings.fitting import FitOptions
+from .domain import Domain
+from .model import Model
+from .registry import check_installed, check_options, check_response, method_named
+from .training import Training
+
+LEAST_PRESENCES = 2
+
+
+def fit(
+    method: str,
+    presence: ArrayLike,
+    background: ArrayLike | None = None,
+    categorical: Sequence[int] | None = (),
+    regularization: float = 1.0,
+    seed: int = 0,
+    *,
+    response: ArrayLike | None = None,
+    response_type: str = PRESENCE_ONLY,
+    **options: Any,
+) -> Model:
+    """Fit `method` to rows of covariate values; `categorical` lists the columns of class codes.
+
+    Give `presence` and `background`, or for other kinds of data give all rows as `presence` with
+    their `response` and its `response_type`. `options` are further fields of `FitOptions`.
+    """
+    chosen = FitOptions(method=method, regularization=regularization, **options)
+    chosen.check_fit()
+    check_installed(chosen)
+    require_between("seed", seed, 0, 2**31 - 1)
+    records = _rows("presence", presence)
+    require(len(records) >= LEAST_PRESENCES, f"presence has only {len(records)} row.")
+    if response is None:
+        require(background is not None, "Give background rows, or a response for each row.")
+        require(response_type == PRESENCE_ONLY, "A response_type needs a response for each row.")
+        others = _rows("background", background)
+        require(
+            others.shape[1] == records.shape[1],
+            f"presence has {records.shape[1]} columns, but background has {others.shape[1]}.",
+        )
+        observed = np.repeat([1.0, 0.0], [len(records), len(others)])
+        records = np.vstack([records, others])
+    else:
+        observed = _numbers("response", response)
+        require(background is None, "Give background rows or a response, not both.")
+        require(response_type != PRESENCE_ONLY, "Give the response_type of the response.")
+        require(observed.shape == (len(records),), "response must hold one value for each row.")
+        _check_values(observed, response_type)
+    check_response(chosen, response_type)
+    check_options(chosen, records.shape[1])
+
+    columns = range(records.shape[1])
+    coded = np.ravel(() if categorical is None else list(categorical))
+    # A mask of booleans would pass for the columns 0 and 1.
+    require(
+        coded.dtype != bool and set(coded) <= set(columns),
+        f"categorical must hold column numbers from 0 to {len(columns) - 1}.",
+    )
+    values = np.ascontiguousarray(records.T)
+    is_record = observed > 0 if response_type in (PRESENCE_ONLY, PRESENCE_ABSENCE) else None
+    names, has_classes = [f"x{c}" for c in columns], [c in coded for c in columns]
+    domain = Domain.of(names, has_classes, values, is_record)
+    weights = np.ones(len(observed))
+    training = Training.of(domain, domain.encode(values), observed, weights, response_type)
+    require(training.columns, "No covariate varies among these rows.")
+    return method_named(method).fit(training, chosen, generator(seed, Purpose.FIT))
+
+
+def _check_values(response: np.ndarray, response_type: str) -> None:
+    require_choice("response_type", response_type, RESPONSE_TYPES[1:])
+    require(np.isfinite(response).all(), "response holds missing or infinite values.")
+    require(
+        response_type != PRESENCE_ABSENCE or set(np.unique(response)) == {0, 1},
+        "response must hold both 1 for presence and 0 for absence, and nothing else.",
+    )
+    require(response_type != COUNTS or response.min() >= 0, "response holds negative counts.")
+
+
+def _rows(name: str, rows: ArrayLike | None) -> np.ndarray:
+    array = _numbers(name, rows)
+    require(
+        array.ndim == 2 and array.size, f"{name} must be a 2-D array with a row for each point."
+    )
+    require(np.isfinite(array).all(), f"{name} holds missing or infinite values.")
+    return array
+
+
+def _numbers(name: str, values: ArrayLike | None) -> np.ndarray:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold only numbers, in rows of one length.") from error

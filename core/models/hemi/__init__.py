@@ -1,0 +1,1 @@
+"""HEMI: one editable response curve for each covariate."""

@@ -1,0 +1,189 @@
+"""HEMI: a product of one response curve for each covariate (after Graham and Kimble 2019)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ...settings.fitting import FitOptions
+from ..curves.curves import CurvePredictor, Curves
+from ..domain import NODES, Domain
+from ..method import Method
+from ..model import Model
+from ..predictor import ParameterNoise
+from ..training import Training
+from .curve import (
+    FLAT,
+    FLOOR,
+    HIGHEST,
+    LOWEST,
+    POINT_OF_NUMBER,
+    PSEUDO_RECORDS,
+    fit_curves,
+    tabulate,
+)
+
+# The records join the background with this share of its weight at most, so that no place where
+# the species was seen counts as unavailable.
+RECORDS_IN_BACKGROUND = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class HemiCurves(CurvePredictor):
+    """`numbers[i]` is a curve's six numbers, or a height for each class and one for any other.
+
+    `locked[i]` has a flag for each of the four points, or each height. Covariates outside
+    `columns` have no effect.
+    """
+
+    columns: tuple[int, ...]
+    numbers: tuple[np.ndarray, ...]
+    locked: tuple[np.ndarray, ...]
+
+    def heights(self, domain: Domain, column: int) -> np.ndarray:
+        """The curve at `domain.node_units(column)`."""
+        if domain.is_categorical(column):
+            return FLOOR + (1 - FLOOR) * self.numbers[column]
+        heights = np.empty((1, NODES), np.float32)
+        tabulate(self.numbers[column].reshape(1, 6), heights)
+        return heights[0]
+
+    def curves(self, domain: Domain) -> Curves:
+        return Curves({column: np.log(self.heights(domain, column)) for column in self.columns})
+
+    @property
+    def parameter_count(self) -> float:
+        # A curve has four flags for six numbers. Of the heights, one sets the level and one is
+        # for unknown classes.
+        sizes = [(len(self.numbers[c]), len(self.locked[c])) for c in self.columns]
+        return float(sum(numbers if numbers > flags else numbers - 2 for numbers, flags in sizes))
+
+    def perturbed(self, noise: ParameterNoise, training: Training) -> HemiCurves:
+        numbers = list(self.numbers)
+        for column in self.columns:
+            moved = numbers[column] + noise(len(numbers[column]), (column,))
+            is_class = training.domain.is_categorical(column)
+            numbers[column] = moved.clip(0, 1) if is_class else in_order(moved)
+        return replace(self, numbers=tuple(numbers))
+
+
+def has_locks(model: Model) -> bool:
+    return isinstance(curves := model.predictor, HemiCurves) and any(map(np.any, curves.locked))
+
+
+def in_order(numbers: np.ndarray) -> np.ndarray:
+    """A curve's six numbers pushed back to their ranges, with the points in x order."""
+    left, x1, y1, x2, y2, right = numbers.clip(LOWEST, HIGHEST)
+    if x1 > x2:
+        x1 = x2 = (x1 + x2) / 2
+    return np.array([min(left, x1), x1, y1, x2, y2, max(right, x2)])
+
+
+@dataclass(frozen=True, eq=False)
+class _Histograms:
+    nodes: np.ndarray
+    weights: np.ndarray
+    records: np.ndarray
+    background: np.ndarray
+    is_class: np.ndarray
+    strength: np.ndarray
+
+
+def _histograms(training: Training) -> _Histograms:
+    domain, presence, background = training.domain, training.presence, training.background
+    is_class = np.array([domain.is_categorical(column) for column in range(len(domain))])
+    sizes = [domain.node_count(column) for column in range(len(domain))]
+    width = max(NODES, *sizes)
+    positions = np.hstack([presence.units, background.units])
+    positions *= np.where(is_class, 1, NODES - 1).astype(np.float32)[:, None]
+    positions += 0.5
+    nodes = positions.clip(0, np.array(sizes, np.float32)[:, None] - 1).astype(np.uint16)
+
+    share = min(RECORDS_IN_BACKGROUND / presence.weights.sum(), 1 / len(background.weights))
+    weights = np.concatenate(
+        [presence.weights * share, background.weights / background.weights.sum()]
+    )
+    weights /= weights.sum()
+    count = len(presence.weights)
+    records = np.array([np.bincount(row[:count], presence.weights, width) for row in nodes])
+    available = np.array([np.bincount(row, weights, width) for row in nodes])
+    gaps = np.abs((records / presence.weights.sum() - available).cumsum(axis=1)).max(axis=1)
+    return _Histograms(nodes, weights, records, available, is_class, gaps)
+
+
+def fit_hemi(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    domain, data = training.domain, training.derived(_histograms)
+    numbers = np.ones(data.records.shape)
+    numbers[~data.is_class, :6] = FLAT
+    locked = np.zeros(data.records.shape, bool)
+    columns = training.columns
+    if training.start is not None and isinstance(start := training.start.predictor, HemiCurves):
+        _take_locked(start, data.is_class, numbers, locked)
+
+    joint = options.hemi_fit == "Joint"
+    if columns:
+        # The strongest first, so that the order of the layers does not matter.
+        order = np.array(sorted(columns, key=lambda column: -data.strength[column]))
+        fit_curves(
+            order,
+            data.is_class,
+            data.nodes,
+            data.weights,
+            data.records,
+            data.background,
+            joint,
+            float(options.regularization) if joint else 0.0,
+            numbers,
+            locked,
+        )
+    sizes = [
+        (domain.node_count(c),) * 2 if flag else (6, 4) for c, flag in enumerate(data.is_class)
+    ]
+    curves = HemiCurves(
+        columns,
+        tuple(row[:size].copy() for row, (size, _) in zip(numbers, sizes, strict=True)),
+        tuple(row[:size].copy() for row, (_, size) in zip(locked, sizes, strict=True)),
+    )
+    return Model.of_density("HEMI", curves, options.scale, training)
+
+
+def _take_locked(
+    start: HemiCurves, is_class: np.ndarray, numbers: np.ndarray, locked: np.ndarray
+) -> None:
+    """Only locked values carry over: the rest were fitted to points that may now be held out."""
+    for column, flags in enumerate(start.locked):
+        locked[column, : len(flags)] = flags
+        kept = flags if is_class[column] else flags[POINT_OF_NUMBER]
+        row = numbers[column, : len(kept)]
+        row[kept] = start.numbers[column][kept]
+        if not is_class[column] and flags.any():
+            fixed = flags.copy()
+            fixed[[0, 3]] = True
+            known = np.array([max(row[0], 0), row[1], row[3], min(row[5], 1)])[fixed]
+            row[[1, 3]] = np.interp([1, 2], np.flatnonzero(fixed), known)
+
+
+def _describe(options: FitOptions) -> str:
+    fitted = (
+        "fitted in turn with the background weighted by the other curves, and shrunk towards flat "
+        f"by up to {PSEUDO_RECORDS * options.regularization:g} pseudo-occurrences"
+        if options.hemi_fit == "Joint"
+        else "each fitted alone"
+    )
+    return (
+        "HEMI (after Graham and Kimble 2019): a product of one Bézier response curve for each "
+        f"continuous covariate and one height for each class, {fitted}."
+    )
+
+
+HEMI = Method(
+    name="HEMI",
+    fit=fit_hemi,
+    response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
+    options=("hemi_fit", "regularization", "scale"),
+    has_parameters=True,
+    is_quick=True,
+    description=_describe,
+)

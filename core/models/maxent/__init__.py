@@ -1,0 +1,1 @@
+"""Maxent: penalised maximum entropy."""

@@ -1,0 +1,248 @@
+"""Linear, GLM and GAM: a sum of one term for each covariate, on the scale of a link function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
+from ...settings.fitting import FitOptions
+from ..curves.feature_kernels import BINOMIAL, GAUSSIAN, POISSON
+from ..curves.features import FeatureSum, Sample, feature_rows, indicators
+from ..domain import Domain
+from ..method import Method
+from ..model import Model
+from ..predictor import Bank
+from ..scales import Scale
+from ..training import Training
+from ..weighting import balanced_weights, class_shares, repeats
+from .solver import Term, maximise_likelihood
+
+FAMILIES = {
+    PRESENCE_ONLY: BINOMIAL,
+    PRESENCE_ABSENCE: BINOMIAL,
+    COUNTS: POISSON,
+    CONTINUOUS: GAUSSIAN,
+}
+INVERSE_LINKS = {BINOMIAL: "Probability", POISSON: "Exponential", GAUSSIAN: "Identity"}
+# On standardised terms: enough to survive separation and collinearity, and too little to show.
+RIDGE = 1e-4
+SPLINES = 10
+# Penalises the straight part of a spline too, a tenth as much as its gentlest bend, so that a
+# covariate without effect can drop out.
+SPLINE_SHRINKAGE = 0.005
+INTERCEPT = Term(feature_rows(0, d=1.0), np.zeros((1, 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Regression(FeatureSum):
+    """A polynomial in each continuous covariate, and an effect for each class."""
+
+    def coefficients(self, domain: Domain) -> dict[str, float]:
+        """In the covariates' own units, named `intercept`, `rain`, `rain^2` and `soil=3`.
+
+        The commonest class of a categorical covariate is the reference, with a coefficient of 0.
+        """
+        curves = self.curves(domain)
+        named = {"intercept": curves.intercept}
+        for column, table in sorted(curves.tables.items()):
+            name, codes = domain.names[column], domain.classes[column]
+            if codes is not None:
+                named |= {f"{name}={c:.15g}": e for c, e in zip(codes, table, strict=False)}
+                continue
+            low, span = domain.low[column], domain.spans[column]
+            slope, square = table[-1] / span, curves.products.get((column, column), 0.0) / span**2
+            named["intercept"] += (square * low - slope) * low
+            named[name] = slope - 2 * square * low
+            if (column, column) in curves.products:
+                named[f"{name}^2"] = square
+        return {name: float(value) for name, value in named.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class LinearProbability(Regression):
+    """Least squares on presence and absence, stopped at 0 and 1."""
+
+    def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
+        return super().link(domain, units).clip(0, 1)
+
+    @classmethod
+    def bank(cls, domain: Domain, predictors: Sequence[Regression]) -> Bank:  # type: ignore[override]
+        return _Stopped(super().bank(domain, predictors))
+
+
+@dataclass(frozen=True)
+class _Stopped:
+    bank: Bank
+
+    def evaluate(self, units: np.ndarray) -> np.ndarray:
+        links = self.bank.evaluate(units)
+        return links.clip(0, 1, out=links)
+
+    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
+        links = self.bank.evaluate_group(group, units)
+        return links.clip(0, 1, out=links)
+
+
+def link_of_mean(family: int, response: np.ndarray, weights: np.ndarray) -> float:
+    """The intercept of the model without covariates, kept finite."""
+    mean = float(np.average(response, weights=weights))
+    if family == GAUSSIAN:
+        return mean
+    return float(np.log(max(mean, 1e-6) / (max(1 - mean, 1e-6) if family == BINOMIAL else 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Prepared:
+    """What all subsets of the covariates share. link = origin + unit * the link for `sample`."""
+
+    family: int
+    sample: Sample
+    start: float
+    origin: float = 0.0
+    unit: float = 1.0
+
+
+def _prepare(training: Training, family: int, clamp: bool) -> _Prepared:
+    response, weights = training.response, training.derived(balanced_weights)
+    start, origin, unit = link_of_mean(family, response, weights), 0.0, 1.0
+    # Single precision suffices once the response is of the order of 1.
+    if family == GAUSSIAN:
+        unit = float(np.sqrt(np.average((response - start) ** 2, weights=weights))) or 1.0
+        response, start, origin = (response - start) / unit, 0.0, start
+    elif family == POISSON and start > 0:
+        response, weights = response / np.exp(start), weights * np.exp(start)
+        start, origin = 0.0, start
+    sample = Sample.of(training.domain, training.units, response, weights, clamp)
+    return _Prepared(family, sample, start, origin, unit)
+
+
+def _for_linear(training: Training) -> _Prepared:
+    return _prepare(training, GAUSSIAN, clamp=False)
+
+
+def _for_glm(training: Training) -> _Prepared:
+    return _prepare(training, FAMILIES[training.response_type], clamp=False)
+
+
+def _for_gam(training: Training) -> _Prepared:
+    return _prepare(training, FAMILIES[training.response_type], clamp=True)
+
+
+def _polynomial_terms(training: Training) -> list[tuple[np.ndarray, int]]:
+    """For each column its features, and how many of them a model without squares has."""
+    weights, shares = training.derived(balanced_weights), training.derived(class_shares)
+    terms = []
+    for column, units in enumerate(training.units):
+        if column in shares:
+            seen = np.flatnonzero(~np.isnan(shares[column]))
+            others = seen[np.argsort(-shares[column][seen], kind="stable")[1:]]
+            terms.append((indicators(column, others), len(others)))
+            continue
+        mean = np.average(units, weights=weights)
+        variance = np.average((units - mean) ** 2, weights=weights) or 1.0
+        line = np.array([1.0, 0.0, -mean]) / np.sqrt(variance)
+        square = np.array([-2 * mean, 1.0, mean**2 - variance]) / variance
+        has_three_values = ((units > units.min()) & (units < units.max())).any()
+        a, c, d = np.array([line, square] if has_three_values else [line]).T
+        terms.append((feature_rows(column, a=a, c=c, d=d), 1))
+    return terms
+
+
+def _polynomials(training: Training, with_squares: bool) -> list[Term]:
+    every = training.derived(_polynomial_terms)
+    chosen = [every[c][0] if with_squares else every[c][0][: every[c][1]] for c in training.columns]
+    return [Term(features, RIDGE * np.eye(len(features))) for features in chosen]
+
+
+def _smooth(training: Training, column: int) -> Term:
+    """Cubic B-splines with a penalty on second differences (Eilers and Marx 1996)."""
+    shares = training.derived(class_shares)
+    if column in shares:
+        seen = np.flatnonzero(~np.isnan(shares[column]))
+        return Term(indicators(column, seen), np.eye(len(seen)))
+    offsets = 1.0 - np.arange(SPLINES)
+    features = feature_rows(column, a=SPLINES - 3, d=offsets, low=-2, high=2, is_spline=True)
+    bends = np.diff(np.eye(SPLINES), 2)
+    return Term(features, np.einsum("ik,jk->ij", bends, bends) + SPLINE_SHRINKAGE * np.eye(SPLINES))
+
+
+def _fit(
+    method: str,
+    kind: type[FeatureSum],
+    training: Training,
+    prepare: Callable[[Training], _Prepared],
+    terms: list[Term],
+    smoothness: float | None = None,
+) -> Model:
+    data, terms = training.derived(prepare), [INTERCEPT, *terms]
+    weights, freedom = maximise_likelihood(data.family, data.sample, terms, data.start, smoothness)
+    weights *= data.unit
+    predictor = kind(
+        features=np.vstack([term.features for term in terms])[1:],
+        weights=weights[1:],
+        intercept=data.origin + float(weights[0]),
+        shares=training.derived(class_shares),
+        clamp=smoothness is not None,
+        # Against background the likelihood is that of a density, in which the intercept cancels.
+        freedom=freedom - (training.response_type == PRESENCE_ONLY),
+    )
+    return Model(method, training.domain, predictor, Scale(INVERSE_LINKS[data.family]))
+
+
+def fit_linear(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    kind = LinearProbability if training.has_presences else Regression
+    return _fit("Linear", kind, training, _for_linear, _polynomials(training, with_squares=False))
+
+
+def fit_glm(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    terms = _polynomials(training, with_squares=options.glm_terms == "Quadratic")
+    return _fit("GLM", Regression, training, _for_glm, terms)
+
+
+def fit_gam(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    terms = [_smooth(training, column) for column in training.columns]
+    # Repeated records look like agreement, and would otherwise buy wiggles. The other families
+    # estimate their dispersion from the distinct points, which has the same effect.
+    inflation = repeats(training) if training.has_presences else 1.0
+    if training.response_type == PRESENCE_ONLY:
+        # The background holds half of the weight, but is too numerous to add any chance error.
+        inflation /= 2
+    return _fit("GAM", FeatureSum, training, _for_gam, terms, options.regularization * inflation)
+
+
+LINEAR = Method(
+    name="Linear",
+    fit=fit_linear,
+    response_types=(PRESENCE_ABSENCE, COUNTS, CONTINUOUS),
+    options=(),
+    has_parameters=True,
+    is_quick=True,
+    description=lambda options: "Least-squares regression with one slope for each covariate.",
+)
+GLM = Method(
+    name="GLM",
+    fit=fit_glm,
+    response_types=tuple(FAMILIES),
+    options=("glm_terms",),
+    has_parameters=True,
+    is_quick=True,
+    description=lambda options: (
+        f"A generalised linear model with {options.glm_terms.lower()} terms."
+    ),
+)
+GAM = Method(
+    name="GAM",
+    fit=fit_gam,
+    response_types=tuple(FAMILIES),
+    options=("regularization",),
+    has_parameters=True,
+    is_quick=False,
+    description=lambda options: (
+        f"A generalised additive model with {SPLINES} penalised cubic B-splines for each "
+        "covariate (Eilers and Marx 1996), smoothed by restricted maximum likelihood with a "
+        f"multiplier of {options.regularization:g}."
+    ),
+)

@@ -1,0 +1,1 @@
+"""CART, random forests and boosted trees."""

@@ -1,0 +1,1 @@
+"""Puts finished results in place without losing any file."""

@@ -1,0 +1,164 @@
+"""The page that traces the uncertainty to its sources."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...common.palette import SHARE_RAMP
+from ...common.wording import counted
+from ...simulation.results import AttributionResult
+from ..destination import Destination
+from ..figures.colouring import Ramp
+from ..figures.comparisons import bars_picture
+from ..figures.maps import map_picture
+from ..page import Page
+from ..sections import design
+from ..sections.findings import data_worries
+from ..sections.inputs import add_inputs
+from ..sections.maps import Quantity, add_maps, picture_of
+from ..wording import number, percent, series
+
+MOST_SHARE_MAPS = 12
+# Shares closer than this cannot be told apart with the usual number of iterations.
+CLOSE = 0.05
+REMEDIES = {
+    "sampling": "more records",
+    "position": "better coordinates",
+    "covariate": "a better raster of {}",
+    "parameters": "firmer knowledge of the model's parameters",
+    "method": "evidence on which method suits the species",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    band: int
+    name: str
+    kind: str
+    share: float
+    total_share: float
+
+    @property
+    def remedy(self) -> str:
+        return REMEDIES[self.kind].format(self.name.removeprefix("Covariate "))
+
+
+def write_attribution_report(result: AttributionResult, destination: Destination) -> None:
+    inputs, study, table = result.inputs, result.study, result.shares
+    columns = table.columns["source"], table.columns["kind"]
+    shares = (np.nan_to_num(table.numbers(name)).tolist() for name in ("share", "total_share"))
+    rows = [Source(band, *row) for band, row in enumerate(zip(*columns, *shares, strict=True))]
+    sources = sorted(
+        (row for row in rows if row.share > 0 or row.total_share > 0), key=lambda row: -row.share
+    )
+    page = Page(
+        destination,
+        design.page_title("Sources of uncertainty", study.species),
+        design.subtitle(inputs, inputs.settings.method, counted(result.fits, "fit")),
+    )
+    worries = [
+        _switched_off(result),
+        "The shares rest on the noise that you gave: a source looks small if its error was "
+        "understated. A wrong model, missing covariates and bias in where people looked have no "
+        "share.",
+        design.sampling_caveat(inputs),
+        *data_worries(inputs),
+    ]
+    page.summary(_findings(result, sources), [sentence for sentence in worries if sentence])
+    _add_shares(page, result, sources)
+    _add_share_maps(page, result, sources)
+    if "MEAN" in result.maps.images:
+        quantity = Quantity(study.response_type, result.scale, study.class_labels)
+        add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
+    add_inputs(page, inputs)
+    page.write()
+
+
+def _findings(result: AttributionResult, sources: list[Source]) -> list[str]:
+    causes = sorted((s for s in sources if s.kind in REMEDIES), key=lambda s: -s.total_share)
+    if not causes:
+        return ["The map does not vary between iterations, so there is no uncertainty to trace."]
+    best = causes[0]
+    advice = f"Of the sources tested, {best.remedy} would help most."
+    if len(causes) == 1:
+        advice = f"Only one source moves the map, so only {best.remedy} can be shown to help."
+    elif best.total_share - causes[1].total_share < CLOSE:
+        advice = (
+            f"Of the sources tested, {best.remedy} and {causes[1].remedy} would help about equally."
+        )
+    shares = [f"{s.name} {percent(100 * s.share)}" for s in sources]
+    sentences = [
+        advice,
+        f"The shares of the map's variance are: {series(shares, 6)}.",
+        f"The map's standard deviation is {number(result.mean_sd)} in the average cell. Without "
+        f"the error that {best.remedy} could remove, it would be about "
+        f"{percent(100 * (1 - np.sqrt(max(1 - best.total_share, 0))))} lower.",
+    ]
+    rasters = [source for source in causes if source.kind == "covariate"]
+    if len(rasters) > 1 and best.kind != "covariate":
+        sentences.append(f"Among the rasters, {rasters[0].remedy} would help most.")
+    return sentences
+
+
+def _switched_off(result: AttributionResult) -> str:
+    inputs, settings = result.inputs, result.inputs.settings
+    names = [each.name for each in result.study.landscape.covariates if not each.is_categorical]
+    exact = [name for name in names if not inputs.covariate_noise.get(name)]
+    has_noise = len(exact) < len(names)
+    off = {
+        "sampling": inputs.settings.validation == "None" or not settings.fit_model,
+        "error in the records' positions": not inputs.occurrence_noise,
+        f"error in {series(exact, 5) if has_noise else 'the covariates'}": exact,
+        "noise on the parameters": not inputs.parameter_noise,
+        "the choice of method (which needs an ensemble)": settings.method != "Ensemble",
+    }
+    untested = [name for name, is_off in off.items() if is_off]
+    if not untested:
+        return ""
+    return (
+        f"Not switched on: {'; '.join(untested)}. There, a share of 0 means untested, not harmless."
+    )
+
+
+def _add_shares(page: Page, result: AttributionResult, sources: list[Source]) -> None:
+    page.section("shares", "Shares of the variance")
+    page.text(
+        "A source's share is the part of the map's variance that it causes alone. Interactions are "
+        "the part that needs two or more at once. The total share adds a source's interactions to "
+        "its own: that much would go if it were free of error.",
+        "To give the choice of method a share, each iteration takes one member of the ensemble at "
+        "random. So these maps vary more than those of a Monte Carlo run, which averages them."
+        if result.inputs.settings.method == "Ensemble"
+        else "",
+        _switched_off(result),
+    )
+    if sources:
+        shares = np.array([100 * source.share for source in sources])
+        bars = bars_picture(
+            "shares", "Share of the variance (%)", [s.name for s in sources], shares
+        )
+        page.figures((bars, "The sources that move the map, over the whole study area."))
+    headings = {"leading_percent": "Area where it leads (%)"}
+    page.table(result.shares, "shares.csv", save=True, headings=headings)
+
+
+def _add_share_maps(page: Page, result: AttributionResult, sources: list[Source]) -> None:
+    maps, figures = result.maps, []
+    if "LEADING_SOURCE" in maps.images:
+        picture = picture_of(maps, "LEADING_SOURCE", "Leading source")
+        figures.append((picture, "The source with the largest share in each cell."))
+    ramp = Ramp(SHARE_RAMP, (0, 1), "Share of the variance")
+    for source in sources[:MOST_SHARE_MAPS] if "SHARES" in maps.images else ():
+        image = maps.images["SHARES"][source.band]
+        picture = map_picture(
+            f"map_share_{source.band + 1}", source.name, maps.grid, maps.step, image, ramp
+        )
+        figures.append(
+            (picture, f"The share of {source.name}: band {source.band + 1} of the SHARES raster.")
+        )
+    if figures:
+        page.section("where", "Where each source matters")
+        page.text("A large share matters little where the uncertainty map is dark.")
+        page.figures(*figures)

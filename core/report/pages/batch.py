@@ -1,0 +1,142 @@
+"""The index page of a batch: richness, and a row for each species that links to its report."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from ...common.palette import SPREAD_RAMP, SUITABILITY_RAMP
+from ...common.tables import Table
+from ...common.wording import counted
+from ...simulation.maps.richness import BatchResult
+from ...simulation.results import MapPreviews
+from ..destination import Destination
+from ..figures.colouring import Ramp
+from ..page import Page
+from ..sections.findings import FEW_RECORDS, warning_sentences
+from ..sections.inputs import add_covariates, add_notes, add_settings
+from ..sections.maps import picture_of
+from ..wording import label, number, series
+
+POOR_AUC = 0.7
+HEADINGS = {"records_used": "Records", "habitat_mean_km2": "Habitat (km²)"}
+
+
+def write_batch_report(result: BatchResult, destination: Destination) -> None:
+    table, settings = result.species, result.settings
+    is_finished = np.array(table.columns["status"]) == "finished"
+    finished, failed = _rows(table, is_finished), _rows(table, ~is_finished)
+    score = next(name for name in table.columns if name.endswith(("_test", "_train")))
+    covariates = counted(len(result.landscape.covariates), "covariate")
+    page = Page(destination, f"Batch: {len(table):,} species", f"{settings.method} · {covariates}")
+    page.summary(_findings(result, finished, score), _worries(result, finished, failed))
+    if result.maps:
+        _add_richness(page, result, result.maps)
+
+    page.section("species", "Species")
+    page.text("Each name opens that species' own report. Scores are means over its iterations.")
+    shown = ("species", "records_used", "presences", "iterations", score, f"{score}_sd")
+    page.table(
+        finished,
+        "species.csv",
+        columns=[
+            name
+            for name in (*shown, "habitat_mean_km2", "leading_covariate")
+            if name in table.columns
+        ],
+        headings=HEADINGS,
+        links=[_link(report, result) for report in result.reports if report],
+    )
+    warned = _rows(finished, np.array([bool(text) for text in finished.columns["warnings"]]))
+    for title, rows, column in (("Failed", failed, "cause"), ("Warnings", warned, "warnings")):
+        if len(rows):
+            page.section(title.lower(), title)
+            page.table(rows, "species.csv", columns=("species", column))
+
+    page.section("settings", "Settings and covariates")
+    always = ["species_field", "seed", "method", "iterations", "validation"]
+    add_settings(page, settings, always, result.versions)
+    page.heading("Covariates and noise")
+    add_covariates(page, result.landscape, result.covariate_noise)
+    add_notes(page, result.notes)
+    page.write()
+
+
+def _rows(table: Table, chosen: np.ndarray) -> Table:
+    places = np.flatnonzero(chosen)
+    return Table({name: [column[i] for i in places] for name, column in table.columns.items()})
+
+
+def _link(report: Path, result: BatchResult) -> str:
+    """Relative, so that it survives a move, unless the index is outside the output folder."""
+    settings = result.settings
+    index = Path(settings.outputs.get("REPORT") or Path(settings.output_folder, "index"))
+    if not index.is_relative_to(settings.output_folder):
+        return report.as_uri()
+    return quote(Path(os.path.relpath(report, index.parent)).as_posix())
+
+
+def _findings(result: BatchResult, finished: Table, score: str) -> list[str]:
+    sentences = [f"{len(finished):,} of {len(result.species):,} species were modelled."]
+    scores = finished.numbers(score)
+    if len(scores := scores[np.isfinite(scores)]):
+        sentences.append(
+            f"Their {label(score)} runs from {number(scores.min())} to {number(scores.max())}, "
+            f"with a median of {number(float(np.median(scores)))}."
+        )
+    if maps := result.maps:
+        sentences.append(
+            f"Richness reaches {number(maps.highest['RICHNESS'])}, and its standard deviation "
+            f"{number(maps.highest['RICHNESS_UNCERTAINTY'])}."
+        )
+    return sentences
+
+
+def _worries(result: BatchResult, finished: Table, failed: Table) -> list[str]:
+    def named(rows: Table, problem: str) -> str:
+        names = rows.columns["species"]
+        return f"{problem} {len(names):,} species: {series(names, 5)}." if names else ""
+
+    what = "presences" if "presences" in finished.columns else "records_used"
+    few = _rows(finished, finished.numbers(what) < FEW_RECORDS)
+    sentences = [
+        named(failed, "No model could be made for"),
+        result.no_richness,
+        named(few, f"There are fewer than {FEW_RECORDS} {what.removesuffix('_used')} of"),
+    ]
+    if "auc_test" in finished.columns:
+        poor = _rows(finished, finished.numbers("auc_test") < POOR_AUC)
+        sentences.append(named(poor, f"The held-out AUC is below {POOR_AUC} for"))
+    return [*filter(None, sentences), *warning_sentences(result.notes)]
+
+
+def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:
+    page.section("richness", "Richness")
+    page.text(
+        "Richness is the sum of the species' mean suitability. It is an expected number of species "
+        "only where a regression or a tree method was fitted to presences and absences; otherwise "
+        "it ranks places.",
+        "Its uncertainty takes each species' records as a sample of their own.",
+        "It includes the covariance between species that comes from their sharing the noise on "
+        "the covariates."
+        if result.covariate_noise
+        else "",
+        "It leaves out a wrong model, missing covariates and bias in where people looked.",
+    )
+    figures = []
+    for output, title, ramp, unit, caption in (
+        ("RICHNESS", "Richness", SUITABILITY_RAMP, "Summed suitability", "The sum of the means."),
+        (
+            "RICHNESS_UNCERTAINTY",
+            "Uncertainty of richness",
+            SPREAD_RAMP,
+            "Standard deviation",
+            "The standard deviation of that sum between iterations.",
+        ),
+    ):
+        colouring = Ramp(ramp, (0, maps.highest[output] or 1), unit)
+        figures.append((picture_of(maps, output, title, colouring), caption))
+    page.figures(*figures)

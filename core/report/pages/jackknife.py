@@ -1,0 +1,76 @@
+"""The page of a jackknife."""
+
+import math
+
+import numpy as np
+
+from ...common.wording import counted
+from ...simulation.results import Inputs, Jackknife, JackknifeResult
+from ..destination import Destination
+from ..page import Page
+from ..sections import design
+from ..sections.covariates import add_jackknife
+from ..sections.findings import data_worries
+from ..sections.inputs import add_inputs
+from ..wording import label, number
+
+
+def write_jackknife_report(result: JackknifeResult, destination: Destination) -> None:
+    inputs, jackknife = result.inputs, result.jackknife
+    page = Page(
+        destination,
+        design.page_title("Jackknife", result.study.species),
+        design.subtitle(inputs, inputs.settings.method, counted(jackknife.iterations, "iteration")),
+    )
+    worries = [
+        "The same records both choose a subset and score it, so the chosen one's score is too "
+        "high. Test it on other data.",
+        *data_worries(inputs),
+    ]
+    if not jackknife.score.endswith("_test"):
+        worries.insert(
+            0,
+            "Nothing was held out: these are training scores, which favour large subsets.",
+        )
+    page.summary([*_covariate_findings(jackknife), *_subset_findings(jackknife, inputs)], worries)
+    add_jackknife(page, inputs, jackknife)
+    add_inputs(page, inputs)
+    page.write()
+
+
+def _covariate_findings(jackknife: Jackknife) -> list[str]:
+    table = jackknife.covariates
+    names, alone, loss = (
+        table.columns["covariate"],
+        table.numbers("alone"),
+        table.numbers("loss_without"),
+    )
+    sentences = [
+        f"With all covariates, the {label(jackknife.score)} is {number(table.numbers('all')[0])}."
+    ]
+    if len(table) > 1 and np.isfinite(alone).any():
+        best = int(np.nanargmax(alone))
+        sentences.append(f"The best covariate alone is {names[best]}, with {number(alone[best])}.")
+    if (loss > 0).any():
+        most = int(np.nanargmax(loss))
+        sentences.append(f"Leaving out {names[most]} costs most: {loss[most]:.2g}.")
+    return sentences
+
+
+def _subset_findings(jackknife: Jackknife, inputs: Inputs) -> list[str]:
+    """The best subset, and the smallest within one standard error of it."""
+    subsets = jackknife.subsets
+    if subsets is None or len(subsets) == 1:
+        return []
+    names, scores = subsets.columns["covariates"], subsets.numbers(jackknife.score)
+    sentences = [f"The best of {len(subsets):,} subsets is {names[0]}, with {number(scores[0])}."]
+    # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
+    tested = 1 if inputs.study.validation is not None else 1 - design.training_share(inputs)
+    error = subsets.numbers(f"{jackknife.score}_sd")[0] * math.sqrt(tested)
+    sizes = np.where(scores >= scores[0] - error, subsets.numbers("count"), np.inf)
+    if smallest := int(sizes.argmin()):
+        sentences.append(
+            f"The smallest subset within one standard error of that is {names[smallest]}, "
+            f"with {number(scores[smallest])}."
+        )
+    return sentences

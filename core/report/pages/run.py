@@ -1,0 +1,43 @@
+"""The page of a Monte Carlo run, a single fit or a sensitivity test."""
+
+from ...common.wording import counted
+from ...simulation.results import RunResult
+from ..destination import Destination
+from ..page import Page
+from ..sections import design
+from ..sections.covariates import add_jackknife, add_responses, add_sensitivity
+from ..sections.findings import findings, worries
+from ..sections.inputs import add_inputs
+from ..sections.iterations import add_iterations
+from ..sections.maps import Quantity, add_habitat, add_maps
+from ..sections.odmap import add_run_methods
+from ..sections.scores import add_convergence, add_scores, convergences
+
+TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
+
+
+def write_run_report(result: RunResult, destination: Destination) -> None:
+    inputs, study, count = result.inputs, result.study, len(result.scores)
+    quantity = Quantity(study.response_type, result.model.scale.name, study.class_labels)
+    scores = convergences(result)
+    page = Page(
+        destination,
+        design.page_title(TITLES.get(inputs.job, "Monte Carlo habitat model"), study.species),
+        design.subtitle(inputs, result.model.method, counted(count, "iteration")),
+    )
+    page.summary(findings(result, quantity, scores), worries(result, scores))
+    if result.sensitivity:
+        add_sensitivity(page, inputs, result.sensitivity)
+    add_inputs(page, inputs)
+    mean_map = add_maps(page, result.maps, quantity, count, study)
+    if result.habitat:
+        varies = design.has_spread(result)
+        add_habitat(page, result.habitat, result.maps, study.landscape.area_km2, varies)
+    roc = add_scores(page, result)
+    responses = add_responses(page, result, quantity)
+    add_jackknife(page, inputs, result.jackknife)
+    if count > 1:
+        add_iterations(page, result, quantity, mean_map, roc, responses)
+        add_convergence(page, result, scores)
+    add_run_methods(page, result, quantity)
+    page.write()

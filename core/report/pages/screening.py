@@ -1,0 +1,52 @@
+"""The page that screens covariates for repetition."""
+
+from pathlib import Path
+
+from ...common.wording import counted
+from ...data.collinearity.screening import Screening
+from ..destination import Destination
+from ..figures.comparisons import correlations_picture
+from ..page import Page
+from ..sections.findings import warning_sentences
+from ..sections.inputs import add_notes
+from ..wording import series
+
+
+def write_screening_report(screening: Screening, path: Path) -> None:
+    count, suggested = len(screening.covariates), screening.suggested
+    cells = f"{screening.sample_size:,} of {counted(screening.cell_count, 'cell')}"
+    page = Page(
+        Destination(Path(path)), "Covariate screening", f"{counted(count, 'covariate')} · {cells}"
+    )
+    findings = [f"Suggested ({len(suggested)} of {count}): {series(suggested, count)}."]
+    if screening.dropped:
+        findings.append(f"Left out for repeating others: {series(list(screening.dropped), count)}.")
+    worries = [
+        "The choice looks at the covariates alone, not at any species. Of two that repeat each "
+        "other, keep the one that makes more ecological sense, with ALWAYS_KEEP.",
+        *warning_sentences(screening.notes),
+    ]
+    if len(screening.names) < count:
+        worries.append("Categorical covariates are not screened, and may repeat the others.")
+    page.summary(findings, worries)
+
+    page.section("covariates", "Covariates")
+    page.text(
+        f"From each pair correlated above {screening.max_correlation:g}, either way, the one that "
+        "the rest explain better is left out. Then so is the one with the highest variance "
+        f"inflation factor (VIF), until none is above {screening.max_vif:g}.",
+        "VIF is 1 / (1 − R²) of a covariate on all the others: 1 means that it repeats nothing.",
+    )
+    headings = {
+        "vif_in_suggested_set": "VIF in the suggested set",
+        "closest": "Most correlated with",
+    }
+    page.table(screening.table(), "screening.csv", headings=headings, mixed=True)
+    if len(screening.names) > 1:
+        page.section("correlations", "Correlations")
+        picture = correlations_picture(screening.names, screening.correlations)
+        page.figures((picture, "Correlations over the study area, weighted by cell area."))
+    if screening.notes:
+        page.section("notes", "Notes")
+        add_notes(page, screening.notes)
+    page.write()

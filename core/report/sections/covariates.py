@@ -1,0 +1,183 @@
+"""The sections on what the covariates do: responses, importance, jackknife and sensitivity."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.wording import counted
+from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ...simulation.results import Inputs, Jackknife, Response, RunResult, Sensitivity
+from ..figures.bands import responses_picture, sensitivity_picture
+from ..figures.comparisons import MOST_ROWS, bars_picture, correlations_picture, jackknife_picture
+from ..figures.maps import plane_picture
+from ..figures.sheet import Picture
+from ..page import Page
+from ..wording import heading, label, series
+from .design import BANDS, has_spread
+from .maps import Quantity
+
+RESPONSES_PER_FIGURE = 12
+STRONG_CORRELATION = 0.7
+HISTOGRAM_NAMES = {
+    PRESENCE_ONLY: ("Occurrences", "Background"),
+    PRESENCE_ABSENCE: ("Presences", "Absences"),
+}
+
+
+def add_responses(
+    page: Page, result: RunResult, quantity: Quantity
+) -> list[tuple[Picture, list[Response]]]:
+    """Add the section, and give each picture of curves with the responses that it holds."""
+    page.section("responses", "Responses")
+    page.heading("Permutation importance")
+    page.text(
+        "How much the fit to all the data suffers when one covariate is shuffled, as a share of "
+        "the total. Correlated covariates can stand in for each other, so read this with the "
+        "correlations."
+    )
+    names = list(result.importance.columns["covariate"])
+    shares = result.importance.numbers("importance_percent")
+    bars = bars_picture("importance", "Permutation importance (%)", names, shares)
+    page.figures((bars, f"Leading covariates first.{_cut_short(len(names))}"))
+    page.table(result.importance, "importance.csv")
+
+    page.heading("Response curves")
+    page.text(
+        "Each curve varies one covariate, in its own units, and holds the others at the records' "
+        "median or commonest class. Where the histograms show few records, the curve is a guess.",
+        BANDS if has_spread(result) else "",
+        "responses.csv holds the curves.",
+    )
+    rank = {name: place for place, name in enumerate(names)}
+    responses = sorted(result.responses, key=lambda response: rank.get(response.name, len(rank)))
+    ends = np.concatenate([end(r.curves, axis=0) for r in responses for end in (np.min, np.max)])
+    ends = ends[np.isfinite(ends)]
+    limits = quantity.limits(float(ends.min()), float(ends.max()))
+    limits = limits[0], limits[1] + 0.02 * (limits[1] - limits[0])
+    histogram_names = HISTOGRAM_NAMES.get(quantity.response_type, ("Sites", "Study area"))
+    drawn = []
+    for count, first in enumerate(range(0, len(responses), RESPONSES_PER_FIGURE), 1):
+        some = responses[first : first + RESPONSES_PER_FIGURE]
+        name = f"responses_{count}" if first else "responses"
+        picture = responses_picture(
+            name, some, limits, quantity.name, histogram_names, quantity.classes
+        )
+        page.figures(
+            (picture, "Response curves, by importance. The histograms have their own scale.")
+        )
+        drawn.append((picture, some))
+
+    if result.plane is not None:
+        page.heading("The two leading covariates")
+        records, others = (name.lower() for name in histogram_names)
+        caption = (
+            f"The mean prediction against {series(result.plane.names)}. Orange dots are the "
+            f"{records}, and grey ones a sample of the {others}; where there are neither, the "
+            "model extrapolates."
+        )
+        page.figures((plane_picture(result.plane, quantity.colouring(result.maps)), caption))
+    return drawn
+
+
+def add_jackknife(page: Page, inputs: Inputs, jackknife: Jackknife | None) -> None:
+    if len(inputs.study.landscape.covariates) == 1 and jackknife is None:
+        return
+    page.section("jackknife", "Jackknife and correlations")
+    if jackknife is None:
+        page.text(
+            "This run has no jackknife. The jackknife algorithm fits each covariate alone, each "
+            "left out, and every subset."
+        )
+    else:
+        _add_alone_and_left_out(page, jackknife)
+        _add_subsets(page, jackknife, inputs.job)
+    names, matrix = continuous_correlations(inputs)
+    if len(names) > 1:
+        page.heading("Correlations")
+        pairs = strong_pairs(names, matrix)
+        page.text(
+            "A score alone is a poor way to choose covariates: prefer those that make ecological "
+            "sense and do not repeat each other.",
+            f"Pairs with |r| of {STRONG_CORRELATION} or more: {series(pairs) or 'none'}.",
+            "correlations.csv holds the matrix.",
+        )
+        page.figures((correlations_picture(names, matrix), "Correlations over the study area."))
+
+
+def continuous_correlations(inputs: Inputs) -> tuple[list[str], np.ndarray]:
+    """Class codes have no correlation."""
+    covariates = inputs.study.landscape.covariates
+    kept = [place for place, each in enumerate(covariates) if not each.is_categorical]
+    return [covariates[place].name for place in kept], inputs.correlations[np.ix_(kept, kept)]
+
+
+def strong_pairs(names: list[str], matrix: np.ndarray) -> list[str]:
+    """In words, the strongest first."""
+    pairs = np.argwhere(np.triu(np.abs(matrix), 1) >= STRONG_CORRELATION).tolist()
+    pairs.sort(key=lambda pair: -abs(matrix[tuple(pair)]))
+    return [f"{names[i]} with {names[j]} ({matrix[i, j]:.2f})" for i, j in pairs]
+
+
+def add_sensitivity(page: Page, inputs: Inputs, sensitivity: Sensitivity) -> None:
+    score = heading(sensitivity.score)
+    page.section("sensitivity", "Sensitivity")
+    page.text(
+        f"The model's parameters were disturbed ({inputs.parameter_noise}) without refitting, at "
+        "several multiples of that noise. The change of the map is the mean absolute difference "
+        "from the undisturbed one."
+    )
+    caption = "The dotted line is the noise asked for, and the band holds 95% of the iterations."
+    page.figures((sensitivity_picture(sensitivity), caption))
+    headings = {"score": score, "score_lower": "2.5%", "score_upper": "97.5%"}
+    page.table(sensitivity.levels, "sensitivity_levels.csv", headings=headings)
+    page.heading("Which curves matter")
+    ranking = sensitivity.ranking
+    names, changes = ranking.columns["covariate"], ranking.numbers("map_change")
+    bars = bars_picture("sensitivity_ranking", "Mean change of the map", names, changes)
+    page.figures((bars, f"Each covariate's parameters disturbed alone.{_cut_short(len(names))}"))
+    headings = {"score_loss": f"Loss of {label(sensitivity.score)}"}
+    page.table(ranking, "sensitivity_ranking.csv", headings=headings)
+
+
+def _add_alone_and_left_out(page: Page, jackknife: Jackknife) -> None:
+    table, score = jackknife.covariates, label(jackknife.score)
+    page.heading("Each covariate alone and left out")
+    page.text(
+        f"Scores are the mean {score} over the same {counted(jackknife.iterations, 'iteration')}.",
+        "A covariate that scores well alone holds useful information; one whose absence costs "
+        "much holds information that no other has. Click a heading to sort.",
+    )
+    order = np.argsort(-table.numbers("alone"), kind="stable")
+    picture = jackknife_picture(
+        heading(jackknife.score),
+        [table.columns["covariate"][row] for row in order],
+        table.numbers("alone")[order],
+        table.numbers("without")[order],
+        table.numbers("all")[0],
+    )
+    page.figures((picture, f"The best covariate alone comes first.{_cut_short(len(table))}"))
+    headings = {
+        "without": "Left out",
+        "all": "All covariates",
+        "loss_without": "Loss when left out",
+    }
+    page.table(table, "jackknife_covariates.csv", headings=headings)
+
+
+def _add_subsets(page: Page, jackknife: Jackknife, job: str) -> None:
+    page.heading("Every subset")
+    if jackknife.subsets is None:
+        page.text(
+            "With this many covariates, this run did not try every subset.",
+            "" if job == "jackknife" else "The jackknife algorithm tries more.",
+        )
+        return
+    page.text(
+        f"{counted(len(jackknife.subsets), 'subset')}, best first. The best of many is partly "
+        "lucky, so its score is too high, and small differences mean little."
+    )
+    page.table(jackknife.subsets, "jackknife_subsets.csv")
+
+
+def _cut_short(count: int) -> str:
+    return f" The table has the other {count - MOST_ROWS:,}." if count > MOST_ROWS else ""

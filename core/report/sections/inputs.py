@@ -1,0 +1,143 @@
+"""The sections on what went in: settings, covariates, records and notes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from ...common.progress import Note
+from ...common.tables import Table
+from ...common.wording import counted, listed
+from ...data.occurrences import ledger as reasons
+from ...data.study import Landscape, Ledger
+from ...models.registry import options_read
+from ...settings.run import CovariateNoise, RunSettings
+from ...settings.sources import AreaSource, PointSource, RasterSource
+from ...simulation.results import Inputs
+from ..page import Page
+from ..wording import area
+from .design import background, method, resampling
+
+SCHEME_SETTINGS = {
+    "Random split": ("percent_training",),
+    "K-fold": ("folds",),
+    "Spatial blocks": ("folds",),
+    "Leave-p-out": ("leave_out",),
+}
+# The covariates have a table of their own, and the rest change no result.
+UNLISTED = ("covariates", "outputs", "output_folder", "threads", "tile_size", "scheduler")
+MEANINGS = {
+    reasons.OTHER_SPECIES: "Of a species that was not chosen",
+    reasons.INVALID: "Without usable coordinates or response",
+    reasons.ABSENT: "Marked as absent, so never used as a presence",
+    reasons.TOO_UNCERTAIN: "Position less certain than the limit",
+    reasons.OUTSIDE: "Outside the rasters or the study area",
+    reasons.ON_NO_DATA: "In a cell where some covariate has no data",
+    reasons.DUPLICATE: "In the same cell as a record that was kept",
+    reasons.THINNED: "Too near a record that was kept",
+}
+
+
+def add_inputs(page: Page, inputs: Inputs) -> None:
+    settings, study = inputs.settings, inputs.study
+    page.section("settings", "Settings and covariates")
+    page.text(
+        method(inputs.method_description, inputs.settings, inputs.study.response_type),
+        resampling(inputs),
+    )
+    shown = ["seed"]
+    if settings.fit_model:
+        shown += ["method", *sorted(options_read(settings))]
+    if inputs.job != "fit":
+        shown += ["iterations", "validation", *SCHEME_SETTINGS.get(inputs.settings.validation, ())]
+    add_settings(page, settings, shown, inputs.versions)
+    page.heading("Covariates and noise")
+    add_covariates(page, study.landscape, inputs.covariate_noise)
+    page.bullets(
+        [
+            f"Noise on the records' positions: {inputs.occurrence_noise or 'none'}.",
+            f"Noise on the model's parameters: {inputs.parameter_noise or 'none'}.",
+        ]
+    )
+    page.section("records", "Records and notes")
+    _add_ledger(page, study.ledger)
+    page.text(background(study))
+    add_notes(page, inputs.notes)
+
+
+def add_settings(
+    page: Page, settings: RunSettings, always: Sequence[str], versions: Mapping[str, str]
+) -> None:
+    """The settings in `always`, and every other one that is not at its default."""
+    defaults = RunSettings()
+    changed = (
+        f.name for f in fields(settings) if getattr(settings, f.name) != getattr(defaults, f.name)
+    )
+    names = [name for name in dict.fromkeys((*always, *changed)) if name not in UNLISTED]
+    rows = {name.upper(): _setting_text(getattr(settings, name)) for name in names}
+    rows["Versions"] = ", ".join(f"{name} {version}" for name, version in versions.items())
+    page.table(
+        Table({"setting": list(rows), "value": list(rows.values())}), "settings.csv", save=True
+    )
+    page.text("The other settings are at their defaults. settings.json repeats the run.")
+
+
+def add_covariates(page: Page, landscape: Landscape, noise: Mapping[str, str]) -> None:
+    page.text(
+        f"The study area is {counted(landscape.cell_count, 'cell')}: {area(landscape.area_km2)}.",
+        f"The grid is {landscape.stack.grid.describe()}.",
+        "Cells lost have no data in that covariate, though they do in another.",
+    )
+    rows = [
+        {
+            "covariate": each.name,
+            "kind": f"{len(each.classes):,} classes" if each.is_categorical else "Continuous",
+            **{
+                name: None if each.is_categorical else getattr(each, name)
+                for name in ("minimum", "maximum", "mean", "sd")
+            },
+            "cells_lost": each.cells_lost,
+            "alignment": each.alignment,
+            "noise": noise.get(each.name) or "None",
+        }
+        for each in landscape.covariates
+    ]
+    page.table(Table.of_rows(rows), "covariates.csv", mixed=True)
+
+
+def add_notes(page: Page, notes: Sequence[Note]) -> None:
+    for title, are_warnings in (("Warnings", True), ("What was done to the data", False)):
+        texts = list(dict.fromkeys(note.text for note in notes if note.is_warning == are_warnings))
+        if texts:
+            page.heading(title)
+            page.bullets(texts, are_warnings)
+
+
+def _add_ledger(page: Page, ledger: Ledger) -> None:
+    page.text(
+        f"Of {counted(ledger.read, 'record')} read, {ledger.used:,} were used.",
+        "dropped_records.csv lists the others, each with its reason."
+        if ledger.read > ledger.used
+        else "",
+    )
+    table = Table(
+        {
+            "records": ["Read", *(f"Dropped: {reason}" for reason in ledger.dropped), "Used"],
+            "count": [ledger.read, *ledger.dropped.values(), ledger.used],
+            "meaning": ["", *(MEANINGS.get(reason, "") for reason in ledger.dropped), ""],
+        }
+    )
+    page.table(table, "ledger.csv")
+
+
+def _setting_text(value: Any) -> str:
+    if isinstance(value, PointSource | AreaSource | RasterSource):
+        return value.path or "A layer in QGIS"
+    if isinstance(value, CovariateNoise):
+        return value.covariate
+    if isinstance(value, tuple):
+        return listed(map(_setting_text, value), 40) or "Automatic"
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,227 @@
+"""A methods section for a paper, arranged after the five parts of the ODMAP protocol."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from ...common.wording import counted
+from ...data.study import Landscape
+from ...evaluation.scoring import has_presences
+from ...settings.data import PRESENCE_ONLY
+from ...simulation.results import Inputs, ProjectionResult, RunResult
+from ..page import Page
+from ..wording import area, label, number, percent, series
+from . import design
+from .covariates import STRONG_CORRELATION, continuous_correlations, strong_pairs
+from .findings import leading_covariates
+from .maps import Quantity, habitat_sentence, threshold_sentence
+from .scores import precision_sentence, score_text
+
+# A source is listed when the text cites it, as in "(Phillips et al. 2006, 2017)".
+REFERENCES = {
+    "Breiman 2001": "Breiman, L. (2001). Random forests. Machine Learning 45: 5–32.",
+    "Breiman et al. 1984": "Breiman, L., Friedman, J. H., Olshen, R. A. and Stone, C. J. (1984). "
+    "Classification and Regression Trees. Wadsworth, Belmont.",
+    "Breiner et al. 2015": "Breiner, F. T., Guisan, A., Bergamini, A. and Nobis, M. P. (2015). "
+    "Overcoming limitations of modelling rare species by using ensembles of small models. "
+    "Methods in Ecology and Evolution 6: 1210–1218.",
+    "Collart et al. 2021": "Collart, F., Hedenäs, L., Broennimann, O., Guisan, A. and "
+    "Vanderpoorten, A. (2021). Intraspecific differentiation: implications for niche and "
+    "distribution modelling. Journal of Biogeography 48: 415–426.",
+    "Eilers and Marx 1996": "Eilers, P. H. C. and Marx, B. D. (1996). Flexible smoothing with "
+    "B-splines and penalties. Statistical Science 11: 89–121.",
+    "Elith et al. 2010": "Elith, J., Kearney, M. and Phillips, S. (2010). The art of modelling "
+    "range-shifting species. Methods in Ecology and Evolution 1: 330–342.",
+    "Friedman 2002": "Friedman, J. H. (2002). Stochastic gradient boosting. Computational "
+    "Statistics and Data Analysis 38: 367–378.",
+    "Graham and Kimble 2019": "Graham, J. and Kimble, M. (2019). Visualizing uncertainty in "
+    "habitat suitability models with the hyper-envelope modeling interface, version 2. Ecology "
+    "and Evolution 9: 251–264.",
+    "Nix 1986": "Nix, H. A. (1986). A biogeographic analysis of Australian elapid snakes. In "
+    "Longmore, R. (ed.), Atlas of Elapid Snakes of Australia, 4–15. Australian Government "
+    "Publishing Service, Canberra.",
+    "Phillips et al. 2006": "Phillips, S. J., Anderson, R. P. and Schapire, R. E. (2006). Maximum "
+    "entropy modeling of species geographic distributions. Ecological Modelling 190: 231–259.",
+    "Phillips et al. 2017": "Phillips, S. J., Anderson, R. P., Dudík, M., Schapire, R. E. and "
+    "Blair, M. E. (2017). Opening the black box: an open-source release of Maxent. Ecography 40: "
+    "887–893.",
+    "Zurell et al. 2020": "Zurell, D., Franklin, J., König, C. et al. (2020). A standard protocol "
+    "for reporting species distribution models. Ecography 43: 1261–1277.",
+}
+PROTOCOL = "This account follows the ODMAP protocol (Zurell et al. 2020)."
+LIMITS = (
+    "This spread does not include error from the form of the model, from missing covariates or "
+    "from sampling bias."
+)
+
+
+def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
+    inputs, study = result.inputs, result.study
+    count, varies = len(result.scores), design.has_spread(result)
+    overview = (
+        f"We modelled the distribution of {study.species or '[species]'} over "
+        f"{area(study.landscape.area_km2)} in [region and period], in order to [objective].",
+        f"The response was {study.response_type.lower()}.",
+        _software(inputs.versions),
+        PROTOCOL,
+    )
+    model = (
+        design.method(inputs.method_description, inputs.settings, inputs.study.response_type),
+        f"The analysis was repeated {count:,} times, with seed {inputs.settings.seed}."
+        if count > 1
+        else "",
+        *_noise(inputs),
+    )
+    assessment = (
+        design.resampling(inputs),
+        _scores(result),
+        _pooled(result),
+        leading_covariates(result),
+        precision_sentence(result).replace("error is", "error was") if varies else "",
+    )
+    prediction = [_maps(quantity, varies)]
+    if varies:
+        prediction += [LIMITS, design.sampling_caveat(inputs)]
+    if habitat := result.habitat:
+        covers = habitat_sentence(habitat, study.landscape.area_km2, varies)
+        prediction += [threshold_sentence(habitat), covers]
+    parts = {"Overview": overview, "Data": _data(inputs), "Model": model, "Assessment": assessment}
+    _add(page, {**parts, "Prediction": prediction})
+
+
+def add_projection_methods(
+    page: Page, result: ProjectionResult, quantity: Quantity, varies: bool, change: str
+) -> None:
+    saved = result.saved
+    overview = (
+        f"We projected a model of {saved.species or '[species]'} to "
+        f"{area(result.landscape.area_km2)} in [region, period and scenario].",
+        _software(result.versions),
+        PROTOCOL,
+    )
+    prediction = [
+        f"Each of {counted(len(saved.iterations), 'iteration')} was projected.",
+        _maps(quantity, varies),
+        f"{LIMITS} Nor does it include error in the new covariates." if varies else "",
+        "Novel conditions were mapped with the multivariate environmental similarity surface "
+        f"(Elith et al. 2010), which was negative in {percent(result.novel_percent)} of the area.",
+    ]
+    if habitat := result.habitat:
+        covers = habitat_sentence(habitat, result.landscape.area_km2, varies)
+        prediction += [threshold_sentence(habitat), covers, change]
+    _add(
+        page,
+        {
+            "Overview": overview,
+            "Data": _covariates(result.landscape),
+            "Model": (
+                design.method(
+                    result.method_description, result.saved.options, result.saved.response_type
+                ),
+            ),
+            "Assessment": ("[From the report of the run that fitted the model.]",),
+            "Prediction": prediction,
+        },
+    )
+
+
+def _add(page: Page, parts: Mapping[str, Iterable[str]]) -> None:
+    paragraphs = [(title, " ".join(filter(None, sentences))) for title, sentences in parts.items()]
+    text = " ".join(text for _, text in paragraphs)
+    page.section("methods", "Methods for a paper")
+    page.text("Filled in from this run. Only you can complete the parts in square brackets.")
+    page.passage(paragraphs, [entry for key, entry in REFERENCES.items() if _cites(text, key)])
+
+
+def _cites(text: str, source: str) -> bool:
+    authors, year = source.rsplit(" ", 1)
+    return bool(re.search(rf"{re.escape(authors)} (\d{{4}}, )*{year}", text))
+
+
+def _software(versions: Mapping[str, str]) -> str:
+    (product, version), *others = versions.items()
+    stack = series([f"{name} {number}" for name, number in others], 20)
+    return f"We used {product} {version}{f', with {stack}' if stack else ''}."
+
+
+def _data(inputs: Inputs) -> Sequence[str]:
+    study, settings, ledger = inputs.study, inputs.settings, inputs.study.ledger
+    dropped = series([f"{count:,} {why}" for why, count in ledger.dropped.items() if count], 12)
+    names, matrix = continuous_correlations(inputs)
+    pairs = len(strong_pairs(names, matrix))
+    uncorrected = study.response_type == PRESENCE_ONLY and not (
+        settings.bias or settings.background
+    )
+    return (
+        f"We read {counted(ledger.read, 'record')} from [source]"
+        + (f" and dropped {ledger.read - ledger.used:,} ({dropped})" if dropped else "")
+        + f", which gave {design.records(study)}.",
+        design.background(study),
+        "No correction was made for sampling bias." if uncorrected else "",
+        *_covariates(study.landscape),
+        f"The absolute Pearson correlation reached {STRONG_CORRELATION} in "
+        f"{counted(pairs, 'pair') if pairs else 'no pair'} of covariates."
+        if len(names) > 1
+        else "",
+    )
+
+
+def _covariates(landscape: Landscape) -> Sequence[str]:
+    names = [c.name + (" (categorical)" if c.is_categorical else "") for c in landscape.covariates]
+    return (
+        f"We used {counted(len(names), 'covariate')} from [source]: {series(names, len(names))}.",
+        f"The grid was {landscape.stack.grid.describe()}; {landscape.cell_count:,} cells made up "
+        "the study area.",
+    )
+
+
+def _noise(inputs: Inputs) -> Sequence[str]:
+    alike: dict[str, list[str]] = {}
+    for name, noise in inputs.covariate_noise.items():
+        alike.setdefault(noise, []).append(name)
+    targets = [
+        ("the positions of the records", inputs.occurrence_noise),
+        *((series(names, len(names)), noise) for noise, names in alike.items()),
+        ("the fitted parameters", inputs.parameter_noise),
+    ]
+    noisy = [f"{target} ({noise})" for target, noise in targets if noise]
+    return [f"In each iteration, noise was added to {series(noisy, len(noisy))}."] if noisy else []
+
+
+def _scores(result: RunResult) -> str:
+    best = "max " if has_presences(result.study.response_type) else ""
+    texts = {name: score_text(result, design.headline(result, name)) for name in result.score_names}
+    scores = [
+        f"{best if name == 'kappa' else ''}{label(name)} {text}"
+        for name, text in texts.items()
+        if text and name != "somers_d"
+    ]
+    if not scores:
+        return ""
+    kind = "held-out" if result.is_held_out else "training"
+    # Saying once what the intervals are is enough.
+    rest = [score.replace("95% of iterations: ", "") for score in scores[1:]]
+    return f"The {kind} scores were {series([scores[0], *rest])}."
+
+
+def _pooled(result: RunResult) -> str:
+    if result.pooled is None:
+        return ""
+    main = result.score_names[0]
+    return (
+        "Pooling each point's held-out predictions (Collart et al. 2021) gave "
+        f"{label(main)} {number(result.pooled.numbers(main)[0])}."
+    )
+
+
+def _maps(quantity: Quantity, varies: bool) -> str:
+    what = quantity.name.lower()
+    if not varies:
+        return f"We mapped the {what}, with no estimate of its uncertainty."
+    if quantity.classes:
+        return "We mapped the commonest class among the iterations, and the share that disagreed."
+    return (
+        f"We mapped the mean, standard deviation, minimum and maximum of the {what} over the "
+        "iterations."
+    )

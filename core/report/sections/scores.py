@@ -1,0 +1,238 @@
+"""The sections on how good the model is, and on whether enough iterations were run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from ...common.tables import Table
+from ...evaluation.scoring import has_presences
+from ...settings.data import PRESENCE_ONLY
+from ...settings.run import MAX_ITERATIONS
+from ...simulation.precision import LEAST_ITERATIONS, MULTIPLE
+from ...simulation.results import RunResult
+from ..figures.bands import roc_picture
+from ..figures.comparisons import MOST_ROWS, members_picture
+from ..figures.scores import cumulative_picture, histograms_picture
+from ..figures.sheet import Picture
+from ..page import Page
+from ..spread import Spread
+from ..wording import heading, label, number, series
+from .convergence import Convergence, convergence_table
+from .design import BANDS, headline, is_exhaustive, resampling, sampling_caveat
+
+LIKELIHOODS = ("log_likelihood", "aic", "aicc")
+MEANINGS = {
+    "auc": "0.5 is chance, 1 a perfect ranking",
+    "somers_d": "2 × AUC − 1",
+    "tss": "At the best threshold; 0 is chance",
+    "kappa": "0 is chance; presences use the best threshold",
+    "boyce": "1: records grow denser with suitability",
+    "gain": "Mean log density over a flat map's",
+    "omission": "Share of presences outside habitat",
+    "explained_deviance": "0 is no better than the mean",
+    "rmse": "In the response's units",
+    "accuracy": "Share of sites in the right class",
+    "log_likelihood": "Of the training points",
+    "aic": "Of the training points; lower is better",
+    "aicc": "AIC corrected for few records",
+}
+
+
+def convergences(result: RunResult) -> list[Convergence]:
+    columns = [*(headline(result, name) for name in result.score_names), *LIKELIHOODS[:2]]
+    found = (Convergence.of(result.scores, column) for column in columns)
+    return [each for each in found if each and each.sd > 0]
+
+
+def add_scores(page: Page, result: RunResult) -> Picture | None:
+    """Add the section, and give the picture of the ROC curve if there is one."""
+    page.section("scores", "Scores")
+    by_chance = (
+        result.inputs.settings.validation != "Spatial blocks" and result.study.validation is None
+    )
+    page.text(
+        resampling(result.inputs),
+        ""
+        if result.is_held_out
+        else "Every score here is therefore a training score, which flatters the model.",
+        "Each iteration tests on so few records that the pooled scores are the ones to read."
+        if result.inputs.settings.validation == "Leave-p-out" and result.study.validation is None
+        else "",
+        "Held-out records come from the same region as training ones, so expect less in a new "
+        "one; Spatial blocks is the harder test."
+        if result.is_held_out and by_chance
+        else "",
+        sampling_caveat(result.inputs) if len(result.scores) > 1 else "",
+    )
+    _add_summary(page, result)
+    roc = _add_roc(page, result)
+    _add_histograms(page, result)
+    if result.pooled is not None:
+        _add_pooled(page, result, result.pooled)
+    if result.members is not None:
+        _add_members(page, result, result.members)
+    return roc
+
+
+def add_convergence(page: Page, result: RunResult, scores: Sequence[Convergence]) -> None:
+    page.section("convergence", "Enough iterations?")
+    page.text(settling_sentence(result, scores), precision_sentence(result))
+    if not scores:
+        return
+    page.text(
+        f"The Monte Carlo error is {MULTIPLE:g} standard errors of a mean: how far more iterations "
+        "could still move it. It shrinks with more iterations; the uncertainty map does not.",
+        f"A score is settled once its error is within the limit, after at least {LEAST_ITERATIONS} "
+        "iterations.",
+    )
+    page.table(convergence_table(scores), "convergence.csv", save=True, mixed=True)
+    caption = "Each running mean, inside its Monte Carlo error. The dotted line is the final mean."
+    page.figures((cumulative_picture(scores), caption))
+
+
+def is_unsettled(result: RunResult, scores: Sequence[Convergence]) -> bool:
+    return not is_exhaustive(result) and not all(score.is_settled for score in scores)
+
+
+def settling_sentence(result: RunResult, scores: Sequence[Convergence]) -> str:
+    count = len(result.scores)
+    if count == 1:
+        return "One iteration has no spread, and so no Monte Carlo error can be given."
+    if not scores:
+        return "Every iteration gave the same scores, so more iterations would change nothing."
+    if is_exhaustive(result):
+        return f"All {count:,} ways to leave records out were run, so there are no more to try."
+    if not is_unsettled(result, scores):
+        return f"Every score has settled after {count:,} iterations."
+    if count < LEAST_ITERATIONS:
+        return f"{count} iterations are too few to tell if the scores have settled; run 100."
+    moving = [label(score.column) for score in scores if not score.is_settled]
+    return (
+        f"After {count:,} iterations, {series(moving)} {'has' if len(moving) == 1 else 'have'} "
+        f"not settled; {remedy(max(score.needed for score in scores))}."
+    )
+
+
+def remedy(needed: float) -> str:
+    if needed > MAX_ITERATIONS:
+        return f"not even the limit of {MAX_ITERATIONS:,} iterations would do"
+    return f"about {math.ceil(needed / 10) * 10:,} iterations would do"
+
+
+def precision_sentence(result: RunResult) -> str:
+    precision, tolerance = result.precision, result.inputs.settings.tolerance
+    if math.isnan(precision.map_error):
+        return ""
+    errors = [
+        f"{precision.map_error:.2g} of full scale for the mean map, at its worst sampled cell"
+    ]
+    if math.isfinite(precision.score_error):
+        errors.insert(0, f"{precision.score_error:.2g} for {label(precision.score_name)}")
+    text = f"The Monte Carlo error is {series(errors)}."
+    if not tolerance:
+        return text
+    if precision.stopped_early:
+        return f"{text} That is within the tolerance of {tolerance:g}, so the run stopped early."
+    missed = precision.map_error > tolerance or precision.score_error > tolerance
+    return f"{text} The tolerance of {tolerance:g} was {'not ' if missed else ''}reached."
+
+
+def score_text(result: RunResult, column: str) -> str:
+    """Such as "0.871 (95% of iterations: 0.822 to 0.915)"; empty if the score has no value."""
+    spread = Spread.of(result.scores.numbers(column))
+    if spread is None:
+        return ""
+    mean, lower, upper = (number(float(v)) for v in (spread.mean, spread.lower, spread.upper))
+    return f"{mean} (95% of iterations: {lower} to {upper})" if spread.varies else mean
+
+
+def _add_summary(page: Page, result: RunResult) -> None:
+    rows, missing = [], []
+    for name in (*result.score_names, *LIKELIHOODS):
+        column = name if name in LIKELIHOODS else headline(result, name)
+        spread = Spread.of(result.scores.numbers(column))
+        if spread is None:
+            missing.append(label(column))
+            continue
+        row: dict[str, object] = {"score": heading(column)}
+        if len(result.scores) > 1:
+            row |= {part: float(value) for part, value in asdict(spread).items()}
+        else:
+            row["value"] = float(spread.mean)
+        if result.is_held_out:
+            trained = (
+                None if name in LIKELIHOODS else Spread.of(result.scores.numbers(f"{name}_train"))
+            )
+            row["in_training"] = float(trained.mean) if trained else None
+        rows.append(row | {"meaning": MEANINGS[name]})
+    if rows:
+        page.table(Table.of_rows(rows), "score_summary.csv", save=True, mixed=True)
+    if missing:
+        page.text(f"Not defined for this method or these points: {series(missing, 12)}.")
+
+
+def _add_roc(page: Page, result: RunResult) -> Picture | None:
+    if result.roc is None or (roc := Spread.of(result.roc)) is None:
+        return None
+    has_background = result.study.response_type == PRESENCE_ONLY
+    picture = roc_picture(roc, "background" if has_background else "absences")
+    page.heading("ROC curve")
+    caption = (
+        f"On the {'held-out' if result.is_held_out else 'training'} points, at every threshold.",
+        "The area under the curve is the AUC.",
+        "Against background it cannot reach 1." if has_background else "",
+        BANDS if roc.varies else "",
+    )
+    page.figures((picture, " ".join(filter(None, caption))))
+    return picture
+
+
+def _add_histograms(page: Page, result: RunResult) -> None:
+    main = result.score_names[0]
+    others = () if has_presences(result.study.response_type) else result.score_names[1:]
+    columns = [*(headline(result, name) for name in (main, *others)), "aic", "log_likelihood"]
+    finite = {c: (v := result.scores.numbers(c))[np.isfinite(v)] for c in columns}
+    scores = {column: values for column, values in finite.items() if len(values) > 1}
+    if scores:
+        page.heading("Scores of the iterations")
+        page.figures(
+            (histograms_picture(scores), "How each score is spread; the line is its mean.")
+        )
+
+
+def _add_pooled(page: Page, result: RunResult, pooled: Table) -> None:
+    page.heading("Pooled scores")
+    page.text(
+        "Each point's predictions are combined over the iterations that held it out, and that one "
+        "series is scored (Collart et al. 2021). With few records this is the steadier score.",
+        "pooled_predictions.csv holds the series.",
+    )
+    by_site = not has_presences(result.study.response_type)
+    columns = [name for name in pooled.columns if not (by_site and name == "n_others")]
+    headings = {"n_presences": "Sites"} if by_site else {}
+    page.table(pooled, "pooled_scores.csv", columns=columns, headings=headings)
+
+
+def _add_members(page: Page, result: RunResult, members: Table) -> None:
+    main = result.score_names[0]
+    title = heading(headline(result, main))
+    page.heading("Members of the ensemble")
+    page.text(
+        f"The mean {'held-out' if result.is_held_out else 'training'} scores of each member and "
+        "of the whole, on the same splits."
+    )
+    columns = [c for c in members.columns if not c.endswith("_sd") or c == f"{main}_sd"]
+    page.table(members, "members.csv", columns=columns)
+    # The last row is the whole ensemble, which must not be cut off.
+    rows = [*range(min(len(members), MOST_ROWS) - 1), len(members) - 1]
+    names = [members.columns["model"][row] for row in rows]
+    picture = members_picture(
+        title, names, members.numbers(main)[rows], members.numbers(f"{main}_sd")[rows]
+    )
+    page.figures(
+        (picture, "The mean, with one standard deviation between iterations on each side.")
+    )

@@ -1,0 +1,3 @@
+"""The scales on which a map can be drawn."""
+
+SCALES = ("Cloglog", "Logistic", "Raw", "Cumulative", "Product")

@@ -1,0 +1,3 @@
+"""The ways in which iterations hold points out."""
+
+VALIDATIONS = ("Bootstrap", "Random split", "K-fold", "Spatial blocks", "Leave-p-out", "None")

@@ -1,0 +1,1 @@
+"""What else is learned from an experiment: importance, jackknife, sensitivity and attribution."""

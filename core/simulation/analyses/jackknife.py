@@ -1,0 +1,119 @@
+"""Every subset of the covariates, scored on the same resamples."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...common.errors import FitError
+from ...common.progress import Progress
+from ...common.tables import Table
+from ...common.workers import Workers, checkpoint
+from ...evaluation.scoring import SCORE_NAMES, main_score
+from ..draws import Draws
+from ..experiment import Experiment
+from ..iteration import likelihood_scores
+from ..iterations import finite_mean, finite_sd
+from ..noise.positions import Moved
+from ..results import Jackknife
+
+MAX_FOR_ALL_SUBSETS = 12
+SUBSETS_A_TASK = 32
+MEASURES = ("train", "test", "log_likelihood", "aic", "aicc")
+
+Subset = tuple[int, ...]
+
+
+def jackknife(
+    experiment: Experiment, iterations: int, all_subsets: bool, workers: Workers, progress: Progress
+) -> Jackknife:
+    everything = tuple(range(len(experiment.domain)))
+    if all_subsets:
+        sizes = range(1, len(everything) + 1)
+        subsets = [s for size in sizes for s in itertools.combinations(everything, size)]
+    else:
+        each = [s for column in everything for s in ((column,), _without(everything, column))]
+        subsets = list(dict.fromkeys(s for s in (*each, everything) if s))
+    parts = [subsets[at : at + SUBSETS_A_TASK] for at in range(0, len(subsets), SUBSETS_A_TASK)]
+
+    draws = experiment.draws(iterations if experiment.varies_data else 1)
+    results: list[np.ndarray] = []
+    for batch, stretch in experiment.batches(draws, progress):
+        items = [(*iteration, part) for iteration in batch for part in parts]
+        doing = f"Fitting {len(subsets):,} subsets {len(batch):,} times"
+        results += workers.map(_score_subsets, experiment, items, stretch, doing)
+    scores = np.concatenate(results).reshape(len(draws), len(subsets), len(MEASURES))
+
+    name = SCORE_NAMES[experiment.response_type][0]
+    ranked_by = int(np.isfinite(scores[:, :, 1]).any())
+    score = f"{name}_{MEASURES[ranked_by]}"
+    names = experiment.domain.names
+    means = np.array([[finite_mean(each) for each in measure] for measure in scores.T])
+    columns = {
+        "covariates": np.array(["+".join(names[column] for column in s) for s in subsets]),
+        "count": np.array([len(subset) for subset in subsets]),
+        f"{name}_train": means[0],
+        f"{name}_test": means[1],
+        f"{score}_sd": np.array([finite_sd(each) for each in scores[:, :, ranked_by].T]),
+        **dict(zip(MEASURES[2:], means[2:], strict=True)),
+        "delta_aic": means[3] - np.fmin.reduce(means[3]),
+    }
+    best_first = np.argsort(-means[ranked_by], kind="stable")
+    table = Table({key: column[best_first] for key, column in columns.items()})
+    by_subset = dict(zip(subsets, zip(means[ranked_by], means[3], strict=True), strict=True))
+    return Jackknife(score, len(draws), table, all_subsets, _by_covariate(names, by_subset))
+
+
+def _without(columns: Subset, left_out: int) -> Subset:
+    return tuple(column for column in columns if column != left_out)
+
+
+def _by_covariate(names: Sequence[str], scores: dict[Subset, tuple[float, float]]) -> Table:
+    everything = tuple(range(len(names)))
+    whole = scores[everything][0]
+    rows = []
+    for column, name in enumerate(names):
+        alone, aic_alone = scores[column,]
+        without, aic_without = scores.get(_without(everything, column), (np.nan, np.nan))
+        rows.append(
+            {
+                "covariate": name,
+                "alone": alone,
+                "without": without,
+                "all": whole,
+                "loss_without": whole - without,
+                "aic_alone": aic_alone,
+                "aic_without": aic_without,
+            }
+        )
+    return Table.of_rows(rows)
+
+
+def _score_subsets(
+    experiment: Experiment, item: tuple[Draws, Moved | None, list[Subset]]
+) -> np.ndarray:
+    """[subset, measure]; NaN for a subset that this resample cannot fit."""
+    draws, moved, subsets = item
+    resample = experiment.resample(draws, moved)
+    train, test = np.flatnonzero(resample.weights), resample.test
+    sides = [
+        (points, experiment.response[points], weights[points])
+        for points, weights in ((train, resample.weights), (test, experiment.weights))
+    ]
+    scores = np.full((len(subsets), len(MEASURES)), np.nan)
+    for row, subset in zip(scores, subsets, strict=True):
+        checkpoint()
+        try:
+            model = experiment.fit(resample.training.using(subset), draws.sampling)
+        except FitError:
+            continue
+        links = model.link(resample.units)
+        predicted = model.scale.apply(links)
+        row[:2] = [
+            main_score(experiment.response_type, predicted[at], *rest) for at, *rest in sides
+        ]
+        fitted = likelihood_scores(experiment, resample, model, links)
+        row[2:] = [fitted[name] for name in MEASURES[2:]]
+    return scores

@@ -1,0 +1,127 @@
+"""How predictions follow each covariate: response curves, the leading plane and importance."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.progress import Progress
+from ...common.randomness import Purpose, generator
+from ...common.tables import Table
+from ...data.study import Points
+from ...evaluation.scoring import main_score
+from ...models.domain import Domain
+from ...models.model import Model
+from ..experiment import Experiment
+from ..predictions import Predictions
+from ..results import Plane, Response
+
+CURVE_POINTS = 86
+HISTOGRAM_BINS = 30
+PLANE_POINTS = 48
+PLANE_SCATTER = 2000
+
+
+def permutation_importance(experiment: Experiment, progress: Progress) -> Table:
+    """The fall in the all-data model's score when one covariate is shuffled, in percent."""
+    model, own = experiment.plain_fit(), slice(experiment.split_count)
+    units = experiment.units[:, own].copy()
+
+    def score() -> float:
+        progress.check()
+        observed = experiment.response[own], experiment.weights[own]
+        return main_score(experiment.response_type, model.evaluate(units), *observed)
+
+    whole = score()
+    order = generator(experiment.settings.seed, Purpose.IMPORTANCE).permutation(units.shape[1])
+    falls = np.empty(len(units))
+    for column, kept in enumerate(experiment.units[:, own]):
+        units[column] = kept[order]
+        falls[column] = max(whole - score(), 0.0)
+        units[column] = kept
+    ranked = np.argsort(-falls, kind="stable")
+    return Table(
+        {
+            "covariate": [experiment.domain.names[column] for column in ranked],
+            "importance_percent": 100 * falls[ranked] / (falls.sum() or 1.0),
+        }
+    )
+
+
+class ResponseViews:
+    """Each view varies one or two covariates and holds the rest at the records' typical values."""
+
+    def __init__(
+        self, experiment: Experiment, model: Model, available: Points, predictions: Predictions
+    ) -> None:
+        self._domain = domain = experiment.domain
+        self._model = model
+        self._predictions = predictions
+        records = slice(experiment.record_count)
+        self._records = experiment.values[:, records][:, experiment.is_record[records]]
+        self._available = available
+        self._typical = _typical(domain, domain.encode(self._records))
+
+    def responses(self) -> tuple[Response, ...]:
+        return tuple(map(self._response, range(len(self._domain))))
+
+    def plane(self, importance: Table) -> Plane | None:
+        domain = self._domain
+        ranked = [domain.names.index(name) for name in importance.columns["covariate"]]
+        columns = [column for column in ranked if not domain.is_categorical(column)][:2]
+        if len(columns) < 2:
+            return None
+        steps = np.linspace(0, 1, PLANE_POINTS)
+        units = self._typical.repeat(PLANE_POINTS**2, axis=1)
+        units[columns] = np.reshape(np.meshgrid(steps, steps), (2, -1))
+        rows = np.split(units, 4, axis=1)
+        mean = np.concatenate([self._predictions.undisturbed(row).mean(axis=1) for row in rows])
+        x, y = (domain.low[column] + steps * domain.spans[column] for column in columns)
+        scattered = (
+            values[columns, :: -(-values.shape[1] // PLANE_SCATTER)]
+            for values in (self._records, self._available.values)
+        )
+        names = domain.names[columns[0]], domain.names[columns[1]]
+        return Plane(names, x, y, mean.reshape(PLANE_POINTS, PLANE_POINTS), *scattered)
+
+    def _response(self, column: int) -> Response:
+        domain, codes = self._domain, self._domain.classes[column]
+        if codes is None:
+            steps = np.linspace(0, 1, CURVE_POINTS)
+            x = domain.low[column] + steps * domain.spans[column]
+            bins = edges = np.linspace(x[0], x[-1], HISTOGRAM_BINS + 1)
+        else:
+            steps, x, edges = np.argsort(codes), np.sort(codes), None
+            bins = np.append(x, np.inf)
+        units = self._typical.repeat(len(steps), axis=1)
+        units[column] = steps
+
+        def shares(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+            if codes is None:
+                counts = np.histogram(
+                    values.astype(float).clip(x[0], x[-1]), bins, weights=weights
+                )[0]
+            else:
+                known = np.isin(values, codes)
+                counts = np.histogram(
+                    values[known], bins, weights=weights if weights is None else weights[known]
+                )[0]
+            return counts / (counts.sum() or 1)
+
+        return Response(
+            domain.names[column],
+            codes is not None,
+            x,
+            np.ascontiguousarray(self._predictions.undisturbed(units).T),
+            self._model.evaluate(units),
+            edges,
+            shares(self._records[column], None),
+            shares(self._available.values[column], self._available.weights),
+        )
+
+
+def _typical(domain: Domain, units: np.ndarray) -> np.ndarray:
+    typical = [
+        np.bincount(row.astype(int)).argmax() if domain.is_categorical(column) else np.median(row)
+        for column, row in enumerate(units)
+    ]
+    return np.array(typical, np.float32)[:, None]

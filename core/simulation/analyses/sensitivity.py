@@ -1,0 +1,67 @@
+"""How scores and maps fall apart as parameter noise grows, and which curves matter."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.progress import Progress
+from ...common.tables import Table
+from ...common.workers import Workers, checkpoint
+from ...evaluation.scores import correlation
+from ...evaluation.scoring import SCORE_NAMES, main_score
+from ..experiment import Experiment
+from ..iterations import finite_mean
+from ..maps.summaries import interval
+from ..noise.parameters import parameter_noise
+from ..results import Sensitivity
+
+MULTIPLES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
+MAX_DRAWS = 100
+
+
+def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) -> Sensitivity:
+    """Every level and covariate uses the same draws, so their differences are not luck."""
+    names = experiment.domain.names
+    trials: list[tuple[float, int | None]] = [(multiple, None) for multiple in MULTIPLES]
+    trials += [(1.0, column) for column in range(len(names))]
+    results = list(workers.map(_trial, experiment, trials, progress, "Testing each curve"))
+    levels, covariates = results[: len(MULTIPLES)], results[len(MULTIPLES) :]
+    level_rows = [
+        {
+            "multiple": multiple,
+            **dict(zip(("score", "score_lower", "score_upper"), interval(scores), strict=True)),
+            "map_change": changes.mean(),
+            "map_correlation": finite_mean(correlations),
+        }
+        for multiple, (scores, changes, correlations) in zip(MULTIPLES, levels, strict=True)
+    ]
+    undisturbed = levels[0][0].mean()
+    ranking = [
+        {"covariate": name, "map_change": changes.mean(), "score_loss": undisturbed - scores.mean()}
+        for name, (scores, changes, _) in zip(names, covariates, strict=True)
+    ]
+    ranking.sort(key=lambda row: -row["map_change"])
+    side = "_test" if len(experiment.all_data().test) else "_train"
+    score = SCORE_NAMES[experiment.response_type][0] + side
+    return Sensitivity(score, Table.of_rows(level_rows), Table.of_rows(ranking))
+
+
+def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarray:
+    """[score, change or correlation][draw]."""
+    resample, model = experiment.all_data(), experiment.plain_fit()
+    points = resample.test if len(resample.test) else np.flatnonzero(resample.weights)
+    observed = experiment.response[points], experiment.weights[points]
+    background = slice(experiment.record_count, experiment.split_count)
+    cells = background if background.start < background.stop else slice(None)
+    before = model.evaluate(resample.units)[cells]
+    rows = []
+    for draw in range(min(experiment.settings.iterations, MAX_DRAWS) if trial[0] else 1):
+        checkpoint()
+        noise = parameter_noise(experiment.own_settings, draw, *trial)
+        disturbed = experiment.normalised(experiment.perturbed(model, noise, resample), resample)
+        after = disturbed.evaluate(resample.units)
+        score = main_score(experiment.response_type, after[points], *observed)
+        rows.append(
+            (score, np.abs(after[cells] - before).mean(), correlation(after[cells], before))
+        )
+    return np.array(rows, float).T

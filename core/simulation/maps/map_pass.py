@@ -1,0 +1,160 @@
+"""The second pass: read each tile once, work out all its maps, and write only those."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...common.progress import Progress
+from ...common.workers import Workers
+from ...data.rasters.stack import Stack, Tile
+from ..results import MapPreviews
+from .writer import NO_DATA, MapWriter
+
+PREVIEW_SIDE = 700
+
+
+@dataclass(frozen=True, eq=False)
+class Painted:
+    """`maps` are [cell] or [band, cell] by output name, NaN where unknown.
+
+    `totals` are summed over the tiles.
+    """
+
+    maps: dict[str, np.ndarray]
+    totals: dict[str, np.ndarray]
+
+
+class Painter(Protocol):
+    def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
+        """The maps at the valid cells of `tile`, whose `areas` are in km²."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """What to paint, and where each map goes. A map with no path is made for its preview alone."""
+
+    painter: Painter
+    paths: dict[str, Path | None]
+    band_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    legends: dict[str, dict[int, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Mapped:
+    previews: MapPreviews
+    totals: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class _Layer:
+    """One map in one tile: [band, row, column]."""
+
+    image: np.ndarray
+    lowest: float
+    highest: float
+
+
+def paint_maps(
+    stack: Stack, sheets: Sequence[Sheet], tile_size: int, workers: Workers, progress: Progress
+) -> list[Mapped]:
+    """Several sheets share one reading of the covariates."""
+    windows = stack.windows(tile_size)
+    shared = stack, [(sheet.painter, tuple(sheet.paths)) for sheet in sheets]
+    with ExitStack() as files:
+        canvases = [_Canvas(stack, sheet, stack.window_shape(tile_size), files) for sheet in sheets]
+        tiles = files.enter_context(
+            closing(workers.map(_paint, shared, windows, progress, "Mapping"))
+        )
+        for window, painted in zip(windows, tiles, strict=True):
+            for canvas, (layers, totals) in zip(canvases, painted, strict=False):
+                canvas.add(window, layers, totals)
+    return [canvas.finish() for canvas in canvases]
+
+
+def _paint(
+    shared: tuple[Stack, list[tuple[Painter, tuple[str, ...]]]], window: Window
+) -> list[tuple[dict[str, _Layer], dict[str, np.ndarray]]]:
+    stack, painters = shared
+    tile = stack.read(window)
+    if not len(tile.cells):
+        return []
+    areas = stack.grid.cell_areas(tile.cells)
+    results = []
+    for painter, names in painters:
+        painted = painter.paint(tile, areas)
+        layers = {name: _lay_out(painted.maps[name], tile.valid) for name in names}
+        results.append((layers, painted.totals))
+    return results
+
+
+def _lay_out(values: np.ndarray, valid: np.ndarray) -> _Layer:
+    lowest, highest = float(values.min()), float(values.max())
+    if np.isnan(lowest):
+        known = values[~np.isnan(values)]
+        lowest, highest = float(known.min(initial=np.inf)), float(known.max(initial=-np.inf))
+        values = np.nan_to_num(values, nan=NO_DATA)
+    bands = np.atleast_2d(values)
+    image = np.full((len(bands), *valid.shape), NO_DATA, np.float32)
+    for picture, band in zip(image, bands, strict=True):
+        picture[valid] = band
+    return _Layer(image, lowest, highest)
+
+
+class _Canvas:
+    """Takes one sheet's tiles in order: to its files, its previews and its totals."""
+
+    def __init__(
+        self, stack: Stack, sheet: Sheet, shape: tuple[int, int], files: ExitStack
+    ) -> None:
+        self._grid = grid = stack.grid
+        self._sheet = sheet
+        self._step = -(-max(grid.width, grid.height) // PREVIEW_SIDE)
+        size = -(-grid.height // self._step), -(-grid.width // self._step)
+        bands = {name: sheet.band_names.get(name, (name.lower(),)) for name in sheet.paths}
+        # Only no-data and classes compress well; for the rest it would take half the pass.
+        is_sparse = stack.share_with_data < 0.5
+        self._writers = {
+            name: files.enter_context(
+                MapWriter(path, grid, bands[name], shape, is_sparse or name in sheet.legends)
+            )
+            for name, path in sheet.paths.items()
+            if path is not None
+        }
+        self._images = {
+            name: np.full((len(bands[name]), *size), np.nan, np.float32) for name in bands
+        }
+        self._lowest = dict.fromkeys(bands, np.inf)
+        self._highest = dict.fromkeys(bands, -np.inf)
+        self._totals: dict[str, np.ndarray] = {}
+
+    def add(self, window: Window, layers: dict[str, _Layer], totals: dict[str, np.ndarray]) -> None:
+        step = self._step
+        top, left = -(-window.row_off // step), -(-window.col_off // step)
+        for name, layer in layers.items():
+            if name in self._writers:
+                self._writers[name].write(layer.image, window)
+            small = layer.image[:, -window.row_off % step :: step, -window.col_off % step :: step]
+            self._images[name][:, top : top + small.shape[1], left : left + small.shape[2]] = (
+                np.where(small == NO_DATA, np.nan, small)
+            )
+            self._lowest[name] = min(self._lowest[name], layer.lowest)
+            self._highest[name] = max(self._highest[name], layer.highest)
+        for name, total in totals.items():
+            self._totals[name] = self._totals.get(name, 0) + total
+
+    def finish(self) -> Mapped:
+        sheet = self._sheet
+        images = {
+            n: image if n in sheet.band_names else image[0] for n, image in self._images.items()
+        }
+        previews = MapPreviews(
+            self._grid, self._step, images, self._lowest, self._highest, sheet.legends
+        )
+        return Mapped(previews, self._totals)

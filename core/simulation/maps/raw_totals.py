@@ -1,0 +1,39 @@
+"""Makes `Raw` maps sum to 1 over every cell, where the background gave only an estimate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...common.progress import Progress
+from ...common.workers import Workers
+from ...data.rasters.stack import Stack, Tile
+from ...models.model import Model
+from ..predictions import Predictions
+from .map_pass import Painted, Sheet, paint_maps
+
+# Fixed, so that the order of the sum, and with it the last digit of the maps, is too.
+TILE_SIZE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class _Sums:
+    predictions: Predictions
+
+    def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
+        blocks = self.predictions.blocks(tile.values, tile.cells)
+        sums = np.sum([block.sum(axis=0, dtype=float) for _, block in blocks], axis=0)
+        return Painted({}, {"sums": sums[: self.predictions.count]})
+
+
+def raw_totals(
+    stack: Stack, each: list[Predictions], workers: Workers, progress: Progress
+) -> list[np.ndarray]:
+    """For each of the predictions, every iteration's sum over the study area."""
+    sheets = [Sheet(_Sums(predictions), {}) for predictions in each]
+    return [m.totals["sums"] for m in paint_maps(stack, sheets, TILE_SIZE, workers, progress)]
+
+
+def divided(model: Model, total: float) -> Model:
+    return replace(model, scale=replace(model.scale, shift=model.scale.shift - np.log(total)))

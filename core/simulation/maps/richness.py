@@ -1,0 +1,114 @@
+"""Species richness: the sum of many species' suitability, and its spread between iterations."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import rasterio
+
+from ...common.progress import Note
+from ...common.tables import Table
+from ...common.workers import checkpoint
+from ...data.geometry.grid import Grid
+from ...data.rasters.stack import Tile
+from ...data.study import Landscape
+from ...models.model_file import load_model
+from ...settings.run import RunSettings
+from ..draws import Draws
+from ..noise.covariates import CovariateErrors
+from ..noise.table import Disturbance
+from ..predictions import Predictions
+from ..results import MapPreviews
+from .map_pass import Painted
+
+RICHNESS_MAPS = ("RICHNESS", "RICHNESS_UNCERTAINTY")
+# Under covariate noise, a tile keeps a running sum for each cell and iteration.
+SUMS_A_TILE = 2**25
+
+
+@dataclass(frozen=True, eq=False)
+class BatchResult:
+    """`species` has a row for each, and `reports` its page or None.
+
+    `maps` is None when there is no richness; `no_richness` then says why, if it was asked for.
+    """
+
+    settings: RunSettings
+    landscape: Landscape
+    species: Table
+    reports: list[Path | None]
+    maps: MapPreviews | None
+    no_richness: str
+    covariate_noise: dict[str, str]
+    versions: dict[str, str]
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
+class SpeciesFiles:
+    mean: Path
+    uncertainty: Path
+    model: Path
+    iterations: int
+
+
+@dataclass(frozen=True, eq=False)
+class Richness:
+    """A `Painter` that holds one species at a time, however many there are.
+
+    The variance of a sum is the sum of the variances and of the covariances. Species are
+    resampled apart, so only the noise on the covariates, which all share, makes covariances.
+    """
+
+    species: Sequence[SpeciesFiles]
+    disturbances: Sequence[Disturbance]
+    grid: Grid
+    seed: int
+
+    def tile_size(self, largest: int) -> int:
+        if not self.disturbances:
+            return largest
+        cells = SUMS_A_TILE / max(each.iterations for each in self.species)
+        return min(largest, 2 ** int(math.log2(cells) / 2))
+
+    def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
+        mean, variance = np.zeros((2, len(tile.cells)))
+        for each in self.species:
+            checkpoint()
+            mean += _read(each.mean, tile)
+            variance += _read(each.uncertainty, tile) ** 2
+        if self.disturbances and len(self.species) > 1:
+            variance += 2 * self._covariances(tile)
+        return Painted(dict(zip(RICHNESS_MAPS, (mean, np.sqrt(variance.clip(0))), strict=True)), {})
+
+    def _covariances(self, tile: Tile) -> np.ndarray:
+        """Summed over all pairs of species, each pair over the iterations that both have.
+
+        With the longest runs first, a species' deviations meet the sum of all before it.
+        """
+        ordered = sorted(self.species, key=lambda each: -each.iterations)
+        sums = np.zeros((len(tile.cells), ordered[0].iterations), np.float32)
+        covariances = np.zeros(len(tile.cells))
+        for each in ordered:
+            count = each.iterations
+            for part, block in self._predictions(each).blocks(tile.values, tile.cells):
+                deviations = block[:, :count] - block[:, :count].mean(axis=1, keepdims=True)
+                products = np.einsum("ci,ci->c", sums[part, :count], deviations)
+                covariances[part] += products / max(count - 1, 1)
+                sums[part, :count] += deviations
+        return covariances
+
+    def _predictions(self, species: SpeciesFiles) -> Predictions:
+        saved = load_model(species.model)
+        errors = CovariateErrors(self.disturbances, saved.domain, self.grid, self.seed)
+        draws = [Draws.of(number, len(saved.domain)) for number in range(species.iterations)]
+        return Predictions(saved.iterations, errors, draws)
+
+
+def _read(path: Path, tile: Tile) -> np.ndarray:
+    with rasterio.open(path) as raster:
+        return raster.read(window=tile.window)[0][tile.valid].astype(float)

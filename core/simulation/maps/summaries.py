@@ -1,0 +1,103 @@
+"""The maps that sum up all iterations in each cell, and the area of habitat in each iteration."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...compiled.lanes import padded
+from ...data.rasters.stack import Tile
+from ..predictions import Predictions
+from ..results import HabitatArea
+from .map_pass import Painted
+from .summary_kernels import commonest, summarise
+
+KERNEL_MAPS = ("MEAN", "UNCERTAINTY", "MINIMUM", "MAXIMUM", "AGREEMENT")
+QUANTILES = {"LOWER": 0.025, "UPPER": 0.975}
+SURE, POSSIBLE = np.float32(0.95), np.float32(0.05)
+HABITAT_LEGEND = {0: "Unlikely habitat", 1: "Possible habitat", 2: "Sure habitat"}
+
+
+@dataclass(frozen=True, eq=False)
+class Summaries:
+    """A `Painter`. `thresholds` has one value an iteration, or is None if nothing is habitat.
+
+    With `has_classes`, MEAN is the commonest class and UNCERTAINTY the share that differs from it.
+    """
+
+    predictions: Predictions
+    thresholds: np.ndarray | None
+    wanted: Collection[str]
+    has_classes: bool = False
+
+    def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
+        sheet = SummarySheet(
+            self.predictions.count, self.thresholds, areas, self.wanted, self.has_classes
+        )
+        for part, block in self.predictions.blocks(tile.values, tile.cells):
+            sheet.add(part, block)
+        return sheet.finish()
+
+
+class SummarySheet:
+    """One tile's summaries while its blocks arrive."""
+
+    def __init__(
+        self,
+        count: int,
+        thresholds: np.ndarray | None,
+        areas: np.ndarray,
+        wanted: Collection[str],
+        has_classes: bool = False,
+    ) -> None:
+        self._count = count
+        self._has_classes = has_classes
+        self._has_habitat = thresholds is not None
+        self._thresholds = np.full(padded(count), np.inf, np.float32)
+        self._thresholds[:count] = np.inf if thresholds is None else thresholds
+        self._areas = areas.astype(np.float32)
+        self._main = np.empty((len(KERNEL_MAPS), len(areas)), np.float32)
+        self.maps = dict(zip(KERNEL_MAPS, self._main, strict=True))
+        self._quantiles = {name: share for name, share in QUANTILES.items() if name in wanted}
+        self.maps |= {name: np.empty(len(areas), np.float32) for name in self._quantiles}
+        self._habitat = np.zeros(padded(count))
+
+    def add(self, part: slice, block: np.ndarray) -> None:
+        habitat = np.zeros(len(self._habitat), np.float32)
+        summarise(
+            block, self._count, self._thresholds, self._areas, part.start, self._main, habitat
+        )
+        self._habitat += habitat
+        if not (self._quantiles or self._has_classes):
+            return
+        ordered = np.sort(block[:, : self._count], axis=1)
+        for name, share in self._quantiles.items():
+            index, fraction = divmod(share * (self._count - 1), 1)
+            below, above = ordered[:, int(index)], ordered[:, min(int(index) + 1, self._count - 1)]
+            self.maps[name][part] = below + np.float32(fraction) * (above - below)
+        if self._has_classes:
+            commonest(ordered, self.maps["MEAN"][part], self.maps["UNCERTAINTY"][part])
+
+    def finish(self) -> Painted:
+        agreement = self.maps.pop("AGREEMENT")
+        if not self._has_habitat:
+            return Painted(self.maps, {})
+        sure, possible = agreement >= SURE, agreement >= POSSIBLE
+        maps = {**self.maps, "AGREEMENT": agreement, "HABITAT": sure + possible.astype(np.float32)}
+        by_class = np.array([(self._areas * each).sum(dtype=float) for each in (sure, possible)])
+        return Painted(maps, {"habitat": self._habitat[: self._count], "by_class": by_class})
+
+
+def interval(values: np.ndarray) -> tuple[float, float, float]:
+    """The mean of the iterations, and the ends of their middle 95%."""
+    lower, upper = np.quantile(values, list(QUANTILES.values()))
+    return float(values.mean()), float(lower), float(upper)
+
+
+def habitat_area(rule: str, thresholds: np.ndarray, totals: dict[str, np.ndarray]) -> HabitatArea:
+    sure, at_least_possible = totals["by_class"].tolist()
+    return HabitatArea(
+        rule, float(thresholds.mean()), *interval(totals["habitat"]), sure, at_least_possible - sure
+    )

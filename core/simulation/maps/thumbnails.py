@@ -1,0 +1,29 @@
+"""A small picture of each iteration's map, for the report."""
+
+import math
+
+import numpy as np
+
+from ...data.study import Landscape
+from ..predictions import Predictions
+from ..results import IterationMaps
+
+# All pictures together, so that the report's size levels off as iterations grow.
+PIXEL_BUDGET = 2_400_000
+
+
+def iteration_maps(
+    landscape: Landscape, predictions: Predictions, lowest: float, highest: float
+) -> IterationMaps:
+    grid, overview, step = landscape.stack.grid, landscape.overview, landscape.overview_step
+    pixels = predictions.count * grid.height * grid.width / step**2
+    step *= math.ceil(math.sqrt(pixels / PIXEL_BUDGET))
+    rows, columns = np.divmod(overview.cells, grid.width)
+    kept = (rows % step == 0) & (columns % step == 0)
+    rows, columns = rows[kept] // step, columns[kept] // step
+    shape = -(-grid.height // step), -(-grid.width // step)
+    images = np.zeros((*shape, predictions.count), np.uint8)
+    for part, block in predictions.blocks(overview.values[:, kept], overview.cells[kept]):
+        shares = (block[:, : predictions.count] - lowest) / ((highest - lowest) or 1.0)
+        images[rows[part], columns[part]] = 1.5 + 254 * shares.clip(0, 1)
+    return IterationMaps(step, np.ascontiguousarray(images.transpose(2, 0, 1)), lowest, highest)

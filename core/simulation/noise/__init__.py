@@ -1,0 +1,1 @@
+"""Errors injected into positions, covariates and parameters."""

@@ -1,0 +1,109 @@
+"""Disturbs the covariates. The fit, the scores and the map all come through here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...common.randomness import Purpose, generator
+from ...compiled.lanes import LANES, aligned_empty
+from ...data.geometry.grid import Grid
+from ...data.rasters.stack import Companion
+from ...models.domain import Domain
+from ...models.predictor import filled
+from ..draws import Draws
+from .correlated_field import NO_FIELD, NO_TABLE, FieldAt, Lattice
+from .kernels import NO_NOISE, NORMAL, TABLE, UNIFORM, add_noise, scramble
+from .table import Disturbance
+
+KINDS = {"Normal": NORMAL, "Uniform": UNIFORM, "Table": TABLE, "Bands": NORMAL}
+MOST_BANDS_KEPT = 64
+
+
+class CovariateErrors:
+    """The noise on all covariates, for any cell and any draw."""
+
+    def __init__(
+        self, disturbances: Sequence[Disturbance], domain: Domain, grid: Grid, seed: int
+    ) -> None:
+        self.disturbances = disturbances
+        self.spans = domain.spans.astype(np.float32)
+        self.width = grid.width
+        distances = {disturbance.distance for disturbance in disturbances} - {0.0}
+        lattices = {distance: Lattice(grid.ground_steps(), distance) for distance in distances}
+        self.lattices = {d: lattice for d, lattice in lattices.items() if not lattice.is_white}
+        self._salts = generator(seed, Purpose.COVARIATE).integers(2**31, size=len(domain))
+
+    def __bool__(self) -> bool:
+        return bool(self.disturbances)
+
+    def lanes(self, draws: Sequence[Draws]) -> tuple[np.ndarray, np.ndarray]:
+        """The draw numbers and their keys, each [group, covariate, lane]."""
+        numbers = np.array([each.covariates for each in filled(draws)], np.int64)
+        numbers = numbers.reshape(-1, LANES, len(self.spans)).transpose(0, 2, 1)
+        return numbers, np.ascontiguousarray(scramble(self._salts[:, None] << 32 | numbers))
+
+    def close(self) -> None:
+        for disturbance in self.disturbances:
+            disturbance.close()
+
+
+class ErrorsAt:
+    """What the noise at some cells needs that is the same in every iteration."""
+
+    def __init__(self, errors: CovariateErrors, cells: np.ndarray, units: np.ndarray) -> None:
+        self._errors = errors
+        self._cells = cells
+        self._labels = scramble(cells)
+        self._bands: dict[int, np.ndarray] = {}
+        self._centres = units.copy()
+        self._widths = np.zeros_like(units)
+        for disturbance in errors.disturbances:
+            centre, width = disturbance.centre_and_width(cells)
+            has_data, span = width >= 0, errors.spans[disturbance.column]
+            self._centres[disturbance.column] += np.where(has_data, centre, 0) / span
+            self._widths[disturbance.column] = np.where(has_data, width, 0) / span
+        self._fields = {
+            distance: FieldAt(lattice, *np.divmod(cells, errors.width))
+            for distance, lattice in errors.lattices.items()
+        }
+
+    def disturbed(self, numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """Units [covariate, cell, lane] for one group of `CovariateErrors.lanes`."""
+        disturbed = aligned_empty(*self._centres.shape, LANES)
+        noisy = {disturbance.column: disturbance for disturbance in self._errors.disturbances}
+        for column, (centres, widths) in enumerate(zip(self._centres, self._widths, strict=True)):
+            kind, field, table = NO_NOISE, NO_FIELD, NO_TABLE
+            if disturbance := noisy.get(column):
+                kind = KINDS[disturbance.distribution]
+                field = self._field(disturbance, numbers[column], keys[column])
+                table = NO_TABLE if disturbance.table is None else disturbance.table
+            add_noise(
+                kind, self._labels, keys[column], field, table, centres, widths, disturbed[column]
+            )
+        return disturbed
+
+    def disturbed_once(self, draws: Draws) -> np.ndarray:
+        """Units [covariate, cell] in one iteration."""
+        numbers, keys = self._errors.lanes([draws])
+        return np.ascontiguousarray(self.disturbed(numbers[0], keys[0])[:, :, 0])
+
+    def _field(self, disturbance: Disturbance, numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        if disturbance.distribution == "Bands" and isinstance(disturbance.first, Companion):
+            return self._ready_made(disturbance.column, disturbance.first, numbers)
+        if disturbance.distance in self._fields:
+            return self._fields[disturbance.distance].field(keys)
+        return NO_FIELD
+
+    def _ready_made(self, column: int, raster: Companion, numbers: np.ndarray) -> np.ndarray:
+        def read(bands: np.ndarray) -> np.ndarray:
+            fields = raster.values_at(self._cells, (bands + 1).tolist())
+            return np.ascontiguousarray(np.nan_to_num(fields, copy=False).T)
+
+        bands = numbers % raster.band_count
+        if raster.band_count > MOST_BANDS_KEPT:
+            return read(bands)
+        if column not in self._bands:
+            self._bands[column] = read(np.arange(raster.band_count))
+        return self._bands[column].take(bands, axis=1, mode="clip")

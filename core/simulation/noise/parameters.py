@@ -1,0 +1,37 @@
+"""The noise that a sensitivity test adds to a model's parameters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...common.randomness import Purpose, generator
+from ...models.predictor import ParameterNoise
+from ...settings.run import RunSettings
+
+
+def parameter_noise(
+    settings: RunSettings, draw: int, multiple: float = 1.0, only: int | None = None
+) -> ParameterNoise:
+    """`only` confines the noise to one covariate, whose draws stay as they were."""
+    stream = generator(settings.seed, Purpose.PARAMETERS, draw)
+
+    def noise(count: int, columns: Sequence[int]) -> np.ndarray:
+        if settings.parameter_noise == "Normal":
+            values = stream.normal(
+                settings.parameter_noise_mean, settings.parameter_noise_sd, count
+            )
+        else:
+            values = stream.uniform(
+                settings.parameter_noise_min, settings.parameter_noise_max, count
+            )
+        return values * (multiple if only is None or only in columns else 0.0)
+
+    return noise
+
+
+def describe_parameter_noise(s: RunSettings) -> str:
+    return {
+        "None": "",
+        "Normal": f"Normal, mean {s.parameter_noise_mean:g}, SD {s.parameter_noise_sd:g}",
+        "Uniform": f"Uniform, from {s.parameter_noise_min:g} to {s.parameter_noise_max:g}",
+    }[s.parameter_noise]

@@ -1,0 +1,118 @@
+"""Moves the occurrences by their position error, and reads the covariates at the new places."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.randomness import Purpose, generator
+from ...data.rasters.stack import Stack
+from ...data.study import Points
+from ...data.tables.number_tables import read_number_table
+from ...settings.run import RunSettings
+
+ATTEMPTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Moved:
+    """The occurrences in one iteration. `stuck` of them found no cell with data and stayed put."""
+
+    cells: np.ndarray
+    values: np.ndarray
+    stuck: int
+
+
+class PositionErrors:
+    def __init__(self, settings: RunSettings, points: Points, progress: Progress) -> None:
+        self._settings = settings
+        self._points = points
+        self._has_radius = np.isfinite(points.radius)
+        self._table = np.empty((0, 0))
+        if settings.occurrence_noise == "File":
+            self._table = read_number_table(settings.occurrence_noise_file, progress)
+            require(
+                self._table.shape[1] <= 2,
+                f"OCCURRENCE_NOISE_FILE has {self._table.shape[1]} columns of numbers; "
+                "it needs one, or two named dx and dy.",
+            )
+
+    def __bool__(self) -> bool:
+        return self._settings.occurrence_noise != "None" or bool(self._has_radius.any())
+
+    @property
+    def _holds_distances(self) -> bool:
+        # Errors without signs, added to each axis, would push every record to the north-east.
+        return self._table.shape[1] == 1 and bool(self._table.min() >= 0)
+
+    def describe(self) -> str:
+        s = self._settings
+        file = f"the {len(self._table):,} errors in {Path(s.occurrence_noise_file).name}"
+        general = {
+            "None": "",
+            "Normal": f"Normal on each axis, mean {s.occurrence_noise_mean:g} m, "
+            f"SD {s.occurrence_noise_sd:g} m",
+            "Uniform": f"Uniform on each axis, from {s.occurrence_noise_min:g} m "
+            f"to {s.occurrence_noise_max:g} m",
+            "File": f"A distance drawn from {file}, in a random direction"
+            if self._holds_distances
+            else f"Drawn for each axis from {file}",
+        }[s.occurrence_noise]
+        if not self._has_radius.any():
+            return general
+        own = f"Evenly within its own radius for each of {self._has_radius.sum():,} records"
+        return f"{own}; for the rest: {general}" if general and not self._has_radius.all() else own
+
+    def shifts(self, draw: int, attempt: int = 0) -> np.ndarray:
+        """[east or north, point], in metres."""
+        s, count = self._settings, len(self._points)
+        stream = generator(s.seed, Purpose.POSITION, draw, attempt)
+        angles = stream.uniform(0, 2 * np.pi, count)
+        directions = np.array([np.cos(angles), np.sin(angles)])
+        within = directions * self._points.radius * np.sqrt(stream.random(count))
+        if s.occurrence_noise == "Normal":
+            general = stream.normal(s.occurrence_noise_mean, s.occurrence_noise_sd, (2, count))
+        elif s.occurrence_noise == "Uniform":
+            general = stream.uniform(s.occurrence_noise_min, s.occurrence_noise_max, (2, count))
+        elif s.occurrence_noise == "None":
+            general = np.zeros((2, count))
+        elif self._holds_distances:
+            general = directions * stream.choice(self._table[:, 0], count)
+        elif self._table.shape[1] == 1:
+            general = stream.choice(self._table[:, 0], (2, count))
+        else:
+            general = stream.choice(self._table, count).T
+        return np.where(self._has_radius, within, general)
+
+    def move(self, stack: Stack, draws: Sequence[int], progress: Progress) -> list[Moved]:
+        """Many iterations at once, so that each part of the rasters is read once for them all."""
+        points = self._points
+        cells = np.tile(points.cells, (len(draws), 1))
+        values = np.tile(points.values[:, None], (1, len(draws), 1))
+        pending = np.ones(cells.shape, bool)
+        for attempt in range(ATTEMPTS):
+            progress.check()
+            rows, which = np.nonzero(pending)
+            if not len(rows):
+                break
+            east, north = np.hstack(
+                [self.shifts(draws[row], attempt)[:, pending[row]] for row in np.unique(rows)]
+            )
+            tried = stack.grid.cells_at(
+                *stack.grid.moved(points.x[which], points.y[which], east, north)
+            )
+            found = points.values[:, which]
+            elsewhere = tried != points.cells[which]
+            found[:, elsewhere] = stack.values_at(tried[elsewhere])
+            landed = np.isfinite(found[0])
+            at = rows[landed], which[landed]
+            cells[at], values[:, at[0], at[1]], pending[at] = tried[landed], found[:, landed], False
+        return [
+            Moved(cells[row], np.ascontiguousarray(values[:, row]), int(pending[row].sum()))
+            for row in range(len(draws))
+        ]

@@ -1,0 +1,217 @@
+"""Reads the covariate noise settings into one checked `Disturbance` for each noisy covariate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...common.errors import InputError, require
+from ...common.progress import Progress
+from ...data.rasters.stack import Companion
+from ...data.study import Landscape
+from ...data.tables.number_tables import parse_number, read_number_table
+from ...settings.run import COVARIATE_NOISES, CovariateNoise, RunSettings
+from ...settings.sources import RasterSource
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat")
+# Noise is drawn in float32.
+LARGEST_NUMBER = 1e30
+VALUE_NAMES = {"Normal": ("mean", "SD"), "Uniform": ("minimum", "maximum")}
+
+
+@dataclass(frozen=True, eq=False)
+class Disturbance:
+    """`distribution` is Normal or Uniform with `first` and `second`, Table, or Bands (`first`)."""
+
+    column: int
+    name: str
+    distribution: str
+    description: str
+    first: float | Companion = 0.0
+    second: float | Companion = 0.0
+    table: np.ndarray | None = None
+    distance: float = 0.0
+
+    def centre_and_width(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Noise is centre + width * a standard draw. Both are NaN where a raster has no data."""
+        if self.distribution not in VALUE_NAMES:
+            return np.zeros(len(cells), np.float32), np.ones(len(cells), np.float32)
+        first, second = (
+            value.values_at(cells)[0]
+            if isinstance(value, Companion)
+            else np.full(len(cells), value, np.float32)
+            for value in (self.first, self.second)
+        )
+        width = second if self.distribution == "Normal" else second - first
+        if (width < 0).any():
+            at = np.nanargmin(width)
+            raise InputError(
+                f"COVARIATE_NOISE for '{self.name}' has a negative SD ({second[at]:g})."
+                if self.distribution == "Normal"
+                else f"COVARIATE_NOISE for '{self.name}' has a minimum ({first[at]:g}) "
+                f"above its maximum ({second[at]:g})."
+            )
+        return first + 0 * second, width + 0 * first
+
+    def close(self) -> None:
+        for value in (self.first, self.second):
+            if isinstance(value, Companion):
+                value.close()
+
+
+def check_noise_table(settings: RunSettings, names: tuple[str, ...]) -> None:
+    """Refuse what can be refused before the rasters are read."""
+    seen = set()
+    for row in settings.covariate_noise:
+        name = row.covariate.strip()
+        require(
+            name in names,
+            f"COVARIATE_NOISE names '{name}', but the covariates are: {', '.join(names)}.",
+        )
+        require(name not in seen, f"COVARIATE_NOISE has two rows for '{name}'.")
+        seen.add(name)
+        distribution = _distribution(row)
+        require(
+            distribution == "None" or name not in settings.categorical,
+            f"COVARIATE_NOISE names '{name}', but class codes take no numeric noise.",
+        )
+        _distance(row)
+        first, second = _number(row.first), _number(row.second)
+        if distribution in VALUE_NAMES and second is not None:
+            known = Disturbance(
+                0, name, distribution, "", second if first is None else first, second
+            )
+            known.centre_and_width(np.zeros(1, np.int64))
+
+
+def noise_files(settings: RunSettings) -> list[str]:
+    """Every path that the noise settings might read."""
+    cells = [
+        str(cell).strip() for row in settings.covariate_noise for cell in (row.first, row.second)
+    ]
+    return [
+        *cells,
+        *(source.path for source in settings.noise_rasters),
+        settings.occurrence_noise_file,
+    ]
+
+
+def read_disturbances(
+    settings: RunSettings, landscape: Landscape, progress: Progress
+) -> tuple[Disturbance, ...]:
+    """A row of the table replaces the quick percent form for its covariate."""
+    rows = {row.covariate.strip(): row for row in settings.covariate_noise}
+    percent = settings.covariate_noise_percent
+    disturbances = []
+    for column, covariate in enumerate(landscape.covariates):
+        if covariate.is_categorical:
+            continue
+        if covariate.name in rows:
+            if _distribution(rows[covariate.name]) != "None":
+                disturbances.append(
+                    _read_row(rows[covariate.name], column, settings, landscape, progress)
+                )
+                _check_cover(disturbances[-1], landscape, progress)
+        elif percent:
+            sd = covariate.sd * percent / 100
+            words = f"Normal, mean 0, SD {sd:.4g} ({percent:g}% of its SD)"
+            disturbances.append(Disturbance(column, covariate.name, "Normal", words, 0.0, sd))
+    return tuple(disturbances)
+
+
+def _read_row(
+    row: CovariateNoise,
+    column: int,
+    settings: RunSettings,
+    landscape: Landscape,
+    progress: Progress,
+) -> Disturbance:
+    name, distribution, distance = row.covariate.strip(), _distribution(row), _distance(row)
+    smooth = f", correlated over {distance:,.0f} m" if distance else ""
+
+    def raster(text: str, role: str) -> Companion:
+        for source in settings.noise_rasters:
+            if text in (source.name or Path(source.path).stem, source.path):
+                return landscape.stack.companion(source)
+        try:
+            return landscape.stack.companion(RasterSource(text))
+        except InputError as error:
+            raise InputError(
+                f"COVARIATE_NOISE gives '{text}' as the {role} for '{name}', which is not a "
+                f"number, a layer in NOISE_RASTERS or a raster that can be used. {error}"
+            ) from error
+
+    if distribution == "File":
+        path = str(row.first).strip()
+        require(path, f"COVARIATE_NOISE for '{name}' is File, but its third column is empty.")
+        if path.lower().endswith(TABLE_SUFFIXES):
+            table = read_number_table(path, progress)
+            require(
+                table.shape[1] == 1,
+                f"The noise table {path} has {table.shape[1]} columns of numbers; it needs one.",
+            )
+            words = f"Drawn from the {len(table):,} values in {Path(path).name}{smooth}"
+            values = np.sort(table[:, 0]).astype(np.float32)
+            return Disturbance(column, name, "Table", words, table=values, distance=distance)
+        require(
+            not distance,
+            f"COVARIATE_NOISE for '{name}' has ready-made fields, so it takes no distance.",
+        )
+        bands = raster(path, "file")
+        words = f"The {bands.band_count} bands of {Path(path).name} in turn"
+        return Disturbance(column, name, "Bands", words, bands)
+
+    parts: list[float | Companion] = []
+    described = [distribution]
+    for role, cell in zip(VALUE_NAMES[distribution], (row.first, row.second), strict=True):
+        text = str(cell).strip() or ("0" if role == "mean" else "")
+        require(text, f"COVARIATE_NOISE for '{name}' has no {role}.")
+        number = _number(cell if str(cell).strip() else text)
+        parts.append(raster(text, role) if number is None else number)
+        described.append(
+            f"{role} " + (f"from {Path(text).name}" if number is None else f"{number:g}")
+        )
+    first, second = parts
+    return Disturbance(
+        column, name, distribution, ", ".join(described) + smooth, first, second, None, distance
+    )
+
+
+def _check_cover(disturbance: Disturbance, landscape: Landscape, progress: Progress) -> None:
+    cells = landscape.sample.cells
+    if disturbance.distribution == "Bands" and isinstance(disturbance.first, Companion):
+        missing = np.isnan(disturbance.first.values_at(cells)[0])
+    else:
+        missing = np.isnan(disturbance.centre_and_width(cells)[1])
+    about = f"The noise raster for '{disturbance.name}' has no data in"
+    require(not missing.all(), f"{about} the study area.")
+    if missing.any():
+        progress.warn(f"{about} {missing.mean():.1%} of the study area; those cells get no noise.")
+
+
+def _distribution(row: CovariateNoise) -> str:
+    distribution = row.distribution.strip().capitalize()
+    require(
+        distribution in COVARIATE_NOISES,
+        f"COVARIATE_NOISE gives '{row.distribution}' as the distribution for '{row.covariate}', "
+        f"but it must be one of: {', '.join(COVARIATE_NOISES)}.",
+    )
+    return distribution
+
+
+def _distance(row: CovariateNoise) -> float:
+    given = row.correlation_distance
+    distance = _number(given) if str(given).strip() else 0.0
+    if distance is None or distance < 0:
+        raise InputError(
+            f"COVARIATE_NOISE gives '{given}' as the correlation distance for '{row.covariate}', "
+            "but it must be 0 or more metres."
+        )
+    return distance
+
+
+def _number(cell: float | str) -> float | None:
+    number = parse_number(cell) if isinstance(cell, str) else float(cell)
+    return number if number is not None and abs(number) <= LARGEST_NUMBER else None

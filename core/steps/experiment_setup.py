@@ -1,0 +1,233 @@
+"""From settings to an `Experiment`: the steps that the modelling jobs share."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from ..common.errors import require
+from ..common.progress import Progress
+from ..common.workers import Workers
+from ..data.collinearity.correlation import correlation_matrix
+from ..data.geometry.grid import Grid
+from ..data.landscape import covariate_names, survey_landscape
+from ..data.loading import load_study
+from ..data.study import Landscape, Points, Study
+from ..evaluation.scoring import has_presences
+from ..models.model import Model
+from ..models.model_file import load_model
+from ..models.registry import (
+    check_installed,
+    check_options,
+    check_response,
+    has_parameters,
+    method_named,
+)
+from ..models.saved import SavedModel
+from ..running.runner import Session, versions
+from ..settings.fitting import FitOptions
+from ..settings.run import RunSettings
+from ..simulation.experiment import Experiment
+from ..simulation.maps.novelty import check_ranges
+from ..simulation.noise.parameters import describe_parameter_noise
+from ..simulation.noise.table import check_noise_table
+from ..simulation.results import Inputs
+from .habitat_maps import check_threshold
+from .layer_matching import match_layers
+from .unused_settings import changed, warn_of_unused
+
+# With the middle half of the points in this share of its range, a curve is too coarse.
+CROWDED_RANGE = 0.02
+# More than the two tails that a domain may leave out.
+NOTABLE_SHARE = 0.05
+
+
+def set_up(given: RunSettings, job: Session, progress: Progress) -> tuple[Experiment, Study]:
+    settings, saved = resolve(given, progress)
+    landscape = read_landscape(settings, saved, job, progress.part(0, 0.8))
+    study = load_study(settings, landscape, job.workers, progress.part(0.8, 1))
+    experiment = start_experiment(settings, study, saved, progress)
+    job.resources.callback(experiment.errors.close)
+    return experiment, study
+
+
+def resolve(given: RunSettings, progress: Progress) -> tuple[RunSettings, SavedModel | None]:
+    """The settings as a saved model completes them, checked as far as can be without reading."""
+    require(given.occurrences, "OCCURRENCES is empty; give the points where the species was seen.")
+    settings, saved = given, load_model(given.model) if given.model else None
+    if saved is not None:
+        inherited = {
+            option.name: getattr(saved.options, option.name)
+            for option in fields(FitOptions)
+            if not (given.fit_model and changed(given, option.name))
+        }
+        settings = replace(given, **inherited)
+    if not settings.fit_model:
+        # The model may have been fitted to these very points, so none of them is held out.
+        settings = replace(settings, validation="None")
+        progress.note("The model is not refitted, so the records are not resampled.")
+    else:
+        check_installed(settings)
+    warn_of_unused(given, settings, progress)
+    require(
+        settings.parameter_noise == "None" or has_parameters(settings),
+        f"{settings.method} has no parameters that noise could be added to; "
+        "choose HEMI, Maxent or a regression.",
+    )
+    names = saved.domain.names if saved else covariate_names(settings.covariates)
+    check_options(settings, len(names))
+    check_noise_table(settings, names)
+    return settings, saved
+
+
+def read_landscape(
+    settings: RunSettings,
+    saved: SavedModel | None,
+    job: Session,
+    progress: Progress,
+    grid: Grid | None = None,
+) -> Landscape:
+    landscape = open_landscape(settings, saved, job.workers, progress, grid)
+    job.resources.enter_context(landscape.stack)
+    return landscape
+
+
+def open_landscape(
+    settings: RunSettings,
+    saved: SavedModel | None,
+    workers: Workers,
+    progress: Progress,
+    grid: Grid | None = None,
+    overview_size: int = 128,
+) -> Landscape:
+    """With a saved model, the covariates are its own, matched by name and checked for units."""
+    progress.say("Reading the covariates.")
+    if saved is None:
+        return survey_landscape(settings, workers, progress, overview_size)
+    domain = saved.domain
+    layers = match_layers(
+        domain.names, covariate_names(settings.covariates), settings.covariate_mapping
+    )
+    rename = {layer: name for name, layer in layers.items() if layer != name}
+    for layer, name in rename.items():
+        progress.note(f"The layer '{layer}' stands for the model's '{name}'.")
+    classes = tuple(name for c, name in enumerate(domain.names) if domain.is_categorical(c))
+    settings = replace(settings, categorical=classes)
+    landscape = survey_landscape(
+        settings, workers, progress, overview_size, domain.names, rename, grid
+    )
+    # A closed stack opens again when read, so closing it here costs nothing and leaks nothing.
+    with landscape.stack:
+        check_ranges(saved, landscape, settings.ignore_range_check, progress)
+    return landscape
+
+
+def saved_model(
+    experiment: Experiment,
+    study: Study,
+    models: tuple[Model, ...],
+    thresholds: dict[str, np.ndarray],
+) -> SavedModel:
+    rule, value = experiment.settings.threshold_rule, experiment.settings.threshold_value
+    if experiment.kept is not None:
+        # What is novel to a model depends on the points that it was fitted to, not on these.
+        kept = replace(experiment.kept, threshold_rule=rule, threshold_value=value)
+        return replace(kept, model=experiment.plain_fit(), iterations=models, thresholds=thresholds)
+    own = slice(experiment.split_count)
+    return SavedModel(
+        experiment.plain_fit(),
+        models,
+        thresholds,
+        FitOptions(**{f.name: getattr(experiment.settings, f.name) for f in fields(FitOptions)}),
+        study.species,
+        study.response_type,
+        study.class_labels,
+        experiment.values[:, own],
+        experiment.response[own],
+        experiment.weights[own],
+        np.array([(each.minimum, each.maximum) for each in study.landscape.covariates]),
+        rule,
+        value,
+    )
+
+
+def start_experiment(
+    settings: RunSettings, study: Study, saved: SavedModel | None, progress: Progress
+) -> Experiment:
+    check_response(settings, study.response_type)
+    check_threshold(settings, settings.scale, study.response_type)
+    if saved is not None and not settings.fit_model:
+        kinds = saved.response_type, study.response_type
+        require(
+            kinds[0] == kinds[1] or all(map(has_presences, kinds)),
+            f"The model was fitted to {kinds[0].lower()}, but these are {kinds[1].lower()}.",
+        )
+    experiment = Experiment(settings, study, saved, progress)
+    splitter = experiment.splitter
+    if splitter.block_size:
+        progress.note(f"The spatial blocks are {splitter.block_size:,.0f} m wide.")
+    if splitter.iterations < settings.iterations:
+        progress.note(f"Leave-p-out has {splitter.iterations:,} combinations; each is run once.")
+    _note_rare_classes(experiment, progress)
+    _warn_of_poor_ranges(experiment, progress)
+    return experiment
+
+
+def available_points(study: Study) -> Points:
+    return study.background if len(study.background) else study.landscape.sample
+
+
+def describe(job: str, experiment: Experiment, study: Study, progress: Progress) -> Inputs:
+    settings, available = experiment.settings, available_points(study)
+    noise = {d.name: d.description for d in experiment.errors.disturbances}
+    correlations = correlation_matrix(available.values, available.weights)
+    # Class codes have no order, so a correlation with them means nothing.
+    is_class = np.array(study.landscape.stack.categorical)
+    correlations[is_class], correlations[:, is_class] = np.nan, np.nan
+    return Inputs(
+        job,
+        settings,
+        study,
+        method_named(settings.method).description(settings),
+        {name: noise.get(name, "") for name in experiment.domain.names},
+        experiment.positions.describe(),
+        describe_parameter_noise(settings),
+        correlations,
+        versions(),
+        progress.notes,
+    )
+
+
+def _warn_of_poor_ranges(experiment: Experiment, progress: Progress) -> None:
+    has_curves = experiment.settings.fit_model and has_parameters(experiment.settings)
+    for column, name in enumerate(experiment.domain.names):
+        if experiment.domain.is_categorical(column):
+            continue
+        units = experiment.units[column, : experiment.split_count]
+        low, high = np.quantile(units, [0.25, 0.75])
+        beyond = np.mean((units < -1e-6) | (units > 1 + 1e-6))
+        if experiment.start and beyond >= NOTABLE_SHARE:
+            progress.warn(f"{beyond:.0%} of the points lie beyond the range of '{name}' in MODEL.")
+        elif has_curves and 0 < high - low < CROWDED_RANGE:
+            progress.warn(
+                f"Half the values of '{name}' lie within {high - low:.2%} of its range, too "
+                "close for a curve to follow. Its logarithm would probably give a better map."
+            )
+
+
+def _note_rare_classes(experiment: Experiment, progress: Progress) -> None:
+    for column, name in enumerate(experiment.domain.names):
+        codes = experiment.domain.classes[column]
+        if codes is None:
+            continue
+        counts = np.bincount(experiment.units[column].astype(int), minlength=len(codes) + 1)
+        rare = int((counts[:-1] < 5).sum()) if experiment.settings.validation != "None" else 0
+        findings = {
+            f"{rare} of the {len(codes)} classes are so rare that a resample may miss them": rare,
+            f"{counts[-1]:,} points are in classes that the model lacks": counts[-1],
+        }
+        if found := ", and ".join(words for words, count in findings.items() if count):
+            progress.note(
+                f"In '{name}', {found}. A class that a fit has not seen gets the average effect."
+            )

@@ -1,0 +1,195 @@
+"""One species' Monte Carlo run, in two halves around the map pass."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .. import report
+from ..common.progress import Progress
+from ..common.tables import Table
+from ..common.workers import Workers, stoppable
+from ..data.study import Study
+from ..evaluation.scoring import SCORE_NAMES
+from ..models.model_file import save_model
+from ..models.registry import method_named
+from ..running.deliverables import JobResult
+from ..running.runner import Deliverables
+from ..settings.data import CLASSES
+from ..simulation.analyses.jackknife import jackknife
+from ..simulation.analyses.responses import ResponseViews, permutation_importance
+from ..simulation.analyses.sensitivity import sensitivity
+from ..simulation.experiment import Experiment
+from ..simulation.iterations import finite_mean, run_iterations
+from ..simulation.maps.map_pass import Mapped, Sheet
+from ..simulation.maps.raw_totals import divided, raw_totals
+from ..simulation.maps.summaries import Summaries, habitat_area
+from ..simulation.maps.thumbnails import iteration_maps
+from ..simulation.predictions import Predictions
+from ..simulation.results import Jackknife, RunResult
+from .experiment_setup import available_points, describe, saved_model
+from .habitat_maps import legends_of, summary_paths, thresholds_of
+from .tables import run_tables
+
+# The jackknife in an ordinary run's report stays a small part of the run.
+QUICK_JACKKNIFE_ITERATIONS = 5
+QUICK_JACKKNIFE_COVARIATES = 25
+QUICK_JACKKNIFE_ALL_SUBSETS = 6
+
+
+class Run:
+    """Making one fits the iterations. Then paint its `sheet`, and pass the result to `deliver`."""
+
+    def __init__(
+        self,
+        algorithm: str,
+        experiment: Experiment,
+        study: Study,
+        deliverables: Deliverables,
+        workers: Workers,
+        progress: Progress,
+    ) -> None:
+        self._algorithm = algorithm
+        self._experiment = experiment
+        self._study = study
+        self._deliverables = deliverables
+        settings = experiment.settings
+
+        progress.say(f"Fitting {settings.method} to {len(study.occurrences):,} records.")
+        # In this thread, so that the model stays with the experiment.
+        stoppable(progress.feedback.is_cancelled, lambda e, _: e.plain_fit(), experiment, None)
+        progress.reach(0.02)
+        self._iterations = run_iterations(experiment, workers, progress.part(0.02, 0.8))
+        self._note_iterations(progress)
+        self.saved = saved_model(
+            experiment, study, self._iterations.models, self._iterations.thresholds
+        )
+        rest = progress.part(0.8, 1)
+        self._jackknife = self._quick_jackknife(workers, rest)
+        self._sensitivity = (
+            sensitivity(experiment, workers, rest) if algorithm == "sensitivity" else None
+        )
+        if self.saved.model.scale.name == "Raw":
+            self._make_raw_exact(workers, progress.part(1, 1))
+
+        self.predictions = self._predictions()
+        self._thresholds = thresholds_of(self.saved, settings)
+        paths = summary_paths(deliverables.paths, self._thresholds is not None, progress)
+        painter = Summaries(
+            self.predictions, self._thresholds, tuple(paths), study.response_type == CLASSES
+        )
+        self.sheet = Sheet(painter, paths, legends=legends_of(self.saved))
+
+    def deliver(self, mapped: Mapped, progress: Progress) -> JobResult:
+        deliverables = self._deliverables
+        result = self._result(mapped, progress)
+        progress.reach(0.2)
+        deliverables.write_tables(
+            {**run_tables(result), "pooled_predictions": self._iterations.pooled_predictions}
+        )
+        if "OUTPUT_MODEL" in deliverables.paths:
+            save_model(self.saved, deliverables.paths["OUTPUT_MODEL"])
+        if result.sensitivity and "TABLE" in deliverables.paths:
+            result.sensitivity.ranking.write(deliverables.paths["TABLE"])
+        progress.reach(0.4)
+        if destination := deliverables.report():
+            progress.say("Writing the report.")
+            report.write_run_report(result, destination)
+
+        name = result.precision.score_name
+        score = finite_mean(result.scores.numbers(name))
+        label = result.score_names[0].replace("_", " ").replace("auc", "AUC")
+        kind = "Held-out" if result.is_held_out else "Training"
+        progress.say(f"{kind} {label}: {score:.3f}.")
+        numbers = {
+            "AUC": score if name.startswith("auc") else None,
+            "AIC": finite_mean(result.scores.numbers("aic")),
+            "OCCURRENCES_USED": self._study.ledger.used,
+            "ITERATIONS_RUN": len(result.scores),
+            "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
+        }
+        return deliverables.finish(numbers, result, self.sheet.legends)
+
+    def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
+        experiment, study, iterations = self._experiment, self._study, self._iterations
+        scores, habitat, previews = iterations.scores, None, mapped.previews
+        if self._thresholds is not None:
+            habitat = habitat_area(
+                experiment.settings.threshold_rule, self._thresholds, mapped.totals
+            )
+            by_iteration = {"threshold": self._thresholds, "habitat_km2": mapped.totals["habitat"]}
+            scores = Table(scores.columns | by_iteration)
+        importance = permutation_importance(experiment, progress)
+        views = ResponseViews(
+            experiment, self.saved.model, available_points(study), self.predictions
+        )
+        ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
+        return RunResult(
+            inputs=describe(self._algorithm, experiment, study, progress),
+            model=self.saved.model,
+            iterations=self.saved.iterations,
+            scores=scores,
+            score_names=SCORE_NAMES[study.response_type],
+            is_held_out=iterations.is_held_out,
+            roc=iterations.roc,
+            pooled=iterations.pooled,
+            members=iterations.members,
+            importance=importance,
+            responses=views.responses(),
+            plane=None if study.response_type == CLASSES else views.plane(importance),
+            maps=previews,
+            iteration_maps=iteration_maps(study.landscape, self.predictions, *ends),
+            habitat=habitat,
+            precision=iterations.precision,
+            jackknife=self._jackknife,
+            sensitivity=self._sensitivity,
+        )
+
+    def _predictions(self) -> Predictions:
+        return Predictions(self.saved.iterations, self._experiment.errors, self._iterations.draws)
+
+    def _make_raw_exact(self, workers: Workers, progress: Progress) -> None:
+        saved, each = self.saved, [Predictions([self.saved.model]), self._predictions()]
+        plain, totals = raw_totals(self._experiment.stack, each, workers, progress)
+        self.saved = replace(
+            saved,
+            model=divided(saved.model, plain[0]),
+            iterations=tuple(map(divided, saved.iterations, totals)),
+            # A hair lower, so that rounding cannot drop the record that set the threshold.
+            thresholds={rule: t / totals * (1 - 1e-5) for rule, t in saved.thresholds.items()},
+        )
+
+    def _quick_jackknife(self, workers: Workers, progress: Progress) -> Jackknife | None:
+        experiment, settings = self._experiment, self._experiment.settings
+        count = len(experiment.domain)
+        is_cheap = (
+            method_named(settings.method).is_quick and 1 < count <= QUICK_JACKKNIFE_COVARIATES
+        )
+        is_shown = self._algorithm == "montecarlo" and "REPORT" in self._deliverables.paths
+        if not (is_cheap and is_shown and settings.fit_model):
+            return None
+        iterations = min(len(self.saved.iterations), QUICK_JACKKNIFE_ITERATIONS)
+        return jackknife(
+            experiment, iterations, count <= QUICK_JACKKNIFE_ALL_SUBSETS, workers, progress
+        )
+
+    def _note_iterations(self, progress: Progress) -> None:
+        iterations, tolerance = self._iterations, self._experiment.settings.tolerance
+        count, precision = len(iterations.models), iterations.precision
+        if "points_not_moved" in iterations.scores.columns:
+            stuck = iterations.scores.numbers("points_not_moved").mean()
+            if stuck:
+                progress.note(
+                    f"On average {stuck:.3g} records found no cell with data and stayed put."
+                )
+        if count > 1:
+            progress.say(
+                f"Monte Carlo error after {count:,} iterations: {precision.score_error:.2g} in the "
+                f"main score and {precision.map_error:.2g} in the mean map."
+            )
+        is_unsettled = precision.map_error > tolerance or precision.score_error > tolerance
+        if precision.stopped_early:
+            progress.note(
+                f"Stopped after {count:,} iterations, within the tolerance of {tolerance:g}."
+            )
+        elif tolerance and is_unsettled and not self._experiment.splitter.is_exhaustive:
+            progress.warn(f"The tolerance of {tolerance:g} was not reached; raise ITERATIONS.")
