@@ -1,4 +1,4 @@
-"""One pass over the rasters: their ranges, their losses, and a sample of the study area."""
+"""The study area and its covariates, checked and ready to be modelled."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from rasterio.windows import Window
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress
@@ -14,60 +13,55 @@ from ..common.wording import counted, listed
 from ..common.workers import Workers
 from ..settings.data import MAX_CLASSES, DataSettings
 from .geometry.grid import Grid
-from .rasters.cell_samples import Draw, Reservoir, cell_keys, cell_points
+from .points import Points, cell_points
+from .rasters.cell_samples import Draw
 from .rasters.covariates import covariate_names
-from .rasters.no_data import Extremes, marker_range
-from .rasters.stack import Stack, Tile
+from .rasters.no_data import marker_range
+from .rasters.stack import Stack
+from .rasters.survey import Survey, Totals, read_survey
 from .rasters.target_grid import open_stack
-from .study import CovariateSummary, Landscape
 
-__all__ = ["covariate_names", "survey_landscape", "survey_windows"]
+__all__ = ["CovariateSummary", "Landscape", "covariate_names", "survey_landscape"]
 
-SURVEY_TILE_SIZE = 512
-MANY_COVARIATES = 64
 LARGEST_CLASS_CODE = 2**24 - 1
 WORRYING_LOSS = 0.1
 FEW_CODES = 20
 
 
-@dataclass
-class Totals:
-    """Over some cells, by covariate. `squares` are summed about `mean`.
+@dataclass(frozen=True)
+class CovariateSummary:
+    """One covariate over the study area. `cells_lost` have data in some other covariate.
 
-    `with_data` counts cells with data in each covariate, and last in any of them.
+    `classes` holds every code that a categorical covariate has there.
     """
 
-    count: int
-    area: float
-    minimum: np.ndarray
-    maximum: np.ndarray
-    mean: np.ndarray
-    squares: np.ndarray
-    with_data: np.ndarray
-    classes: dict[int, np.ndarray]
-    extremes: list[Extremes]
-
-    def merge(self, other: Totals) -> None:
-        share = other.count / max(self.count + other.count, 1)
-        gap = other.mean - self.mean
-        self.squares += other.squares + gap**2 * self.count * share
-        self.mean += gap * share
-        self.count += other.count
-        self.area += other.area
-        self.minimum = np.minimum(self.minimum, other.minimum)
-        self.maximum = np.maximum(self.maximum, other.maximum)
-        self.with_data += other.with_data
-        for position, codes in other.classes.items():
-            self.classes[position] = np.union1d(self.classes[position], codes)[: MAX_CLASSES + 1]
-        for mine, theirs in zip(self.extremes, other.extremes, strict=True):
-            mine.merge(theirs)
+    name: str
+    source: str
+    is_categorical: bool
+    minimum: float
+    maximum: float
+    mean: float
+    sd: float
+    cells_lost: int
+    alignment: str
+    classes: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
-class Survey:
+class Landscape:
+    """What one pass over the rasters finds.
+
+    `sample` is a random sample of the study area (all of it, when small), in cell order and
+    weighted by true cell area. `overview` holds the valid ones among the cells whose row and
+    column are both multiples of `overview_step`.
+    """
+
     stack: Stack
-    seed: int
-    sample_size: int
+    covariates: tuple[CovariateSummary, ...]
+    cell_count: int
+    area_km2: float
+    sample: Points
+    overview: Points
     overview_step: int
 
 
@@ -91,7 +85,7 @@ def survey_landscape(
     while True:
         with stack:
             survey = Survey(stack, settings.seed, settings.background_size, step)
-            totals, sample, overview = _read_all(survey, workers, progress)
+            totals, sample, overview = read_survey(survey, workers, progress)
         repaired = _without_markers(stack, totals, progress)
         if repaired is stack:
             _require_cells(stack, totals)
@@ -114,67 +108,6 @@ def survey_landscape(
         cell_points(stack.grid, overview.cells, overview.values),
         step,
     )
-
-
-def survey_windows(stack: Stack) -> list[Window]:
-    many = len(stack.covariates) > MANY_COVARIATES
-    return stack.windows(SURVEY_TILE_SIZE // 2 if many else SURVEY_TILE_SIZE)
-
-
-def _read_all(survey: Survey, workers: Workers, progress: Progress) -> tuple[Totals, Draw, Draw]:
-    grid = survey.stack.grid
-    sample, overview = Reservoir(survey.sample_size), Reservoir(grid.width * grid.height)
-    windows = survey_windows(survey.stack)
-    merged: list[Totals] = []
-    for totals, drawn, seen in workers.map(
-        _survey_tile, survey, windows, progress, "Reading the covariates"
-    ):
-        sample.add(drawn)
-        overview.add(seen)
-        if merged:
-            merged[0].merge(totals)
-        else:
-            merged.append(totals)
-    return merged[0], sample.in_cell_order(), overview.in_cell_order()
-
-
-def _survey_tile(survey: Survey, window: Window) -> tuple[Totals, Draw, Draw]:
-    stack = survey.stack
-    extremes = [Extremes() for _ in stack.covariates]
-    tile, with_data = stack.read_and_count(window, extremes)
-    mean, squares = np.zeros((2, len(extremes)))
-    if len(tile.cells):
-        for position, values in enumerate(tile.values):
-            deviations = values.astype(float)
-            mean[position] = deviations.mean()
-            deviations -= mean[position]
-            squares[position] = np.einsum("i,i", deviations, deviations)
-    totals = Totals(
-        len(tile.cells),
-        float(stack.grid.cell_areas(tile.cells).sum()),
-        tile.values.min(axis=1, initial=np.inf),
-        tile.values.max(axis=1, initial=-np.inf),
-        mean,
-        squares,
-        with_data,
-        {int(i): _distinct(tile.values[i]) for i in np.flatnonzero(stack.categorical)},
-        extremes,
-    )
-    draw = Draw(cell_keys(tile.cells, survey.seed), tile.cells, tile.values)
-    return totals, draw.lowest(survey.sample_size), draw.take(_overview_places(survey, tile))
-
-
-def _distinct(codes: np.ndarray) -> np.ndarray:
-    """Classes come in patches, so only the places where they change are sorted."""
-    return np.union1d(codes[:1], codes[1:][codes[1:] != codes[:-1]])[: MAX_CLASSES + 1]
-
-
-def _overview_places(survey: Survey, tile: Tile) -> np.ndarray:
-    step, window = survey.overview_step, tile.window
-    top, left = -window.row_off % step, -window.col_off % step
-    rows, columns = np.nonzero(tile.valid[top::step, left::step])
-    rows, columns = rows * step + top + window.row_off, columns * step + left + window.col_off
-    return np.searchsorted(tile.cells, rows * survey.stack.grid.width + columns)
 
 
 def _without_markers(stack: Stack, totals: Totals, progress: Progress) -> Stack:

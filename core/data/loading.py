@@ -11,12 +11,13 @@ from ..common.workers import Workers
 from ..settings.data import PRESENCE_ONLY, DataSettings
 from ..settings.sources import PointSource
 from .background.selection import plan_background
+from .landscape import Landscape
 from .occurrences.cleaning import PlacedTable, place_table
 from .occurrences.ledger import IN_TRAINING_CELL, OTHER_SPECIES, Tally
 from .occurrences.records import Records, read_records
 from .occurrences.species import Species, choose_species, find_species, note_variants, split_species
-from .rasters.cell_samples import some_points
-from .study import Landscape, Points, Study
+from .points import Points, some_points
+from .study import Study
 
 
 def load_study(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..data.study import Landscape, Points
+from ..data.landscape import Landscape
+from ..data.points import Points
 from ..models.model import Model
 from ..models.saved import SavedModel
 

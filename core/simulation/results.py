@@ -9,7 +9,8 @@ import numpy as np
 from ..common.progress import Note
 from ..common.tables import Table
 from ..data.geometry.grid import Grid
-from ..data.study import Landscape, Study
+from ..data.landscape import Landscape
+from ..data.study import Study
 from ..models.model import Model
 from ..models.saved import SavedModel
 from ..settings.run import RunSettings

@@ -15,17 +15,11 @@ from ...common.errors import require
 from ...common.progress import Progress
 from ...common.wording import counted
 from ...common.workers import Workers
-from ..landscape import survey_windows
-from ..rasters.cell_samples import (
-    Draw,
-    Reservoir,
-    cell_keys,
-    cell_points,
-    joined_points,
-    some_points,
-)
+from ..landscape import Landscape
+from ..points import Points, cell_points, joined_points, some_points
+from ..rasters.cell_samples import Draw, Reservoir, cell_keys
 from ..rasters.stack import Companion, Stack
-from ..study import Landscape, Points
+from ..rasters.survey import survey_windows
 
 NO_EFFORT = "BIAS has no positive value in the background area; check its extent and its CRS."
 WORRYING_SHARE = 0.25

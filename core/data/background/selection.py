@@ -11,12 +11,13 @@ from ...common.progress import Progress
 from ...common.workers import Workers
 from ...settings.data import DataSettings
 from ...settings.sources import PointSource
+from ..landscape import Landscape
 from ..occurrences.ledger import INVALID, Tally
 from ..occurrences.placing import place_records
 from ..occurrences.records import read_records
-from ..rasters.cell_samples import cell_keys, cell_points, some_points
+from ..points import Points, cell_points, some_points
+from ..rasters.cell_samples import cell_keys
 from ..rasters.stack import Companion
-from ..study import Landscape, Points
 from .effort import sample_by_effort, weighted_by_effort
 from .vicinity import Vicinity
 

@@ -10,9 +10,9 @@ from ...common.workers import Workers
 from ..geometry.coordinates import chord, positions
 from ..geometry.grid import Grid
 from ..occurrences.placing import sample_cells
-from ..rasters.cell_samples import Draw, Reservoir, cell_points
+from ..points import Points, cell_points
+from ..rasters.cell_samples import Draw, Reservoir
 from ..rasters.stack import Stack
-from ..study import Points
 
 SMALLEST_BLOCK = 4
 FEWEST_BLOCKS = 4096

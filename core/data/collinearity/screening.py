@@ -9,7 +9,7 @@ import numpy as np
 
 from ...common.progress import Note
 from ...common.tables import Table
-from ..study import CovariateSummary
+from ..landscape import CovariateSummary
 from .correlation import correlation_table, variance_inflation
 
 

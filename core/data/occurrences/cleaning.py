@@ -12,8 +12,8 @@ from ...common.progress import Progress
 from ...common.wording import counted
 from ...common.workers import Workers
 from ...settings.data import COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..points import Points
 from ..rasters.stack import Stack
-from ..study import Points
 from .ledger import ABSENT, DUPLICATE, INVALID, ON_NO_DATA, OUTSIDE, Tally
 from .placing import Placed, place_records
 from .records import Records

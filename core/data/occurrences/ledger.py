@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...common.tables import Table
-from ..study import Ledger
 from .placing import Placed
 from .records import Records
 
@@ -23,6 +24,21 @@ REASONS = (
     IN_TRAINING_CELL,
 )
 ALWAYS_LISTED = (INVALID, OUTSIDE, ON_NO_DATA, DUPLICATE)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Where every record went: `read` is `used` plus all of `dropped`.
+
+    `dropped` counts by reason. `dropped_records` has the columns record, x, y and reason, with
+    x and y in `crs`.
+    """
+
+    read: int
+    used: int
+    dropped: dict[str, int]
+    dropped_records: Table
+    crs: str
 
 
 class Tally:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ...common.randomness import Purpose, generator
-from ..geometry.grid import Grid
-from ..study import Points
 
 
 def cell_keys(cells: np.ndarray, seed: int) -> np.ndarray:
@@ -59,38 +57,3 @@ class Reservoir:
     def _lowest(self) -> Draw:
         parts = ([getattr(draw, part.name) for draw in self._draws] for part in fields(Draw))
         return Draw(*(np.concatenate(part, axis=-1) for part in parts)).lowest(self._size)
-
-
-def cell_points(
-    grid: Grid, cells: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
-) -> Points:
-    """Background points at the cells' centres, weighted by area unless `weights` is given."""
-    weights = grid.cell_areas(cells) if weights is None else weights
-    return Points(
-        *grid.centres(cells),
-        cells,
-        np.ascontiguousarray(values),
-        weights / weights.mean() if len(cells) else weights,
-        np.zeros(len(cells)),
-        np.full(len(cells), np.nan),
-    )
-
-
-def some_points(points: Points, chosen: np.ndarray) -> Points:
-    """By places or by flags. The weights come back to a mean of 1."""
-    parts = {part.name: getattr(points, part.name)[..., chosen] for part in fields(Points)}
-    parts["values"] = np.ascontiguousarray(parts["values"])
-    if len(parts["weights"]):
-        parts["weights"] = parts["weights"] / parts["weights"].mean()
-    return Points(**parts)
-
-
-def joined_points(groups: list[Points], shares: list[float]) -> Points:
-    """In cell order, each group with its share of the weight."""
-    groups = [
-        replace(group, weights=group.weights * share / group.weights.sum())
-        for group, share in zip(groups, shares, strict=True)
-    ]
-    parts = ([getattr(group, part.name) for group in groups] for part in fields(Points))
-    joined = Points(*(np.concatenate(part, axis=-1) for part in parts))
-    return some_points(joined, np.argsort(joined.cells))

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...common.progress import Progress
 from ...common.tables import Table, write_rows
-from ..study import Ledger
+from ..occurrences.ledger import Ledger
 
 ROWS_AT_A_TIME = 1000
 

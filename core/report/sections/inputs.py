@@ -9,8 +9,9 @@ from typing import Any
 from ...common.progress import Note
 from ...common.tables import Table
 from ...common.wording import counted, listed
+from ...data.landscape import Landscape
 from ...data.occurrences import ledger as reasons
-from ...data.study import Landscape, Ledger
+from ...data.occurrences.ledger import Ledger
 from ...models.registry import options_read
 from ...settings.run import CovariateNoise, RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource

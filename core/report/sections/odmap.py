@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...common.wording import counted
-from ...data.study import Landscape
+from ...data.landscape import Landscape
 from ...evaluation.scoring import has_presences
 from ...settings.data import PRESENCE_ONLY
 from ...simulation.results import Inputs, ProjectionResult, RunResult

@@ -7,7 +7,7 @@ import numpy as np
 from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
-from ...data.study import Points
+from ...data.points import Points
 from ...evaluation.scoring import main_score
 from ...models.domain import Domain
 from ...models.model import Model

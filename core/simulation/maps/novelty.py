@@ -8,7 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...common.progress import Progress
-from ...data.study import Landscape
+from ...data.landscape import Landscape
 from ...models.domain import Domain
 from ...models.saved import SavedModel
 

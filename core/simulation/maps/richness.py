@@ -14,8 +14,8 @@ from ...common.progress import Note
 from ...common.tables import Table
 from ...common.workers import checkpoint
 from ...data.geometry.grid import Grid
+from ...data.landscape import Landscape
 from ...data.rasters.stack import Tile
-from ...data.study import Landscape
 from ...models.model_file import load_model
 from ...settings.run import RunSettings
 from ..draws import Draws

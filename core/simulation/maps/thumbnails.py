@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...data.study import Landscape
+from ...data.landscape import Landscape
 from ..predictions import Predictions
 from ..results import IterationMaps
 

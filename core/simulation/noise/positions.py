@@ -11,8 +11,8 @@ import numpy as np
 from ...common.errors import require
 from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
+from ...data.points import Points
 from ...data.rasters.stack import Stack
-from ...data.study import Points
 from ...data.tables.number_tables import read_number_table
 from ...settings.run import RunSettings
 

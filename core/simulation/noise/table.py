@@ -9,8 +9,8 @@ import numpy as np
 
 from ...common.errors import InputError, require
 from ...common.progress import Progress
+from ...data.landscape import Landscape
 from ...data.rasters.stack import Companion
-from ...data.study import Landscape
 from ...data.tables.number_tables import parse_number, read_number_table
 from ...settings.run import COVARIATE_NOISES, CovariateNoise, RunSettings
 from ...settings.sources import RasterSource
