@@ -1,0 +1,12 @@
+"""Files that describe another, and would mislead GDAL if they outlived it."""
+
+from pathlib import Path
+
+SIDECAR_ENDINGS = (".aux.xml", ".ovr", "-wal", "-shm")
+SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
+
+
+def with_companions(path: Path) -> list[Path]:
+    """`path`, and the names that its statistics, overviews and other parts would have."""
+    parts = SHAPEFILE_PARTS if path.suffix.lower() == ".shp" else ()
+    return [path, *(Path(f"{path}{end}") for end in SIDECAR_ENDINGS), *map(path.with_suffix, parts)]

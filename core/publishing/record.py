@@ -1,0 +1,78 @@
+"""The record in an output folder of which job wrote which of its files."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+RECORD = ".habitatmc-files.json"
+SETTINGS = "settings.json"
+FORMAT = "habitatmc-files"
+FORMAT_VERSION = 1
+BLOCK_BYTES = 2**16
+MOST_BLOCKS = 32
+
+
+class Entry(NamedTuple):
+    job: str
+    stamp: str
+
+
+class DamagedRecordError(OSError):
+    """Nothing is known of who owns the folder's files."""
+
+
+def stamp(path: Path) -> str:
+    """A file's size and checksum, or "" if it cannot be read. A large file is sampled evenly.
+
+    Dates are left out, because copying or syncing a folder changes them.
+    """
+    try:
+        size, checksum = path.stat().st_size, 0
+        with path.open("rb") as file:
+            for start in range(0, size, max(BLOCK_BYTES, size // MOST_BLOCKS)):
+                file.seek(start)
+                checksum = zlib.crc32(file.read(BLOCK_BYTES), checksum)
+    except OSError:
+        return ""
+    return f"{size}:{checksum:08x}"
+
+
+def read_record(folder: Path) -> dict[str, Entry]:
+    """The files that are still as a job left them, by their paths within `folder`."""
+    entries: dict[str, Entry] = {}
+    try:
+        if (folder / RECORD).exists():
+            content = json.loads((folder / RECORD).read_bytes())
+            if (content["format"], content["version"]) != (FORMAT, FORMAT_VERSION):
+                raise ValueError("another format")
+            entries = {name: Entry(**entry) for name, entry in content["files"].items()}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise DamagedRecordError(f"its {RECORD} is damaged or from a newer release") from error
+    return {name: entry for name, entry in entries.items() if _is_intact(folder, name, entry)}
+
+
+def write_record(entries: dict[str, Entry], path: Path) -> None:
+    files = {name: entry._asdict() for name, entry in sorted(entries.items())}
+    content = {"format": FORMAT, "version": FORMAT_VERSION, "files": files}
+    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+def saved_run(path: Path) -> dict[str, Any]:
+    """The content of a settings file, or nothing if `path` is not one."""
+    try:
+        content = json.loads(path.read_bytes())
+        return content if content["format"] == "habitatmc-settings" else {}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+
+
+def _is_intact(folder: Path, name: str, entry: Entry) -> bool:
+    if Path(name).anchor or ".." in Path(name).parts:
+        return False
+    # Users edit a settings file in order to run it again, and it is still that job's.
+    if name.endswith(SETTINGS) and saved_run(folder / name).get("algorithm") == entry.job:
+        return True
+    return bool(entry.stamp) and stamp(folder / name) == entry.stamp
