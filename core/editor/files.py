@@ -13,6 +13,7 @@ from ..compiled import is_cache_cold
 from ..data.loading import load_study
 from ..data.rasters.files import raster_environment
 from ..data.rasters.stack import Stack
+from ..models.hemi.method import HEMI
 from ..models.model import Model
 from ..models.model_file import load_model
 from ..models.saved import SavedModel
@@ -28,7 +29,7 @@ from .session import Editing
 
 def fit_to_layers(settings: RunSettings, progress: Progress) -> tuple[Editing, Preview]:
     """HEMI on all the records, as the `fit` algorithm would make it."""
-    settings = replace(settings, method="HEMI", validation="None", iterations=1)
+    settings = replace(settings, method=HEMI.name, validation="None", iterations=1)
     settings.check_fit()
     with _reading() as workers:
         landscape = open_landscape(

@@ -68,5 +68,4 @@ class Preview:
 
 
 def _full_scale(model: Model, values: np.ndarray) -> float:
-    fixed = {"Cloglog": 1.0, "Logistic": 1.0, "Cumulative": 100.0}
-    return fixed.get(model.scale.name) or float(values.max()) or 1.0
+    return float(model.scale.kind.top or values.max()) or 1.0

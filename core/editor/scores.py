@@ -28,7 +28,7 @@ class Scorer:
     def model(self, curves: HemiCurves) -> Model:
         if curves is self._start.predictor:
             return self._start
-        if self._start.scale.name != "Raw":
+        if not self._start.scale.kind.sums_to_one:
             return self._start.with_predictor(curves, self._training)
         # The start sums to 1 over the study area, and so do curves with its mean there.
         rise = (

@@ -17,7 +17,6 @@ from ..models.model import Model
 from ..models.model_file import save_model
 from ..models.saved import SavedModel
 from ..publishing.staging import Staging
-from ..settings.data import PRESENCE_ONLY
 from .axes import axes_of
 from .scores import Scorer, thinned
 
@@ -63,7 +62,7 @@ class Editing:
     @property
     def samples(self) -> tuple[str, str]:
         """What each of the two histograms counts."""
-        others = "background point" if self.saved.response_type == PRESENCE_ONLY else "site"
+        others = "background point" if self._training.kind.has_background else "site"
         found, available = self._training.presence, self._training.background
         return counted(len(found.weights), "occurrence"), counted(len(available.weights), others)
 

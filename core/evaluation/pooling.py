@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..settings.data import CLASSES
+from ..settings.response_kinds import RESPONSE_KINDS
 from .scoring import Scored, score
 
 
@@ -11,7 +11,7 @@ class Pool:
         self._response_type = response_type
         self._observed = observed
         self._weights = weights
-        self._codes = np.unique(observed) if response_type == CLASSES else None
+        self._codes = np.unique(observed) if RESPONSE_KINDS[response_type].has_classes else None
         self._sums = np.zeros((len(observed), 1 if self._codes is None else len(self._codes)))
         self.times_held_out = np.zeros(len(observed), np.int64)
 

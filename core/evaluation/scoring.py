@@ -8,19 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..models.ranking import auc
-from ..settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE
+from ..settings.response_kinds import RESPONSE_KINDS
 from .scores import Ranking, boyce
 
 NAN = float("nan")
 TINY = 1e-7
 RANKING_SCORES = ("auc", "somers_d", "tss", "kappa", "boyce")
-SCORE_NAMES = {
-    PRESENCE_ONLY: (*RANKING_SCORES, "gain", "omission"),
-    PRESENCE_ABSENCE: (*RANKING_SCORES, "gain", "omission"),
-    COUNTS: ("explained_deviance", "rmse"),
-    CONTINUOUS: ("explained_deviance", "rmse"),
-    CLASSES: ("accuracy", "kappa"),
-}
+SCORE_NAMES = {name: kind.scores for name, kind in RESPONSE_KINDS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +27,19 @@ class Scored:
 
 
 def has_presences(response_type: str) -> bool:
-    return response_type in (PRESENCE_ONLY, PRESENCE_ABSENCE)
+    return RESPONSE_KINDS[response_type].has_presences
 
 
 def main_score(
     response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
 ) -> float:
-    """The first of `SCORE_NAMES` alone; higher is better."""
-    if has_presences(response_type):
+    """The main score for this kind of response, without the cost of the rest. Higher is better."""
+    kind = RESPONSE_KINDS[response_type]
+    if kind.has_presences:
         found = observed > 0
         return auc(predicted[found], weights[found], predicted[~found], weights[~found])
     scored = score(response_type, predicted, observed, weights)
-    return scored.values.get(SCORE_NAMES[response_type][0], NAN)
+    return scored.values.get(kind.scores[0], NAN)
 
 
 def score(
@@ -52,16 +48,17 @@ def score(
     """The scores that need nothing but predictions."""
     if not len(predicted):
         return Scored()
-    if response_type == CLASSES:
+    kind = RESPONSE_KINDS[response_type]
+    if kind.has_classes:
         return Scored(_class_scores(predicted, observed, weights))
-    if not has_presences(response_type):
+    if not kind.has_presences:
         return Scored(_quantity_scores(response_type, predicted.astype(float), observed, weights))
     found = observed > 0
     if found.all() or not found.any():
         return Scored()
     presence, others = (predicted[found], weights[found]), (predicted[~found], weights[~found])
     ranking = Ranking.of(*presence, *others)
-    available = others if response_type == PRESENCE_ONLY else (predicted, weights)
+    available = others if kind.has_background else (predicted, weights)
     values = (ranking.auc, 2 * ranking.auc - 1, ranking.max_tss(), ranking.max_kappa())
     return Scored(
         dict(zip(RANKING_SCORES, (*values, boyce(*presence, *available)), strict=True)), ranking

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
 
 from ..common.errors import require
 from ..common.randomness import Purpose, generator
 from ..settings.evaluation import EvaluationSettings
+from ..settings.validation_schemes import SCHEMES
 
 LEAST_TRAINING = 2
 # Leaving out one record in a thousand would otherwise leave ten background points to score on.
@@ -18,11 +20,27 @@ BLOCKS_PER_FOLD = 3
 
 
 class Splitter:
-    """Splits records and others (background or absences) in the same way, but apart.
+    """Divides the points for each iteration. This base class trains on all of them.
 
-    Records that share a cell stay together, or they would leak across the split. `ground` is
-    every point's (east, north) in metres, which only spatial blocks need.
+    Records and other points (background or absences) are split in the same way, but apart.
+    Records that share a cell stay together, or they would leak across the split.
+
+    Args:
+        iterations: How many were asked for. The attribute says how many the scheme can give.
+        cells: The cell of each point.
+        is_record: Which points are records.
+        ground: Each point's (east, north) in metres, which only spatial schemes need.
+
+    Attributes:
+        round_length: The iterations after which every record has been held out equally often.
+        is_exhaustive: Whether `iterations` covers every possible split.
+        note: What the user should be told of how the points were split, if anything.
     """
+
+    round_length = 1
+    is_exhaustive = False
+    block_size = 0.0
+    note = ""
 
     def __init__(
         self,
@@ -31,103 +49,142 @@ class Splitter:
         iterations: int,
         cells: np.ndarray,
         is_record: np.ndarray,
-        ground: tuple[np.ndarray, np.ndarray] | None = None,
+        ground: tuple[np.ndarray, ...] = (),
     ) -> None:
         self._settings = settings
         self._seed = seed
         self._is_record = is_record
+        self._ground = ground
         distinct, self._cell_of_record = np.unique(cells[is_record], return_inverse=True)
-        self._sizes = len(distinct), int((~is_record).sum())
+        self._record_cells = len(distinct)
         self.iterations = iterations
-        self.block_size = 0.0
-        self.is_exhaustive = False
-        self._check()
-        if settings.validation == "Leave-p-out":
-            self._left_out = self._combinations()
-            self.iterations = len(self._left_out)
-        elif settings.validation == "Spatial blocks" and ground is not None:
-            self._block_of = self._blocks(*ground)
+        self._prepare()
 
-    @property
-    def round_length(self) -> int:
-        """The iterations after which every record has been held out equally often."""
-        if self._settings.validation in ("K-fold", "Spatial blocks"):
-            return self._settings.folds
-        return self.iterations if self.is_exhaustive else 1
+    @staticmethod
+    def of(settings: EvaluationSettings, *arguments: Any) -> Splitter:
+        """The splitter that VALIDATION chooses, made from the arguments of this class."""
+        return globals()[SCHEMES[settings.validation].splitter](settings, *arguments)
 
     def counts(self, iteration: int) -> np.ndarray:
         """How many times each point is in the training set. Those with 0 are the test set."""
-        if self._settings.validation == "Spatial blocks":
-            return self._by_blocks(iteration)
+        records, others = (
+            self._draw(iteration, stratum, size) if size >= LEAST_TRAINING else np.ones(size)
+            for stratum, size in enumerate((self._record_cells, int((~self._is_record).sum())))
+        )
         counts = np.empty(len(self._is_record))
-        counts[self._is_record] = self._draw(iteration, 0)[self._cell_of_record]
-        counts[~self._is_record] = self._draw(iteration, 1)
+        counts[self._is_record], counts[~self._is_record] = records[self._cell_of_record], others
         return counts
 
-    def _draw(self, iteration: int, stratum: int) -> np.ndarray:
-        settings, size = self._settings, self._sizes[stratum]
-        counts = np.ones(size)
-        if settings.validation == "None" or size < LEAST_TRAINING:
-            return counts
+    def _prepare(self) -> None:
+        """Refuse settings that these points cannot meet, and work out what iterations share."""
+        self._require_training("VALIDATION", self._record_cells)
+
+    def _draw(self, iteration: int, stratum: int, size: int) -> np.ndarray:
+        """The counts of the records' cells (stratum 0) or of the other points (stratum 1)."""
+        return np.ones(size)
+
+    def _without_fold(self, iteration: int, stratum: int, size: int, folds: int) -> np.ndarray:
+        full_rounds, fold = divmod(iteration, folds)
+        stream = generator(self._seed, Purpose.FOLDS, full_rounds, stratum)
+        return _without(size, stream.permutation(size)[fold::folds])
+
+    def _require_training(self, setting: str, left: int) -> None:
+        require(
+            left >= LEAST_TRAINING,
+            f"This {setting} leaves {max(left, 0)} of the {self._record_cells} occurrences for "
+            f"training; at least {LEAST_TRAINING} are needed.",
+        )
+
+    def _use_folds(self) -> None:
+        folds = self.round_length = self._settings.folds
+        require(
+            folds <= self._record_cells,
+            f"FOLDS is {folds}, but there are only {self._record_cells} occurrences to divide.",
+        )
+
+
+def _without(size: int, held_out: np.ndarray | list[int]) -> np.ndarray:
+    counts = np.ones(size)
+    counts[held_out] = 0
+    return counts
+
+
+class Bootstrap(Splitter):
+    """Draws as many points as there are, with replacement."""
+
+    def _draw(self, iteration: int, stratum: int, size: int) -> np.ndarray:
         stream = generator(self._seed, Purpose.SPLIT, iteration, stratum)
-        if settings.validation == "Bootstrap":
-            return np.bincount(stream.integers(size, size=size), minlength=size)
-        if settings.validation == "Random split":
-            counts[stream.permutation(size)[self._training_size(size) :]] = 0
-        elif settings.validation == "K-fold":
-            counts[self._fold(iteration, stratum, settings.folds)] = 0
-        elif stratum == 0:
-            counts[list(self._left_out[iteration % len(self._left_out)])] = 0
-        else:
-            share = max(settings.leave_out / self._sizes[0], LEAST_OTHERS_HELD_OUT)
-            counts[self._fold(iteration, stratum, max(round(1 / share), 2))] = 0
-        return counts
+        return np.bincount(stream.integers(size, size=size), minlength=size)
+
+
+class RandomSplit(Splitter):
+    """Trains on a random PERCENT_TRAINING of the points."""
+
+    def _prepare(self) -> None:
+        self._require_training("PERCENT_TRAINING", self._training_size(self._record_cells))
+
+    def _draw(self, iteration: int, stratum: int, size: int) -> np.ndarray:
+        stream = generator(self._seed, Purpose.SPLIT, iteration, stratum)
+        return _without(size, stream.permutation(size)[self._training_size(size) :])
 
     def _training_size(self, size: int) -> int:
         percent = self._settings.percent_training
         return size if percent == 100 else min(max(round(size * percent / 100), 1), size - 1)
 
-    def _fold(self, iteration: int, stratum: int, folds: int) -> np.ndarray:
-        full_rounds, fold = divmod(iteration, folds)
-        stream = generator(self._seed, Purpose.FOLDS, full_rounds, stratum)
-        return stream.permutation(self._sizes[stratum])[fold::folds]
 
-    def _check(self) -> None:
-        settings, size = self._settings, self._sizes[0]
-        if settings.validation in ("K-fold", "Spatial blocks"):
-            require(
-                settings.folds <= size,
-                f"FOLDS is {settings.folds}, but there are only {size} occurrences to divide.",
-            )
-        setting, training = {
-            "Random split": ("PERCENT_TRAINING", self._training_size(size)),
-            "K-fold": ("FOLDS", size - math.ceil(size / settings.folds)),
-            "Leave-p-out": ("LEAVE_OUT", size - settings.leave_out),
-        }.get(settings.validation, ("VALIDATION", size))
-        require(
-            training >= LEAST_TRAINING,
-            f"This {setting} leaves {max(training, 0)} of the {size} occurrences for training; "
-            f"at least {LEAST_TRAINING} are needed.",
-        )
+class KFold(Splitter):
+    """Holds out each of FOLDS random folds in turn, then deals the points anew."""
 
-    def _combinations(self) -> list[tuple[int, ...]]:
-        size, p = self._sizes[0], self._settings.leave_out
+    def _prepare(self) -> None:
+        self._use_folds()
+        largest_fold = math.ceil(self._record_cells / self._settings.folds)
+        self._require_training("FOLDS", self._record_cells - largest_fold)
+
+    def _draw(self, iteration: int, stratum: int, size: int) -> np.ndarray:
+        return self._without_fold(iteration, stratum, size, self._settings.folds)
+
+
+class LeavePOut(Splitter):
+    """Holds out LEAVE_OUT records, and never the same combination twice."""
+
+    def _prepare(self) -> None:
+        size, p = self._record_cells, self._settings.leave_out
+        self._require_training("LEAVE_OUT", size - p)
         # Past a few dozen, the exact number is both slow to find and far above any iterations.
-        if min(p, size - p) < 64 and math.comb(size, p) <= self.iterations:
+        if min(p, size - p) < 64 and (count := math.comb(size, p)) <= self.iterations:
+            if count < self.iterations:
+                self.note = f"Leave-p-out has {count:,} combinations; each is run once."
             self.is_exhaustive = True
-            return list(itertools.combinations(range(size), p))
+            self.iterations = self.round_length = count
+            self._left_out = list(itertools.combinations(range(size), p))
+            return
         stream = generator(self._seed, Purpose.SPLIT)
         chosen: dict[tuple[int, ...], None] = {}
         while len(chosen) < self.iterations:
             chosen[tuple(np.sort(stream.choice(size, p, replace=False)).tolist())] = None
-        return list(chosen)
+        self._left_out = list(chosen)
+
+    def _draw(self, iteration: int, stratum: int, size: int) -> np.ndarray:
+        if stratum == 0:
+            return _without(size, list(self._left_out[iteration % len(self._left_out)]))
+        share = max(self._settings.leave_out / self._record_cells, LEAST_OTHERS_HELD_OUT)
+        return self._without_fold(iteration, stratum, size, max(round(1 / share), 2))
+
+
+class SpatialBlocks(Splitter):
+    """Deals squares of the map into FOLDS folds, and holds out each fold in turn."""
+
+    def _prepare(self) -> None:
+        self._use_folds()
+        self._block_of = self._blocks(*self._ground)
+        self.note = f"The spatial blocks are {self.block_size:,.0f} m wide."
 
     def _blocks(self, east: np.ndarray, north: np.ndarray) -> np.ndarray:
         """Each point's block. Without a size, take the largest that gives the folds a few each."""
         folds, is_record = self._settings.folds, self._is_record
         east, north = east - east[is_record].min(), north - north[is_record].min()
         size = self._settings.block_size or max(east[is_record].max(), north[is_record].max(), 1.0)
-        wanted = min(BLOCKS_PER_FOLD * folds, max(folds, self._sizes[0] // 2))
+        wanted = min(BLOCKS_PER_FOLD * folds, max(folds, self._record_cells // 2))
         while True:
             blocks = np.floor(east / size).astype(np.int64) * 2**32 + np.floor(north / size).astype(
                 np.int64
@@ -144,7 +201,7 @@ class Splitter:
         self.block_size = float(size)
         return np.unique(blocks, return_inverse=True)[1]
 
-    def _by_blocks(self, iteration: int) -> np.ndarray:
+    def counts(self, iteration: int) -> np.ndarray:
         folds = self._settings.folds
         full_rounds, fold = divmod(iteration, folds)
         stream = generator(self._seed, Purpose.FOLDS, full_rounds)

@@ -50,11 +50,14 @@ BIOCLIM = Method(
     name="BIOCLIM",
     fit=fit_bioclim,
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
-    options=(),
-    has_parameters=False,
     is_quick=True,
     description=lambda options: (
         "BIOCLIM (Nix 1986): twice the share of records in the nearer tail of each covariate, "
         "taking the lowest over the covariates."
     ),
+    references={
+        "Nix 1986": "Nix, H. A. (1986). A biogeographic analysis of Australian elapid snakes. In "
+        "Longmore, R. (ed.), Atlas of Elapid Snakes of Australia, 4–15. Australian Government "
+        "Publishing Service, Canberra.",
+    },
 )

@@ -10,6 +10,7 @@ from ..common.errors import InputError, require, require_between, require_choice
 from ..common.randomness import Purpose, generator
 from ..settings.data import COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY, RESPONSE_TYPES
 from ..settings.fitting import FitOptions
+from ..settings.response_kinds import RESPONSE_KINDS
 from .domain import Domain
 from .model import Model
 from .registry import check_installed, check_options, check_response, method_named
@@ -68,7 +69,7 @@ def fit(
         f"categorical must hold column numbers from 0 to {len(columns) - 1}.",
     )
     values = np.ascontiguousarray(records.T)
-    is_record = observed > 0 if response_type in (PRESENCE_ONLY, PRESENCE_ABSENCE) else None
+    is_record = observed > 0 if RESPONSE_KINDS[response_type].has_presences else None
     names, has_classes = [f"x{c}" for c in columns], [c in coded for c in columns]
     domain = Domain.of(names, has_classes, values, is_record)
     weights = np.ones(len(observed))

@@ -1,7 +1,7 @@
 """What the rest of the product needs to know about a method."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,23 +10,40 @@ from .model import Model
 from .training import Training
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Method:
-    """`fit` raises `FitError` when the points allow no model.
+    """A modelling method and its traits. `core/settings/methods.py` lists them all.
 
-    `options` names the fields of `FitOptions` that it reads. `members` gives the base methods of
-    one that combines others. `is_quick` methods get a jackknife in every run's report.
-    `description` is a sentence or two for a paper's methods section. `check` refuses, before any
-    long work, options or a number of covariates that the method cannot take.
+    Attributes:
+        fit: Makes a model from training points, the options and a random generator. It raises
+            `FitError` when the points allow no model.
+        response_types: The kinds of response that it can be fitted to.
+        description: A noun phrase for a paper's methods section, to follow "The model was".
+        references: The full reference for each source that `description` cites, by its citation.
+        options: The fields of `FitOptions` that it reads.
+        check: Refuses, before any long work, options or a number of covariates that it cannot take.
+        members: The base methods that it combines, if any.
+        has_rival_members: Whether each member is a whole model of the species, so that the choice
+            among them is a source of error.
+        has_parameters: Whether its models can take parameter noise.
+        has_error_family: Whether the kind of response chooses a distribution for its errors.
+        is_quick: Whether it is fast enough for a jackknife in every run's report.
+        memorises: Whether it fits its own records almost perfectly by design, so that a high
+            training score is no sign of overfitting.
+        needs: The optional module that fitting imports.
     """
 
     name: str
     fit: Callable[[Training, FitOptions, np.random.Generator], Model]
     response_types: tuple[str, ...]
-    options: tuple[str, ...]
-    has_parameters: bool
-    is_quick: bool
     description: Callable[[FitOptions], str]
-    members: Callable[[FitOptions], tuple[str, ...]] = lambda options: ()
-    needs: str = ""
+    references: Mapping[str, str] = field(default_factory=dict)
+    options: tuple[str, ...] = ()
     check: Callable[[FitOptions, int], None] = lambda options, covariate_count: None
+    members: Callable[[FitOptions], tuple[str, ...]] = lambda options: ()
+    has_rival_members: bool = False
+    has_parameters: bool = False
+    has_error_family: bool = False
+    is_quick: bool = False
+    memorises: bool = False
+    needs: str = ""

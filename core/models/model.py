@@ -53,7 +53,7 @@ class Model:
 
     def with_predictor(self, predictor: Predictor, training: Training) -> Model:
         """This model with changed parameters, and its scale set anew if that depends on them."""
-        if self.scale.is_of_density:
+        if self.scale.kind.is_of_density:
             return Model.of_density(self.method, predictor, self.scale.name, training)
         return replace(self, predictor=predictor)
 

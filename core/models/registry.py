@@ -1,33 +1,21 @@
 """Every method by name. A method's module is imported when it is first used."""
 
+import functools
 import importlib
 import importlib.util
 
 from ..common.errors import InputError, require_choice
 from ..settings.fitting import FitOptions
-from ..settings.methods import BASE_METHOD_NAMES
+from ..settings.methods import BASE_METHOD_NAMES, METHODS
 from .method import Method
 
-# name: (module, attribute)
-METHODS = {
-    "HEMI": ("hemi.method", "HEMI"),
-    "Maxent": ("maxent.method", "MAXENT"),
-    "Linear": ("regression.methods", "LINEAR"),
-    "GLM": ("regression.methods", "GLM"),
-    "GAM": ("regression.methods", "GAM"),
-    "CART": ("trees.methods", "CART"),
-    "Random forest": ("trees.methods", "FOREST"),
-    "Boosted trees": ("trees.methods", "BOOSTED"),
-    "BIOCLIM": ("bioclim", "BIOCLIM"),
-    "ESM": ("ensembles.esm", "ESM"),
-    "Ensemble": ("ensembles.blend", "ENSEMBLE"),
-}
 
-
+@functools.cache
 def method_named(name: str) -> Method:
+    """The method that users know by this name."""
     require_choice("METHOD", name, METHODS)
-    module, attribute = METHODS[name]
-    return getattr(importlib.import_module(f".{module}", __package__), attribute)
+    module = importlib.import_module(f".{METHODS[name].module}", __package__)
+    return {each.name: each for each in vars(module).values() if isinstance(each, Method)}[name]
 
 
 def methods_used(options: FitOptions) -> list[Method]:
@@ -43,15 +31,18 @@ def options_read(options: FitOptions) -> set[str]:
 
 
 def has_parameters(options: FitOptions) -> bool:
+    """Whether the chosen method, or any method that it combines, can take parameter noise."""
     chosen, *members = methods_used(options)
     return any(method.has_parameters for method in members or [chosen])
 
 
 def check_options(options: FitOptions, covariate_count: int) -> None:
+    """Refuse options, or a number of covariates, that the chosen method cannot take."""
     method_named(options.method).check(options, covariate_count)
 
 
 def check_installed(options: FitOptions) -> None:
+    """Refuse a method whose optional package is missing, and say how to install it."""
     for method in methods_used(options):
         if method.needs and not importlib.util.find_spec(method.needs):
             raise InputError(
@@ -62,6 +53,7 @@ def check_installed(options: FitOptions) -> None:
 
 
 def check_response(options: FitOptions, response_type: str) -> None:
+    """Refuse a method that does not suit the response, and name those that do."""
     for position, method in enumerate(methods_used(options)):
         if response_type in method.response_types:
             continue

@@ -21,19 +21,11 @@ from ..compiled.lanes import (
     to_floats,
     truncate,
 )
+from ..settings.scales import SCALE_KINDS, Function, ScaleKind
 from .predictor import filled
 
-IDENTITY, EXPONENTIAL, SIGMOID, CLOGLOG, TABULATED = range(5)
-FUNCTIONS = {
-    "Identity": IDENTITY,
-    "Exponential": EXPONENTIAL,
-    "Probability": SIGMOID,
-    "Product": EXPONENTIAL,
-    "Raw": EXPONENTIAL,
-    "Logistic": SIGMOID,
-    "Cloglog": CLOGLOG,
-    "Cumulative": TABULATED,
-}
+# Kernels take plain integers.
+SIGMOID, CLOGLOG, TABULATED = map(int, (Function.SIGMOID, Function.CLOGLOG, Function.TABULATED))
 CHUNK = 64
 # A count that runs on without bound stops here, where its square still fits in a float32.
 HIGHEST_LINK = 36.0
@@ -46,12 +38,10 @@ LEAST_SUITABILITY = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """suitability = function(link + shift), with the function that `name` selects.
+    """A fitted scale: prediction = function(link + shift).
 
-    `Cumulative` is read from `table`, which has `stretch` nodes for each unit of the link.
-
-    `Identity`, `Exponential` and `Probability` are the inverse links of ordinary regressions and
-    trees. The others are the choices of SCALE, for a link that is a log density.
+    `name` selects the function and the other traits from `SCALE_KINDS`. A tabulated function is
+    read from `table`, which has `stretch` nodes for each unit of the link.
     """
 
     name: str = "Identity"
@@ -67,14 +57,15 @@ class Scale:
         Logistic is e^H raw / (1 + e^H raw) (Phillips et al. 2017). Since H = -E[ln raw],
         ln(e^H raw) is the link less its mean under raw.
         """
-        if name == "Product":
+        kind = SCALE_KINDS[name]
+        if not kind.is_normalised:
             return cls(name)
         top = float(links.max())
         mass = np.exp(links - top, dtype=float) * weights
         total = mass.sum()
-        if name == "Raw":
+        if kind.sums_to_one:
             return cls(name, -top - float(np.log(total)))
-        if name != "Cumulative":
+        if kind.function != Function.TABULATED:
             return cls(name, -float((mass * links).sum() / total))
         bottom = max(float(links.min()), top - CUMULATIVE_DEPTH) - 1e-3
         stretch = (CUMULATIVE_NODES - 1) / (top - bottom)
@@ -84,11 +75,12 @@ class Scale:
         return cls(name, -bottom, stretch, table.astype(np.float32))
 
     @property
-    def is_of_density(self) -> bool:
-        return self.name not in ("Identity", "Exponential", "Probability")
+    def kind(self) -> ScaleKind:
+        return SCALE_KINDS[self.name]
 
     def apply(self, links: np.ndarray) -> np.ndarray:
-        if self.name == "Identity":
+        """The predictions for these links."""
+        if self.kind.function == Function.IDENTITY:
             return links
         values = np.zeros((padded(len(links)) // LANES, LANES), np.float32)
         values.reshape(-1)[: len(links)] = links
@@ -97,14 +89,15 @@ class Scale:
 
     def log_density(self, links: np.ndarray) -> np.ndarray:
         """The log of a quantity proportional to the density of records."""
-        return np.log(np.maximum(links, LEAST_SUITABILITY)) if self.name == "Identity" else links
+        is_plain = self.kind.function == Function.IDENTITY
+        return np.log(np.maximum(links, LEAST_SUITABILITY)) if is_plain else links
 
 
 class ScaleBank:
     """The scales of many iterations, all of one name."""
 
     def __init__(self, scales: Sequence[Scale]) -> None:
-        self._function = FUNCTIONS[scales[0].name]
+        self._function = int(scales[0].kind.function)
         indices = filled(range(len(scales)))
         self._shifts = np.array([scale.shift for scale in scales], np.float32)[indices]
         self._stretches = np.array([scale.stretch for scale in scales], np.float32)[indices]
@@ -113,7 +106,7 @@ class ScaleBank:
 
     def apply(self, links: np.ndarray, group: int = 0) -> np.ndarray:
         """Turn `links` [cell, iteration], which start at `group`, into suitability in place."""
-        if self._function != IDENTITY:
+        if self._function != Function.IDENTITY:
             first = group * LANES
             per_lane = self._shifts[first:], self._stretches[first:], self._table_starts[first:]
             _transform(self._function, *per_lane, self._tables, links)

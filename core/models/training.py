@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ..settings.data import PRESENCE_ONLY
+from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from .domain import Domain
 
 if TYPE_CHECKING:
@@ -70,8 +71,8 @@ class Training:
         return self._derived[derive]
 
     @property
-    def has_presences(self) -> bool:
-        return self.response_type in (PRESENCE_ONLY, PRESENCE_ABSENCE)
+    def kind(self) -> ResponseKind:
+        return RESPONSE_KINDS[self.response_type]
 
     @property
     def presence(self) -> Weighted:
@@ -80,7 +81,7 @@ class Training:
     @property
     def background(self) -> Weighted:
         """What was available to the species. In a survey with absences that is every site."""
-        if self.response_type == PRESENCE_ONLY:
+        if self.kind.has_background:
             return self.derived(Training._background)
         return Weighted(self.units, self.weights)
 

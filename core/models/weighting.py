@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ..settings.data import PRESENCE_ONLY
 from .training import Training
 
 
 def balanced_weights(training: Training) -> np.ndarray:
     """The weights, with a background scaled down to weigh as much as the records."""
-    if training.response_type != PRESENCE_ONLY:
+    if not training.kind.has_background:
         return training.weights
     share = training.presence.weights.sum() / training.background.weights.sum()
     return np.where(training.response > 0, training.weights, training.weights * share)
@@ -16,7 +15,7 @@ def balanced_weights(training: Training) -> np.ndarray:
 
 def record_flags(training: Training) -> np.ndarray:
     """Which points are the user's records: all but the background."""
-    return (training.response > 0) | (training.response_type != PRESENCE_ONLY)
+    return (training.response > 0) | (not training.kind.has_background)
 
 
 def repeats(training: Training) -> float:

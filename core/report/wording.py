@@ -7,9 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE
-from ..settings.scales import SCALES
-
 NO_VALUE = "–"
 LABELS = {
     "auc": "AUC",
@@ -109,11 +106,3 @@ def shortened(name: str, most: int) -> str:
     """For a figure: names tend to differ at their ends, and XML allows no control characters."""
     text = "".join(letter if letter.isprintable() else " " for letter in name)
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
-
-
-def prediction_name(response_type: str, scale: str) -> str:
-    if response_type == PRESENCE_ABSENCE and scale == "Probability":
-        return "Probability of presence"
-    suitability = f"Suitability ({scale.lower()})" if scale in SCALES else "Suitability"
-    others = {COUNTS: "Expected count", CONTINUOUS: "Predicted value", CLASSES: "Predicted class"}
-    return others.get(response_type, suitability)

@@ -13,7 +13,7 @@ from ..common.errors import FitError
 from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
 from ..data.study import Study
-from ..evaluation.scoring import has_presences, log_mean_exp
+from ..evaluation.scoring import log_mean_exp
 from ..evaluation.splits import Splitter
 from ..models.domain import Domain
 from ..models.ensembles.blend import Blend
@@ -23,9 +23,11 @@ from ..models.predictor import ParameterNoise
 from ..models.registry import method_named
 from ..models.saved import SavedModel
 from ..models.training import Training
-from ..settings.data import PRESENCE_ONLY
+from ..settings.response_kinds import RESPONSE_KINDS
 from ..settings.run import RunSettings
+from ..settings.validation_schemes import SCHEMES
 from .draws import Draws
+from .error_sources import error_sources, kinds_on
 from .noise.covariates import CovariateErrors, ErrorsAt
 from .noise.parameters import parameter_noise
 from .noise.positions import Moved, PositionErrors
@@ -62,6 +64,8 @@ class Experiment:
             saved.model if saved and (self.kept or has_locks(saved.model)) else None
         )
         self.response_type = study.response_type
+        self.kind = RESPONSE_KINDS[study.response_type]
+        self.scheme = SCHEMES[settings.validation]
         self.cell_count = study.landscape.cell_count
         self.stack = study.landscape.stack
         parts = [study.occurrences, study.background]
@@ -88,9 +92,10 @@ class Experiment:
         pattern = (places - places.min(axis=1, keepdims=True)).astype("<i8").tobytes()
         self.own_settings = replace(settings, seed=zlib.crc32(pattern, settings.seed))
 
-        by_blocks = settings.validation == "Spatial blocks"
-        ground = self.stack.grid.ground_xy(self.x[own], self.y[own]) if by_blocks else None
-        self.splitter = Splitter(
+        ground = (
+            self.stack.grid.ground_xy(self.x[own], self.y[own]) if self.scheme.is_spatial else ()
+        )
+        self.splitter = Splitter.of(
             settings,
             self.own_settings.seed,
             settings.iterations,
@@ -101,22 +106,26 @@ class Experiment:
         self.positions = PositionErrors(self.own_settings, study.occurrences, progress)
         disturbances = read_disturbances(settings, study.landscape, progress)
         self.errors = CovariateErrors(disturbances, self.domain, self.stack.grid, settings.seed)
+        noisy = [disturbance.name for disturbance in disturbances]
+        self.sources = error_sources(settings, self.stack, bool(self.positions), noisy)
+        self._kinds_on = kinds_on(self.sources)
         self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
         self._plain: Model | None = None
         self._kept_points = self.kept.training() if self.kept else None
 
     @property
     def has_presences(self) -> bool:
-        return has_presences(self.response_type)
+        return self.kind.has_presences
 
     @property
     def varies_data(self) -> bool:
-        return bool(self.settings.validation != "None" or self.positions or self.errors)
+        """Whether iterations are fitted to different points or values."""
+        return bool(self._kinds_on - {"parameters", "method"})
 
     @property
     def is_fixed(self) -> bool:
         """Whether every iteration is the plain fit."""
-        return not self.varies_data and self.settings.parameter_noise == "None"
+        return not self.varies_data and "parameters" not in self._kinds_on
 
     def plain_fit(self) -> Model:
         """The model of all the data, undisturbed."""
@@ -163,7 +172,7 @@ class Experiment:
             return self.kept.model
         if not training.columns:
             raise FitError("No covariate varies among the training points.")
-        key = () if sampling is None or self.settings.validation == "None" else (sampling,)
+        key = () if sampling is None or not self.scheme.resamples else (sampling,)
         stream = generator(self.own_settings.seed, Purpose.FIT, *key)
         return method_named(self.settings.method).fit(training, self.settings, stream)
 
@@ -178,7 +187,7 @@ class Experiment:
             raise FitError(
                 f"Iteration {draws.sampling + 1} could not be fitted. {error}"
             ) from error
-        if self.settings.parameter_noise != "None":
+        if "parameters" in self._kinds_on:
             noise = parameter_noise(self.own_settings, draws.parameters)
             model = self.perturbed(model, noise, resample)
         if draws.member is not None and isinstance(blend := model.predictor, Blend):
@@ -193,14 +202,14 @@ class Experiment:
 
     def normalised(self, model: Model, resample: Resample) -> Model:
         """A `Raw` model is scaled to the study area, not to its sample of the background."""
-        if model.scale.name != "Raw":
+        if not model.scale.kind.sums_to_one:
             return model
         total = self.log_total(model.link(resample.units))
         return replace(model, scale=replace(model.scale, shift=-total))
 
     def log_total(self, log_density: np.ndarray) -> float:
         """The log of the density's sum over the study area, or over a survey's sites."""
-        if self.response_type != PRESENCE_ONLY:
+        if not self.kind.has_background:
             return log_mean_exp(log_density[: self.split_count]) + math.log(self.split_count)
         background = slice(self.record_count, self.split_count)
         # Records follow effort as well as habitat, so the likelihood must count cells by effort.

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..evaluation.scoring import (
     NAN,
-    SCORE_NAMES,
     Scored,
     information_criteria,
     log_mean_exp,
@@ -18,7 +17,6 @@ from ..evaluation.scoring import (
 from ..models.ensembles.blend import Blend
 from ..models.model import Model
 from ..models.out_of_bag import out_of_bag
-from ..settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from .draws import Draws
 from .experiment import Experiment, Resample
 from .noise.positions import Moved
@@ -75,7 +73,7 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
         "n_train": round(resample.weights[experiment.is_record].sum()),
         "n_test": int(experiment.is_record[test].sum()),
     }
-    for name in SCORE_NAMES[experiment.response_type]:
+    for name in experiment.kind.scores:
         row[f"{name}_train"] = trained.values.get(name, NAN)
         row[f"{name}_test"] = tested.values.get(name, NAN)
     row |= likelihood_scores(experiment, resample, model, links)
@@ -102,8 +100,8 @@ def likelihood_scores(
     experiment: Experiment, resample: Resample, model: Model, links: np.ndarray
 ) -> dict[str, float]:
     """The log-likelihood of the training points, and the criteria that follow from it."""
-    kind, weights, k = experiment.response_type, resample.weights, model.predictor.parameter_count
-    if kind == PRESENCE_ONLY or (kind == PRESENCE_ABSENCE and model.scale.is_of_density):
+    kind, weights, k = experiment.kind, resample.weights, model.predictor.parameter_count
+    if kind.has_background or (kind.has_presences and model.scale.kind.is_of_density):
         log_density = model.scale.log_density(links)
         counts = weights[experiment.is_record]
         log_raw = log_density[experiment.is_record].astype(float) - experiment.log_total(
@@ -113,7 +111,7 @@ def likelihood_scores(
     else:
         train = weights > 0
         parts = model.scale.apply(links)[train], experiment.response[train], weights[train]
-        likelihood, n = response_likelihood(kind, *parts), weights.sum()
+        likelihood, n = response_likelihood(experiment.response_type, *parts), weights.sum()
     criteria = information_criteria(likelihood, k, float(n))
     return {"log_likelihood": likelihood, "parameters": NAN if k is None else k, **criteria}
 
@@ -127,7 +125,7 @@ def _gain_and_omission(
 ) -> dict[str, float]:
     is_record = experiment.is_record[points]
     found = points[is_record]
-    available = points[~is_record] if experiment.response_type == PRESENCE_ONLY else points
+    available = points[~is_record] if experiment.kind.has_background else points
     at_records = float(np.average(log_density[found], weights=weights[found]))
     return {
         "gain": at_records - log_mean_exp(log_density[available], weights[available]),

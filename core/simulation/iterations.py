@@ -15,9 +15,8 @@ from ..common.tables import Table
 from ..common.workers import Workers
 from ..evaluation.pooling import Pool
 from ..evaluation.scores import ROC_RATES
-from ..evaluation.scoring import NAN, SCORE_NAMES
+from ..evaluation.scoring import NAN
 from ..models.model import Model
-from ..settings.data import PRESENCE_ONLY
 from .draws import Draws
 from .experiment import Experiment
 from .iteration import Outcome, run_iteration
@@ -84,7 +83,7 @@ class _Tally:
 
     def __init__(self, experiment: Experiment, first: Outcome) -> None:
         self._experiment = experiment
-        self._names = SCORE_NAMES[experiment.response_type]
+        self._names = experiment.kind.scores
         self._models: list[Model] = []
         self._rows: list[dict[str, float]] = []
         self._rocs: list[np.ndarray] = []
@@ -94,11 +93,13 @@ class _Tally:
         # Gain and omission belong to one model's normalisation and threshold.
         self._shared_names = [name for name in self._names if name not in ("gain", "omission")]
         # A bootstrap of a few records may draw them all, and hold some out the next time.
-        holds_out = len(first.test) or experiment.settings.validation == "Bootstrap"
+        holds_out = len(first.test) or experiment.scheme.is_bootstrap
         self._suffix = "_test" if holds_out else "_train"
-        is_bounded = first.model.scale.name not in ("Raw", "Cumulative", "Product")
-        is_share = is_bounded and self._names[0] != "explained_deviance"
-        self._settling = Settling(self._names[0] + self._suffix, experiment.response_type, is_share)
+        kind, scale = experiment.kind, first.model.scale.kind
+        is_share = kind.has_classes or (
+            kind.has_presences and (scale.top == 1 or not scale.is_of_density)
+        )
+        self._settling = Settling(self._names[0] + self._suffix, kind.has_classes, is_share)
 
     def add(self, outcome: Outcome) -> None:
         self._settling.add(outcome.row[self._names[0] + self._suffix], outcome.at_probe)
@@ -125,7 +126,7 @@ class _Tally:
             Table.of_rows(self._rows),
             is_held_out,
             {rule: np.array(values) for rule, values in self._thresholds.items()},
-            np.array(self._rocs) if self._experiment.has_presences else None,
+            np.array(self._rocs) if self._experiment.kind.has_presences else None,
             self._pooled_scores() if is_held_out else None,
             self._pooled_predictions() if is_held_out else None,
             self._members() if self._member_rows else None,
@@ -160,13 +161,14 @@ class _Tally:
         (_, pool), *members = self._pools.items()
         pooled = np.flatnonzero(pool.times_held_out)
         part = np.searchsorted([experiment.record_count, experiment.split_count], pooled, "right")
-        record = "occurrence" if experiment.response_type == PRESENCE_ONLY else "site"
         return Table(
             {
-                "kind": np.array([record, "background", "validation"])[part],
+                "kind": np.array([experiment.kind.record, "background", "validation"])[part],
                 "x": experiment.x[pooled],
                 "y": experiment.y[pooled],
-                "presence" if experiment.has_presences else "observed": experiment.response[pooled],
+                "presence" if experiment.kind.has_presences else "observed": experiment.response[
+                    pooled
+                ],
                 "weight": experiment.weights[pooled],
                 "times_held_out": pool.times_held_out[pooled],
                 "prediction": pool.predictions()[pooled],

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ..settings.data import CLASSES
 from .results import Precision
 
 # Standard errors. The error must hold at the worst of many cells, so the usual 2 is too few.
@@ -35,9 +34,9 @@ class Moments:
 class Settling:
     """Follows the main score, and the map at a sample of cells, as iterations arrive in order."""
 
-    def __init__(self, score_name: str, response_type: str, is_zero_to_one: bool) -> None:
+    def __init__(self, score_name: str, has_classes: bool, is_zero_to_one: bool) -> None:
         self._score_name = score_name
-        self._has_classes = response_type == CLASSES
+        self._has_classes = has_classes
         self._is_zero_to_one = is_zero_to_one
         self._score, self._map = Moments(), Moments()
         self._first = np.zeros(0)

@@ -13,7 +13,10 @@ from ..data.landscape import Landscape
 from ..data.study import Study
 from ..models.model import Model
 from ..models.saved import SavedModel
+from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ..settings.run import RunSettings
+from ..settings.validation_schemes import SCHEMES, Scheme
+from .error_sources import ErrorSource, error_sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +158,31 @@ class Inputs:
     correlations: np.ndarray
     versions: dict[str, str]
     notes: list[Note]
+
+    @property
+    def scheme(self) -> Scheme:
+        return SCHEMES[self.settings.validation]
+
+    @property
+    def response(self) -> ResponseKind:
+        return RESPONSE_KINDS[self.study.response_type]
+
+    @property
+    def sources(self) -> list[ErrorSource]:
+        noisy = [name for name, noise in self.covariate_noise.items() if noise]
+        stack = self.study.landscape.stack
+        return error_sources(self.settings, stack, bool(self.occurrence_noise), noisy)
+
+    @property
+    def presence_count(self) -> int:
+        """The number of presences, or of all the sites where the response knows no absence."""
+        values = self.study.occurrences.response
+        return int((values > 0).sum()) if self.response.has_presences else len(values)
+
+    @property
+    def training_share(self) -> float:
+        """The share of the records that one iteration trains on."""
+        return self.scheme.training_share(self.settings, self.presence_count)
 
 
 @dataclass(frozen=True, eq=False)

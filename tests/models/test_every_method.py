@@ -41,7 +41,7 @@ def test_recovers_the_truth(method, response_type):
         return
     least = {"Linear": 0.4, "BIOCLIM": 0.4, "CART": 0.65}.get(method, 0.75)
     assert spearmanr(predicted, true_link(rows)).statistic > least
-    if training.has_presences:
+    if training.kind.has_presences:
         assert 0 <= predicted.min() <= predicted.max() <= 1
     else:
         assert predicted.mean() == pytest.approx(response.mean(), abs=0.15 * response.std())

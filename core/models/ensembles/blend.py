@@ -115,10 +115,10 @@ ENSEMBLE = Method(
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE, COUNTS, CONTINUOUS),
     options=("ensemble_methods",),
     has_parameters=True,
-    is_quick=False,
     description=lambda options: (
         f"The unweighted mean of these methods: {', '.join(_members(options))}. "
         f"{describe_members(options, _members(options))}"
     ),
     members=_members,
+    has_rival_members=True,
 )

@@ -153,8 +153,12 @@ ESM = Method(
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
     options=("esm_methods",),
     has_parameters=True,
-    is_quick=False,
     description=_describe,
     members=_members,
     check=_check,
+    references={
+        "Breiner et al. 2015": "Breiner, F. T., Guisan, A., Bergamini, A. and Nobis, M. P. "
+        "(2015). Overcoming limitations of modelling rare species by using ensembles of small "
+        "models. Methods in Ecology and Evolution 6: 1210–1218.",
+    },
 )

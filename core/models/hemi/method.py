@@ -186,4 +186,9 @@ HEMI = Method(
     has_parameters=True,
     is_quick=True,
     description=_describe,
+    references={
+        "Graham and Kimble 2019": "Graham, J. and Kimble, M. (2019). Visualizing uncertainty in "
+        "habitat suitability models with the hyper-envelope modeling interface, version 2. "
+        "Ecology and Evolution 9: 251–264.",
+    },
 )

@@ -9,6 +9,7 @@ import numpy as np
 from ...common.errors import require
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
+from ...settings.scales import SCALE_KINDS
 from ..curves.feature_kernels import POISSON
 from ..curves.features import FeatureSum
 from ..domain import NODES
@@ -89,7 +90,7 @@ def solve(problem: Problem) -> np.ndarray:
 
 def _check(options: FitOptions, covariate_count: int) -> None:
     require(
-        options.scale != "Product",
+        SCALE_KINDS[options.scale].is_normalised,
         "The Product scale is HEMI's alone; Maxent takes Cloglog, Logistic, Raw or Cumulative.",
     )
 
@@ -116,4 +117,12 @@ MAXENT = Method(
     is_quick=True,
     description=_describe,
     check=_check,
+    references={
+        "Phillips et al. 2006": "Phillips, S. J., Anderson, R. P. and Schapire, R. E. (2006). "
+        "Maximum entropy modeling of species geographic distributions. Ecological Modelling 190: "
+        "231–259.",
+        "Phillips et al. 2017": "Phillips, S. J., Anderson, R. P., Dudík, M., Schapire, R. E. and "
+        "Blair, M. E. (2017). Opening the black box: an open-source release of Maxent. Ecography "
+        "40: 887–893.",
+    },
 )

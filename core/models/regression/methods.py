@@ -187,13 +187,13 @@ def _fit(
         shares=training.derived(class_shares),
         clamp=smoothness is not None,
         # Against background the likelihood is that of a density, in which the intercept cancels.
-        freedom=freedom - (training.response_type == PRESENCE_ONLY),
+        freedom=freedom - training.kind.has_background,
     )
     return Model(method, training.domain, predictor, Scale(INVERSE_LINKS[data.family]))
 
 
 def fit_linear(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
-    kind = LinearProbability if training.has_presences else Regression
+    kind = LinearProbability if training.kind.has_presences else Regression
     return _fit("Linear", kind, training, _for_linear, _polynomials(training, with_squares=False))
 
 
@@ -206,8 +206,8 @@ def fit_gam(training: Training, options: FitOptions, random: np.random.Generator
     terms = [_smooth(training, column) for column in training.columns]
     # Repeated records look like agreement, and would otherwise buy wiggles. The other families
     # estimate their dispersion from the distinct points, which has the same effect.
-    inflation = repeats(training) if training.has_presences else 1.0
-    if training.response_type == PRESENCE_ONLY:
+    inflation = repeats(training) if training.kind.has_presences else 1.0
+    if training.kind.has_background:
         # The background holds half of the weight, but is too numerous to add any chance error.
         inflation /= 2
     return _fit("GAM", FeatureSum, training, _for_gam, terms, options.regularization * inflation)
@@ -217,7 +217,6 @@ LINEAR = Method(
     name="Linear",
     fit=fit_linear,
     response_types=(PRESENCE_ABSENCE, COUNTS, CONTINUOUS),
-    options=(),
     has_parameters=True,
     is_quick=True,
     description=lambda options: "Least-squares regression with one slope for each covariate.",
@@ -232,6 +231,7 @@ GLM = Method(
     description=lambda options: (
         f"A generalised linear model with {options.glm_terms.lower()} terms."
     ),
+    has_error_family=True,
 )
 GAM = Method(
     name="GAM",
@@ -239,10 +239,14 @@ GAM = Method(
     response_types=tuple(FAMILIES),
     options=("regularization",),
     has_parameters=True,
-    is_quick=False,
     description=lambda options: (
         f"A generalised additive model with {SPLINES} penalised cubic B-splines for each "
         "covariate (Eilers and Marx 1996), smoothed by restricted maximum likelihood with a "
         f"multiplier of {options.regularization:g}."
     ),
+    has_error_family=True,
+    references={
+        "Eilers and Marx 1996": "Eilers, P. H. C. and Marx, B. D. (1996). Flexible smoothing with "
+        "B-splines and penalties. Statistical Science 11: 89–121.",
+    },
 )

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...common.workers import checkpoint
-from ...settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
+from ...settings.response_kinds import RESPONSE_KINDS
 from ..curves.feature_kernels import BINOMIAL, GAUSSIAN
 from ..method import Method
 from ..model import Model
@@ -55,7 +55,7 @@ class _Grower:
         self.points = np.column_stack([each.points for each in self._binned]).astype(np.float32)
         self.points *= bool(training.columns)
         self.codes, self.response = None, training.response
-        if training.response_type == CLASSES:
+        if training.kind.has_classes:
             self.codes, self.response = class_indices(training.response)
         self._records = np.flatnonzero(record_flags(training))
         self._record_points = self.points[self._records]
@@ -104,7 +104,7 @@ class _Grower:
 
     def note_out_of_bag(self, chosen: np.ndarray) -> None:
         """Keep the latest tree's predictions at the records that it was not grown on."""
-        if self.training.has_presences:
+        if self.training.kind.has_presences:
             tree, is_unseen = self.trees[-1].tree_, np.ones(len(self.points), bool)
             is_unseen[chosen] = False
             is_unseen = is_unseen[self._records]
@@ -157,7 +157,7 @@ def fit_forest(training: Training, options: FitOptions, random: np.random.Genera
     covariates, is_classifier = grower.points.shape[1], grower.codes is not None
     settings = (
         {"max_features": max(math.isqrt(covariates), 1)}
-        if is_classifier or training.has_presences
+        if is_classifier or training.kind.has_presences
         else {
             "max_features": max(covariates // 3, 1),
             "min_samples_split": FOREST_REGRESSION_LEAF + 1,
@@ -166,7 +166,7 @@ def fit_forest(training: Training, options: FitOptions, random: np.random.Genera
     for drawn in grower.draws(count, 1.0, FOREST_BACKGROUND):
         chosen, times = np.unique(drawn, return_counts=True)
         tree = grower.grow(chosen, grower.response[chosen], times, is_classifier, **settings)
-        if training.has_presences:
+        if training.kind.has_presences:
             # On 0 and 1 a regression tree makes the Gini splits, at less cost. Only points that no
             # split can part leave a leaf mixed; the majority gets its vote.
             np.rint(tree.tree_.value, out=tree.tree_.value)
@@ -203,46 +203,52 @@ def fit_boosted(training: Training, options: FitOptions, random: np.random.Gener
     return grower.model("Boosted trees", INVERSE_LINKS[family], offset=start, factor=rate)
 
 
-EVERY_RESPONSE = (PRESENCE_ONLY, PRESENCE_ABSENCE, COUNTS, CONTINUOUS, CLASSES)
 CART = Method(
     name="CART",
     fit=fit_cart,
-    response_types=EVERY_RESPONSE,
+    response_types=tuple(RESPONSE_KINDS),
     options=("regularization",),
-    has_parameters=False,
-    is_quick=False,
     description=lambda options: (
         "One classification or regression tree (Breiman et al. 1984), grown by scikit-learn and "
         f"pruned at a complexity of {CART_COMPLEXITY * options.regularization:g}, with any "
         "background weighing as much as the records."
     ),
     needs="sklearn",
+    references={
+        "Breiman et al. 1984": "Breiman, L., Friedman, J. H., Olshen, R. A. and Stone, C. J. "
+        "(1984). Classification and Regression Trees. Wadsworth, Belmont.",
+    },
 )
 FOREST = Method(
     name="Random forest",
     fit=fit_forest,
-    response_types=EVERY_RESPONSE,
+    response_types=tuple(RESPONSE_KINDS),
     options=("trees",),
-    has_parameters=False,
-    is_quick=False,
     description=lambda options: (
         f"A random forest (Breiman 2001) of {options.trees or FOREST_TREES} trees grown by "
         "scikit-learn, with any background down-sampled for each tree to half the number of "
         "records."
     ),
     needs="sklearn",
+    memorises=True,
+    references={
+        "Breiman 2001": "Breiman, L. (2001). Random forests. Machine Learning 45: 5–32.",
+    },
 )
 BOOSTED = Method(
     name="Boosted trees",
     fit=fit_boosted,
     response_types=tuple(FAMILIES),
     options=("trees", "regularization"),
-    has_parameters=False,
-    is_quick=False,
     description=lambda options: (
         f"Stochastic gradient boosting (Friedman 2002) of {options.trees or BOOSTED_TREES} trees "
         f"of depth {BOOSTED_DEPTH} grown by scikit-learn, with a learning rate set by the number "
         "of records, and any background down-sampled to that number for each tree."
     ),
     needs="sklearn",
+    memorises=True,
+    references={
+        "Friedman 2002": "Friedman, J. H. (2002). Stochastic gradient boosting. Computational "
+        "Statistics and Data Analysis 38: 367–378.",
+    },
 )

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...common.palette import SHARE_RAMP
 from ...common.wording import counted
+from ...simulation.error_sources import kinds_on
 from ...simulation.results import AttributionResult
 from ..destination import Destination
 from ..figures.colouring import Ramp
@@ -33,7 +34,9 @@ REMEDIES = {
 
 
 @dataclass(frozen=True)
-class Source:
+class Share:
+    """One row of the table of shares, and its band in the SHARES raster."""
+
     band: int
     name: str
     kind: str
@@ -49,7 +52,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     inputs, study, table = result.inputs, result.study, result.shares
     columns = table.columns["source"], table.columns["kind"]
     shares = (np.nan_to_num(table.numbers(name)).tolist() for name in ("share", "total_share"))
-    rows = [Source(band, *row) for band, row in enumerate(zip(*columns, *shares, strict=True))]
+    rows = [Share(band, *row) for band, row in enumerate(zip(*columns, *shares, strict=True))]
     sources = sorted(
         (row for row in rows if row.share > 0 or row.total_share > 0), key=lambda row: -row.share
     )
@@ -76,7 +79,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     page.write()
 
 
-def _findings(result: AttributionResult, sources: list[Source]) -> list[str]:
+def _findings(result: AttributionResult, sources: list[Share]) -> list[str]:
     causes = sorted((s for s in sources if s.kind in REMEDIES), key=lambda s: -s.total_share)
     if not causes:
         return ["The map does not vary between iterations, so there is no uncertainty to trace."]
@@ -103,16 +106,15 @@ def _findings(result: AttributionResult, sources: list[Source]) -> list[str]:
 
 
 def _switched_off(result: AttributionResult) -> str:
-    inputs, settings = result.inputs, result.inputs.settings
-    names = [each.name for each in result.study.landscape.covariates if not each.is_categorical]
-    exact = [name for name in names if not inputs.covariate_noise.get(name)]
-    has_noise = len(exact) < len(names)
+    sources, names = result.inputs.sources, result.study.landscape.stack.names
+    on = kinds_on(sources)
+    exact = [names[each.column] for each in sources if each.column is not None and not each.is_on]
     off = {
-        "sampling": inputs.settings.validation == "None" or not settings.fit_model,
-        "error in the records' positions": not inputs.occurrence_noise,
-        f"error in {series(exact, 5) if has_noise else 'the covariates'}": exact,
-        "noise on the parameters": not inputs.parameter_noise,
-        "the choice of method (which needs an ensemble)": settings.method != "Ensemble",
+        "sampling": "sampling" not in on,
+        "error in the records' positions": "position" not in on,
+        f"error in {series(exact, 5) if 'covariate' in on else 'the covariates'}": exact,
+        "noise on the parameters": "parameters" not in on,
+        "the choice of method (which needs an ensemble)": "method" not in on,
     }
     untested = [name for name, is_off in off.items() if is_off]
     if not untested:
@@ -122,7 +124,7 @@ def _switched_off(result: AttributionResult) -> str:
     )
 
 
-def _add_shares(page: Page, result: AttributionResult, sources: list[Source]) -> None:
+def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> None:
     page.section("shares", "Shares of the variance")
     page.text(
         "A source's share is the part of the map's variance that it causes alone. Interactions are "
@@ -130,7 +132,7 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Source]) ->
         "its own: that much would go if it were free of error.",
         "To give the choice of method a share, each iteration takes one member of the ensemble at "
         "random. So these maps vary more than those of a Monte Carlo run, which averages them."
-        if result.inputs.settings.method == "Ensemble"
+        if "method" in kinds_on(result.inputs.sources)
         else "",
         _switched_off(result),
     )
@@ -144,7 +146,7 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Source]) ->
     page.table(result.shares, "shares.csv", save=True, headings=headings)
 
 
-def _add_share_maps(page: Page, result: AttributionResult, sources: list[Source]) -> None:
+def _add_share_maps(page: Page, result: AttributionResult, sources: list[Share]) -> None:
     maps, figures = result.maps, []
     if "LEADING_SOURCE" in maps.images:
         picture = picture_of(maps, "LEADING_SOURCE", "Leading source")

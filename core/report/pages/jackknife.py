@@ -65,7 +65,7 @@ def _subset_findings(jackknife: Jackknife, inputs: Inputs) -> list[str]:
     names, scores = subsets.columns["covariates"], subsets.numbers(jackknife.score)
     sentences = [f"The best of {len(subsets):,} subsets is {names[0]}, with {number(scores[0])}."]
     # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
-    tested = 1 if inputs.study.validation is not None else 1 - design.training_share(inputs)
+    tested = 1 if inputs.study.validation is not None else 1 - inputs.training_share
     error = subsets.numbers(f"{jackknife.score}_sd")[0] * math.sqrt(tested)
     sizes = np.where(scores >= scores[0] - error, subsets.numbers("count"), np.inf)
     if smallest := int(sizes.argmin()):

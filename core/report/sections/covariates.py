@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from ...common.wording import counted
-from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...simulation.results import Inputs, Jackknife, Response, RunResult, Sensitivity
 from ..figures.bands import responses_picture, sensitivity_picture
 from ..figures.comparisons import MOST_ROWS, bars_picture, correlations_picture, jackknife_picture
@@ -18,10 +17,6 @@ from .maps import Quantity
 
 RESPONSES_PER_FIGURE = 12
 STRONG_CORRELATION = 0.7
-HISTOGRAM_NAMES = {
-    PRESENCE_ONLY: ("Occurrences", "Background"),
-    PRESENCE_ABSENCE: ("Presences", "Absences"),
-}
 
 
 def add_responses(
@@ -54,7 +49,7 @@ def add_responses(
     ends = ends[np.isfinite(ends)]
     limits = quantity.limits(float(ends.min()), float(ends.max()))
     limits = limits[0], limits[1] + 0.02 * (limits[1] - limits[0])
-    histogram_names = HISTOGRAM_NAMES.get(quantity.response_type, ("Sites", "Study area"))
+    histogram_names = quantity.kind.histograms
     drawn = []
     for count, first in enumerate(range(0, len(responses), RESPONSES_PER_FIGURE), 1):
         some = responses[first : first + RESPONSES_PER_FIGURE]

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import math
-
 from ...common.wording import counted
 from ...data.study import Study
-from ...evaluation.scoring import has_presences
 from ...models.registry import methods_used
-from ...settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
 from ...settings.methods import METHOD_NAMES
+from ...settings.response_kinds import RESPONSE_KINDS
+from ...simulation.error_sources import kinds_on
 from ...simulation.results import Inputs, RunResult
 from ..wording import percent, series
 
 BANDS = "Bands and intervals show the spread between iterations."
 LEFT_OUT = "They leave out a wrong model, missing covariates and bias in where people looked."
-ERRORS = {
-    PRESENCE_ONLY: "binomial, with the background weighing as much as the records",
-    PRESENCE_ABSENCE: "binomial",
-    COUNTS: "Poisson",
-    CONTINUOUS: "Gaussian",
-}
 
 
 def page_title(kind: str, species: str) -> str:
@@ -31,21 +23,15 @@ def page_title(kind: str, species: str) -> str:
 def subtitle(inputs: Inputs, *parts: str) -> str:
     covariates = counted(len(inputs.study.landscape.covariates), "covariate")
     settings = inputs.settings
-    return " · ".join((records(inputs.study), covariates, *parts, f"seed {settings.seed}"))
+    return " · ".join((records(inputs), covariates, *parts, f"seed {settings.seed}"))
 
 
-def records(study: Study) -> str:
-    count = len(study.occurrences)
-    if study.response_type != PRESENCE_ABSENCE:
-        return counted(count, "occurrence" if study.response_type == PRESENCE_ONLY else "site")
-    found = presences(study)
+def records(inputs: Inputs) -> str:
+    """Such as "116 occurrences" or "40 presences and 60 absences"."""
+    count, found, kind = len(inputs.study.occurrences), inputs.presence_count, inputs.response
+    if kind.has_background or not kind.has_presences:
+        return counted(count, kind.record)
     return f"{counted(found, 'presence')} and {counted(count - found, 'absence')}"
-
-
-def presences(study: Study) -> int:
-    """Or all the sites, where the response knows no absence."""
-    response = study.occurrences.response
-    return int((response > 0).sum()) if has_presences(study.response_type) else len(response)
 
 
 def background(study: Study) -> str:
@@ -58,35 +44,16 @@ def method(description: str, options: FitOptions, response_type: str) -> str:
     first, _, rest = description.partition(" ")
     is_name = first in METHOD_NAMES
     text = f"The model was {first if is_name else first.lower()} {rest}"
-    if {"GLM", "GAM"} & {each.name for each in methods_used(options)}:
-        text += f" The regression's errors were {ERRORS[response_type]}."
+    if any(each.has_error_family for each in methods_used(options)):
+        text += f" The regression's errors were {RESPONSE_KINDS[response_type].errors}."
     return text
 
 
 def resampling(inputs: Inputs) -> str:
     """Sentences in the past tense, on which points trained and which tested."""
     s = inputs.settings
-    folds = f"{s.folds} folds, drawn anew after each full round"
-    training, test = {
-        "Bootstrap": (
-            "Each iteration was trained on a bootstrap sample of the records",
-            "the records not drawn",
-        ),
-        "Random split": (
-            f"Each iteration was trained on a random {s.percent_training:g}% of the records",
-            "the rest" if s.percent_training < 100 else "",
-        ),
-        "K-fold": (f"Each iteration was trained on all but one of {folds}", "that fold"),
-        "Spatial blocks": (
-            f"Map blocks were dealt into {folds}; each iteration was trained on all but one",
-            "the blocks of that fold",
-        ),
-        "Leave-p-out": (
-            f"Each iteration was trained on all but {s.leave_out:,} of the records",
-            "what was left out",
-        ),
-        "None": ("The model was trained on all the records", ""),
-    }[inputs.settings.validation]
+    training = inputs.scheme.training.format(s=s)
+    test = inputs.scheme.test if inputs.training_share < 1 else ""
     if (points := inputs.study.validation) is not None:
         test = f"a separate set of {counted(len(points), 'point')}"
     if not s.fit_model:
@@ -96,30 +63,16 @@ def resampling(inputs: Inputs) -> str:
     return f"{training}, and tested on {test}." if test else f"{training}; none was held out."
 
 
-def training_share(inputs: Inputs) -> float:
-    """The share of the records that an iteration trains on."""
-    settings = inputs.settings
-    return {
-        "Bootstrap": 1 - 1 / math.e,
-        "Random split": settings.percent_training / 100,
-        "Leave-p-out": 1 - settings.leave_out / presences(inputs.study),
-        "None": 1.0,
-    }.get(settings.validation, 1 - 1 / settings.folds)
-
-
 def sampling_caveat(inputs: Inputs) -> str:
     """Why the spread is not the sampling error of the full data; empty where it estimates that."""
-    name, settings = inputs.settings.validation, inputs.settings
-    if name == "None" or not settings.fit_model:
+    if "sampling" not in kinds_on(inputs.sources):
         return (
             "The model was not refitted to resampled records, so the spread holds no sampling "
             "error, which is often the largest part."
         )
-    if name == "Bootstrap":
-        return ""
-    share = training_share(inputs)
+    share, name = inputs.training_share, inputs.scheme.name
     # Halves of the data differ by about the sampling error of the whole.
-    if share == 0.5:
+    if inputs.scheme.is_bootstrap or share == 0.5:
         return ""
     return (
         f"With {name}, each iteration trains on about {percent(100 * share)} of the same records, "
@@ -129,15 +82,15 @@ def sampling_caveat(inputs: Inputs) -> str:
 
 
 def sources_of_spread(inputs: Inputs) -> str:
-    noisy = [name for name, noise in inputs.covariate_noise.items() if noise]
-    sources = {
-        "which records were used": inputs.settings.validation != "None"
-        and inputs.settings.fit_model,
-        "the records' positions": inputs.occurrence_noise,
-        f"the values of {counted(len(noisy), 'covariate')}": noisy,
-        "the model's parameters": inputs.parameter_noise,
+    """What differs between a run's iterations, in words."""
+    on = [source.kind for source in inputs.sources if source.is_on]
+    words = {
+        "sampling": "which records were used",
+        "position": "the records' positions",
+        "covariate": f"the values of {counted(on.count('covariate'), 'covariate')}",
+        "parameters": "the model's parameters",
     }
-    return series([source for source, is_on in sources.items() if is_on])
+    return series([text for kind, text in words.items() if kind in on])
 
 
 def has_spread(result: RunResult) -> bool:
@@ -147,8 +100,7 @@ def has_spread(result: RunResult) -> bool:
 def is_exhaustive(result: RunResult) -> bool:
     """Whether Leave-p-out ran out of combinations, so that no more iterations can be had."""
     ended_early = len(result.scores) < result.inputs.settings.iterations
-    leaves_out = result.inputs.settings.validation == "Leave-p-out"
-    return leaves_out and ended_early and not result.precision.stopped_early
+    return ended_early and not result.precision.stopped_early
 
 
 def headline(result: RunResult, score: str) -> str:

@@ -9,7 +9,6 @@ from ...common.progress import Note
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
 from ...models.registry import methods_used
-from ...settings.data import PRESENCE_ONLY
 from ...simulation.results import Inputs, RunResult, Sensitivity
 from ..spread import Spread
 from ..wording import label, number, percent, series
@@ -25,8 +24,6 @@ BENCHMARKS = {
     "explained_deviance": (0.0, 0.1, 0.2),
     "kappa": (0.0, 0.4, 0.2),
 }
-# These fit their own records almost perfectly by design, however well they predict others.
-MEMORISING = {"Random forest", "Boosted trees"}
 FEW_RECORDS = 30
 WORRYING_LOSS = 0.2
 WORRYING_MAP_ERROR = 0.15
@@ -79,9 +76,9 @@ def worries(result: RunResult, scores: Sequence[Convergence]) -> list[str]:
 
 def data_worries(inputs: Inputs) -> list[str]:
     study, sentences = inputs.study, []
-    if design.presences(study) < FEW_RECORDS:
+    if inputs.presence_count < FEW_RECORDS:
         sentences.append(
-            f"With only {design.records(study)}, every result is rough, even the uncertainty."
+            f"With only {design.records(inputs)}, every result is rough, even the uncertainty."
         )
     dropped = study.ledger.dropped
     lost = sum(
@@ -166,16 +163,16 @@ def _score_worries(result: RunResult) -> list[str]:
         sentences.append(f"With {mean}, the model is no better than chance. Do not use the map.")
     elif score.mean < weak:
         sentences.append(f"With {mean}, the model is weak. Treat the map with caution.")
-    elif score.lower <= chance and result.inputs.settings.validation != "Leave-p-out":
+    elif score.lower <= chance and not result.inputs.scheme.tests_few:
         sentences.append(f"By {label(column)}, some iterations do no better than chance.")
     trained = spread_of(f"{name}_train")
-    memorises = MEMORISING & {method.name for method in methods_used(result.inputs.settings)}
+    memorises = any(method.memorises for method in methods_used(result.inputs.settings))
     if trained and trained.mean - score.mean > excess and not memorises:
         sentences.append(
             f"The model overfits: its {label(name)} is {number(float(trained.mean))} in training "
             f"but {number(float(score.mean))} on held-out points."
         )
-    if result.study.response_type == PRESENCE_ONLY:
+    if result.inputs.response.has_background:
         gain = spread_of(design.headline(result, "gain"))
         if gain and gain.mean < 0:
             sentences.append(

@@ -20,12 +20,6 @@ from ..page import Page
 from ..wording import area
 from .design import background, method, resampling
 
-SCHEME_SETTINGS = {
-    "Random split": ("percent_training",),
-    "K-fold": ("folds",),
-    "Spatial blocks": ("folds",),
-    "Leave-p-out": ("leave_out",),
-}
 # The covariates have a table of their own, and the rest change no result.
 UNLISTED = ("covariates", "outputs", "output_folder", "threads", "tile_size", "scheduler")
 MEANINGS = {
@@ -51,7 +45,9 @@ def add_inputs(page: Page, inputs: Inputs) -> None:
     if settings.fit_model:
         shown += ["method", *sorted(options_read(settings))]
     if inputs.job != "fit":
-        shown += ["iterations", "validation", *SCHEME_SETTINGS.get(inputs.settings.validation, ())]
+        # A size of 0 was left for the run to choose, and the notes say what it chose.
+        chosen = [name for name in inputs.scheme.settings if getattr(settings, name)]
+        shown += ["iterations", "validation", *chosen]
     add_settings(page, settings, shown, inputs.versions)
     page.heading("Covariates and noise")
     add_covariates(page, study.landscape, inputs.covariate_noise)

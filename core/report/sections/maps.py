@@ -15,16 +15,16 @@ from ...common.palette import (
 )
 from ...common.tables import Table
 from ...data.study import Study
-from ...evaluation.scoring import has_presences
-from ...settings.data import CLASSES, COUNTS, PRESENCE_ONLY
-from ...settings.scales import SCALES
+from ...settings.data import COUNTS
+from ...settings.response_kinds import RESPONSE_KINDS, ResponseKind
+from ...settings.scales import SCALE_KINDS
 from ...simulation.results import HabitatArea, MapPreviews
 from ..figures.colouring import Classes, Colouring, Ramp
 from ..figures.maps import MOST_POINTS, map_picture
 from ..figures.sheet import Picture
 from ..figures.ticks import Limits, widened
 from ..page import Page
-from ..wording import area, number, percent, prediction_name
+from ..wording import area, number, percent
 from .design import BANDS, LEFT_OUT
 
 # output: (title, what the map is good for)
@@ -61,18 +61,25 @@ class Quantity:
     class_labels: dict[int, str]
 
     @property
+    def kind(self) -> ResponseKind:
+        return RESPONSE_KINDS[self.response_type]
+
+    @property
     def name(self) -> str:
-        return prediction_name(self.response_type, self.scale)
+        kind, scale = self.kind, SCALE_KINDS[self.scale]
+        if scale.is_probability and not kind.has_background:
+            return "Probability of presence"
+        return kind.prediction + (f" ({scale.name.lower()})" if scale.is_of_density else "")
 
     @property
     def classes(self) -> dict[int, str]:
-        return self.class_labels if self.response_type == CLASSES else {}
+        return self.class_labels if self.kind.has_classes else {}
 
     def limits(self, low: float, high: float) -> Limits:
         """Suitability keeps its full range, so that runs can be compared, unless it is all tiny."""
-        if not has_presences(self.response_type):
+        if not self.kind.has_presences:
             return widened(min(low, 0) if self.response_type == COUNTS else low, high)
-        if self.scale == "Cumulative" or high > 1.001:
+        if SCALE_KINDS[self.scale].top == 100 or high > 1.001:
             return 0, 100
         return 0, 1 if high > 0.1 else high or 1
 
@@ -127,11 +134,11 @@ def add_maps(
             continue
         points = None
         if output == "MEAN" and study:
-            kind, records = study.response_type, study.occurrences
-            shown = records.response > 0 if has_presences(kind) else slice(None)
+            kind, records = quantity.kind, study.occurrences
+            shown = records.response > 0 if kind.has_presences else slice(None)
             points = records.x[shown], records.y[shown]
             some = "some of " if len(points[0]) > MOST_POINTS else ""
-            caption += f" Dots are {some}the {'presences' if has_presences(kind) else 'sites'}."
+            caption += f" Dots are {some}the {'presences' if kind.has_presences else 'sites'}."
         colours = spread if output == "UNCERTAINTY" else colouring
         if isinstance(colours, Ramp) and not colours.spans(
             maps.lowest[output], maps.highest[output]
@@ -144,7 +151,7 @@ def add_maps(
         if iterations == 1
         else f"Each cell sums up {iterations:,} iterations. {BANDS} {LEFT_OUT}",
         "Suitability ranks places; it is not the chance of finding the species."
-        if quantity.response_type == PRESENCE_ONLY or quantity.scale in SCALES
+        if quantity.kind.has_background or SCALE_KINDS[quantity.scale].is_of_density
         else "",
         "These are previews of the rasters, at a coarser grain." if maps.step > 1 else "",
     )

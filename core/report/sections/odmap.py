@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...common.wording import counted
 from ...data.landscape import Landscape
-from ...evaluation.scoring import has_presences
-from ...settings.data import PRESENCE_ONLY
+from ...models.registry import methods_used
+from ...settings.fitting import FitOptions
 from ...simulation.results import Inputs, ProjectionResult, RunResult
 from ..page import Page
 from ..wording import area, label, number, percent, series
@@ -18,34 +19,13 @@ from .findings import leading_covariates
 from .maps import Quantity, habitat_sentence, threshold_sentence
 from .scores import precision_sentence, score_text
 
-# A source is listed when the text cites it, as in "(Phillips et al. 2006, 2017)".
+# Each method adds its own. A source is listed when the text cites it.
 REFERENCES = {
-    "Breiman 2001": "Breiman, L. (2001). Random forests. Machine Learning 45: 5–32.",
-    "Breiman et al. 1984": "Breiman, L., Friedman, J. H., Olshen, R. A. and Stone, C. J. (1984). "
-    "Classification and Regression Trees. Wadsworth, Belmont.",
-    "Breiner et al. 2015": "Breiner, F. T., Guisan, A., Bergamini, A. and Nobis, M. P. (2015). "
-    "Overcoming limitations of modelling rare species by using ensembles of small models. "
-    "Methods in Ecology and Evolution 6: 1210–1218.",
     "Collart et al. 2021": "Collart, F., Hedenäs, L., Broennimann, O., Guisan, A. and "
     "Vanderpoorten, A. (2021). Intraspecific differentiation: implications for niche and "
     "distribution modelling. Journal of Biogeography 48: 415–426.",
-    "Eilers and Marx 1996": "Eilers, P. H. C. and Marx, B. D. (1996). Flexible smoothing with "
-    "B-splines and penalties. Statistical Science 11: 89–121.",
     "Elith et al. 2010": "Elith, J., Kearney, M. and Phillips, S. (2010). The art of modelling "
     "range-shifting species. Methods in Ecology and Evolution 1: 330–342.",
-    "Friedman 2002": "Friedman, J. H. (2002). Stochastic gradient boosting. Computational "
-    "Statistics and Data Analysis 38: 367–378.",
-    "Graham and Kimble 2019": "Graham, J. and Kimble, M. (2019). Visualizing uncertainty in "
-    "habitat suitability models with the hyper-envelope modeling interface, version 2. Ecology "
-    "and Evolution 9: 251–264.",
-    "Nix 1986": "Nix, H. A. (1986). A biogeographic analysis of Australian elapid snakes. In "
-    "Longmore, R. (ed.), Atlas of Elapid Snakes of Australia, 4–15. Australian Government "
-    "Publishing Service, Canberra.",
-    "Phillips et al. 2006": "Phillips, S. J., Anderson, R. P. and Schapire, R. E. (2006). Maximum "
-    "entropy modeling of species geographic distributions. Ecological Modelling 190: 231–259.",
-    "Phillips et al. 2017": "Phillips, S. J., Anderson, R. P., Dudík, M., Schapire, R. E. and "
-    "Blair, M. E. (2017). Opening the black box: an open-source release of Maxent. Ecography 40: "
-    "887–893.",
     "Zurell et al. 2020": "Zurell, D., Franklin, J., König, C. et al. (2020). A standard protocol "
     "for reporting species distribution models. Ecography 43: 1261–1277.",
 }
@@ -87,7 +67,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         covers = habitat_sentence(habitat, study.landscape.area_km2, varies)
         prediction += [threshold_sentence(habitat), covers]
     parts = {"Overview": overview, "Data": _data(inputs), "Model": model, "Assessment": assessment}
-    _add(page, {**parts, "Prediction": prediction})
+    _add(page, inputs.settings, {**parts, "Prediction": prediction})
 
 
 def add_projection_methods(
@@ -112,6 +92,7 @@ def add_projection_methods(
         prediction += [threshold_sentence(habitat), covers, change]
     _add(
         page,
+        saved.options,
         {
             "Overview": overview,
             "Data": _covariates(result.landscape),
@@ -126,15 +107,17 @@ def add_projection_methods(
     )
 
 
-def _add(page: Page, parts: Mapping[str, Iterable[str]]) -> None:
+def _add(page: Page, options: FitOptions, parts: Mapping[str, Iterable[str]]) -> None:
     paragraphs = [(title, " ".join(filter(None, sentences))) for title, sentences in parts.items()]
     text = " ".join(text for _, text in paragraphs)
     page.section("methods", "Methods for a paper")
     page.text("Filled in from this run. Only you can complete the parts in square brackets.")
-    page.passage(paragraphs, [entry for key, entry in REFERENCES.items() if _cites(text, key)])
+    known = ChainMap(REFERENCES, *(dict(each.references) for each in methods_used(options)))
+    page.passage(paragraphs, [known[key] for key in sorted(known) if _cites(text, key)])
 
 
 def _cites(text: str, source: str) -> bool:
+    # A citation may list several years, as in "Phillips et al. 2006, 2017".
     authors, year = source.rsplit(" ", 1)
     return bool(re.search(rf"{re.escape(authors)} (\d{{4}}, )*{year}", text))
 
@@ -150,13 +133,11 @@ def _data(inputs: Inputs) -> Sequence[str]:
     dropped = series([f"{count:,} {why}" for why, count in ledger.dropped.items() if count], 12)
     names, matrix = continuous_correlations(inputs)
     pairs = len(strong_pairs(names, matrix))
-    uncorrected = study.response_type == PRESENCE_ONLY and not (
-        settings.bias or settings.background
-    )
+    uncorrected = inputs.response.has_background and not (settings.bias or settings.background)
     return (
         f"We read {counted(ledger.read, 'record')} from [source]"
         + (f" and dropped {ledger.read - ledger.used:,} ({dropped})" if dropped else "")
-        + f", which gave {design.records(study)}.",
+        + f", which gave {design.records(inputs)}.",
         design.background(study),
         "No correction was made for sampling bias." if uncorrected else "",
         *_covariates(study.landscape),
@@ -190,7 +171,7 @@ def _noise(inputs: Inputs) -> Sequence[str]:
 
 
 def _scores(result: RunResult) -> str:
-    best = "max " if has_presences(result.study.response_type) else ""
+    best = "max " if result.inputs.response.has_presences else ""
     texts = {name: score_text(result, design.headline(result, name)) for name in result.score_names}
     scores = [
         f"{best if name == 'kappa' else ''}{label(name)} {text}"

@@ -9,8 +9,6 @@ from dataclasses import asdict
 import numpy as np
 
 from ...common.tables import Table
-from ...evaluation.scoring import has_presences
-from ...settings.data import PRESENCE_ONLY
 from ...settings.run import MAX_ITERATIONS
 from ...simulation.precision import LEAST_ITERATIONS, MULTIPLE
 from ...simulation.results import RunResult
@@ -51,16 +49,14 @@ def convergences(result: RunResult) -> list[Convergence]:
 def add_scores(page: Page, result: RunResult) -> Picture | None:
     """Add the section, and give the picture of the ROC curve if there is one."""
     page.section("scores", "Scores")
-    by_chance = (
-        result.inputs.settings.validation != "Spatial blocks" and result.study.validation is None
-    )
+    by_chance = not result.inputs.scheme.is_spatial and result.study.validation is None
     page.text(
         resampling(result.inputs),
         ""
         if result.is_held_out
         else "Every score here is therefore a training score, which flatters the model.",
         "Each iteration tests on so few records that the pooled scores are the ones to read."
-        if result.inputs.settings.validation == "Leave-p-out" and result.study.validation is None
+        if result.inputs.scheme.tests_few and result.study.validation is None
         else "",
         "Held-out records come from the same region as training ones, so expect less in a new "
         "one; Spatial blocks is the harder test."
@@ -178,7 +174,7 @@ def _add_summary(page: Page, result: RunResult) -> None:
 def _add_roc(page: Page, result: RunResult) -> Picture | None:
     if result.roc is None or (roc := Spread.of(result.roc)) is None:
         return None
-    has_background = result.study.response_type == PRESENCE_ONLY
+    has_background = result.inputs.response.has_background
     picture = roc_picture(roc, "background" if has_background else "absences")
     page.heading("ROC curve")
     caption = (
@@ -193,7 +189,7 @@ def _add_roc(page: Page, result: RunResult) -> Picture | None:
 
 def _add_histograms(page: Page, result: RunResult) -> None:
     main = result.score_names[0]
-    others = () if has_presences(result.study.response_type) else result.score_names[1:]
+    others = () if result.inputs.response.has_presences else result.score_names[1:]
     columns = [*(headline(result, name) for name in (main, *others)), "aic", "log_likelihood"]
     finite = {c: (v := result.scores.numbers(c))[np.isfinite(v)] for c in columns}
     scores = {column: values for column, values in finite.items() if len(values) > 1}
@@ -211,7 +207,7 @@ def _add_pooled(page: Page, result: RunResult, pooled: Table) -> None:
         "series is scored (Collart et al. 2021). With few records this is the steadier score.",
         "pooled_predictions.csv holds the series.",
     )
-    by_site = not has_presences(result.study.response_type)
+    by_site = not result.inputs.response.has_presences
     columns = [name for name in pooled.columns if not (by_site and name == "n_others")]
     headings = {"n_presences": "Sites"} if by_site else {}
     page.table(pooled, "pooled_scores.csv", columns=columns, headings=headings)

@@ -23,6 +23,7 @@ from ...data.rasters.stack import Tile
 from ...models.model import Model
 from ...models.predictor import filled
 from ..draws import Draws
+from ..error_sources import ErrorSource
 from ..experiment import Experiment
 from ..maps.map_pass import Painted
 from ..maps.summaries import SummarySheet
@@ -33,48 +34,11 @@ INTERACTIONS = "Interactions"
 NO_VARIANCE = "No variance"
 
 
-@dataclass(frozen=True)
-class Source:
-    """`field` is the field of `Draws` that it sets; `column`, which of the covariates."""
-
-    label: str
-    kind: str
-    field: str
-    is_on: bool
-    column: int = 0
-
-    def swap(self, base: Draws, donor: Draws) -> Draws:
-        value = getattr(donor, self.field)
-        if self.kind == "covariate":
-            value = tuple(
-                value[c] if c == self.column else own for c, own in enumerate(base.covariates)
-            )
-        return replace(base, **{self.field: value})
+def sources_of(experiment: Experiment) -> list[ErrorSource]:
+    return experiment.sources
 
 
-def sources_of(experiment: Experiment) -> list[Source]:
-    settings, names = experiment.settings, experiment.domain.names
-    sources = [
-        Source("Sampling", "sampling", "sampling", settings.validation != "None"),
-        Source("Occurrence position", "position", "position", bool(experiment.positions)),
-    ]
-    noisy = {disturbance.column for disturbance in experiment.errors.disturbances}
-    sources += [
-        Source(f"Covariate {name}", "covariate", "covariates", column in noisy, column)
-        for column, name in enumerate(names)
-        if not experiment.domain.is_categorical(column)
-    ]
-    sources.append(
-        Source("Parameters", "parameters", "parameters", settings.parameter_noise != "None")
-    )
-    if settings.method == "Ensemble":
-        sources.append(
-            Source("Choice of method", "method", "member", len(settings.ensemble_methods) > 1)
-        )
-    return sources
-
-
-def design(experiment: Experiment, sources: Sequence[Source]) -> list[Draws]:
+def design(experiment: Experiment, sources: Sequence[ErrorSource]) -> list[Draws]:
     """All of A, all of B, then for each source that is on: A with B's draw, and B with A's."""
     pairs = -(-experiment.settings.iterations // 2)
     # Paired at random: draws that come round in turn, as noise bands do, could meet themselves.
@@ -138,7 +102,7 @@ class Shares:
     """A `Painter` of the usual four maps, the shares and the leading source."""
 
     predictions: Predictions
-    sources: Sequence[Source]
+    sources: Sequence[ErrorSource]
 
     @property
     def labels(self) -> tuple[str, ...]:

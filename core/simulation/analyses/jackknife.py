@@ -11,7 +11,7 @@ from ...common.errors import FitError
 from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.workers import Workers, checkpoint
-from ...evaluation.scoring import SCORE_NAMES, main_score
+from ...evaluation.scoring import main_score
 from ..draws import Draws
 from ..experiment import Experiment
 from ..iteration import likelihood_scores
@@ -46,7 +46,7 @@ def jackknife(
         results += workers.map(_score_subsets, experiment, items, stretch, doing)
     scores = np.concatenate(results).reshape(len(draws), len(subsets), len(MEASURES))
 
-    name = SCORE_NAMES[experiment.response_type][0]
+    name = experiment.kind.scores[0]
     ranked_by = int(np.isfinite(scores[:, :, 1]).any())
     score = f"{name}_{MEASURES[ranked_by]}"
     names = experiment.domain.names

@@ -8,7 +8,7 @@ from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.workers import Workers, checkpoint
 from ...evaluation.scores import correlation
-from ...evaluation.scoring import SCORE_NAMES, main_score
+from ...evaluation.scoring import main_score
 from ..experiment import Experiment
 from ..iterations import finite_mean
 from ..maps.summaries import interval
@@ -42,7 +42,7 @@ def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) ->
     ]
     ranking.sort(key=lambda row: -row["map_change"])
     side = "_test" if len(experiment.all_data().test) else "_train"
-    score = SCORE_NAMES[experiment.response_type][0] + side
+    score = experiment.kind.scores[0] + side
     return Sensitivity(score, Table.of_rows(level_rows), Table.of_rows(ranking))
 
 

@@ -1,0 +1,66 @@
+"""The sources of error that can make iterations differ, and which of them are switched on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from ..data.rasters.stack import Stack
+from ..models.registry import method_named
+from ..settings.run import RunSettings
+from ..settings.validation_schemes import SCHEMES
+from .draws import Draws
+
+
+@dataclass(frozen=True)
+class ErrorSource:
+    """One source of error.
+
+    Attributes:
+        label: Its name in tables and legends.
+        kind: One of sampling, position, covariate, parameters and method.
+        field: The field of `Draws` that holds its draw.
+        column: Which covariate it disturbs, if it disturbs one.
+    """
+
+    label: str
+    kind: str
+    field: str
+    is_on: bool
+    column: int | None = None
+
+    def swap(self, base: Draws, donor: Draws) -> Draws:
+        """`base`, with this source's draw taken from `donor`."""
+        value = getattr(donor, self.field)
+        if self.column is not None:
+            value = tuple(
+                value[c] if c == self.column else own for c, own in enumerate(base.covariates)
+            )
+        return replace(base, **{self.field: value})
+
+
+def error_sources(
+    settings: RunSettings, stack: Stack, moves_records: bool, noisy: Collection[str]
+) -> list[ErrorSource]:
+    """Every source that a run could have, on or off. `noisy` names the covariates with noise."""
+    resamples = SCHEMES[settings.validation].resamples and settings.fit_model
+    sources = [
+        ErrorSource("Sampling", "sampling", "sampling", resamples),
+        ErrorSource("Occurrence position", "position", "position", moves_records),
+        *(
+            ErrorSource(f"Covariate {name}", "covariate", "covariates", name in noisy, column)
+            for column, name in enumerate(stack.names)
+            if not stack.categorical[column]
+        ),
+        ErrorSource("Parameters", "parameters", "parameters", settings.parameter_noise != "None"),
+    ]
+    method = method_named(settings.method)
+    if method.has_rival_members:
+        has_choice = len(method.members(settings)) > 1
+        sources.append(ErrorSource("Choice of method", "method", "member", has_choice))
+    return sources
+
+
+def kinds_on(sources: Collection[ErrorSource]) -> set[str]:
+    """The kinds of the sources that are switched on."""
+    return {source.kind for source in sources if source.is_on}
