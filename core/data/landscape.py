@@ -13,17 +13,17 @@ from ..common.wording import counted, listed
 from ..common.workers import Workers
 from ..settings.data import MAX_CLASSES, DataSettings
 from .geometry.grid import Grid
+from .limits import MAX_CLASS_CODE
+from .no_data import marker_range
 from .points import Points, cell_points
 from .rasters.cell_samples import Draw
 from .rasters.covariates import covariate_names
-from .rasters.no_data import marker_range
 from .rasters.stack import Stack
 from .rasters.survey import Survey, Totals, read_survey
 from .rasters.target_grid import open_stack
 
 __all__ = ["CovariateSummary", "Landscape", "covariate_names", "survey_landscape"]
 
-LARGEST_CLASS_CODE = 2**24 - 1
 WORRYING_LOSS = 0.1
 FEW_CODES = 20
 
@@ -74,10 +74,13 @@ def survey_landscape(
     rename: Mapping[str, str] | None = None,
     grid: Grid | None = None,
 ) -> Landscape:
-    """Open the covariates and read them once; again only if one turns out to need repair.
+    """Open the covariates on the target grid, and read them once to find the study area.
 
-    `rename` goes from a layer's name to a model's. With `keep`, the stack has exactly those
-    covariates, in that order. `grid` replaces the choice of target grid.
+    Args:
+        overview_size: Cells along the longer side of the overview, at most.
+        keep: A saved model's covariates. The stack then has exactly those, in that order.
+        rename: The model's name for each layer that goes by another.
+        grid: The grid to use in place of the one that TARGET_GRID would choose.
     """
     settings.check_data()
     stack = open_stack(settings, progress, keep, rename, grid)
@@ -168,8 +171,8 @@ def _require_classes(stack: Stack, totals: Totals) -> None:
             len(codes) <= MAX_CLASSES, f"{problem} has over {MAX_CLASSES:,} classes, the limit."
         )
         require(
-            np.abs(codes).max() <= LARGEST_CLASS_CODE,
-            f"{problem} has codes beyond {LARGEST_CLASS_CODE:,}, the limit; renumber its classes.",
+            np.abs(codes).max() <= MAX_CLASS_CODE,
+            f"{problem} has codes beyond {MAX_CLASS_CODE:,}, the limit; renumber its classes.",
         )
 
 

@@ -23,6 +23,7 @@ from .study import Study
 def load_study(
     settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
 ) -> Study:
+    """Read and clean the records of the one species in `settings`, and choose its background."""
     records = _occurrence_records(settings, progress)
     species = choose_species(records, settings.species, bool(settings.species_field), progress)
     with landscape.stack:
@@ -35,7 +36,7 @@ def load_study(
 def load_studies(
     settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
 ) -> dict[str, Study | InputError]:
-    """Each species' study, or why it has none. Its ledger and `notes` are its own."""
+    """Load a study for each species in the table, or the error that prevents it, by name."""
     records = _occurrence_records(settings, progress)
     require(records.species, "OCCURRENCES has no species column; name it in SPECIES_FIELD.")
     everything = split_species(records, pool_variants=not settings.species_field)
@@ -84,7 +85,7 @@ class _OnlyCancels(Silent):
 
 
 class _Loader:
-    """Reads once all that the species share."""
+    """Places the records and plans the background once, for all species in the table."""
 
     def __init__(
         self,

@@ -47,7 +47,7 @@ def cell_points(
 
 
 def some_points(points: Points, chosen: np.ndarray) -> Points:
-    """By places or by flags. The weights come back to a mean of 1."""
+    """Select points by index or by mask, and rescale their weights to a mean of 1."""
     parts = {part.name: getattr(points, part.name)[..., chosen] for part in fields(Points)}
     parts["values"] = np.ascontiguousarray(parts["values"])
     if len(parts["weights"]):
@@ -56,7 +56,7 @@ def some_points(points: Points, chosen: np.ndarray) -> Points:
 
 
 def joined_points(groups: list[Points], shares: list[float]) -> Points:
-    """In cell order, each group with its share of the weight."""
+    """Join groups of points in cell order, giving each group its share of the total weight."""
     groups = [
         replace(group, weights=group.weights * share / group.weights.sum())
         for group, share in zip(groups, shares, strict=True)

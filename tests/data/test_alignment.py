@@ -13,6 +13,7 @@ from rasterio.warp import Resampling, reproject, transform
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.workers import thread_workers
+from habitatmc.core.data.geometry import study_area
 from habitatmc.core.data.rasters import alignment
 from habitatmc.core.data.rasters import files as raster_files
 from habitatmc.core.data.rasters import survey as raster_survey
@@ -303,3 +304,40 @@ def test_only_the_needed_part_of_a_global_vrt_is_read(tmp_path, monkeypatch, lim
     else:
         found = survey(world, patch)
     assert (found.cell_count, found.covariates[0].maximum) == (14_400, 14_399)
+
+
+def test_a_centre_on_an_edge_belongs_to_the_area_right_of_it_or_below_it(plain):
+    found = survey(plain, study_area=box(LEFT + 50, TOP - 250, LEFT + 250, TOP - 50))
+    assert found.sample.values[0].tolist() == [0, 1, 30, 31]
+
+
+def test_a_study_area_is_the_same_in_strips(plain, monkeypatch):
+    corners = [[LEFT + 70, TOP - 90], [LEFT + 2500, TOP - 800], [LEFT + 900, TOP - 2300]]
+    area = AreaSource(crs=UTM, geometries=({"type": "Polygon", "coordinates": [corners]},))
+    expected = whole(survey(plain, study_area=area).stack)
+    monkeypatch.setattr(study_area, "CELLS_AT_A_TIME", 70)
+    np.testing.assert_array_equal(whole(survey(plain, study_area=area).stack), expected)
+
+
+@pytest.mark.parametrize(
+    ("side", "is_first", "settings", "message"),
+    [
+        (10**6, True, {}, "1,000,000 by 1,000,000 cells.*limit is 20,000,000,000"),
+        (10**6, False, {"target_grid": "Finest"}, "limit is 20,000,000,000.*TARGET_GRID"),
+        (10**6, True, {"study_area": box(LEFT, TOP - 1500, LEFT + 1500, TOP)}, "STUDY_AREA"),
+        (10**6, False, {}, "'vast' has 1,000,000,000,000 cells on the target grid"),
+        (2 * 10**9, False, {"target_grid": "Coarsest"}, "'vast'.*limit is 10,000,000 a side"),
+    ],
+)
+def test_a_vast_grid_is_refused_unread(
+    tmp_path, plain, monkeypatch, side, is_first, settings, message
+):
+    (tmp_path / "vast.vrt").write_text(
+        f"""<VRTDataset rasterXSize="{side}" rasterYSize="{side}"><SRS>{UTM}</SRS>
+        <GeoTransform>{LEFT}, {2000 / side}, 0, {TOP}, 0, {-2000 / side}</GeoTransform>
+        <VRTRasterBand dataType="Float32" band="1"/></VRTDataset>"""
+    )
+    monkeypatch.delattr(raster_files.RasterFile, "read")
+    layers = [plain, RasterSource(str(tmp_path / "vast.vrt"))]
+    with pytest.raises(InputError, match=message):
+        survey(*layers[:: -1 if is_first else 1], **settings)

@@ -102,7 +102,7 @@ def plan_background(
 def _own_points(
     source: PointSource, landscape: Landscape, workers: Workers, progress: Progress
 ) -> Points:
-    """One a cell, like the occurrences. Any species counts, and so does a fruitless visit."""
+    """The cells that hold a BACKGROUND point, of any species, and even if it is an absence."""
     records = read_records(source, "BACKGROUND", progress)
     tally = Tally(np.arange(len(records)))
     placed = place_records(records, tally.kept, landscape.stack, workers, progress)

@@ -9,6 +9,8 @@ import numpy as np
 from rasterio.transform import Affine
 from rasterio.windows import Window
 
+from ...common.errors import require
+from ..limits import MAX_GRID_CELLS
 from . import coordinates
 from .distortion import Distortion, measure_distortion
 
@@ -44,6 +46,13 @@ class Grid:
             f"{self.width:,} by {self.height:,} cells of {self.transform.a:.6g} by "
             f"{-self.transform.e:.6g} {coordinates.unit_name(self.crs)}, "
             f"{coordinates.crs_name(self.crs)}"
+        )
+
+    def require_within_limit(self) -> None:
+        require(
+            self.width * self.height <= MAX_GRID_CELLS,
+            f"The target grid has {self.describe()}, and the limit is {MAX_GRID_CELLS:,} cells. "
+            "Give a smaller STUDY_AREA, or choose coarser cells with TARGET_GRID.",
         )
 
     def cropped(self, window: Window) -> Grid:

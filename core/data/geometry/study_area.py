@@ -5,10 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rasterio.features import geometry_mask
+from rasterio.transform import Affine
 from rasterio.windows import Window
 
 from ...common.errors import InputError, require
@@ -19,14 +22,14 @@ from .grid import Grid
 
 # An edge that is straight in one CRS is curved in another.
 PIECES_ACROSS = 500
+CELLS_AT_A_TIME = 2**22
 
 
 @dataclass(frozen=True)
 class Polygons:
-    """Closed rings, each [vertex, 2]."""
+    """Each of the `shapes` is an outer ring and then its holes, each [vertex, 2]."""
 
-    rings: list[np.ndarray]
-    is_hole: list[bool]
+    shapes: list[list[np.ndarray]]
     crs: str
 
 
@@ -43,6 +46,7 @@ class AreaMask:
 
 
 def read_polygons(source: AreaSource) -> Polygons:
+    """Read the polygons of STUDY_AREA, leaving out any points and lines."""
     crs = source.crs
     try:
         if source.geometries is None:
@@ -50,18 +54,17 @@ def read_polygons(source: AreaSource) -> Polygons:
             crs = crs or (document.get("crs") or {}).get("properties", {}).get("name", "")
         else:
             document = {"geometries": source.geometries}
-        numbered = [
-            (np.array([vertex[:2] for vertex in (*ring, ring[0])], dtype=float), position > 0)
-            for polygon in _polygons_in(document)
-            for position, ring in enumerate(polygon)
-            if len(ring) >= 3
+        shapes = [
+            [np.array([xy[:2] for xy in (*ring, ring[0])], float) for ring in rings if ring]
+            for rings in _polygons_in(document)
+            if rings and len(rings[0]) >= 3
         ]
     except OSError as error:
         raise InputError(f"STUDY_AREA cannot be read: {error}.") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"STUDY_AREA is not valid GeoJSON: {source.path}.") from error
-    require(numbered, "STUDY_AREA holds no polygons; check its selection and filter.")
-    return Polygons([ring for ring, _ in numbered], [hole for _, hole in numbered], as_wkt(crs))
+    require(shapes, "STUDY_AREA holds no polygons; check its selection and filter.")
+    return Polygons(shapes, as_wkt(crs))
 
 
 def _polygons_in(item: dict[str, Any] | None) -> Iterator[Any]:
@@ -81,10 +84,10 @@ def crop_to_area(
     """The part of the grid that the polygons reach, and the cells of that part inside them."""
     crs = polygons.crs
     if not crs and grid.crs:
-        in_degrees = all(within_degrees(*ring.T).all() for ring in polygons.rings)
+        in_degrees = all(within_degrees(*ring.T).all() for ring, *_ in polygons.shapes)
         crs = WGS84 if in_degrees and not grid.is_geographic else grid.crs
         progress.note(f"STUDY_AREA has no CRS, and is taken to be in {crs_name(crs)}.")
-    rows, first, last = _runs(grid, *_edges(grid, polygons, crs))
+    rows, first, last = _runs(grid, _in_cells(grid, polygons.shapes, crs), progress)
     require(
         len(rows),
         "STUDY_AREA holds no cell of the covariates: it lies outside them, is smaller than "
@@ -97,10 +100,10 @@ def crop_to_area(
     return grid, AreaMask(rows * grid.width + first, rows * grid.width + last)
 
 
-def _edges(grid: Grid, polygons: Polygons, crs: str) -> tuple[np.ndarray, np.ndarray]:
-    """Both ends of every edge, in columns and rows. Outer rings run one way and holes the other."""
-    rings = polygons.rings
-    turn = full_turn(grid.crs)
+def _in_cells(grid: Grid, shapes: list[list[np.ndarray]], crs: str) -> list[list[np.ndarray]]:
+    """The shapes that reach the grid, in its columns and rows."""
+    rings = [ring for shape in shapes for ring in shape]
+    t, turn = grid.transform, full_turn(grid.crs)
     if not same_crs(crs, grid.crs):
         longest = np.ptp(np.concatenate(rings), axis=0).max() / PIECES_ACROSS
         rings = [_densified(ring, longest) for ring in rings]
@@ -109,18 +112,16 @@ def _edges(grid: Grid, polygons: Polygons, crs: str) -> tuple[np.ndarray, np.nda
         rings = [ring[np.isfinite(ring[:, 0])] for ring in rings]
         if turn:
             rings = [_unwrapped(ring, turn) for ring in rings]
-    t = grid.transform
-    starts, ends = [np.empty((0, 2))], [np.empty((0, 2))]
-    for ring, is_hole in zip(rings, polygons.is_hole, strict=True):
-        start = (ring - (t.c, t.f)) / (t.a, t.e)
-        end = np.roll(start, -1, axis=0)
-        area = np.sum((start[:, 0] - end[:, 0]) * (start[:, 1] + end[:, 1]))
-        if (area > 0) == is_hole:
-            start, end = end, start
-        for shift in {0.0, -turn / t.a, turn / t.a}:
-            starts.append(start + np.array([shift, 0]))
-            ends.append(end + np.array([shift, 0]))
-    return np.concatenate(starts), np.concatenate(ends)
+    placed = ((ring - (t.c, t.f)) / (t.a, t.e) for ring in rings)
+    shapes = [[ring for ring in islice(placed, len(shape)) if len(ring) > 3] for shape in shapes]
+    shifts = [np.array([x / t.a, 0]) for x in {0.0, -turn, turn}]
+    return [
+        [ring + shift for ring in shape]
+        for shape in filter(None, shapes)
+        for shift in shifts
+        if (shape[0].max(axis=0) + shift > 0).all()
+        and (shape[0].min(axis=0) + shift < (grid.width, grid.height)).all()
+    ]
 
 
 def _unwrapped(ring: np.ndarray, turn: float) -> np.ndarray:
@@ -139,20 +140,29 @@ def _densified(ring: np.ndarray, longest: float) -> np.ndarray:
     return np.column_stack([np.interp(steps, reached, axis) for axis in ring.T])
 
 
-def _runs(grid: Grid, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Row, first column and column past the last, of each stretch with a winding number."""
-    from_row, to_row = (
-        np.clip(np.ceil(point[:, 1] - 0.5), 0, grid.height).astype(np.int64)
-        for point in (start, end)
+def _runs(grid: Grid, shapes: list[list[np.ndarray]], progress: Progress) -> np.ndarray:
+    """The row, first column and column past the last of each run of cells inside the shapes."""
+    runs = [np.empty((3, 0), np.int64)]
+    if not shapes:
+        return runs[0]
+    low, high = (
+        np.array([pick(shape[0], axis=0) for shape in shapes]) for pick in (np.min, np.max)
     )
-    counts = np.abs(to_row - from_row)
-    edge = np.repeat(np.arange(len(counts)), counts)
-    rows = np.arange(len(edge)) + (np.minimum(from_row, to_row) - np.cumsum(counts) + counts)[edge]
-    (x0, y0), (x1, y1) = start[edge].T, end[edge].T
-    crossings = x0 + (rows + 0.5 - y0) * (x1 - x0) / (y1 - y0)
-    columns = np.clip(np.ceil(crossings - 0.5), 0, grid.width).astype(np.int64)
-    order = np.lexsort((columns, rows))
-    rows, columns = rows[order], columns[order]
-    winding = np.cumsum(np.sign(to_row - from_row)[edge][order])
-    inside = np.flatnonzero((winding[:-1] != 0) & (columns[1:] > columns[:-1]))
-    return rows[inside], columns[inside], columns[inside + 1]
+    left, top = np.maximum(low.min(axis=0), 0).astype(int).tolist()
+    right, bottom = np.minimum(high.max(axis=0) + 1, (grid.width, grid.height)).astype(int).tolist()
+    grid.cropped(Window(left, top, right - left, bottom - top)).require_within_limit()
+    # As in Grid.cells_at, a centre on an edge belongs to the shape right of it or below it.
+    # GDAL does so once the columns are mirrored and no vertex is level with a centre.
+    for ring in (ring for shape in shapes for ring in shape):
+        ring[ring[:, 1] % 1 == 0.5] -= (1e-7, 1e-10)
+    polygons = [{"type": "Polygon", "coordinates": [r.tolist() for r in s]} for s in shapes]
+    step = max(1, CELLS_AT_A_TIME // (right - left))
+    for row in range(top, bottom, step):
+        progress.check()
+        if near := list(compress(polygons, (low[:, 1] < row + step) & (high[:, 1] > row))):
+            size, mirror = (min(step, bottom - row), right - left), Affine(-1, 0, right, 0, 1, row)
+            inside = geometry_mask(near, size, mirror, invert=True)[:, ::-1]
+            changes = np.flatnonzero(np.diff(inside, prepend=False, append=False))
+            rows, columns = np.divmod(changes, size[1] + 1)
+            runs.append(np.array([rows[::2] + row, columns[::2] + left, columns[1::2] + left]))
+    return np.concatenate(runs, axis=1)

@@ -39,7 +39,7 @@ class PlacedTable:
         return split_species(self.records, pool_variants=True)
 
     def clean(self, tally: Tally, progress: Progress) -> None:
-        """In one cell a presence beats an absence, and a precise record a vague one."""
+        """Drop the unusable records. Of those in one cell, the most precise presence stays."""
         records, values = self.records, self.response.values
         tally.drop(INVALID, self.placed.is_invalid[tally.kept] | np.isnan(values[tally.kept]))
         is_absent = records.absent[tally.kept] & (values[tally.kept] != 0)
@@ -115,7 +115,10 @@ def place_table(
     progress: Progress,
     labels: dict[int, str] | None = None,
 ) -> PlacedTable:
-    """`labels` is given for a validation table, which must keep the training table's `kind`."""
+    """Read the response as RESPONSE_TYPE `kind`, and put the records in `members` on the grid.
+
+    A validation table is given the training table's `kind` and class `labels`.
+    """
     response = Response(PRESENCE_ONLY, np.ones(len(records)), {})
     if records.response is not None:
         asked = PRESENCE_ABSENCE if kind == PRESENCE_ONLY else kind

@@ -48,7 +48,7 @@ class Placed:
 def place_records(
     records: Records, members: np.ndarray, stack: Stack, workers: Workers, progress: Progress
 ) -> Placed:
-    """Only `members` are placed: the others are left outside."""
+    """Find the cell and covariates of the records in `members`. The others count as outside."""
     grid = stack.grid
     crs = records_crs(records, grid, progress)
     is_invalid = invalid_coordinates(records.x, records.y, crs)

@@ -11,14 +11,14 @@ from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...common.wording import listed
 from ...settings.data import CLASSES, CONTINUOUS, COUNTS, MAX_CLASSES, PRESENCE_ABSENCE
+from ..limits import MAX_CLASS_CODE
+from ..no_data import TABLE_MARKERS
 from ..tables.columns import Column
 from ..tables.values import as_categories, parse_column
 
 PRESENT_WORDS = frozenset({"1", "1.0", "1,0", "true", "t", "yes", "y", "present", "presence", "p"})
 ZEROS = frozenset({"0", "0.0", "0,0"})
 ABSENT_WORDS = ZEROS | {"false", "f", "no", "n", "absent", "absence", "a"}
-NO_DATA_MARKERS = (-999, -9999, -99999)
-MAX_CLASS_CODE = 2**24 - 1
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,13 @@ def is_yes_or_no(texts: Sequence[str]) -> bool:
 def read_response(
     column: Column, kind: str, progress: Progress, labels: dict[int, str] | None = None
 ) -> Response:
-    """`kind` may be Automatic. With `labels`, classes take those codes; others get no value."""
+    """Read a column as RESPONSE_TYPE `kind`. With `labels`, only those classes get a code."""
     field = f"RESPONSE_FIELD '{column.name}'"
     texts, places = as_categories(column.cells)
     require(any(texts), f"{field} is empty in every record.")
     numbers = parse_column(texts, field, table_mark=column.mark)
     values, words = numbers.values, [texts[place] for place in numbers.unreadable]
-    if (is_marker := np.isin(values, NO_DATA_MARKERS)).any():
+    if (is_marker := np.isin(values, TABLE_MARKERS)).any():
         progress.warn(f"{field} holds {values[is_marker][0]:g}, which is taken as no value.")
         texts = ["" if marker else text for text, marker in zip(texts, is_marker, strict=True)]
         values = np.where(is_marker, np.nan, values)

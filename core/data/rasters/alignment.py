@@ -1,4 +1,8 @@
-"""Reads any raster on the target grid. A cell's value never depends on the window asked for."""
+"""Reads any raster on the target grid. A cell's value never depends on the window asked for.
+
+WarpedVRT is not used. Its values change with the window on reprojected and rotated layers, it is
+several times slower when told to be exact, and it leaves gaps in layers that run from 0° to 360°.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +13,13 @@ from functools import cached_property
 import numpy as np
 from rasterio.windows import Window
 
+from ...common.errors import require
 from ...common.workers import checkpoint
 from ..geometry.coordinates import crs_name, full_turn, same_crs, transformed
 from ..geometry.grid import Grid
+from ..limits import MAX_CELLS_UNDER_A_CELL, MAX_GRID_CELLS
+from ..no_data import Extremes
 from .files import Band, RasterFile
-from .no_data import Extremes
 
 SAME_GRID_CELLS = 0.01
 LATTICE_STEP = 16
@@ -30,7 +36,20 @@ class AlignedRaster:
     file: RasterFile
     grid: Grid
 
+    def __post_init__(self) -> None:
+        file, grid = self.file, self.grid
+        if file.width * file.height > MAX_CELLS_UNDER_A_CELL and self.offset is None:
+            under = self._footprint[0] * self._footprint[1]
+            total = min(under * grid.width * grid.height, file.width * file.height)
+            require(
+                under <= MAX_CELLS_UNDER_A_CELL and total <= MAX_GRID_CELLS,
+                f"The raster '{file.name}' has {total:,.0f} cells on the target grid, {under:,.0f} "
+                f"to each of its cells. The limits are {MAX_GRID_CELLS:,} and "
+                f"{MAX_CELLS_UNDER_A_CELL:,}; resample it to coarser cells first.",
+            )
+
     def describe(self, is_categorical: bool) -> str:
+        """Say in words how the file's cells are brought onto the grid."""
         if self.offset is not None:
             return "Same grid"
         from .resampling import AGGREGATING

@@ -29,6 +29,7 @@ class Covariate:
 
 
 def covariate_names(sources: Sequence[RasterSource]) -> tuple[str, ...]:
+    """Give the name of each covariate in these rasters, as CATEGORICAL and a model use it."""
     return tuple(covariate.name for covariate in list_covariates(sources, Progress()))
 
 
@@ -56,6 +57,7 @@ def choose_covariates(
     rename: Mapping[str, str],
     keep: Collection[str] | None,
 ) -> list[Covariate]:
+    """Rename the covariates, mark the categorical ones, and put those to `keep` in its order."""
     given = [covariate.name for covariate in found]
     renamed = {
         matched_name(old, given, "The covariate mapping"): new for old, new in rename.items()
@@ -80,6 +82,7 @@ def _require_few(count: int) -> None:
 
 
 def matched_name(wanted: str, names: Sequence[str], asker: str) -> str:
+    """Find `wanted` among `names`, in any case. `asker` is the setting that an error blames."""
     if wanted in names:
         return wanted
     alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]

@@ -23,7 +23,8 @@ from ...common.errors import InputError, require
 from ...common.paths import absolute_if_file
 from ...settings.sources import RasterSource
 from ..geometry.coordinates import as_wkt
-from .no_data import Extremes
+from ..limits import MAX_RASTER_SIDE
+from ..no_data import Extremes
 
 BLOCK_CACHE_BYTES = 64 * 2**20
 EXACT_IN_FLOAT32 = ("uint8", "int8", "uint16", "int16", "float16", "float32")
@@ -195,6 +196,11 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
     require(
         not any(kind.startswith("complex") for kind in dataset.dtypes),
         f"The raster '{name}' holds complex numbers; give their size or real part instead.",
+    )
+    require(
+        max(dataset.shape) <= MAX_RASTER_SIDE,
+        f"The raster '{name}' has {dataset.width:,} by {dataset.height:,} cells, and the limit is "
+        f"{MAX_RASTER_SIDE:,} a side; clip it first.",
     )
     bands = []
     for index, description, scale, offset, nodata, flags, colour in zip(

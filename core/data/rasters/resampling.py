@@ -1,7 +1,4 @@
-"""The kernel that gives a target cell its value from the source cells under it.
-
-GDAL's warper approximates each request afresh, so a cell's value would depend on the window.
-"""
+"""The kernel that gives a target cell its value from the source cells under it."""
 
 import numpy as np
 

@@ -15,10 +15,10 @@ from ...common.workers import checkpoint
 from ...settings.sources import RasterSource
 from ..geometry.grid import Grid
 from ..geometry.study_area import AreaMask
+from ..no_data import UNMISTAKABLE, Extremes
 from .alignment import AlignedRaster
 from .covariates import Covariate
 from .files import Band, RasterFile, describe_rasters, raster_environment
-from .no_data import UNMISTAKABLE, Extremes
 
 __all__ = ["Companion", "Stack", "Tile", "raster_environment"]
 

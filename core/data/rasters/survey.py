@@ -10,8 +10,8 @@ from rasterio.windows import Window
 from ...common.progress import Progress
 from ...common.workers import Workers
 from ...settings.data import MAX_CLASSES
+from ..no_data import Extremes
 from .cell_samples import Draw, Reservoir, cell_keys
-from .no_data import Extremes
 from .stack import Stack, Tile
 
 SURVEY_TILE_SIZE = 512

@@ -40,6 +40,7 @@ def open_stack(
     rename: Mapping[str, str] | None = None,
     grid: Grid | None = None,
 ) -> Stack:
+    """Open the covariates without reading any cell. The options are `survey_landscape`'s."""
     polygons = read_polygons(settings.study_area) if settings.study_area else None
     found = list_covariates(settings.covariates, progress)
     covariates = choose_covariates(found, settings.categorical, rename or {}, keep)
@@ -61,6 +62,7 @@ def open_stack(
     area = None
     if polygons:
         grid, area = crop_to_area(grid, polygons, progress, keep_extent=is_forced)
+    grid.require_within_limit()
     stack = Stack(grid, tuple(covariates), area)
     progress.say(f"Target grid: {grid.describe()}.")
     alignments = stack.alignments

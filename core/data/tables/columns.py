@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,11 @@ from .text_tables import (
     DELIMITERS,
     HEAD_LINES,
     SPACES,
+    Header,
     Line,
-    open_lines,
+    Row,
+    open_table,
     plain_name,
-    rows_below,
     split_line,
 )
 from .values import as_field, decimal_mark, field_type, widest_type
@@ -141,15 +142,12 @@ def _text_batches(
 @contextmanager
 def _open_table(
     source: PointSource, label: str
-) -> Iterator[tuple[list[str], list[list[str]], Iterator[tuple[int, list[str]]]]]:
+) -> Iterator[tuple[list[str], list[list[str]], Iterator[Row]]]:
     """The columns' names, the first rows, and all rows with their line numbers."""
     require(source.path, f"{label} has neither a path nor any records.")
-    with open_lines(source.path) as (head, rest):
-        above, delimiter, names = _find_header(head, source, label)
-        if _has_row_names(head[above:], delimiter, len(names)):
-            names = ["", *names]
-        first = [row for _, row in rows_below(head, iter(()), above, delimiter, len(names))]
-        yield names, first, rows_below(head, rest, above, delimiter, len(names))
+    with open_table(source.path, lambda head: _find_header(head, source, label)) as (names, rows):
+        first = list(islice(rows, HEAD_LINES))
+        yield names, [row for _, row in first], chain(first, rows)
 
 
 def is_known_column(name: str) -> bool:
@@ -163,14 +161,14 @@ def is_longitude(name: str) -> bool:
     return plain_name(name) in LONGITUDES
 
 
-def _find_header(head: list[Line], source: PointSource, label: str) -> tuple[int, str, list[str]]:
+def _find_header(head: list[Line], source: PointSource, label: str) -> Header:
     """The first line that names both coordinates. A title may use the same words between spaces."""
     for delimiters in (DELIMITERS[:-1], (SPACES,)):
         for number, line in head:
             for delimiter in delimiters:
                 names = split_line(line, delimiter)
-                if _coordinate_places(names, source):
-                    return number, delimiter, names
+                if places := _coordinate_places(names, source):
+                    return Header(names, delimiter, head[number:], places["x"])
     widest = max((split_line(line, d) for _, line in head[:10] for d in DELIMITERS[:-1]), key=len)
     raise InputError(_no_coordinates(label, widest, source))
 
@@ -184,14 +182,6 @@ def _no_coordinates(label: str, names: Sequence[str], source: PointSource) -> st
     return (
         f"{label} needs a header with coordinate columns named {expected}. It has: {listed(names)}."
     )
-
-
-def _has_row_names(lines: list[Line], delimiter: str, width: int) -> bool:
-    """R's write.table numbers the rows, and gives that column no name."""
-    rows = [split_line(line, delimiter) for _, line in lines[:20] if line.strip()]
-    labels = [row[0] for row in rows if len(row) == width + 1 and row[-1] and row[0].isdigit()]
-    is_quoted = all(line.startswith('"') for _, line in lines[: len(rows)])
-    return 0 < len(rows) == len(set(labels)) and (is_quoted or labels[0] == "1")
 
 
 def _coordinate_places(names: Sequence[str], source: PointSource) -> dict[str, int]:
@@ -243,7 +233,7 @@ def _places(
 
 
 def _gather(
-    rows: Iterator[tuple[int, list[str]]],
+    rows: Iterator[Row],
     names: list[str],
     places: list[int],
     file: str,
@@ -268,7 +258,7 @@ def _gather(
 
 
 def _batches(
-    rows: Iterator[tuple[int, list[str]]],
+    rows: Iterator[Row],
     names: list[str],
     places: list[int],
     slipped: list[tuple[int, int]],
@@ -280,7 +270,7 @@ def _batches(
         if len(row) > len(names):
             slipped.append((number, len(row)))
             batch.append(pick(empty))
-        elif row[places[0]] != names[places[0]]:
+        else:
             batch.append(pick(row))
         if len(batch) == ROWS_AT_A_TIME:
             yield batch

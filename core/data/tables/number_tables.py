@@ -11,7 +11,8 @@ import numpy as np
 from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...common.wording import counted, listed
-from .text_tables import DELIMITERS, SPACES, Line, open_lines, plain_name, rows_below, split_line
+from ..no_data import TABLE_MARKERS
+from .text_tables import DELIMITERS, SPACES, Header, Line, open_table, plain_name, split_line
 from .values import as_text, decimal_mark, looks_like_number, parse_column, parse_number
 
 __all__ = ["parse_number", "read_number_table"]
@@ -25,7 +26,6 @@ OFFSET_NAMES = (("dx", "dy"), ("dxm", "dym"))
 DECIMAL_COMMA = re.compile(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?")
 NOT_A_ROW = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")
 SPOILT_NUMBER = re.compile(r"#.*|[+-]?inf(inity)?|(.*[\s<>~(])?[+-]?\d+([.,]\d+)?[\s)m-]*", re.I)
-NO_DATA_MARKERS = (-9999, -99999)
 
 
 def read_number_table(path: str | Path, progress: Progress | None = None) -> np.ndarray:
@@ -70,7 +70,8 @@ def read_number_table(path: str | Path, progress: Progress | None = None) -> np.
                 "which is not a number.",
             )
     table = np.column_stack([columns[place].values for place in chosen])
-    skipped = is_summary | (np.isnan(table) | np.isin(table, NO_DATA_MARKERS)).any(axis=1)
+    # An error of -999 m may be real.
+    skipped = is_summary | (np.isnan(table) | np.isin(table, TABLE_MARKERS[1:])).any(axis=1)
     require(not skipped.all(), f"{file} has no row with a number in every column.")
     if skipped.any():
         progress.warn(
@@ -88,20 +89,8 @@ def _is_label(name: str, values: np.ndarray) -> bool:
 
 def _read_cells(path: str | Path) -> tuple[list[str], list[int], list[tuple[str, ...]]]:
     """The columns' names, the rows' line numbers, and the cells by column."""
-    with open_lines(path) as (head, rest):
-        head = [(number, "" if NOT_A_ROW.match(line) else line) for number, line in head]
-        delimiter = _delimiter(head, path)
-        split = {number: split_line(line, delimiter) for number, line in head}
-        split = {number: row for number, row in split.items() if any(map(as_text, row))}
-        patterns = [tuple(map(looks_like_number, row)) for row in split.values()]
-        usual = Counter(pattern for pattern in reversed(patterns) if any(pattern)).most_common(1)
-        require(usual, f"The table {path} holds no numbers.")
-        width, numeric = len(usual[0][0]), np.flatnonzero(usual[0][0])
-        first = next(number for number, row in split.items() if _is_data(row, numeric))
-        titles = [row for number, row in split.items() if number < first]
-        names = _header(titles, width, len(numeric), path)
-        rows = list(rows_below(head, rest, first - 1, delimiter, len(names)))
-    rows = [(number, row) for number, row in rows if row != names]
+    with open_table(path, lambda head: _find_header(head, path)) as (names, unread):
+        rows = list(unread)
     for number, row in rows:
         require(
             len(row) == len(names),
@@ -111,12 +100,28 @@ def _read_cells(path: str | Path) -> tuple[list[str], list[int], list[tuple[str,
     return [name.strip() for name in names], [number for number, _ in rows], cells
 
 
+def _find_header(head: list[Line], path: str | Path) -> Header:
+    """The names above the first row that has numbers where most rows have them."""
+    head = [(number, "" if NOT_A_ROW.match(line) else line) for number, line in head]
+    delimiter = _delimiter(head, path)
+    split = {number: split_line(line, delimiter) for number, line in head}
+    split = {number: row for number, row in split.items() if any(map(as_text, row))}
+    patterns = [tuple(map(looks_like_number, row)) for row in split.values()]
+    usual = Counter(pattern for pattern in reversed(patterns) if any(pattern)).most_common(1)
+    require(usual, f"The table {path} holds no numbers.")
+    width, numeric = len(usual[0][0]), np.flatnonzero(usual[0][0])
+    first = next(number for number, row in split.items() if _is_data(row, numeric))
+    titles = [row for number, row in split.items() if number < first]
+    names = _names(titles, width, len(numeric), path)
+    return Header(names, delimiter, head[first - 1 :], int(numeric[0]))
+
+
 def _is_data(row: list[str], numeric: np.ndarray) -> bool:
     cells = [row[place] for place in numeric if place < len(row) and as_text(row[place])]
     return len(row) > numeric[-1] and bool(cells) and all(map(looks_like_number, cells))
 
 
-def _header(titles: list[list[str]], width: int, least: int, path: str | Path) -> list[str]:
+def _names(titles: list[list[str]], width: int, least: int, path: str | Path) -> list[str]:
     """The row of names nearest above the numbers, unless it gives only their units."""
     fitting = [row for row in titles if len(row) >= least]
     if not fitting:

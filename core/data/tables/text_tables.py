@@ -1,12 +1,13 @@
-"""Splits delimited text into rows, as spreadsheets, R and GBIF write it."""
+"""The table reader: splits delimited text into rows, as spreadsheets, R and GBIF write it."""
 
 from __future__ import annotations
 
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
@@ -19,11 +20,30 @@ HEAD_LINES = 200
 MAX_LINES_IN_A_FIELD = 50
 
 Line = tuple[int, str]
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns' `names`, and the first lines `below` them.
+
+    A row that repeats the name of the column at `key` is the header again.
+    """
+
+    names: list[str]
+    delimiter: str
+    below: list[Line]
+    key: int
 
 
 @contextmanager
-def open_lines(path: str | Path) -> Iterator[tuple[list[Line], Iterator[Line]]]:
-    """The first lines and all the others, each with its number."""
+def open_table(
+    path: str | Path, find_header: Callable[[list[Line]], Header]
+) -> Iterator[tuple[list[str], Iterator[Row]]]:
+    """Give a table's column names, and its rows with their line numbers.
+
+    `find_header` is shown the first lines. A short row is padded, and a long one is left long.
+    """
     try:
         with Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
             lines = enumerate(file, 1)
@@ -34,7 +54,11 @@ def open_lines(path: str | Path) -> Iterator[tuple[list[Line], Iterator[Line]]]:
                 f"{path} is not UTF-8 text: it may be UTF-16, a workbook or an archive. "
                 "Save it as CSV UTF-8.",
             )
-            yield head, lines
+            header = find_header(head)
+            shift = _has_row_names(header)
+            names, key = [""] * shift + header.names, header.key + shift
+            rows = _split_rows(chain(header.below, lines), header.delimiter, len(names))
+            yield names, (row for row in rows if row[1][key] != (names[key] or None))
     except OSError as error:
         raise InputError(f"The table {path} cannot be read: {error.strerror}.") from error
 
@@ -43,9 +67,17 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return _quoted_fields(line, delimiter) or _plain_fields(line, delimiter)
 
 
-def split_rows(
-    lines: Iterable[Line], delimiter: str, width: int
-) -> Iterator[tuple[int, list[str]]]:
+def _has_row_names(header: Header) -> bool:
+    """R's write.table numbers the rows, and gives that column no name."""
+    lines = [line for _, line in header.below[:20] if line.strip()]
+    rows = [split_line(line, header.delimiter) for line in lines]
+    width = len(header.names) + 1
+    labels = [row[0] for row in rows if len(row) == width and row[-1] and row[0].isdigit()]
+    is_quoted = all(line.startswith('"') for line in lines)
+    return 0 < len(rows) == len(set(labels)) and (is_quoted or labels[0] == "1")
+
+
+def _split_rows(lines: Iterable[Line], delimiter: str, width: int) -> Iterator[Row]:
     """The fields of each row that is not blank or a comment, padded to at least `width`."""
     source = iter(lines)
     ahead: deque[Line] = deque()
@@ -102,13 +134,6 @@ def _quoted_fields(text: str, delimiter: str, strict: bool = True) -> list[str]:
 def _plain_fields(line: str, delimiter: str) -> list[str]:
     fields = line.split() if delimiter == SPACES else line.split(delimiter)
     return [field.strip().strip('"') for field in fields]
-
-
-def rows_below(
-    head: list[Line], rest: Iterator[Line], above: int, delimiter: str, width: int
-) -> Iterator[tuple[int, list[str]]]:
-    """All rows after the line numbered `above`."""
-    return split_rows(chain(head[above:], rest), delimiter, width)
 
 
 def plain_name(name: str) -> str:

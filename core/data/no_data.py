@@ -1,4 +1,4 @@
-"""Finds numbers such as -9999 that mean "no data" in a raster that does not say so."""
+"""Numbers such as -9999 that mean "no data" in a table or raster that does not say so."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 HUGE = 1e19
+TABLE_MARKERS = (-999, -9999, -99999)
 USUAL_MARKERS = frozenset(
-    {-(2.0**31), -999999, -99999, -32768, -32767, -9999, float(np.float32(-9999.9)), -999}
+    {*TABLE_MARKERS, -(2.0**31), -999999, -32768, -32767, float(np.float32(-9999.9))}
     | {float(np.float32(-999.9)), -99, 255, 9999, 32767, 65535, 99999, 2.0**31, 2.0**32}
 )
 # Values that no effort or noise raster holds in earnest.
