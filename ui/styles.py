@@ -1,9 +1,9 @@
-"""Layer styles that readers with any common colour-vision deficiency can tell apart."""
+"""Gives layers in QGIS the same colours as the maps in the reports."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from qgis.core import (
     QgsBasicNumericFormat,
@@ -23,39 +23,29 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..core.common.palette import CLASS_COLOURS, ORDERED_COLOURS
+from ..core.settings.map_styles import CLASS_COLOURS, MapStyle, style_of
 
-# Viridis and magma (Smith and van der Walt), and ColorBrewer's purple-orange scheme.
-SUITABILITY = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
-SPREAD = ("#000004", "#51127c", "#b73779", "#fc8961", "#fcfdbf")
-DIVERGING = ("#b35806", "#f1a340", "#f7f7f7", "#998ec3", "#542788")
 SAMPLE_CELLS = 250_000
 
 
 def value_range(layer: QgsRasterLayer) -> tuple[float, float]:
-    """From a sample of the cells, so that a very large map does not hold up the window."""
+    """The lowest and highest of a sample of cells; reading them all could hold up the window."""
     found = layer.dataProvider().bandStatistics(1, sampleSize=SAMPLE_CELLS)
     low, high = found.minimumValue, found.maximumValue
     return (low, high) if low <= high and math.isfinite(high - low) else (0.0, 1.0)
 
 
 def style_map(layer: QgsRasterLayer, output: str, legend: Mapping[int, str] | None = None) -> None:
-    """Style the raster of the Processing output called `output`; `legend` names its classes."""
-    if legend:
-        _style_classes(layer, legend, ORDERED_COLOURS.get(output, CLASS_COLOURS))
+    """Colour the raster of the named output: by class if `legend` names its codes."""
+    style = style_of(output)
+    if not legend:
+        _style_ramp(layer, style)
         return
-    low, high = value_range(layer)
-    if output == "MESS":
-        # The sign is what matters, so even slightly novel cells must stand out.
-        reach = min(max(-low, 5), 100) if low < 0 else 100
-        _style_ramp(layer, DIVERGING, -reach, reach)
-    elif output.endswith("UNCERTAINTY"):
-        _style_ramp(layer, SPREAD, 0, high or 1)
-    elif low >= 0 and (0.1 < high <= 1 or high == 0):
-        # One scale for all maps of suitability, so that they can be compared.
-        _style_ramp(layer, SUITABILITY, 0, 1)
-    else:
-        _style_ramp(layer, SUITABILITY, low, high if high > low else low + 1)
+    classes = [
+        QgsPalettedRasterRenderer.Class(code, QColor(colour), legend[code])
+        for code, colour in zip(sorted(legend), style.class_colours(len(legend)), strict=True)
+    ]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
 
 
 def style_points(layer: QgsVectorLayer) -> None:
@@ -76,16 +66,16 @@ def _marker(colour: str) -> QgsMarkerSymbol:
     return QgsMarkerSymbol.createSimple({"color": colour, "outline_color": "black", "size": "1.6"})
 
 
-def _style_ramp(layer: QgsRasterLayer, colours: Sequence[str], low: float, high: float) -> None:
-    last = len(colours) - 1
-    stops = [QgsGradientStop(i / last, QColor(colours[i])) for i in range(1, last)]
-    ramp = QgsGradientColorRamp(QColor(colours[0]), QColor(colours[last]), False, stops)
+def _style_ramp(layer: QgsRasterLayer, style: MapStyle) -> None:
+    low, high = style.limits(*value_range(layer))
+    stops = [QgsGradientStop(place, QColor(colour)) for place, colour in style.stops]
+    ramp = QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
     colouring = QgsColorRampShader(low, high, ramp)
-    values = [low + (high - low) * i / last for i in range(last + 1)]
+    values = [low + (high - low) * stop.offset for stop in stops]
     colouring.setColorRampItemList(
         [
-            QgsColorRampShader.ColorRampItem(value, QColor(colour), f"{value:.3g}")
-            for value, colour in zip(values, colours, strict=True)
+            QgsColorRampShader.ColorRampItem(value, stop.color, f"{value:.3g}")
+            for value, stop in zip(values, stops, strict=True)
         ]
     )
     digits = QgsBasicNumericFormat()
@@ -100,14 +90,3 @@ def _style_ramp(layer: QgsRasterLayer, colours: Sequence[str], low: float, high:
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
     layer.setRenderer(renderer)
-
-
-def _style_classes(
-    layer: QgsRasterLayer, legend: Mapping[int, str], colours: Sequence[str]
-) -> None:
-    classes = []
-    for place, (code, label) in enumerate(sorted(legend.items())):
-        rounds, index = divmod(place, len(colours))
-        colour = QColor(colours[index]).darker(100 + 40 * (rounds % 4))
-        classes.append(QgsPalettedRasterRenderer.Class(code, colour, label))
-    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))

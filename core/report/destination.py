@@ -7,9 +7,10 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Destination:
-    """`side_file` gives the path at which to write a file such as "figures/roc.svg".
+    """The path of a page, and of the files that go with it.
 
-    Without it, only the page is written.
+    `side_file` turns a name such as "figures/roc.svg" into a path. Without it, only the page is
+    written.
     """
 
     page: Path

@@ -14,7 +14,8 @@ import numpy as np
 from ..common.tables import Table
 from ..common.version import PACKAGE_ROOT
 from .destination import Destination
-from .figures.sheet import COLUMN_WIDTH, Picture
+from .figures.axes import COLUMN_WIDTH
+from .figures.picture import Picture
 from .wording import NO_VALUE, heading, number, numbers
 
 ROWS_PER_PAGE = 20
@@ -23,7 +24,7 @@ PIXELS_PER_INCH = 138
 
 @dataclass
 class Section:
-    """Each block is the name of a macro in `blocks.html`, and its arguments."""
+    """A part of a page. Each block is the name of a macro in `blocks.html`, and its arguments."""
 
     anchor: str
     title: str
@@ -31,7 +32,10 @@ class Section:
 
 
 class Page:
-    """Call `section`, add blocks to it, and so on; then `write`. All text is escaped."""
+    """A report. `section` starts a section, and the other methods add blocks to the latest one.
+
+    `write` saves the page. All text is escaped.
+    """
 
     def __init__(self, destination: Destination, title: str, subtitle: str = "") -> None:
         self._destination = destination

@@ -11,7 +11,7 @@ from ..simulation.maps.summaries import QUANTILES
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """`lower` and `upper` hold 95% of the iterations between them."""
+    """The mean and range of the iterations. 95% of them lie between `lower` and `upper`."""
 
     mean: np.ndarray
     lower: np.ndarray

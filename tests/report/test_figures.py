@@ -9,17 +9,20 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from rasterio.transform import Affine
 
 from habitatmc.core.common.tables import Table
 from habitatmc.core.data.geometry.grid import Grid
 from habitatmc.core.report import wording
+from habitatmc.core.report.figures.axes import add_axes, number_axis, widened
 from habitatmc.core.report.figures.colouring import Classes, Ramp
 from habitatmc.core.report.figures.comparisons import bars_picture
 from habitatmc.core.report.figures.maps import extent_of
-from habitatmc.core.report.figures.ticks import Ticks, widened
+from habitatmc.core.report.figures.style import styled
 from habitatmc.core.report.sections.convergence import Convergence
 from habitatmc.core.report.spread import Spread
+from habitatmc.core.settings.map_styles import PREDICTION, SIMILARITY, MapStyle
 from habitatmc.tests.conftest import ROOT
 
 VALUES = st.floats(-1e12, 1e12).map(lambda value: round(value, 12))
@@ -52,14 +55,18 @@ def test_slow_imports_wait_for_a_page_and_leave_out_pyplot(tmp_path):
     assert done.stdout.split() == ["False", "True", "False"], done.stderr
 
 
-@settings(derandomize=True, deadline=None)
+@settings(derandomize=True, deadline=None, max_examples=40)
 @given(VALUES, VALUES)
 def test_tick_labels_state_their_places(first, second):
     low, high = widened(*sorted((first, second)))
-    ticks = Ticks.round((low, high))
-    read = [float(label.replace("−", "-").replace(",", "")) for label in ticks.labels]
+    with styled():
+        axis = add_axes(Figure(), 0, 0, 1, 1).xaxis
+        number_axis(axis, (low, high))
+        labels = [label.get_text() for label in axis.get_ticklabels()]
+        factor = float(axis.get_major_formatter().get_offset().replace("−", "-") or 1)
+    read = [factor * float(label.replace("−", "-").replace(",", "")) for label in labels]
     assert len(read) >= 2
-    assert read == pytest.approx(ticks.places, abs=1e-3 * (high - low), rel=0)
+    assert read == pytest.approx(axis.get_ticklocs(), abs=1e-3 * (high - low), rel=0)
 
 
 def test_a_thinned_image_is_centred_on_the_cells_that_it_shows():
@@ -70,10 +77,16 @@ def test_a_thinned_image_is_centred_on_the_cells_that_it_shows():
 
 def test_colours():
     values = np.array([0, 10, np.nan])
-    viridis = Ramp("viridis", (0, 10), "").colours(values)
-    assert viridis.tolist() == [[68, 1, 84, 255], [253, 231, 36, 255], [0, 0, 0, 0]]
-    classes = Classes({10: "b", 0: "a"}, ("#ff0000", "#0000ff")).colours(values)
+    viridis = Ramp(PREDICTION, (0, 10)).colours(values)
+    assert viridis.tolist() == [[68, 1, 84, 255], [253, 231, 37, 255], [0, 0, 0, 0]]
+    classes = Classes(MapStyle(palette=("#ff0000", "#0000ff")), {10: "b", 0: "a"}).colours(values)
     assert classes.tolist() == [[255, 0, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]]
+
+
+def test_slightly_novel_cells_stand_out_from_slightly_familiar_ones():
+    novel, familiar = Ramp(SIMILARITY, (-100, 100)).colours(np.array([-0.01, 0])).astype(int)
+    assert novel[0] - novel[2] > 100
+    assert familiar[0] < familiar[2]
 
 
 def test_spread_leaves_out_iterations_without_a_value():

@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.editor.preview import SHADES, Preview
 from ...core.models.model import Model
-from ..styles import DIVERGING, SUITABILITY
+from ...core.settings.map_styles import ORANGE_PURPLE, VIRIDIS
 from .marks import Marks
 
 NO_LAYERS = "The preview needs the model's covariates.\nChoose them with Preview Layers."
@@ -34,7 +34,7 @@ class PreviewPanel(QGroupBox):
         self.shown.setAccessibleName("What the preview shows")
         self.records = QCheckBox("&Occurrences")
         self.records.setChecked(True)
-        self._tables = [_colour_table(SUITABILITY, 0), _colour_table(DIVERGING, 110)]
+        self._tables = [_colour_table(VIRIDIS, 0), _colour_table(ORANGE_PURPLE, 110)]
         grid = QGridLayout(self)
         grid.addWidget(self.map, 0, 0, 1, 2)
         grid.addWidget(self.shown, 1, 0)

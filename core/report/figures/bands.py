@@ -7,51 +7,59 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ...common.palette import (
-    BACKGROUND_STYLE,
-    BAND_STYLE,
-    EXTREME_STYLE,
-    GUIDE_STYLE,
-    LINE,
-    RECORDS_STYLE,
-    VOTES_RAMP,
-)
 from ...evaluation.scores import ROC_RATES
+from ...settings.map_styles import Limits, MapStyle
 from ...simulation.results import Response, Sensitivity
 from ..spread import Spread
 from ..wording import heading, shortened
+from .axes import (
+    COLUMN_WIDTH,
+    LEGEND_ROW,
+    add_axes,
+    add_bars,
+    add_legend,
+    axes_grid,
+    indent_for_labels,
+    limits_around,
+    number_axis,
+    widened,
+)
 from .colouring import Ramp
-from .plot import Plot
-from .sheet import COLUMN_WIDTH, LEGEND_ROW, Picture, Sheet, small_multiples, styled
-from .ticks import Limits, Ticks, limits_around, text_width, widened
+from .picture import Picture
+from .style import BACKGROUND, BAND, DARK_BLUE, EXTREME, GUIDE, PALE_BLUE, RECORDS, styled
 
-# As a share of the plot.
+# As a share of the axes' height.
 HISTOGRAM_HEIGHT = 0.3
 MOST_CLASS_LABELS = 8
+VOTES = Ramp(MapStyle(("#f7fbff", PALE_BLUE, DARK_BLUE)), (0, 1))
 
 
 def response_places(response: Response) -> np.ndarray:
-    """Classes stand at even steps, whatever their codes."""
+    """Where a response's points lie along x. Classes stand at even steps, whatever their codes."""
     return np.arange(len(response.x)) if response.is_categorical else response.x
 
 
 def class_places(codes: Sequence[int], predictions: np.ndarray) -> np.ndarray:
+    """Where predicted classes lie along y: 0 for the lowest code, 1 for the next, and so on."""
     return np.searchsorted(sorted(codes), predictions).clip(max=len(codes) - 1)
 
 
 @styled()
 def roc_picture(roc: Spread, others: str) -> Picture:
-    sheet = Sheet(COLUMN_WIDTH, 3.65)
-    plot = sheet.plot(0.5, 0.1, 2.7, 2.7)
-    chance = plot.line([0, 1], [0, 1], **GUIDE_STYLE)
-    _draw_spread(plot, ROC_RATES, roc)
-    rates = Ticks.round((-0.01, 1.01), 6)
-    plot.axes(rates, f"False positive rate ({others})", rates, "Sensitivity")
-    sheet.legend([*_spread_keys(roc.varies), (chance, "Chance")], 3.22, 2)
-    return sheet.finish("roc", "ROC curve")
+    """The ROC curve. `others` says what the presences are set against, such as "background"."""
+    figure = Figure((COLUMN_WIDTH, 3.65))
+    axes = add_axes(figure, 0.5, 0.1, 2.7, 2.7)
+    (chance,) = axes.plot([0, 1], [0, 1], **GUIDE)
+    _draw_spread(axes, ROC_RATES, roc)
+    number_axis(axes.xaxis, (-0.01, 1.01), f"False positive rate ({others})", 6)
+    number_axis(axes.yaxis, (-0.01, 1.01), "Sensitivity", 6)
+    add_legend(figure, [*_spread_keys(roc.varies), (chance, "Chance")], 3.22, 2)
+    return Picture.of(figure, "roc", "ROC curve")
 
 
 @styled()
@@ -63,39 +71,39 @@ def responses_picture(
     histogram_names: tuple[str, str],
     classes: dict[int, str],
 ) -> Picture:
-    """With `classes`, the prediction is a class and `limits` go unused."""
+    """A panel for each response, with `limits` and `title` on its y axis.
+
+    If the model predicts `classes`, the y axis shows those instead.
+    """
     foot = LEGEND_ROW * (3 if len(responses) == 1 else 1) + 0.1
-    y = _class_ticks(classes) if classes else Ticks.round(limits)
-    sheet, plots = small_multiples(
-        len(responses), foot, left=text_width(y.labels) + (0.15 if classes else 0.35)
-    )
+    figure, panels = axes_grid(len(responses), foot)
     varies = False
-    for plot, response in zip(plots, responses, strict=True):
-        x, places = _covariate_ticks(response), response_places(response)
-        _draw_histograms(plot, response, y.limits)
+    for axes, response in zip(panels, responses, strict=True):
+        _covariate_axis(axes, response)
         if classes:
-            _draw_votes(plot, x.limits, class_places(list(classes), response.curves), len(classes))
-        elif spread := Spread.of(response.curves):
-            (_draw_class_spread if response.is_categorical else _draw_spread)(plot, places, spread)
-            varies |= spread.varies
-        plot.axes(
-            x,
-            response.name + (" (class)" if response.is_categorical else ""),
-            y,
-            "" if classes else title,
-        )
-    votes = [(Patch(facecolor=LINE), "Predicted class (darker: more iterations)")]
+            _class_axis(axes, classes)
+            _draw_votes(axes, class_places(list(classes), response.curves), len(classes))
+        else:
+            number_axis(axes.yaxis, limits, title)
+            if spread := Spread.of(response.curves):
+                draw = _draw_class_spread if response.is_categorical else _draw_spread
+                draw(axes, response_places(response), spread)
+                varies |= spread.varies
+        _draw_histograms(axes, response)
+    indent_for_labels(panels)
+    votes = [(Patch(facecolor=DARK_BLUE), "Predicted class (darker: more iterations)")]
     keys = [
         *(votes if classes else _spread_keys(varies)),
-        (Patch(**RECORDS_STYLE), histogram_names[0]),
-        (Patch(**BACKGROUND_STYLE), histogram_names[1]),
+        (Patch(**RECORDS), histogram_names[0]),
+        (Patch(**BACKGROUND), histogram_names[1]),
     ]
-    sheet.legend(keys, sheet.height - foot, 2 if len(responses) == 1 else len(keys))
-    return sheet.finish(name, "Response curves")
+    add_legend(figure, keys, figure.get_figheight() - foot, 2 if len(panels) == 1 else len(keys))
+    return Picture.of(figure, name, "Response curves")
 
 
 @styled()
 def sensitivity_picture(sensitivity: Sensitivity) -> Picture:
+    """The score and the map against the multiple of the parameter noise."""
     levels = sensitivity.levels
     x = levels.numbers("multiple")
     titles = {
@@ -103,72 +111,74 @@ def sensitivity_picture(sensitivity: Sensitivity) -> Picture:
         "map_change": "Change of the map",
         "map_correlation": "Correlation of the maps",
     }
-    sheet, plots = small_multiples(len(titles), left=0.6)
+    figure, panels = axes_grid(len(titles))
     band = levels.numbers("score_lower"), levels.numbers("score_upper")
-    plots[0].band(x, *band, **BAND_STYLE)
-    for plot, (column, title) in zip(plots, titles.items(), strict=True):
+    panels[0].fill_between(x, *band, **BAND)
+    for axes, (column, title) in zip(panels, titles.items(), strict=True):
         y = levels.numbers(column)
-        limits = limits_around(y, *(band if column == "score" else ()))
-        plot.line([1, 1], limits, **GUIDE_STYLE)
-        plot.line(x, y, color=LINE, marker="o", ms=3)
-        multiples = Ticks.round(widened(x.min(), x.max(), 0.04), 5)
-        plot.axes(multiples, "Multiple of the noise", Ticks.round(limits, 5), title)
-    return sheet.finish("sensitivity_levels", "The score and the map as parameter noise grows")
+        axes.axvline(1, **GUIDE)
+        axes.plot(x, y, color=DARK_BLUE, marker="o", ms=3)
+        number_axis(axes.xaxis, widened(x.min(), x.max(), 0.04), "Multiple of the noise", 5)
+        number_axis(axes.yaxis, limits_around(y, *(band if column == "score" else ())), title, 5)
+    indent_for_labels(panels)
+    return Picture.of(figure, "sensitivity_levels", "The score and the map as the noise grows")
 
 
-def _draw_spread(plot: Plot, x: np.ndarray, spread: Spread) -> None:
+def _draw_spread(axes: Axes, x: np.ndarray, spread: Spread) -> None:
     if spread.varies:
-        plot.band(x, spread.lower, spread.upper, **BAND_STYLE)
-        plot.line(x, spread.minimum, **EXTREME_STYLE)
-        plot.line(x, spread.maximum, **EXTREME_STYLE)
-    plot.line(x, spread.mean, color=LINE)
+        axes.fill_between(x, spread.lower, spread.upper, **BAND)
+        axes.plot(x, spread.minimum, x, spread.maximum, **EXTREME)
+    axes.plot(x, spread.mean, color=DARK_BLUE)
 
 
-def _draw_class_spread(plot: Plot, x: np.ndarray, spread: Spread) -> None:
+def _draw_class_spread(axes: Axes, x: np.ndarray, spread: Spread) -> None:
     if spread.varies:
-        plot.bars((x - 0.25, x + 0.25), (spread.lower, spread.upper), **BAND_STYLE)
-        plot.strokes((x, x), (spread.minimum, spread.maximum), **EXTREME_STYLE)
-    plot.strokes((x - 0.3, x + 0.3), (spread.mean, spread.mean), color=LINE)
+        add_bars(axes, (x - 0.25, x + 0.25), (spread.lower, spread.upper), **BAND)
+        axes.vlines(x, spread.minimum, spread.maximum, **EXTREME)
+    axes.hlines(spread.mean, x - 0.3, x + 0.3, color=DARK_BLUE)
 
 
-def _draw_votes(plot: Plot, limits: Limits, places: np.ndarray, classes: int) -> None:
+def _draw_votes(axes: Axes, places: np.ndarray, classes: int) -> None:
+    """Shade each class by the share of the iterations that predict it."""
     iterations, points = places.shape
     votes = np.bincount((places * points + np.arange(points)).ravel(), minlength=classes * points)
     shares = np.where(votes, votes / iterations, np.nan).reshape(classes, points)
-    plot.image(Ramp(VOTES_RAMP, (0, 1), "").colours(shares[::-1]), (*limits, -0.5, classes - 0.5))
+    axes.imshow(VOTES.colours(shares[::-1]), extent=(*axes.get_xlim(), -0.5, classes - 0.5))
 
 
-def _draw_histograms(plot: Plot, response: Response, limits: Limits) -> None:
+def _draw_histograms(axes: Axes, response: Response) -> None:
     x, edges = response_places(response), response.edges
     sides = (x - 0.42, x + 0.42) if edges is None else (edges[:-1], edges[1:])
-    low, high = limits
+    low, high = axes.get_ylim()
     tallest = max(response.background.max(), response.occurrences.max()) or 1
     scale = HISTOGRAM_HEIGHT * (high - low) / tallest
-    plot.bars(sides, (low, low + scale * response.background), **BACKGROUND_STYLE)
-    plot.bars(sides, (low, low + scale * response.occurrences), **RECORDS_STYLE)
+    add_bars(axes, sides, (low, low + scale * response.background), zorder=-1, **BACKGROUND)
+    add_bars(axes, sides, (low, low + scale * response.occurrences), zorder=-1, **RECORDS)
 
 
-def _covariate_ticks(response: Response) -> Ticks:
-    if not response.is_categorical:
-        return Ticks.round(widened(response.x[0], response.x[-1]))
-    codes = [f"{code:.0f}" for code in response.x]
-    return Ticks((-0.5, len(codes) - 0.5), range(len(codes)), codes)
+def _covariate_axis(axes: Axes, response: Response) -> None:
+    name = shortened(response.name, round(14 * axes.bbox.width / axes.figure.dpi))
+    if response.is_categorical:
+        axes.set_xticks(response_places(response), [f"{code:.0f}" for code in response.x])
+        axes.set(xlim=(-0.5, len(response.x) - 0.5), xlabel=f"{name} (class)")
+    else:
+        number_axis(axes.xaxis, widened(response.x[0], response.x[-1]), name)
 
 
-def _class_ticks(classes: dict[int, str]) -> Ticks:
-    """With room for the histograms below the first class."""
+def _class_axis(axes: Axes, classes: dict[int, str]) -> None:
+    """Name the classes along y, with room for the histograms below the first."""
     count, step = len(classes), math.ceil(len(classes) / MOST_CLASS_LABELS)
     labels = [shortened(classes[code], 18) for code in sorted(classes)]
-    bottom = count - 0.5 - count / (1 - HISTOGRAM_HEIGHT - 0.02)
-    return Ticks((bottom, count - 0.5), range(0, count, step), labels[::step])
+    axes.set_yticks(range(0, count, step), labels[::step])
+    axes.set_ylim(count - 0.5 - count / (1 - HISTOGRAM_HEIGHT - 0.02), count - 0.5)
 
 
 def _spread_keys(varies: bool) -> list[tuple[Artist, str]]:
-    mean = Line2D([], [], color=LINE)
+    mean = Line2D([], [], color=DARK_BLUE)
     if not varies:
         return [(mean, "Model")]
     return [
         (mean, "Mean"),
-        (Patch(**BAND_STYLE), "95% of iterations"),
-        (Line2D([], [], **EXTREME_STYLE), "Minimum and maximum"),
+        (Patch(**BAND), "95% of iterations"),
+        (Line2D([], [], **EXTREME), "Minimum and maximum"),
     ]

@@ -5,35 +5,33 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-import matplotlib
 import numpy as np
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ...common.palette import CLASS_COLOURS
+from ...settings.map_styles import Limits, MapStyle
 from ..wording import shortened
-from .sheet import LEGEND_ROW, Sheet
-from .ticks import Limits, Ticks, text_width
+from .axes import LEGEND_ROW, add_axes, add_legend, number_axis
+from .labels import widest
+from .style import KEY_SIZE
 
 MOST_KEYS = 28
 
 
 @dataclass(frozen=True)
 class Ramp:
-    """`gap` is the share of the ramp that is skipped at its middle, to make a sign stand out."""
+    """The colours of a quantity between two limits. Its key is a colour bar."""
 
-    name: str
+    style: MapStyle
     limits: Limits
-    title: str
-    gap: float = 0.0
+    title: str = ""
 
     def colours(self, values: np.ndarray) -> np.ndarray:
         """RGBA bytes; clear where there is no value."""
         low, high = self.limits
-        shares = (values - low) / (high - low) * (1 - self.gap) + self.gap * (
-            values >= (low + high) / 2
-        )
-        return matplotlib.colormaps[self.name](shares, bytes=True)
+        ramp = LinearSegmentedColormap.from_list("", self.style.stops)
+        return ramp((values - low) / (high - low), bytes=True)
 
     def spans(self, low: float, high: float) -> bool:
         slack = 1e-3 * (self.limits[1] - self.limits[0])
@@ -42,39 +40,35 @@ class Ramp:
     def key_height(self, width: float) -> float:
         return 0.48
 
-    def draw_key(self, sheet: Sheet, top: float, centre: float) -> None:
-        bar = sheet.plot(centre - 1.1, top, 2.2, 0.1)
-        bar.image(self.colours(np.linspace(*self.limits, 256)[None]), (*self.limits, 0, 1))
-        bar.x_axis(Ticks.round(self.limits, 5), self.title)
+    def draw_key(self, figure: Figure, top: float, centre: float) -> None:
+        bar = add_axes(figure, centre - 1.1, top, 2.2, 0.1)
+        bar.imshow(self.colours(np.linspace(*self.limits, 256)[None]), extent=(*self.limits, 0, 1))
+        number_axis(bar.xaxis, self.limits, self.title or self.style.unit, 5)
+        bar.yaxis.set_visible(False)
+        bar.set_frame_on(False)
 
 
 @dataclass(frozen=True)
 class Classes:
+    """The colours of class codes. Its key is a legend of their `names`."""
+
+    style: MapStyle
     names: dict[int, str]
-    palette: tuple[str, ...] = CLASS_COLOURS
 
     def colours(self, values: np.ndarray) -> np.ndarray:
         """RGBA bytes of the nearest code's colour; clear where there is no value."""
         codes = np.array(sorted(self.names))
         places = np.searchsorted((codes[1:] + codes[:-1]) / 2, values)
-        colours = (self._table() * 255).round().astype(np.uint8)[places]
-        colours[np.isnan(values)] = 0
-        return colours
+        palette = ListedColormap(self.style.class_colours(len(codes)))
+        return palette(np.ma.array(places, mask=np.isnan(values)), bytes=True)
 
     def key_height(self, width: float) -> float:
         return LEGEND_ROW * math.ceil(len(self._labels()) / self._columns(width)) + 0.1
 
-    def draw_key(self, sheet: Sheet, top: float, centre: float) -> None:
-        patches = [Patch(facecolor=colour) for colour in self._table()[:MOST_KEYS]]
+    def draw_key(self, figure: Figure, top: float, centre: float) -> None:
+        patches = [Patch(facecolor=colour) for colour in self.style.class_colours(MOST_KEYS)]
         keys = list(zip([*patches, Patch(visible=False)], self._labels(), strict=False))
-        sheet.legend(keys, top - 0.04, self._columns(sheet.width))
-
-    def _table(self) -> np.ndarray:
-        """Past the end of the palette, its colours return darker."""
-        rounds, places = np.divmod(np.arange(len(self.names)), len(self.palette))
-        table = to_rgba_array(self.palette)[places]
-        table[:, :3] /= 1 + 0.4 * (rounds[:, None] % 4)
-        return table
+        add_legend(figure, keys, top - 0.04, self._columns(figure.get_figwidth()))
 
     def _labels(self) -> list[str]:
         labels = [shortened(name, 44) for _, name in sorted(self.names.items())]
@@ -82,7 +76,7 @@ class Classes:
         return [*labels[:MOST_KEYS], f"and {rest:,} more"] if rest > 0 else labels
 
     def _columns(self, width: float) -> int:
-        return max(int(width / (text_width(self._labels()) + 0.38)), 1)
+        return max(int(width / (widest(self._labels(), KEY_SIZE) + 0.35)), 1)
 
 
 Colouring = Ramp | Classes

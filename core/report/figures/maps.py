@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
-from ...common.palette import DOT_STYLE, RECORDS
 from ...data.geometry.grid import Grid
 from ...simulation.results import Plane
+from ..wording import shortened
+from .axes import COLUMN_WIDTH, add_axes, indent_for_labels, number_axis, widened
 from .colouring import Colouring
-from .plot import Extent
-from .sheet import COLUMN_WIDTH, Picture, Sheet, styled
-from .ticks import Ticks, text_width, tick_text, widened
+from .labels import widest
+from .picture import Picture
+from .style import DOT, ORANGE, styled
 
 MOST_PIXELS = 700
 MANY_POINTS, MOST_POINTS = 200, 1000
 TALLEST_MAP = 3.6
 
 
-def extent_of(grid: Grid, step: int, shape: tuple[int, ...]) -> Extent:
+def extent_of(grid: Grid, step: int, shape: tuple[int, ...]) -> tuple[float, float, float, float]:
     """Left, right, bottom and top of an image of every `step`th cell, each centred on its cell."""
     rows, columns = shape
     start = (1 - step) / 2
@@ -40,63 +42,69 @@ def map_picture(
     colouring: Colouring,
     points: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Picture:
-    """`image` holds every `step`th row and column of `grid`."""
+    """A map of `image`, which holds every `step`th row and column of `grid`, with dots at x, y."""
     thinning = math.ceil(max(image.shape) / MOST_PIXELS)
     image, step = image[::thinning, ::thinning], step * thinning
     west, south, east, north = grid.bounds
     in_degrees = grid.is_geographic and max(abs(south), abs(north)) <= 91
     squeeze = max(math.cos(math.radians((south + north) / 2)), 0.1) if in_degrees else 1
-    shape = (north - south) / ((east - west) * squeeze)
-    x_text, y_text = (_degrees("W", "E"), _degrees("S", "N")) if in_degrees else (tick_text,) * 2
-    margin = text_width(Ticks.round((south, north), 7, text=y_text).labels) + 0.14
+    aspect = (north - south) / ((east - west) * squeeze)
+    # The ticks depend on the map's size, so the margin is for the longest that they could be.
+    decimals = max(math.ceil(-math.log10((north - south) / 10)), 0)
+    ends = (f"{y:,.{decimals}f}{'°N' if in_degrees else ''}" for y in (south, north))
+    margin = widest(ends) + 0.14
     room = COLUMN_WIDTH - margin - 0.25
-    width = max(min(room, TALLEST_MAP / shape), 0.1)
-    height = min(max(width * shape, 0.2), TALLEST_MAP)
-    left, key_top = margin + (room - width) / 2, 0.26 + height + 0.28
+    width = max(min(room, TALLEST_MAP / aspect), 0.1)
+    height = min(max(width * aspect, 0.2), TALLEST_MAP)
+    key_top = 0.26 + height + 0.28
 
-    sheet = Sheet(COLUMN_WIDTH, key_top + colouring.key_height(COLUMN_WIDTH))
-    plot = sheet.plot(left, 0.26, width, height)
-    plot.image(colouring.colours(image), extent_of(grid, step, image.shape))
+    figure = Figure((COLUMN_WIDTH, key_top + colouring.key_height(COLUMN_WIDTH)))
+    axes = add_axes(figure, margin + (room - width) / 2, 0.26, width, height)
+    axes.imshow(colouring.colours(image), extent=extent_of(grid, step, image.shape))
     if points is not None:
         x, y = _thinned(np.array([grid.wrapped(points[0]), points[1]]), MOST_POINTS)
-        plot.line(x, y, ms=2.2 if len(x) < MANY_POINTS else 1.4, **DOT_STYLE)
-    plot.x_axis(Ticks.round((west, east), math.ceil(1.7 * width), text=x_text))
-    plot.y_axis(Ticks.round((south, north), math.ceil(1.7 * height), text=y_text))
-    plot.outline()
-    plot.title(title)
-    colouring.draw_key(sheet, key_top, margin + room / 2)
-    return sheet.finish(name, f"Map: {title}")
+        axes.plot(x, y, ms=2.2 if len(x) < MANY_POINTS else 1.4, mfc="white", **DOT)
+    number_axis(axes.xaxis, (west, east), steps=math.ceil(1.7 * width))
+    number_axis(axes.yaxis, (south, north), steps=math.ceil(1.7 * height))
+    if in_degrees:
+        axes.xaxis.set_major_formatter(_degrees("W", "E"))
+        axes.yaxis.set_major_formatter(_degrees("S", "N"))
+    axes.spines[:].set_visible(True)
+    axes.set_title(shortened(title, 40))
+    colouring.draw_key(figure, key_top, margin + room / 2)
+    return Picture.of(figure, name, f"Map: {title}")
 
 
 @styled()
 def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
-    sheet = Sheet(4.2, 3.55 + colouring.key_height(4.2))
-    plot = sheet.plot(0.7, 0.1, 3.3, 2.9)
+    """The mean prediction against two covariates, with the records and the background as dots."""
+    figure = Figure((4.2, 3.55 + colouring.key_height(4.2)))
+    axes = add_axes(figure, 0.1, 0.14, 3.9, 2.86)
     x_limits, y_limits = (widened(values[0], values[-1]) for values in (plane.x, plane.y))
     # The first and last pixels are centred on the ends of the ranges.
     extent = (
         *widened(*x_limits, 0.5 / (len(plane.x) - 1)),
         *widened(*y_limits, 0.5 / (len(plane.y) - 1)),
     )
-    plot.image(colouring.colours(plane.mean[::-1]), extent)
-    plot.line(
-        *_thinned(plane.background, 500), marker="s", ls="none", ms=1.2, mew=0, color="#bbbbbb"
-    )
+    axes.imshow(colouring.colours(plane.mean[::-1]), extent=extent)
+    axes.plot(*_thinned(plane.background, 500), "s", ms=1.2, mew=0, color="#bbbbbb")
     x, y = _thinned(plane.occurrences, MOST_POINTS)
-    plot.line(x, y, ms=3 if len(x) < MANY_POINTS else 1.8, **DOT_STYLE | {"mfc": RECORDS})
-    plot.axes(Ticks.round(x_limits, 5), plane.names[0], Ticks.round(y_limits, 5), plane.names[1])
-    colouring.draw_key(sheet, 3.55, 2.35)
-    return sheet.finish("plane", f"The prediction against {' and '.join(plane.names)}")
+    axes.plot(x, y, ms=3 if len(x) < MANY_POINTS else 1.8, mfc=ORANGE, **DOT)
+    number_axis(axes.xaxis, x_limits, shortened(plane.names[0], 52), 5)
+    number_axis(axes.yaxis, y_limits, shortened(plane.names[1], 52), 5)
+    indent_for_labels([axes])
+    colouring.draw_key(figure, 3.55, 2.3)
+    return Picture.of(figure, "plane", f"The prediction against {' and '.join(plane.names)}")
 
 
 def _thinned(points: np.ndarray, most: int) -> np.ndarray:
     return points[:, :: max(math.ceil(points.shape[1] / most), 1)]
 
 
-def _degrees(negative: str, positive: str) -> Callable[[float, float], str]:
-    def text(value: float, step: float) -> str:
-        value = (value + 180) % 360 - 180
+def _degrees(negative: str, positive: str) -> FuncFormatter:
+    def text(value: float, _: int) -> str:
+        value = round((value + 180) % 360 - 180, 8)
         side = "" if value in (0, -180) else positive if value > 0 else negative
-        return f"{tick_text(abs(value), step)}°{side}"
+        return f"{abs(value):.10g}°{side}"
 
-    return text
+    return FuncFormatter(text)

@@ -6,19 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.palette import SHARE_RAMP
 from ...common.wording import counted
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import AttributionResult
 from ..destination import Destination
-from ..figures.colouring import Ramp
 from ..figures.comparisons import bars_picture
 from ..figures.maps import map_picture
 from ..page import Page
 from ..sections import design
 from ..sections.findings import data_worries
 from ..sections.inputs import add_inputs
-from ..sections.maps import Quantity, add_maps, picture_of
+from ..sections.maps import Quantity, add_maps, colouring_of, picture_of
 from ..wording import number, percent, series
 
 MOST_SHARE_MAPS = 12
@@ -151,9 +149,8 @@ def _add_share_maps(page: Page, result: AttributionResult, sources: list[Share])
     if "LEADING_SOURCE" in maps.images:
         picture = picture_of(maps, "LEADING_SOURCE", "Leading source")
         figures.append((picture, "The source with the largest share in each cell."))
-    ramp = Ramp(SHARE_RAMP, (0, 1), "Share of the variance")
     for source in sources[:MOST_SHARE_MAPS] if "SHARES" in maps.images else ():
-        image = maps.images["SHARES"][source.band]
+        image, ramp = maps.images["SHARES"][source.band], colouring_of(maps, "SHARES")
         picture = map_picture(
             f"map_share_{source.band + 1}", source.name, maps.grid, maps.step, image, ramp
         )

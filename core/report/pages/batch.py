@@ -8,13 +8,11 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ...common.palette import SPREAD_RAMP, SUITABILITY_RAMP
 from ...common.tables import Table
 from ...common.wording import counted
 from ...simulation.maps.richness import BatchResult
 from ...simulation.results import MapPreviews
 from ..destination import Destination
-from ..figures.colouring import Ramp
 from ..page import Page
 from ..sections.findings import FEW_RECORDS, warning_sentences
 from ..sections.inputs import add_covariates, add_notes, add_settings
@@ -126,17 +124,10 @@ def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:
         else "",
         "It leaves out a wrong model, missing covariates and bias in where people looked.",
     )
-    figures = []
-    for output, title, ramp, unit, caption in (
-        ("RICHNESS", "Richness", SUITABILITY_RAMP, "Summed suitability", "The sum of the means."),
+    page.figures(
+        (picture_of(maps, "RICHNESS", "Richness"), "The sum of the means."),
         (
-            "RICHNESS_UNCERTAINTY",
-            "Uncertainty of richness",
-            SPREAD_RAMP,
-            "Standard deviation",
+            picture_of(maps, "RICHNESS_UNCERTAINTY", "Uncertainty of richness"),
             "The standard deviation of that sum between iterations.",
         ),
-    ):
-        colouring = Ramp(ramp, (0, maps.highest[output] or 1), unit)
-        figures.append((picture_of(maps, output, title, colouring), caption))
-    page.figures(*figures)
+    )

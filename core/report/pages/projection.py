@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from ...common.palette import DIVERGING_RAMP
 from ...common.tables import Table
 from ...common.wording import counted
 from ...simulation.results import ProjectionResult
 from ..destination import Destination
-from ..figures.colouring import Ramp
 from ..page import Page
 from ..sections import design
 from ..sections.findings import warning_sentences
@@ -111,8 +109,7 @@ def _add_novelty(page: Page, result: ProjectionResult) -> None:
         "model was fitted on. It does not see new combinations of familiar values.",
     )
     if "MESS" in result.maps.images:
-        ramp = Ramp(DIVERGING_RAMP, (-100, 100), "MESS (below 0: novel)", gap=0.4)
-        picture = picture_of(result.maps, "MESS", "Similarity to the fitted conditions", ramp)
+        picture = picture_of(result.maps, "MESS", "Similarity to the fitted conditions")
         page.figures((picture, "Orange is novel, and purple familiar."))
     page.table(
         result.ranges, "ranges.csv", mixed=True, headings={"novel_percent": "Novel area (%)"}

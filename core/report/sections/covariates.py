@@ -9,7 +9,7 @@ from ...simulation.results import Inputs, Jackknife, Response, RunResult, Sensit
 from ..figures.bands import responses_picture, sensitivity_picture
 from ..figures.comparisons import MOST_ROWS, bars_picture, correlations_picture, jackknife_picture
 from ..figures.maps import plane_picture
-from ..figures.sheet import Picture
+from ..figures.picture import Picture
 from ..page import Page
 from ..wording import heading, label, series
 from .design import BANDS, has_spread

@@ -18,8 +18,7 @@ from ...evaluation.scores import ROC_RATES
 from ...simulation.results import Response, RunResult
 from ..figures.bands import class_places, response_places
 from ..figures.maps import extent_of
-from ..figures.plot import Panel
-from ..figures.sheet import Picture
+from ..figures.picture import Panel, Picture
 from ..page import Page
 from ..wording import heading
 from .design import headline

@@ -6,23 +6,17 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from ...common.palette import (
-    CLASS_COLOURS,
-    ORDERED_COLOURS,
-    SHARE_RAMP,
-    SPREAD_RAMP,
-    SUITABILITY_RAMP,
-)
 from ...common.tables import Table
 from ...data.study import Study
 from ...settings.data import COUNTS
+from ...settings.map_styles import PREDICTION, Limits, style_of
 from ...settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ...settings.scales import SCALE_KINDS
 from ...simulation.results import HabitatArea, MapPreviews
+from ..figures.axes import widened
 from ..figures.colouring import Classes, Colouring, Ramp
 from ..figures.maps import MOST_POINTS, map_picture
-from ..figures.sheet import Picture
-from ..figures.ticks import Limits, widened
+from ..figures.picture import Picture
 from ..page import Page
 from ..wording import area, number, percent
 from .design import BANDS, LEFT_OUT
@@ -81,22 +75,29 @@ class Quantity:
             return widened(min(low, 0) if self.response_type == COUNTS else low, high)
         if SCALE_KINDS[self.scale].top == 100 or high > 1.001:
             return 0, 100
-        return 0, 1 if high > 0.1 else high or 1
+        return PREDICTION.limits(0, high)
 
     def colouring(self, maps: MapPreviews) -> Colouring:
         """One for all the maps of this quantity."""
         if self.classes:
-            return Classes(self.classes)
+            return Classes(PREDICTION, self.classes)
         # A few wild cells in one iteration must not wash out the colours of the mean.
         low = min(maps.lowest["MEAN"], _quantile(maps.images["MINIMUM"], 0.01))
         high = max(maps.highest["MEAN"], _quantile(maps.images["MAXIMUM"], 0.99))
-        return Ramp(SUITABILITY_RAMP, self.limits(low, high), self.name)
+        return Ramp(PREDICTION, self.limits(low, high), self.name)
 
 
 def _quantile(image: np.ndarray, share: float) -> float:
     """Of a sample of the cells; NaN, which `min` and `max` pass over, if there are none."""
     cells = image[np.isfinite(image)]
     return float(np.quantile(cells[:: len(cells) // 10_000 + 1], share)) if len(cells) else np.nan
+
+
+def colouring_of(maps: MapPreviews, output: str, unit: str = "") -> Colouring:
+    style = style_of(output)
+    if output in maps.legends:
+        return Classes(style, maps.legends[output])
+    return Ramp(style, style.limits(maps.lowest[output], maps.highest[output]), unit)
 
 
 def picture_of(
@@ -106,10 +107,8 @@ def picture_of(
     colouring: Colouring | None = None,
     points: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Picture:
-    """The map of an output. One that holds classes needs no `colouring`."""
-    colouring = colouring or Classes(
-        maps.legends[output], ORDERED_COLOURS.get(output, CLASS_COLOURS)
-    )
+    """The map of an output, in its own style unless a `colouring` is given."""
+    colouring = colouring or colouring_of(maps, output)
     image = maps.images[output]
     return map_picture(
         f"map_{output.lower()}", title, maps.grid, maps.step, image, colouring, points
@@ -122,11 +121,7 @@ def add_maps(
     """Add the section, and give the picture of the mean. `study` puts its records on that."""
     page.section("maps", "Maps" if iterations > 1 else "Map")
     colouring = quantity.colouring(maps)
-    spread = Ramp(
-        SPREAD_RAMP,
-        (0, maps.highest.get("UNCERTAINTY") or 1),
-        "Share of iterations that disagree" if quantity.classes else "Standard deviation",
-    )
+    spread_unit = "Share of iterations that disagree" if quantity.classes else ""
     wording = SINGLE_MAP if iterations == 1 else CLASS_MAPS if quantity.classes else MAPS
     figures = []
     for output, (title, caption) in wording.items():
@@ -139,7 +134,8 @@ def add_maps(
             points = records.x[shown], records.y[shown]
             some = "some of " if len(points[0]) > MOST_POINTS else ""
             caption += f" Dots are {some}the {'presences' if kind.has_presences else 'sites'}."
-        colours = spread if output == "UNCERTAINTY" else colouring
+        is_prediction = style_of(output) is PREDICTION
+        colours = colouring if is_prediction else colouring_of(maps, output, spread_unit)
         if isinstance(colours, Ramp) and not colours.spans(
             maps.lowest[output], maps.highest[output]
         ):
@@ -202,8 +198,7 @@ def add_habitat(
         picture = picture_of(maps, "HABITAT", "Habitat")
         figures.append((picture, "Sure, possible and unlikely habitat."))
     if varies and "AGREEMENT" in maps.images:
-        ramp = Ramp(SHARE_RAMP, (0, 1), "Share of iterations")
-        picture = picture_of(maps, "AGREEMENT", "Agreement", ramp)
+        picture = picture_of(maps, "AGREEMENT", "Agreement")
         figures.append((picture, "The share of iterations that call each cell habitat."))
     page.figures(*figures)
 

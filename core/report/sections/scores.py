@@ -14,8 +14,8 @@ from ...simulation.precision import LEAST_ITERATIONS, MULTIPLE
 from ...simulation.results import RunResult
 from ..figures.bands import roc_picture
 from ..figures.comparisons import MOST_ROWS, members_picture
+from ..figures.picture import Picture
 from ..figures.scores import cumulative_picture, histograms_picture
-from ..figures.sheet import Picture
 from ..page import Page
 from ..spread import Spread
 from ..wording import heading, label, number, series

@@ -1,0 +1,61 @@
+"""A finished figure, as SVG whose text stays text."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import dataclass
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+
+from ...settings.map_styles import Limits
+from .axes import label_width
+
+# Left, top, width and height, in inches from a picture's top left corner.
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Where one pair of axes lies in its picture, so that a page can draw over it."""
+
+    box: Box
+    x_limits: Limits
+    y_limits: Limits
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`name` is the file's stem, `description` is for screen readers, and sizes are in inches."""
+
+    name: str
+    description: str
+    svg: bytes
+    width: float
+    height: float
+    panels: tuple[Panel, ...]
+
+    @classmethod
+    def of(cls, figure: Figure, name: str, description: str) -> Picture:
+        width, height = figure.get_size_inches().tolist()
+        panels = []
+        for axes in figure.axes:
+            left, bottom, across, up = map(float, axes.get_position().bounds)
+            box = left * width, (1 - bottom - up) * height, across * width, up * height
+            panels.append(Panel(box, axes.get_xlim(), axes.get_ylim()))
+            _thin_crowded_ticks(axes, box, width)
+        svg = io.BytesIO()
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        FigureCanvasSVG(figure).print_svg(svg, metadata=no_metadata)
+        return cls(name, description, svg.getvalue(), width, height, tuple(panels))
+
+
+def _thin_crowded_ticks(axes: Axes, box: Box, figure_width: float) -> None:
+    """Drop the x ticks whose labels would touch each other, or run off the figure."""
+    ticks, (first, last) = axes.get_xticks(), axes.get_xlim()
+    if len(ticks) < 2 or axes.xaxis.majorTicks[0].label1.get_rotation():
+        return
+    inches, width = box[0] + box[2] * (ticks - first) / (last - first), label_width(axes.xaxis)
+    step = int((width + 0.015) / (inches[1] - inches[0])) + 1
+    axes.set_xticks(ticks[inches + width / 2 < figure_width][::step])

@@ -1,0 +1,107 @@
+"""How maps are coloured, in the reports and in QGIS alike.
+
+Readers with any common colour-vision deficiency can tell these colours apart.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Limits = tuple[float, float]
+
+# Viridis and magma (Smith and van der Walt), cividis (Nuñez and others), and ColorBrewer's PuOr.
+VIRIDIS = (
+    *("#440154", "#481f70", "#443983", "#3b528b", "#31688e", "#287c8e", "#21918c"),
+    *("#20a486", "#35b779", "#5ec962", "#90d743", "#c8e020", "#fde725"),
+)
+MAGMA = ("#000004", "#2c115f", "#721f81", "#b73779", "#f1605d", "#feb078", "#fcfdbf")
+CIVIDIS = ("#00224e", "#434e6c", "#7d7c78", "#bcae6c", "#fee838")
+ORANGE_PURPLE = ("#b35806", "#f1a340", "#f7f7f7", "#998ec3", "#542788")
+# Okabe and Ito's palette, then Paul Tol's muted one.
+CLASS_COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
+    *("#332288", "#882255", "#999933", "#44aa99", "#aa4499", "#117733", "#ddcc77"),
+)
+PALE_GREY = "#e4e4e4"
+
+
+def from_zero(low: float, high: float) -> Limits:
+    return 0, high or 1
+
+
+def full_scale(low: float, high: float) -> Limits:
+    """0 to 1 for what looks like suitability, so that maps can be compared, unless all is tiny."""
+    if low >= 0 and (0.1 < high <= 1.001 or high == 0):
+        return 0, 1
+    return low, high if high > low else low + 1
+
+
+@dataclass(frozen=True)
+class MapStyle:
+    """The colours of one kind of map.
+
+    Attributes:
+        ramp: Colours at even steps from the lower limit to the upper.
+        limits: Gives those two limits from the map's lowest and highest values.
+        unit: The title of the colour bar.
+        is_split: Whether the ramp jumps at its middle, so that the sign of a value stands out.
+        palette: The colours of a map that holds classes, from the lowest code upwards.
+    """
+
+    ramp: tuple[str, ...] = VIRIDIS
+    limits: Callable[[float, float], Limits] = full_scale
+    unit: str = ""
+    is_split: bool = False
+    palette: tuple[str, ...] = CLASS_COLOURS
+
+    @property
+    def stops(self) -> list[tuple[float, str]]:
+        """Each colour of the ramp, after its place from 0 to 1."""
+        count = len(self.ramp)
+        if not self.is_split:
+            return [(i / (count - 1), colour) for i, colour in enumerate(self.ramp)]
+        lower = [(0.5 - 1e-6) * i / (count // 2 - 1) for i in range(count // 2)]
+        upper = [0.5 + 0.5 * i / (count // 2 - 1) for i in range(count // 2)]
+        return list(zip(lower + upper, self.ramp, strict=True))
+
+    def class_colours(self, count: int) -> list[str]:
+        """A colour for each of `count` classes. Past the palette's end, colours return darker."""
+        colours = []
+        for place in range(count):
+            rounds, index = divmod(place, len(self.palette))
+            channels = bytes.fromhex(self.palette[index][1:])
+            colours.append("#" + bytes(round(c / (1 + 0.4 * (rounds % 4))) for c in channels).hex())
+        return colours
+
+
+PREDICTION = MapStyle()
+SPREAD = MapStyle(MAGMA, from_zero, "Standard deviation")
+SUMMED_SUITABILITY = MapStyle(VIRIDIS, from_zero, "Summed suitability")
+SHARE_OF_ITERATIONS = MapStyle(CIVIDIS, lambda *_: (0, 1), "Share of iterations")
+SHARE_OF_VARIANCE = MapStyle(CIVIDIS, lambda *_: (0, 1), "Share of the variance")
+SIMILARITY = MapStyle(
+    ("#7f3b08", "#e08214", "#fcb761", "#b1aad1", "#8073ac", "#2d004b"),
+    lambda *_: (-100, 100),
+    "MESS (below 0: novel)",
+    is_split=True,
+)
+HABITAT_CLASSES = MapStyle(palette=(PALE_GREY, "#74b9d8", "#08457e"))
+CHANGE_CLASSES = MapStyle(palette=(PALE_GREY, "#d55e00", "#56b4e9", "#08457e"))
+ERROR_SOURCES = MapStyle(palette=(PALE_GREY, *CLASS_COLOURS))
+
+_STYLES = {
+    "UNCERTAINTY": SPREAD,
+    "RICHNESS": SUMMED_SUITABILITY,
+    "RICHNESS_UNCERTAINTY": SPREAD,
+    "AGREEMENT": SHARE_OF_ITERATIONS,
+    "SHARES": SHARE_OF_VARIANCE,
+    "MESS": SIMILARITY,
+    "HABITAT": HABITAT_CLASSES,
+    "CHANGE": CHANGE_CLASSES,
+    "LEADING_SOURCE": ERROR_SOURCES,
+}
+
+
+def style_of(output: str) -> MapStyle:
+    return _STYLES.get(output, PREDICTION)
