@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +12,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
     QgsProperty,
 )
 from qgis.PyQt.QtCore import QCoreApplication, QThread, QVariant
@@ -22,6 +25,12 @@ def is_blank(value: Any) -> bool:
 
 def on_command_line() -> bool:
     return QgsApplication.platform() == "qgis_process"
+
+
+def _flush_console() -> None:
+    """qgis_process holds its log back until it exits, when that goes to a file or a pipe."""
+    if on_command_line():
+        ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
 
 
 @dataclass(frozen=True)
@@ -39,8 +48,14 @@ class Call:
 
     def read(self, name: str) -> Any:
         """The core's form of an input; None if this algorithm has no such parameter."""
-        found = (parameter for parameter in self.algorithm.inputs if parameter.name == name)
-        return next((parameter.read(self) for parameter in found), None)
+        parameter = self.algorithm.inputs.get(name)
+        return parameter.read(self) if parameter else None
+
+    def destination(self, name: str) -> Any:
+        """Where the user wants an output; None for nowhere."""
+        value = self.given(name)
+        is_definition = isinstance(value, QgsProcessingOutputLayerDefinition)
+        return self.evaluated(value.sink) if is_definition else value
 
     def evaluated(self, value: Any) -> Any:
         if isinstance(value, QgsProperty):
@@ -65,9 +80,11 @@ class Call:
 
     def info(self, message: str) -> None:
         self.feedback.pushInfo(message)
+        _flush_console()
 
     def warn(self, message: str) -> None:
         self.feedback.pushWarning(message)
+        _flush_console()
 
     def is_cancelled(self) -> bool:
         # qgis_process learns of Ctrl+C through its event loop, which is idle during a run.

@@ -3,31 +3,17 @@
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from ..core.jobs import JOBS
+from ..core.settings.outputs import GEOTIFF_EXTENSIONS
 from ..ui.identity import ICON_PATH, TITLE, icon
-from .attribution import Attribution
-from .batch import Batch
-from .fit import Fit
-from .jackknife import Jackknife
-from .montecarlo import MonteCarlo
-from .outputs import GEOTIFF_EXTENSIONS
-from .prepareoccurrences import PrepareOccurrences
-from .project import Project
+from .algorithm import JobAlgorithm
 from .sampledata import SampleData
-from .screencovariates import ScreenCovariates
-from .sensitivity import Sensitivity
 
-ALGORITHMS = (
-    MonteCarlo,
-    Fit,
-    Project,
-    Batch,
-    Jackknife,
-    Sensitivity,
-    Attribution,
-    PrepareOccurrences,
-    ScreenCovariates,
-    SampleData,
-)
+OWN_CLASSES = {"sampledata": SampleData}
+
+
+def algorithms() -> list[JobAlgorithm]:
+    return [OWN_CLASSES.get(key, JobAlgorithm)(job) for key, job in JOBS.items()]
 
 
 class HabitatProvider(QgsProcessingProvider):
@@ -44,8 +30,8 @@ class HabitatProvider(QgsProcessingProvider):
         return ICON_PATH
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
-            self.addAlgorithm(algorithm())
+        for algorithm in algorithms():
+            self.addAlgorithm(algorithm)
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return GEOTIFF_EXTENSIONS

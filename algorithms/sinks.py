@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +18,7 @@ from qgis.core import (
     QgsFields,
     QgsGeometry,
     QgsPointXY,
-    QgsProcessingDestinationParameter,
-    QgsProcessingParameterFeatureSink,
+    QgsProcessing,
     QgsProviderRegistry,
     QgsVectorFileWriter,
     QgsVectorLayer,
@@ -28,17 +27,15 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ..core.common.errors import require
 from ..core.common.progress import Progress
-from ..core.publishing.staging import Staging
+from ..core.publishing.publication import Inputs
+from ..core.settings.outputs import Output, PointLayer
 from .call import Call, on_command_line
-from .outputs import Output
 
 if TYPE_CHECKING:
-    from ..core.data.study import Ledger
     from ..core.data.tables.point_tables import PointTable
 
 # QGIS's form for a destination that is not a plain file, such as memory: or ogr:dbname=...
 PROVIDER = re.compile(r"\w{3,}:")
-SHAPEFILE_EXTRAS = (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx")
 FIELD_TYPES = {
     int: QMetaType.Type.LongLong,
     float: QMetaType.Type.Double,
@@ -46,79 +43,62 @@ FIELD_TYPES = {
 }
 
 
-class PointLayer(Output):
-    accepts = "points"
+def layer_path(name: str, destination: str, input_files: Sequence[str]) -> str:
+    """The file that the output `name` goes to, or "" if its destination is not a plain file."""
+    if not PROVIDER.match(destination):
+        path = Path(destination).absolute()
+        # QGIS would add the extension itself, after the check that no input is overwritten.
+        return str(path) if QgsVectorFileWriter.driverForExtension(path.suffix) else f"{path}.gpkg"
+    uri = QgsDataSourceUri(destination.removeprefix("ogr:"))
+    file = Path(uri.database())
+    if destination.startswith("ogr:") and file in Inputs(input_files):
+        tables = QgsProviderRegistry.instance().querySublayers(str(file))
+        require(
+            uri.table() and uri.table().lower() not in (t.name().lower() for t in tables),
+            f"{name} would overwrite '{uri.table()}' in an input, {file}; "
+            "give the layer a new name.",
+        )
+    return ""
 
-    def create(self) -> QgsProcessingDestinationParameter:
-        kind = Qgis.ProcessingSourceType.VectorPoint
-        return QgsProcessingParameterFeatureSink(
-            self.name, self.label, kind, None, True, self.by_default
+
+class Sinks:
+    """Writes one run's point layers for the core.
+
+    `own_layers` names those that go to no plain file, and `sources` says where these then are.
+    """
+
+    def __init__(self, outputs: Sequence[Output], call: Call) -> None:
+        self._call = call
+        self.sources: dict[str, str] = {}
+        wanted = {
+            o.name: str(call.destination(o.name)) for o in outputs if isinstance(o, PointLayer)
+        }
+        # A temporary layer would not outlast qgis_process.
+        self.own_layers = [
+            name
+            for name, destination in wanted.items()
+            if PROVIDER.match(destination)
+            or (destination == QgsProcessing.TEMPORARY_OUTPUT and not on_command_line())
+        ]
+
+    def write(self, name: str, points: PointTable, path: Path | None, progress: Progress) -> None:
+        if path is None:
+            self.sources[name] = self._fill(name, self._call.parameters[name], points, progress)
+            return
+        self._fill(name, str(path), points, progress)
+        # Some formats are written as they close, and a failure then goes unreported.
+        require(
+            _holds(path, points.count), f"{name} could not be written whole; the disk may be full."
         )
 
-    def read(self, call: Call) -> str | None:
-        """A destination that is not a plain file has no path, so it gives ""."""
-        path, destination = super().read(call), str(self.given(call))
-        if PROVIDER.match(destination):
-            self._refuse_input_table(destination, call)
-            return ""
-        if path:
-            # QGIS would add the extension itself, after the check that no input is overwritten.
-            path += "" if QgsVectorFileWriter.driverForExtension(Path(path).suffix) else ".gpkg"
-            # Reserving it refuses a place that cannot be written, before any long work.
-            with Staging() as staging:
-                staging.path(path)
-        return path
-
-    def _refuse_input_table(self, destination: str, call: Call) -> None:
-        uri = QgsDataSourceUri(destination.removeprefix("ogr:"))
-        file = Path(uri.database())
-        if destination.startswith("ogr:") and Staging(call.algorithm.input_files).is_input(file):
-            tables = QgsProviderRegistry.instance().querySublayers(str(file))
-            require(
-                uri.table() and uri.table().lower() not in (t.name().lower() for t in tables),
-                f"{self.name} would overwrite '{uri.table()}' in an input, {file}; "
-                "give the layer a new name.",
-            )
-
-    def write(self, points: PointTable, call: Call, folder: str, progress: Progress) -> str:
-        """Write a point for each row, and return the layer's source."""
-        destination, path = self.given(call), self.read(call)
-        if not path:
-            # A temporary layer would not outlast qgis_process.
-            is_fleeting = on_command_line() and not PROVIDER.match(str(destination))
-            if destination is not None and not is_fleeting:
-                return self._fill(call.parameters[self.name], points, call, progress)
-            path = str(Path(folder, f"{self.name.lower()}.gpkg"))
-        with Staging(call.algorithm.input_files) as staging:
-            staged = staging.path(path)
-            if staged.suffix.lower() == ".csv":
-                points.write_csv(staged, progress)
-            else:
-                self._fill(str(staged), points, call, progress)
-                # Some formats are written as they close, and a failure then goes unreported.
-                require(
-                    _holds(staged, points.count),
-                    f"{self.name} could not be written whole; the disk may be full.",
-                )
-            # Some formats, such as shapefiles, are several files.
-            companions = {Path(path).with_name(f.name) for f in staged.parent.iterdir()}
-            for companion in companions - {Path(path).with_name(staged.name)}:
-                staging.path(companion)
-        if staged.suffix.lower() == ".shp":
-            # An index or CRS left by the shapefile that this one replaced would mislead QGIS.
-            for stale in set(map(Path(path).with_suffix, SHAPEFILE_EXTRAS)) - companions:
-                with suppress(OSError):
-                    stale.unlink()
-        return path
-
-    def _fill(self, destination: Any, points: PointTable, call: Call, progress: Progress) -> str:
+    def _fill(self, name: str, destination: Any, points: PointTable, progress: Progress) -> str:
         fields = QgsFields()
-        for name, kind in points.types.items():
-            fields.append(QgsField(name, FIELD_TYPES[kind]))
-        sink, layer = call.algorithm.parameterAsSink(
-            {self.name: destination},
-            self.name,
-            call.context,
+        for field, kind in points.types.items():
+            fields.append(QgsField(field, FIELD_TYPES[kind]))
+        sink, layer = self._call.algorithm.parameterAsSink(
+            {name: destination},
+            name,
+            self._call.context,
             fields,
             Qgis.WkbType.Point,
             QgsCoordinateReferenceSystem(points.crs),
@@ -131,7 +111,7 @@ class PointLayer(Output):
         )
         require(
             is_written and sink.flushBuffer(),
-            f"{self.name} could not be written: {sink.lastError()}",
+            f"{name} could not be written: {sink.lastError()}",
         )
         return layer
 
@@ -149,17 +129,3 @@ def _feature(row: tuple[Any, ...], x: int, y: int) -> QgsFeature:
     if math.isfinite(row[x] + row[y]):
         feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(row[x], row[y])))
     return feature
-
-
-DROPPED = PointLayer(
-    "DROPPED",
-    "Dropped records",
-    "The records that were not used, each with the reason.",
-    by_default=False,
-)
-
-
-def write_dropped(ledger: Ledger, call: Call, folder: str, progress: Progress) -> str:
-    from ..core.data.tables.point_tables import PointTable
-
-    return DROPPED.write(PointTable.of_dropped(ledger), call, folder, progress)

@@ -10,13 +10,13 @@ from landscape import small_workload
 from measuring import Cost, in_python, in_qgis, middle, print_machine, print_table, scratch_folder
 
 from habitatmc import core
-from habitatmc.core.cli import JOBS
+from habitatmc.core.jobs import JOBS
 
 
 def in_this_process(algorithm: str, settings: dict[str, Any]) -> Cost:
     with scratch_folder() as folder:
         began = time.perf_counter()
-        getattr(core, JOBS[algorithm])(core.RunSettings(**settings, output_folder=folder))
+        JOBS[algorithm].run(core.RunSettings(**settings, output_folder=folder))
         return Cost(time.perf_counter() - began, 0)
 
 

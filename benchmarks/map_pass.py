@@ -20,13 +20,13 @@ from habitatmc.core.common.workers import thread_workers
 from habitatmc.core.data.landscape import survey_landscape
 from habitatmc.core.data.loading import load_study
 from habitatmc.core.data.rasters.stack import Tile, raster_environment
-from habitatmc.core.running.deliverables import MAIN_MAPS
 from habitatmc.core.settings.methods import METHOD_NAMES
 from habitatmc.core.simulation.experiment import Experiment
 from habitatmc.core.simulation.iterations import Iterations, run_iterations
 from habitatmc.core.simulation.maps.map_pass import Painted, Painter, Sheet, paint_maps
 from habitatmc.core.simulation.maps.summaries import Summaries
 from habitatmc.core.simulation.predictions import Predictions
+from habitatmc.tests.virtual import MAIN_MAPS
 
 NOISE = {"covariate_noise_percent": 10}
 DISTANCES = (60, 100, 150, 300, 1_000, 10_000, 100_000)
@@ -46,7 +46,7 @@ class Fitted:
         with thread_workers() as workers:
             landscape = survey_landscape(settings, workers, progress)
             study = load_study(settings, landscape, workers, progress)
-            experiment = Experiment(settings, study, None, progress)
+            experiment = Experiment(settings.completed(), study, None, progress)
             return cls(experiment, run_iterations(experiment, workers, progress))
 
     def painter(self) -> Painter:

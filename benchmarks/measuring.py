@@ -27,8 +27,8 @@ print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).
 PYTHON_JOB = """
 import json, sys
 from habitatmc import core
-from habitatmc.core.cli import JOBS
-getattr(core, JOBS[sys.argv[1]])(core.RunSettings(**json.load(sys.stdin)))
+from habitatmc.core.jobs import JOBS
+JOBS[sys.argv[1]].run(core.RunSettings(**json.load(sys.stdin)))
 """
 DAY = 86_400
 

@@ -13,8 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from habitatmc.core import RunSettings, report, run_monte_carlo
-from habitatmc.core.jobs.sampledata.work import write_sample_data
+from habitatmc.core import RunSettings, report, run_monte_carlo, run_sample_data
 
 BRADYPUS = Path(__file__).resolve().parents[2] / "shared" / "data" / "bradypus"
 ITERATIONS = (100, 1000)
@@ -26,7 +25,7 @@ def inputs(folder: Path) -> dict[str, object]:
         covariates = sorted(map(str, BRADYPUS.glob("*.tif")))
         occurrences, categorical = str(BRADYPUS / "bradypus.csv"), "biome"
     else:
-        sample = write_sample_data(folder / "data")
+        sample = run_sample_data(RunSettings(output_folder=folder / "data")).values
         occurrences, covariates, categorical = map(
             sample.get, ("OCCURRENCES", "COVARIATES", "CATEGORICAL")
         )

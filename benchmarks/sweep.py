@@ -19,7 +19,6 @@ import rasterio
 from landscape import DEFAULT_SIDE, LAYOUTS, Design, generated
 from measuring import Cost, in_python, in_qgis, middle, print_machine, print_table, scratch_folder
 
-from habitatmc.core.cli import JOBS
 from habitatmc.core.settings.methods import METHOD_NAMES
 from habitatmc.core.settings.scales import SCALES
 from habitatmc.core.settings.validation_schemes import VALIDATIONS
@@ -140,8 +139,6 @@ def sweep(size: str, design: Design, options: argparse.Namespace) -> None:
             if case.name != DEFAULT and (is_skipped or not is_named):
                 continue
             for route in options.through:
-                if route == "python" and case.algorithm not in JOBS:
-                    continue
                 try:
                     run = partial(ROUTES[route], case.algorithm, case.settings(), options.limit)
                     cost = middle(run() for _ in range(3 if case.name == DEFAULT else 1))

@@ -3,7 +3,10 @@
 The public names load on first use, so that the plugin starts without numpy or numba.
 """
 
-from .common.lazy import on_first_use
+from typing import Any
+
+from .common.lazy import imported
+from .jobs import RUN_FUNCTIONS
 
 _MODULES = {
     "AreaSource": "settings.sources",
@@ -11,18 +14,16 @@ _MODULES = {
     "RasterSource": "settings.sources",
     "Cancelled": "common.errors",
     "InputError": "common.errors",
-    "CovariateNoise": "settings.run",
+    "CovariateNoise": "settings.noise",
     "RunSettings": "settings.run",
     "fit": "models.from_arrays",
     "load_model": "models.model_file",
     "load_settings": "running.settings_file",
-    "run_monte_carlo": "jobs.montecarlo.work",
-    "run_fit": "jobs.montecarlo.work",
-    "run_sensitivity": "jobs.montecarlo.work",
-    "run_jackknife": "jobs.jackknife.work",
-    "run_projection": "jobs.project.work",
-    "run_attribution": "jobs.attribution.work",
-    "run_batch": "jobs.batch.work",
 }
-__all__ = sorted(_MODULES)
-__getattr__ = on_first_use(__name__, _MODULES)
+__all__ = sorted([*_MODULES, *RUN_FUNCTIONS])
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return RUN_FUNCTIONS.get(name) or imported(f"{_MODULES[name]}:{name}", __name__)

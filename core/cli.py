@@ -1,4 +1,4 @@
-"""The `habitatmc` command: repeats a run from its settings.json, without QGIS."""
+"""The `habitatmc` command: runs any algorithm, or repeats a run, without QGIS."""
 
 from __future__ import annotations
 
@@ -9,20 +9,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from .. import core
 from .common.errors import InputError, require_choice
 from .common.version import product_version
+from .jobs import JOBS
+from .running.job import Job
 from .running.settings_file import load_settings
+from .settings.kinds import Choices, Names, Rasters, Rows
+from .settings.run import RunSettings
 
-JOBS = {
-    "montecarlo": "run_monte_carlo",
-    "fit": "run_fit",
-    "sensitivity": "run_sensitivity",
-    "jackknife": "run_jackknife",
-    "project": "run_projection",
-    "attribution": "run_attribution",
-    "batch": "run_batch",
-}
+REPEAT = "run"
 INTERRUPTED = 130
 
 
@@ -46,33 +41,67 @@ class Terminal:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
-        algorithm, settings = load_settings(options.settings)
-        require_choice("The algorithm", algorithm, JOBS)
-        names = ("output_folder", "threads", "scheduler")
-        changes: dict[str, Any] = {
-            n: getattr(options, n) for n in names if getattr(options, n) is not None
-        }
-        if options.output_folder:
-            changes["outputs"] = {name: path and "" for name, path in settings.outputs.items()}
-        result = getattr(core, JOBS[algorithm])(replace(settings, **changes), Terminal())
+        job, settings = _repeated(options) if options.command == REPEAT else _asked(options)
+        result = job.run(settings, Terminal())
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Cancelled.", file=sys.stderr)
         return INTERRUPTED
-    print(json.dumps({**result.files, **result.numbers}, indent=2))
+    print(json.dumps(result.values, indent=2))
     return 0
+
+
+def _repeated(options: argparse.Namespace) -> tuple[Job, RunSettings]:
+    algorithm, settings = load_settings(options.settings)
+    require_choice("The algorithm", algorithm, JOBS)
+    names = ("output_folder", "threads", "scheduler")
+    changes: dict[str, Any] = {
+        n: getattr(options, n) for n in names if getattr(options, n) is not None
+    }
+    if options.output_folder:
+        changes["outputs"] = {name: path and "" for name, path in settings.outputs.items()}
+    return JOBS[algorithm], replace(settings, **changes)
+
+
+def _asked(options: argparse.Namespace) -> tuple[Job, RunSettings]:
+    job, given = JOBS[options.command], vars(options)
+    values = {
+        each.name: each.parse(given[each.name]) for each in job.settings if each.name in given
+    }
+    paths = {each.name: given[each.name] or None for each in job.outputs if each.name in given}
+    return job, RunSettings(**values, output_folder=options.output_folder, outputs=paths)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="habitatmc", description="Habitat Monte Carlo")
     parser.add_argument("--version", action="version", version=product_version())
-    run = parser.add_subparsers(required=True, dest="command").add_parser(
-        "run", help="repeat a run"
+    commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    repeat = commands.add_parser(REPEAT, help="Repeats a run from its settings.json.")
+    repeat.add_argument("settings", help="the settings.json that the run wrote")
+    repeat.add_argument(
+        "--output-folder", help="write everything here, not over the earlier results"
     )
-    run.add_argument("settings", help="the settings.json that the run wrote")
-    run.add_argument("--output-folder", help="write everything here, not over the earlier results")
-    run.add_argument("--threads", type=int, help="0 for all cores")
-    run.add_argument("--scheduler", help="a Dask scheduler's address; empty for threads")
+    repeat.add_argument("--threads", type=int, help="0 for all cores")
+    repeat.add_argument("--scheduler", help="a Dask scheduler's address; empty for threads")
+    for job in JOBS.values():
+        summary = job.paragraphs[0]
+        command = commands.add_parser(
+            job.key, help=summary, description=summary, argument_default=argparse.SUPPRESS
+        )
+        _add_options(job, command)
     return parser
+
+
+def _add_options(job: Job, command: argparse.ArgumentParser) -> None:
+    def add(name: str, help: str, **details: Any) -> None:
+        option = f"--{name.lower().replace('_', '-')}"
+        command.add_argument(option, dest=name, help=help.replace("%", "%%"), **details)
+
+    add("output_folder", "Receives the results.", required=True)
+    for each in job.settings:
+        is_list = isinstance(each, Choices | Names | Rasters | Rows)
+        add(each.name, f"{each.help} It takes {each.accepts}.", nargs="+" if is_list else None)
+    for output in job.outputs:
+        add(output.name, output.help, metavar="PATH")

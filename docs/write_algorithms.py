@@ -1,16 +1,17 @@
 """Writes algorithms.md from the algorithms themselves. Run it with `make docs`."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
-from habitatmc.algorithms.base import HabitatAlgorithm
-from habitatmc.algorithms.outputs import Output
-from habitatmc.algorithms.parameters.kinds import Parameter
-from habitatmc.algorithms.provider import ALGORITHMS
+from habitatmc.algorithms.algorithm import JobAlgorithm
+from habitatmc.algorithms.provider import algorithms
+from habitatmc.core.settings.kinds import Setting
+from habitatmc.core.settings.outputs import OUTPUT_FOLDER, Output
 
 PAGE = Path(__file__).with_name("algorithms.md")
 INTRODUCTION = """\
-<!-- `make docs` writes this page from the code in algorithms/. -->
+<!-- `make docs` writes this page from the declarations in core/. -->
 # Algorithms
 
 Each algorithm is in the Processing Toolbox under Habitat Monte Carlo, and on the command line:
@@ -24,6 +25,9 @@ Repeat a parameter to give it several layers. An output without a path of its ow
 `OUTPUT_FOLDER`. An optional output is made if you give it a path, or `TEMPORARY_OUTPUT` for its
 usual name in that folder. A score that has no meaning in a run is empty. Parameters marked † are
 under Advanced in the dialog.
+
+With a saved `MODEL`, a setting of the method that you leave unset, or at `Automatic`, is the
+model's own. One that you give always wins.
 """
 
 
@@ -31,19 +35,12 @@ def table(headers: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [headers, ["---"] * len(headers), *rows])
 
 
-def default(parameter: Parameter) -> str:
-    value = parameter.initial
-    if parameter.required:
-        return "required"
-    if isinstance(value, tuple):
-        return ", ".join(f"`{item}`" for item in value)
-    if isinstance(value, bool):
-        return f"`{value}`".lower()
-    return "" if value in (None, "") else f"`{value:g}`" if type(value) is float else f"`{value}`"
+def default(setting: Setting) -> str:
+    return "required" if setting.required else setting.default_text and f"`{setting.default_text}`"
 
 
-def parameter_table(parameters: list[Parameter]) -> str:
-    rows = [[f"`{p.name}`{' †' * p.advanced}", p.accepts, default(p), p.help] for p in parameters]
+def parameter_table(settings: list[Setting]) -> str:
+    rows = [[f"`{s.key}`{' †' * s.advanced}", s.accepts, default(s), s.help] for s in settings]
     return table(["Parameter", "Takes", "Default", "Meaning"], rows)
 
 
@@ -52,40 +49,46 @@ def output_table(outputs: list[Output]) -> str:
     return table(["Output", "Kind", "Meaning"], rows)
 
 
-def names(items: list[Parameter] | list[Output]) -> str:
-    return ", ".join(f"`{item.name}`" for item in items)
+def names(items: list[Setting] | list[Output]) -> str:
+    return ", ".join(f"`{item.name.upper()}`" for item in items)
 
 
-def section(algorithm: type[HabitatAlgorithm], is_shared: dict) -> list[str]:
-    parts = [f"## {algorithm.key}", f"**{algorithm.title}.** " + algorithm.paragraphs()[0]]
-    parts += algorithm.paragraphs()[1:]
+def declarations(algorithm: JobAlgorithm) -> tuple[list[Setting], list[Output]]:
+    settings = [replace(each.setting, from_model=False) for each in algorithm.inputs.values()]
+    return settings, [OUTPUT_FOLDER, *algorithm.job.outputs]
+
+
+def section(algorithm: JobAlgorithm, is_shared: dict) -> list[str]:
+    job, (settings, outputs) = algorithm.job, declarations(algorithm)
+    parts = [f"## {job.key}", f"**{job.title}.** {job.paragraphs[0]}", *job.paragraphs[1:]]
     for kind, items, describe in (
-        ("parameters", algorithm.inputs, parameter_table),
-        ("outputs", algorithm.outputs, output_table),
+        ("parameters", settings, parameter_table),
+        ("outputs", outputs, output_table),
     ):
         if own := [item for item in items if not is_shared[item]]:
             parts.append(describe(own))
         if shared := [item for item in items if is_shared[item]]:
             parts.append(f"[Shared {kind}](#shared-{kind}): {names(shared)}.")
-    if algorithm.values:
-        rows = [[f"`{value.name}`", value.label] for value in algorithm.values]
+    if job.values:
+        rows = [[f"`{value.name}`", value.label] for value in job.values]
         parts.append(table(["Also returns", "Meaning"], rows))
     return parts
 
 
 def page() -> str:
-    uses = Counter(item for a in ALGORITHMS for item in (*a.inputs, *a.outputs))
+    every = sorted(algorithms(), key=lambda algorithm: algorithm.name() != "montecarlo")
+    uses = Counter(item for a in every for items in declarations(a) for item in items)
     # Where algorithms word one name differently, the commonest wording is the shared one.
     usual = {item.name: item for item, _ in reversed(uses.most_common())}
     is_shared = {item: count > 1 and usual[item.name] == item for item, count in uses.items()}
     shared = [item for item in uses if is_shared[item]]
-    index = [[f"[`{a.key}`](#{a.key})", a.paragraphs()[0]] for a in ALGORITHMS]
+    index = [[f"[`{a.name()}`](#{a.name()})", a.shortDescription()] for a in every]
     parts = [
         INTRODUCTION.rstrip(),
         table(["Algorithm", "Job"], index),
-        *(part for algorithm in ALGORITHMS for part in section(algorithm, is_shared)),
+        *(part for algorithm in every for part in section(algorithm, is_shared)),
         "## Shared parameters",
-        parameter_table([item for item in shared if isinstance(item, Parameter)]),
+        parameter_table([item for item in shared if isinstance(item, Setting)]),
         "## Shared outputs",
         output_table([item for item in shared if isinstance(item, Output)]),
     ]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+NO_DATA = "needs the third-party data in a folder named shared beside the checkout"
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PROJ_NETWORK"] = "OFF"
 
@@ -20,12 +21,21 @@ if "habitatmc" not in sys.modules:
     spec.loader.exec_module(sys.modules["habitatmc"])
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI installs all that the tests need, so there only the third-party data may be missing."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and NO_DATA not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Other people's data and results, which the repository cannot hold."""
     folder = ROOT.parent / "shared"
     if not (folder / "data").is_dir():
-        pytest.skip("needs the third-party data in a folder named shared beside the checkout")
+        pytest.skip(NO_DATA)
     return folder
 
 

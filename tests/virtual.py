@@ -8,7 +8,7 @@ import rasterio
 from scipy.ndimage import gaussian_filter
 from scipy.special import expit
 
-from habitatmc.core import RunSettings
+from habitatmc.core import RunSettings, run_sample_data
 from habitatmc.core.common.progress import Progress, Silent
 from habitatmc.core.common.workers import Workers
 from habitatmc.core.data.landscape import survey_landscape
@@ -19,6 +19,12 @@ TRANSFORM = rasterio.Affine(100, 0, 450_000, 0, -100, 5_000_000)
 CRS = "EPSG:32632"
 DRIVERS = ("heat", "rain", "slope")
 NAMES = (*DRIVERS, "junk1", "junk2", "soil")
+MAIN_MAPS = ("MEAN", "UNCERTAINTY", "MINIMUM", "MAXIMUM")
+DECISION_MAPS = ("LOWER", "UPPER", "AGREEMENT", "HABITAT")
+
+
+def sample_data(folder, **settings):
+    return run_sample_data(RunSettings(output_folder=folder, **settings)).values
 
 
 def write_raster(path, values, transform=TRANSFORM, crs=CRS):
@@ -102,7 +108,7 @@ class World:
 
 
 def experiment_of(settings):
-    progress = Progress()
+    settings, progress = settings.completed(), Progress()
     landscape = survey_landscape(settings, Workers(), progress)
     return Experiment(
         settings, load_study(settings, landscape, Workers(), progress), None, progress

@@ -1,11 +1,10 @@
-"""The plugin's name, icon and file type."""
+"""The plugin's name and icon."""
 
 from pathlib import Path
 
 from qgis.PyQt.QtGui import QIcon
 
 TITLE = "Habitat Monte Carlo"
-MODEL_FILES = "Habitat models (*.hmc);;All files (*.*)"
 ICON_PATH = str(Path(__file__).resolve().parents[1] / "resources" / "icon.svg")
 
 

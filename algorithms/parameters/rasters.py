@@ -23,9 +23,10 @@ from qgis.core import (
 
 from ...core.common.errors import require
 from ...core.common.paths import absolute_if_file
+from ...core.settings.kinds import as_list
 from ...core.settings.sources import RasterSource
 from ..call import Call, is_blank
-from .kinds import Parameter, as_list
+from .plain import Parameter
 
 RASTER = QgsProcessingUtils.LayerHint.Raster
 
@@ -84,11 +85,9 @@ class _RasterList(QgsProcessingParameterMultipleLayers):
         return super().checkValueIsAcceptable(value, context)
 
 
-class Raster(Parameter):
-    accepts = "a raster"
-
+class RasterParameter(Parameter):
     def create(self) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterRasterLayer(self.name, self.label, optional=not self.required)
+        return QgsProcessingParameterRasterLayer(self.name, self.label, optional=self.is_optional)
 
     def convert(self, value: Any, call: Call) -> Any:
         if isinstance(value, QgsProcessingOutputLayerDefinition):
@@ -102,11 +101,7 @@ class Raster(Parameter):
         return source
 
     def files(self, call: Call) -> list[str]:
-        from ...core.data.rasters.files import files_behind
-
-        sources = (source for source in as_list(self.read(call)) if source)
-        files = (file for source in sources for file in files_behind(source.path) or [source.path])
-        return list(filter(is_file, files))
+        return [each.path for each in as_list(self.read(call)) if each and is_file(each.path)]
 
     def _source(self, value: Any, call: Call) -> RasterSource:
         layer, store = value, call.context.temporaryLayerStore()
@@ -128,14 +123,12 @@ class Raster(Parameter):
         return replace(source, name="") if is_unnamed else source
 
 
-class Rasters(Raster):
-    accepts = "rasters"
-
+class RasterListParameter(RasterParameter):
     def create(self) -> QgsProcessingParameterDefinition:
         kind = Qgis.ProcessingSourceType.Raster
-        return _RasterList(self.name, self.label, kind, optional=not self.required)
+        return _RasterList(self.name, self.label, kind, optional=self.is_optional)
 
     def convert(self, value: Any, call: Call) -> tuple[RasterSource, ...]:
         # One by one, because parameterAsLayerList leaves out whatever fails to load.
         items = (item for part in as_list(value) for item in as_list(part) if not is_blank(item))
-        return tuple(Raster.convert(self, item, call) for item in items)
+        return tuple(RasterParameter.convert(self, item, call) for item in items)

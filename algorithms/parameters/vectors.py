@@ -28,15 +28,15 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
 from ...core.common.errors import Cancelled, require
-from ...core.settings.sources import AreaSource, PointSource
+from ...core.settings.kinds import Field, Points
+from ...core.settings.sources import GEOMETRY_X, GEOMETRY_Y, AreaSource, PointSource
 from ..call import Call, is_blank
-from .kinds import Parameter
+from .plain import Parameter
 from .rasters import crs_text, is_file
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
 PACKED = re.compile(r"\.(zip|gz)\b", re.IGNORECASE)
-GEOMETRY_X, GEOMETRY_Y = "geometry_x", "geometry_y"
-FIELD_PARAMETERS = ("SPECIES_FIELD", "RESPONSE_FIELD", "OCCURRENCE_RADIUS_FIELD")
+COORDINATE_FIELDS = ("X_FIELD", "Y_FIELD")
 FEATURES_PER_CHECK = 2000
 QT_TIMES = (QDate, QTime, QDateTime)
 
@@ -48,9 +48,7 @@ class Unread:
     read: Callable[[], Any]
 
 
-class Crs(Parameter):
-    accepts = "a CRS"
-
+class CrsParameter(Parameter):
     def create(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterCrs(self.name, self.label, optional=True)
 
@@ -62,7 +60,7 @@ class Crs(Parameter):
         return crs_text(crs)
 
 
-class Vector(Parameter):
+class VectorParameter(Parameter):
     def open(self, value: Any, call: Call) -> QgsProcessingFeatureSource:
         source = call.algorithm.parameterAsSource(call.parameters, self.name, call.context)
         layer = self.layer(value, call)
@@ -92,9 +90,7 @@ class Vector(Parameter):
         return str(Path(path).absolute()) if path and is_file(path) else ""
 
 
-class Polygons(Vector):
-    accepts = "polygons"
-
+class PolygonsParameter(VectorParameter):
     def create(self) -> QgsProcessingParameterDefinition:
         kinds = [Qgis.ProcessingSourceType.VectorPolygon]
         return QgsProcessingParameterFeatureSource(self.name, self.label, kinds, optional=True)
@@ -120,36 +116,34 @@ class Polygons(Vector):
         return Unread(read)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Points(Vector):
-    """Only the fields that the core looks at are read, unless `keeps_all_fields`."""
-
-    keeps_all_fields: bool = False
-    accepts = "points, or a table"
+class PointsParameter(VectorParameter):
+    setting: Points
 
     def create(self) -> QgsProcessingParameterDefinition:
         # With points named as a type too, the dialog would list no tables.
         kinds = [Qgis.ProcessingSourceType.Vector]
         return QgsProcessingParameterFeatureSource(
-            self.name, self.label, kinds, optional=not self.required
+            self.name, self.label, kinds, optional=self.is_optional
         )
 
     def convert(self, value: Any, call: Call) -> PointSource | Unread:
         crs = call.read("OCCURRENCES_CRS") or ""
         x_field, y_field = (
             (call.read(name) or "") if self.name == "OCCURRENCES" else ""
-            for name in ("X_FIELD", "Y_FIELD")
+            for name in COORDINATE_FIELDS
         )
         if path := self._text_file(value, call):
             return PointSource(path=path, crs=crs, x_field=x_field, y_field=y_field)
         source = self.open(value, call)
-        named = {call.read(name) for name in FIELD_PARAMETERS} | {x_field, y_field}
+        fields = (p for p in call.algorithm.inputs.values() if isinstance(p.setting, Field))
+        named = {p.read(call) for p in fields if p.name not in COORDINATE_FIELDS}
+        named |= {x_field, y_field}
         label = f"{self.name}: '{source.sourceName()}'"
         features = unread_points(
             source,
             label,
             PointSource(crs=crs, x_field=x_field, y_field=y_field),
-            source.fields().names() if self.keeps_all_fields else [name for name in named if name],
+            source.fields().names() if self.setting.keeps_all_fields else named - {""},
             call,
         )
         if not (x_field or y_field) and (table := self._table_behind(value, call)):

@@ -82,7 +82,8 @@ def survey_landscape(
         rename: The model's name for each layer that goes by another.
         grid: The grid to use in place of the one that TARGET_GRID would choose.
     """
-    settings.check_data()
+    settings.check()
+    require(settings.covariates, "COVARIATES is empty; give at least one raster.")
     stack = open_stack(settings, progress, keep, rename, grid)
     step = -(-max(stack.grid.width, stack.grid.height) // overview_size)
     while True:

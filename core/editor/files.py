@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ..common.progress import Progress
 from ..common.workers import Workers, thread_workers
-from ..compiled import is_cache_cold
 from ..data.loading import load_study
 from ..data.rasters.files import raster_environment
 from ..data.rasters.stack import Stack
@@ -22,29 +21,33 @@ from ..settings.run import RunSettings
 from ..simulation.maps.map_pass import Sheet, paint_maps
 from ..simulation.maps.summaries import Summaries
 from ..simulation.predictions import Predictions
-from ..steps.experiment_setup import open_landscape, saved_model, start_experiment
+from ..steps.experiment_setup import (
+    announce_compiling,
+    open_landscape,
+    saved_model,
+    start_experiment,
+)
 from .preview import PREVIEW_SIZE, Preview
 from .session import Editing
 
 
 def fit_to_layers(settings: RunSettings, progress: Progress) -> tuple[Editing, Preview]:
     """HEMI on all the records, as the `fit` algorithm would make it."""
-    settings = replace(settings, method=HEMI.name, validation="None", iterations=1)
-    settings.check_fit()
+    settings = replace(settings, method=HEMI.name, validation="None", iterations=1).completed()
+    settings.check()
     with _reading() as workers:
         landscape = open_landscape(
             settings, None, workers, progress.part(0, 0.8), overview_size=PREVIEW_SIZE
         )
         study = load_study(settings, landscape, workers, progress.part(0.8, 0.95))
     progress.say("Fitting the curves…")
-    _announce_compiling(progress)
     experiment = start_experiment(settings, study, None, progress)
     editing = Editing(saved_model(experiment, study, (), {}))
     return editing, Preview(landscape, editing.saved, study.occurrences)
 
 
 def open_model(path: str | Path, progress: Progress) -> Editing:
-    _announce_compiling(progress)
+    announce_compiling(progress)
     return Editing(load_model(path))
 
 
@@ -60,11 +63,6 @@ def write_map(model: Model, stack: Stack, path: str | Path, progress: Progress) 
     with Staging() as staging, stack, _reading() as workers:
         sheet = Sheet(painter, {"MEAN": staging.path(path)})
         paint_maps(stack, [sheet], RunSettings.tile_size, workers, progress)
-
-
-def _announce_compiling(progress: Progress) -> None:
-    if is_cache_cold():
-        progress.say("Compiling the numerical code, once for this computer…")
 
 
 @contextmanager

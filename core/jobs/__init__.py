@@ -1,1 +1,20 @@
-"""One folder for each algorithm."""
+"""One folder for each algorithm.
+
+A folder's `__init__.py` declares its `JOB` and its public `run_*` function, with the standard
+library alone, since QGIS loads them all at start-up. Its other files do the work.
+"""
+
+import importlib
+import pkgutil
+
+from ..running.job import SECTIONS, Job
+
+_MODULES = [importlib.import_module(f".{m.name}", __name__) for m in pkgutil.iter_modules(__path__)]
+_MODULES.sort(key=lambda module: SECTIONS.index(module.JOB.section))
+JOBS: dict[str, Job] = {module.JOB.key: module.JOB for module in _MODULES}
+RUN_FUNCTIONS = {
+    name: function
+    for module in _MODULES
+    for name, function in vars(module).items()
+    if name.startswith("run_")
+}

@@ -37,7 +37,7 @@ def fit(
     their `response` and its `response_type`. `options` are further fields of `FitOptions`.
     """
     chosen = FitOptions(method=method, regularization=regularization, **options)
-    chosen.check_fit()
+    chosen.check()
     check_installed(chosen)
     require_between("seed", seed, 0, 2**31 - 1)
     records = _rows("presence", presence)

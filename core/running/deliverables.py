@@ -1,50 +1,148 @@
-"""Which files each job makes, and what it hands back."""
+"""The files of one job in one folder: where to write each, and where it ended up."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
-FILE_NAMES = {
-    "MEAN": "mean.tif",
-    "UNCERTAINTY": "uncertainty.tif",
-    "MINIMUM": "minimum.tif",
-    "MAXIMUM": "maximum.tif",
-    "LOWER": "lower.tif",
-    "UPPER": "upper.tif",
-    "AGREEMENT": "agreement.tif",
-    "HABITAT": "habitat.tif",
-    "MESS": "mess.tif",
-    "CHANGE": "change.tif",
-    "LEADING_SOURCE": "leading_source.tif",
-    "SHARES": "shares.tif",
-    "RICHNESS": "richness.tif",
-    "RICHNESS_UNCERTAINTY": "richness_uncertainty.tif",
-    "REPORT": "report.html",
-    "OUTPUT_MODEL": "model.hmc",
-    "TABLE": "table.csv",
-}
-MAIN_MAPS = ("MEAN", "UNCERTAINTY", "MINIMUM", "MAXIMUM")
-DECISION_MAPS = ("LOWER", "UPPER", "AGREEMENT", "HABITAT")
-
-DEFAULT_OUTPUTS = {
-    "montecarlo": (*MAIN_MAPS, "REPORT", "OUTPUT_MODEL"),
-    "fit": (*MAIN_MAPS, "REPORT", "OUTPUT_MODEL"),
-    "sensitivity": (*MAIN_MAPS, "REPORT", "OUTPUT_MODEL", "TABLE"),
-    "jackknife": ("TABLE", "REPORT"),
-    "project": (*MAIN_MAPS, "MESS", "CHANGE", "REPORT"),
-    "attribution": (*MAIN_MAPS, "LEADING_SOURCE", "SHARES", "TABLE", "REPORT"),
-    "batch": ("RICHNESS", "RICHNESS_UNCERTAINTY", "TABLE", "REPORT"),
-}
-OPTIONAL_OUTPUTS = {"montecarlo": DECISION_MAPS, "project": DECISION_MAPS, "batch": DECISION_MAPS}
+from .. import report
+from ..common.errors import require
+from ..common.lazy import imported
+from ..common.progress import Progress
+from ..common.tables import Table
+from ..data.rasters.files import files_behind
+from ..data.tables.point_tables import PointTable
+from ..publishing.publication import Publication
+from ..report.destination import Destination
+from ..settings.kinds import Raster, Rows
+from ..settings.outputs import REPORT_FILES, Output, PointLayer
+from ..settings.run import RunSettings
+from .input_copies import copied, copy_names
+from .job import Findings, Host, Job, JobResult
+from .settings_file import save_settings
 
 
-@dataclass(frozen=True)
-class JobResult:
-    """`files` and `numbers` go by output name. `result` is the job's own record of its findings.
+class Deliverables(ExitStack):
+    """A context whose files all take their final names when it is left without an error.
 
-    `legends` names the codes of each raster that holds classes, by output name.
+    `paths` says where to write each output that is wanted. `folder` is where the results will go.
     """
 
-    files: dict[str, str]
-    numbers: dict[str, float | None]
-    result: Any = None
-    legends: dict[str, dict[int, str]] = field(default_factory=dict)
+    def __init__(self, job: Job, settings: RunSettings, host: Host, progress: Progress) -> None:
+        super().__init__()
+        self.job, self._host, self._progress = job, host, progress
+        self._wanted = _wanted(job, settings, host)
+        self._settings_name = f"{job.prefix}settings.json"
+        self._copies = copy_names(settings, host, f"{job.prefix}inputs")
+        self._side_files = [self._settings_name, *job.side_files, *self._copies.values()]
+        self._side_files += REPORT_FILES if "REPORT" in self._wanted and not job.prefix else ()
+        placed = [path for path in self._wanted.values() if Path(path).is_absolute()]
+        self._publication = Publication(
+            job.key,
+            settings.output_folder,
+            [*(name for name in self._wanted.values() if name not in placed), *self._side_files],
+            placed,
+            [*input_files(settings), *host.input_files],
+            progress,
+            job.replaces,
+            usual=[output.file_name for output in job.outputs],
+        )
+
+    def __enter__(self) -> Deliverables:
+        with ExitStack() as unless_refused:
+            unless_refused.enter_context(self._publication)
+            self.paths = {name: self._publication.stage(p) for name, p in self._wanted.items()}
+            self.settings_file = self.side_file(self._settings_name)
+            self.push(unless_refused.pop_all())
+        return self
+
+    @property
+    def folder(self) -> Path:
+        return self._publication.folder
+
+    def wants(self, name: str) -> bool:
+        return name in self.paths or name in self._host.own_layers
+
+    def side_file(self, name: str) -> Path:
+        """Where to write the file that will be `name` in the output folder."""
+        if not any(fnmatchcase(name, known) for known in self._side_files):
+            raise LookupError(f"{name} is not among the side files of {self.job.key}")
+        return self._publication.stage(name)
+
+    def write_tables(self, tables: Mapping[str, Table | None]) -> None:
+        """A name in capitals is an output's, which may be declined; any other is a file's stem."""
+        for name, table in tables.items():
+            if table is not None and (name in self.paths or not name.isupper()):
+                table.write(self.paths.get(name) or self.side_file(f"{name}.csv"))
+
+    def write_layer(self, name: str, points: PointTable, progress: Progress) -> None:
+        path = self.paths.get(name)
+        if path and path.suffix.lower() == ".csv":
+            points.write_csv(path, progress)
+        elif self._host.write_layer and self.wants(name):
+            self._host.write_layer(name, points, path, progress)
+
+    def write_report(self, result: Any) -> None:
+        if "REPORT" in self.paths:
+            self._progress.say("Writing the report.")
+            write = imported(self.job.page, f"{report.__name__}.pages")
+            write(result, Destination(self.paths["REPORT"], self.side_file))
+
+    def write_settings(self, settings: RunSettings) -> None:
+        """Save what repeats the run, with copies of the inputs that would not last."""
+        copies = {
+            name: copied(getattr(settings, name), file_name, self.side_file(file_name))
+            for name, file_name in self._copies.items()
+        }
+        here = replace(settings, output_folder=str(self.folder))
+        save_settings(self.job, here, self.settings_file, copies)
+        self._made = [name for name, path in self.paths.items() if path.exists()]
+
+    def published(self, findings: Findings) -> JobResult:
+        """The job's result, once the context has been left."""
+
+        def final(name: str) -> str:
+            return str(self._publication.final(name))
+
+        files: dict[str, Any] = {name: final(self._wanted[name]) for name in self._made}
+        numbers = {}
+        for value in self.job.values:
+            found = findings.values.get(value.name)
+            if value.kind in ("number", "text"):
+                is_missing = isinstance(found, float) and math.isnan(found)
+                numbers[value.name] = None if is_missing else found
+            elif found is not None:
+                is_one = isinstance(found, str)
+                files[value.name] = final(found) if is_one else list(map(final, found))
+        return JobResult(str(self.folder), files, numbers, findings.legends, findings.result)
+
+
+def _wanted(job: Job, settings: RunSettings, host: Host) -> dict[str, str]:
+    """For each output to make, the absolute path that was given or else its usual name."""
+
+    def place(output: Output, given: str) -> str:
+        path = Path(output.checked_path(given)).absolute() if given else Path(output.file_name)
+        needs_qgis = isinstance(output, PointLayer) and not host.write_layer
+        return str(path.with_suffix(".csv") if needs_qgis else path)
+
+    offered = [output.name for output in (*job.outputs, *job.passes_on)]
+    for name in settings.outputs:
+        require(name in offered, f"{job.key} has no output {name}; it has: {', '.join(offered)}.")
+    return {
+        output.name: place(output, given)
+        for output in job.outputs
+        if (given := settings.outputs.get(output.name, "" if output.by_default else None))
+        is not None
+        and output.name not in host.own_layers
+    }
+
+
+def input_files(settings: RunSettings) -> list[str]:
+    """All that a run may read, with the files behind each raster, such as a VRT's tiles."""
+    rasters = settings.input_paths((Raster, Rows))
+    return [*settings.input_paths(), *(f for path in rasters for f in files_behind(path) or ())]

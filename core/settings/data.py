@@ -2,7 +2,21 @@
 
 from dataclasses import dataclass
 
-from ..common.errors import require, require_between, require_choice
+from . import groups
+from .declaring import Settings
+from .kinds import (
+    AUTOMATIC,
+    Choice,
+    Crs,
+    Field,
+    Names,
+    Number,
+    Points,
+    Polygons,
+    Raster,
+    Rasters,
+    Text,
+)
 from .sources import AreaSource, PointSource, RasterSource
 
 PRESENCE_ONLY = "Presence only"
@@ -10,39 +24,128 @@ PRESENCE_ABSENCE = "Presence and absence"
 COUNTS = "Counts"
 CONTINUOUS = "Continuous"
 CLASSES = "Classes"
-RESPONSE_TYPES = ("Automatic", PRESENCE_ABSENCE, COUNTS, CONTINUOUS, CLASSES)
-TARGET_GRIDS = ("First covariate", "Finest", "Coarsest")
+RESPONSE_TYPES = (AUTOMATIC, PRESENCE_ABSENCE, COUNTS, CONTINUOUS, CLASSES)
 
 MAX_COVARIATES = 500
 MAX_CLASSES = 2000
 MAX_BACKGROUND = 2_000_000
+# Half way round the Earth, in metres.
+MAX_DISTANCE = 20_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataSettings:
-    """Each field is the Processing parameter of the same name in capitals."""
+class DataSettings(Settings):
+    GROUP = groups.DATA
 
-    occurrences: PointSource | None = None
-    covariates: tuple[RasterSource, ...] = ()
-    categorical: tuple[str, ...] = ()
-    target_grid: str = "First covariate"
-    species_field: str = ""
-    species: str = ""
-    response_field: str = ""
-    response_type: str = "Automatic"
-    occurrence_radius_field: str = ""
-    validation_points: PointSource | None = None
-    study_area: AreaSource | None = None
-    background: PointSource | None = None
-    background_distance: float = 0.0
-    background_size: int = 10_000
-    bias: RasterSource | None = None
-    seed: int = 0
-
-    def check_data(self) -> None:
-        require(self.covariates, "COVARIATES is empty; give at least one raster.")
-        require_choice("TARGET_GRID", self.target_grid, TARGET_GRIDS)
-        require_choice("RESPONSE_TYPE", self.response_type, RESPONSE_TYPES)
-        require_between("BACKGROUND_SIZE", self.background_size, 10, MAX_BACKGROUND)
-        require_between("BACKGROUND_DISTANCE", self.background_distance, 0, 20_000_000)
-        require_between("SEED", self.seed, 0, 2**31 - 1)
+    occurrences: PointSource | None = Points(
+        "Occurrences",
+        "Where the species was recorded: a point layer, or a table with columns such as lon and "
+        "lat, x and y, or decimalLongitude and decimalLatitude. A GBIF download works as it is. "
+        "Filters count, and so does a selection when 'Selected features only' is ticked.",
+        required=True,
+    ).field(None)
+    covariates: tuple[RasterSource, ...] = Rasters(
+        "Covariates",
+        "Rasters of the environment. They may differ in grid and CRS. A covariate is named after "
+        "its layer, and a band of a stack after its description.",
+        required=True,
+    ).field(())
+    categorical: tuple[str, ...] = Names(
+        "Categorical covariates (names, with commas between)",
+        "The covariates whose values are class codes, such as land cover.",
+    ).field(())
+    study_area: AreaSource | None = Polygons(
+        "Study area",
+        "Polygons outside which nothing is used or mapped. Without them, the study area is every "
+        "cell with data in all covariates.",
+    ).field(None)
+    response_field: str = Field(
+        "Response field",
+        "A field of presence and absence (1 and 0), counts, measured values or classes. Without "
+        "one, every record is a presence, and is compared with the background.",
+    ).field("")
+    response_type: str = Choice(
+        "Kind of response",
+        "What the response field holds. Set it when classes are coded as numbers, which would "
+        "otherwise be taken as counts.",
+        choices=RESPONSE_TYPES,
+        advanced=True,
+    ).field(AUTOMATIC)
+    species_field: str = Field(
+        "Species field",
+        "The field that names the species. One with a usual name, such as 'species', is found "
+        "unasked.",
+        advanced=True,
+    ).field("")
+    species: str = Text(
+        "Species",
+        "The species to use when the records hold several. They are never pooled unasked.",
+        advanced=True,
+    ).field("")
+    occurrences_crs: str = Crs(
+        "CRS of coordinate columns",
+        "The CRS of points that come as a table, or as a layer without one. When it is empty, the "
+        "log says which CRS was assumed.",
+        advanced=True,
+    ).field("")
+    x_field: str = Field(
+        "X (longitude) field",
+        "The occurrences' column of eastings or longitudes, if its name is not a usual one.",
+        advanced=True,
+    ).field("")
+    y_field: str = Field(
+        "Y (latitude) field",
+        "The occurrences' column of northings or latitudes, if its name is not a usual one.",
+        advanced=True,
+    ).field("")
+    target_grid: str = Choice(
+        "Grid to align the covariates to",
+        "When the covariates have different grids, the maps take this one.",
+        choices=("First covariate", "Finest", "Coarsest"),
+        advanced=True,
+    ).field("First covariate")
+    background: PointSource | None = Points(
+        "Background points",
+        "Your own background, in place of a random sample of the study area. Records of species "
+        "that are collected in the same way (a target group) cancel out uneven collecting.",
+        advanced=True,
+    ).field(None)
+    background_distance: float = Number(
+        "Background distance (m)",
+        "Draw the background only this close to an occurrence. 0 uses the whole study area.",
+        highest=MAX_DISTANCE,
+        advanced=True,
+    ).field(0.0)
+    background_size: int = Number(
+        "Background cells",
+        "How many cells stand for the available environment. A study area with fewer uses them "
+        "all.",
+        lowest=10,
+        highest=MAX_BACKGROUND,
+        advanced=True,
+    ).field(10_000)
+    bias: RasterSource | None = Raster(
+        "Sampling effort",
+        "A raster of how hard each cell was searched, in any unit. Its pattern is kept out of the "
+        "map.",
+        advanced=True,
+    ).field(None)
+    seed: int = Number(
+        "Random seed",
+        "The same seed gives the same results, with any number of threads.",
+        highest=2**31 - 1,
+        advanced=True,
+    ).field(0)
+    validation_points: PointSource | None = Points(
+        "Separate test points",
+        "Independent records to score the model on, in place of the held-out occurrences.",
+        group=groups.VALIDATION,
+        advanced=True,
+    ).field(None)
+    occurrence_radius_field: str = Field(
+        "Field of position errors (m)",
+        "Each iteration moves a record to anywhere within this radius, such as GBIF's "
+        "coordinateUncertaintyInMeters. Records without a value take the general occurrence noise.",
+        group=groups.OCCURRENCE_NOISE,
+        advanced=True,
+    ).field("")

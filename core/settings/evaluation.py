@@ -1,34 +1,88 @@
-"""The settings that say how points are held out, and what counts as habitat."""
+"""The settings that say how often a model is fitted, how it is tested, and what is habitat."""
 
-import math
 from dataclasses import dataclass
 
-from ..common.errors import require, require_between, require_choice
-from .validation_schemes import VALIDATIONS
+from . import groups
+from .data import MAX_DISTANCE
+from .declaring import Settings
+from .kinds import AUTOMATIC, LARGEST, Choice, Number, When
+from .validation_schemes import VALIDATIONS, schemes_using
 
-THRESHOLD_RULES = ("Automatic", "Max TSS", "10th percentile presence", "Fixed value")
+MAX_ITERATIONS = 20_000
+THRESHOLD_RULES = (AUTOMATIC, "Max TSS", "10th percentile presence", "Fixed value")
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluationSettings:
-    """Each field is the Processing parameter of the same name in capitals.
+class EvaluationSettings(Settings):
+    GROUP = groups.VALIDATION
 
-    `block_size` is in metres; 0 chooses it from the spread of the occurrences.
-    """
-
-    validation: str = "Bootstrap"
-    percent_training: float = 70.0
-    folds: int = 10
-    block_size: float = 0.0
-    leave_out: int = 1
-    threshold_rule: str = "Automatic"
-    threshold_value: float = 0.5
-
-    def check_evaluation(self) -> None:
-        require_choice("VALIDATION", self.validation, VALIDATIONS)
-        require_choice("THRESHOLD_RULE", self.threshold_rule, THRESHOLD_RULES)
-        require_between("PERCENT_TRAINING", self.percent_training, 1, 100)
-        require_between("FOLDS", self.folds, 2, 1000)
-        require_between("BLOCK_SIZE", self.block_size, 0, 20_000_000)
-        require_between("LEAVE_OUT", self.leave_out, 1, 1_000_000)
-        require(math.isfinite(self.threshold_value), "THRESHOLD_VALUE must be a number.")
+    iterations: int = Number(
+        "Iterations",
+        "How many times the analysis is repeated. The report says whether that was enough.",
+        lowest=1,
+        highest=MAX_ITERATIONS,
+        group=groups.ITERATIONS,
+    ).field(100)
+    tolerance: float = Number(
+        "Stop at this Monte Carlo error",
+        "Stop early once the error of the scores and the maps is below this, such as 0.01. The "
+        "number of iterations is then a cap. 0 runs them all.",
+        highest=1,
+        group=groups.ITERATIONS,
+        advanced=True,
+    ).field(0.0)
+    validation: str = Choice(
+        "Validation",
+        "How each iteration divides the records into training and test sets. Bootstrap's spread "
+        "estimates the sampling error. Spatial blocks test the model on other places. With None, "
+        "all scores are training scores.",
+        choices=VALIDATIONS,
+    ).field("Bootstrap")
+    percent_training: float = Number(
+        "Percent for training (Random split)",
+        "The share of the records that each random split trains on.",
+        lowest=1,
+        highest=100,
+        applies=When("validation", schemes_using("percent_training")),
+        advanced=True,
+    ).field(70.0)
+    folds: int = Number(
+        "Folds (K-fold, Spatial blocks)",
+        "Each iteration holds out one fold. The folds are drawn again after each full round.",
+        lowest=2,
+        highest=1000,
+        applies=When("validation", schemes_using("folds")),
+        advanced=True,
+    ).field(10)
+    block_size: float = Number(
+        "Block size (m; Spatial blocks)",
+        "The side of a block. 0 chooses it from the spread of the occurrences.",
+        highest=MAX_DISTANCE,
+        applies=When("validation", schemes_using("block_size")),
+        advanced=True,
+    ).field(0.0)
+    leave_out: int = Number(
+        "Records to leave out (Leave-p-out)",
+        "How many records each iteration holds out.",
+        lowest=1,
+        highest=1_000_000,
+        applies=When("validation", schemes_using("leave_out")),
+        advanced=True,
+    ).field(1)
+    threshold_rule: str = Choice(
+        "Habitat threshold",
+        "How suitable a cell must be to count as habitat. Max TSS best separates the records from "
+        "the background. The 10th percentile keeps nine in ten training records inside. "
+        "Automatic is Max TSS, or the rule of a saved model that is not refitted.",
+        choices=THRESHOLD_RULES,
+        group=groups.THRESHOLD,
+        advanced=True,
+    ).field(AUTOMATIC)
+    threshold_value: float = Number(
+        "Fixed threshold",
+        "The threshold of the rule Fixed value, on the scale of the maps.",
+        lowest=-LARGEST,
+        applies=When("threshold_rule", ("Fixed value",)),
+        group=groups.THRESHOLD,
+        advanced=True,
+    ).field(0.5)

@@ -2,44 +2,127 @@
 
 from dataclasses import dataclass
 
-from ..common.errors import require, require_between, require_choice
+from ..common.errors import require
+from . import groups
+from .declaring import Settings
+from .kinds import Choice, Choices, File, Flag, Number, Rows
 from .methods import BASE_METHOD_NAMES, METHOD_NAMES
 from .scales import SCALES
 
-HEMI_FITS = ("Joint", "Independent")
 FEATURE_CLASSES = ("Linear", "Quadratic", "Product", "Hinge", "Threshold")
-GLM_TERMS = ("Linear", "Quadratic")
 MAX_TREES = 5000
+MODEL_FILES = "Habitat models (*.hmc);;All files (*.*)"
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions:
-    """Each field is the Processing parameter of the same name in capitals.
+class FitOptions(Settings):
+    """A model file keeps these, and supplies those that a later run leaves unset."""
 
-    No `feature_classes` means Maxent's choice by sample size; 0 `trees`, the method's own number.
-    """
+    GROUP = groups.MODEL
 
-    method: str = "HEMI"
-    hemi_fit: str = "Joint"
-    regularization: float = 1.0
-    scale: str = "Cloglog"
-    feature_classes: tuple[str, ...] = ()
-    clamp: bool = True
-    glm_terms: str = "Quadratic"
-    trees: int = 0
-    esm_methods: tuple[str, ...] = ("GLM",)
-    ensemble_methods: tuple[str, ...] = ("HEMI", "Maxent", "Random forest")
+    method: str = Choice(
+        "Method",
+        "HEMI fits one smooth, editable curve per covariate. Maxent is the field's standard. ESM "
+        "suits species with few records. Ensemble averages several methods. CART, Random forest, "
+        "Boosted trees and the default Ensemble need scikit-learn.",
+        choices=METHOD_NAMES,
+        from_model=True,
+    ).field("HEMI")
+    hemi_fit: str = Choice(
+        "HEMI fitting",
+        "Joint fits each curve given the others, so that correlated covariates are not counted "
+        "twice. Independent fits each curve alone, as first published.",
+        choices=("Joint", "Independent"),
+        from_model=True,
+        advanced=True,
+    ).field("Joint")
+    regularization: float = Number(
+        "Regularisation multiplier",
+        "Multiplies the penalty on complexity of HEMI, Maxent, GAM, CART and Boosted trees. Higher "
+        "values give simpler models.",
+        highest=1000,
+        from_model=True,
+        advanced=True,
+    ).field(1.0)
+    scale: str = Choice(
+        "Scale of the maps",
+        "Cloglog and Logistic run from 0 to 1. Raw sums to 1 over the study area. Cumulative runs "
+        "from 0 to 100. Product is HEMI's curves multiplied together.",
+        choices=SCALES,
+        from_model=True,
+        advanced=True,
+    ).field("Cloglog")
+    feature_classes: tuple[str, ...] = Choices(
+        "Maxent feature classes",
+        "The shapes that Maxent may use. With none ticked, the number of records decides.",
+        choices=FEATURE_CLASSES,
+        from_model=True,
+        advanced=True,
+    ).field(())
+    clamp: bool = Flag(
+        "Clamp Maxent to the fitted range",
+        "When off, Maxent's curves carry on past the values that they were fitted to.",
+        from_model=True,
+        advanced=True,
+    ).field(True)
+    glm_terms: str = Choice(
+        "GLM terms",
+        "Quadratic lets a response peak. Linear lets it only rise or fall.",
+        choices=("Linear", "Quadratic"),
+        from_model=True,
+        advanced=True,
+    ).field("Quadratic")
+    trees: int = Number(
+        "Trees",
+        "The number of trees in a forest or a boosted model. 0 takes the method's own number.",
+        highest=MAX_TREES,
+        from_model=True,
+        advanced=True,
+    ).field(0)
+    esm_methods: tuple[str, ...] = Choices(
+        "Methods of the small models (ESM)",
+        "ESM fits each of these to every pair of covariates.",
+        choices=BASE_METHOD_NAMES,
+        from_model=True,
+        advanced=True,
+    ).field(("GLM",))
+    ensemble_methods: tuple[str, ...] = Choices(
+        "Methods of the ensemble",
+        "Ensemble takes the mean of these, and the report compares them on the same splits.",
+        choices=BASE_METHOD_NAMES,
+        from_model=True,
+        advanced=True,
+    ).field(("HEMI", "Maxent", "Random forest"))
 
-    def check_fit(self) -> None:
-        require_choice("METHOD", self.method, METHOD_NAMES)
-        require_choice("HEMI_FIT", self.hemi_fit, HEMI_FITS)
-        require_choice("SCALE", self.scale, SCALES)
-        require_choice("GLM_TERMS", self.glm_terms, GLM_TERMS)
-        require_between("REGULARIZATION", self.regularization, 0, 1000)
-        require_between("TREES", self.trees, 0, MAX_TREES)
-        for feature_class in self.feature_classes:
-            require_choice("FEATURE_CLASSES", feature_class, FEATURE_CLASSES)
-        for name in ("esm_methods", "ensemble_methods"):
-            require(getattr(self, name), f"{name.upper()} is empty; choose at least one method.")
-            for method in getattr(self, name):
-                require_choice(name.upper(), method, BASE_METHOD_NAMES)
+
+@dataclass(frozen=True, kw_only=True)
+class SavedModelSettings(Settings):
+    GROUP = groups.SAVED_MODEL
+
+    model: str = File(
+        "Saved model to start from",
+        "A model from an earlier run or from the curve editor. It supplies the method and the "
+        "method's settings that you leave unset. A refit keeps its locked points.",
+        file_filter=MODEL_FILES,
+        advanced=True,
+    ).field("")
+    fit_model: bool = Flag(
+        "Refit the model", "When off, the saved model is used as it is.", advanced=True
+    ).field(True)
+    covariate_mapping: tuple[tuple[str, str], ...] = Rows(
+        "Layers whose names differ from the model's",
+        "A row for each covariate of the saved model that cannot be matched by its name.",
+        headers=("Model's covariate", "Layer's name"),
+        needed=2,
+        advanced=True,
+    ).field(())
+    ignore_range_check: bool = Flag(
+        "Allow values far from the fitted ranges",
+        "A covariate far from the saved model's range stops the run, since it is usually in "
+        "other units. Tick this if the values are right.",
+        advanced=True,
+    ).field(False)
+
+    def check(self) -> None:
+        super().check()
+        require(self.fit_model or self.model, "FIT_MODEL is off, so MODEL must be given.")

@@ -1,107 +1,126 @@
-"""All the settings of a run, in one flat record."""
-
-from __future__ import annotations
+"""All the settings of every job, in one flat record."""
 
 import os
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields, make_dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from ..common.errors import require, require_between, require_choice
+from ..common.errors import require_between
+from . import groups
 from .data import DataSettings
 from .evaluation import EvaluationSettings
-from .fitting import FitOptions
-from .sources import AreaSource, PointSource, RasterSource
+from .fitting import FitOptions, SavedModelSettings
+from .kinds import AUTOMATIC, Flag, Number, Points, Rasters, Setting, Text, When
+from .noise import NoiseSettings
+from .preparation import PreparationSettings
+from .sources import RasterSource
 
-OCCURRENCE_NOISES = ("None", "Normal", "Uniform", "File")
-COVARIATE_NOISES = ("None", "Normal", "Uniform", "File")
-PARAMETER_NOISES = ("None", "Normal", "Uniform")
-MAX_ITERATIONS = 20_000
-MAX_THREADS = 1024
-MAX_NOISE = 100_000_000
-SOURCE_FIELDS: dict[str, type] = {
-    "occurrences": PointSource,
-    "validation_points": PointSource,
-    "background": PointSource,
-    "study_area": AreaSource,
-    "bias": RasterSource,
-}
-RASTER_LIST_FIELDS = ("covariates", "noise_rasters", "baseline_covariates")
-PATH_FIELDS = ("occurrence_noise_file", "model", "output_folder")
-
-
-@dataclass(frozen=True)
-class CovariateNoise:
-    """One row of the noise table.
-
-    `first` is the mean, the minimum or the file; `second` is the SD or the maximum. Text in
-    either is a number, a path, or the name of one of the `noise_rasters`; empty text is no value.
-    """
-
-    covariate: str
-    distribution: str
-    first: float | str = ""
-    second: float | str = ""
-    correlation_distance: float | str = 0.0
+if TYPE_CHECKING:
+    UnsetFitOptions = FitOptions
+else:
+    _unset = [(option.name, Any, None) for option in fields(FitOptions)]
+    UnsetFitOptions = make_dataclass(
+        "UnsetFitOptions", _unset, bases=(FitOptions,), frozen=True, kw_only=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunSettings(DataSettings, FitOptions, EvaluationSettings):
-    """Each field but the last two is the Processing parameter of the same name in capitals.
+class RunSettings(
+    DataSettings,
+    UnsetFitOptions,
+    SavedModelSettings,
+    EvaluationSettings,
+    NoiseSettings,
+    PreparationSettings,
+):
+    """What to ask of a job. Each job reads the settings that the algorithm reference lists for it.
+
+    Each field but the last two is the Processing parameter of the same name in lower case, with
+    the same units. A path may stand for any source, a list for a tuple, and a row of values for
+    `CovariateNoise`. `method` and its options are None until they are set: a saved `model` then
+    supplies them, or else the job's defaults do.
 
     `outputs` goes from an output's name to its path. An empty path asks for the output under its
-    usual name in `output_folder`, and None declines one that is made by default.
-    `tile_size` is the side of the square of cells that one task maps; it changes no result.
-    A path may stand for any source, a list for a tuple, and a row of values for `CovariateNoise`.
+    usual name in `output_folder`, and None declines one that is made by default. `tile_size` is
+    the side of the square of cells that one task maps; it changes no result.
+
+    >>> settings = RunSettings(occurrences="sloth.csv", covariates=["bio1.tif"], iterations=50)
+    >>> settings.covariates[0].path
+    'bio1.tif'
     """
 
-    iterations: int = 100
-    tolerance: float = 0.0
-    occurrence_noise: str = "None"
-    occurrence_noise_mean: float = 0.0
-    occurrence_noise_sd: float = 0.0
-    occurrence_noise_min: float = 0.0
-    occurrence_noise_max: float = 0.0
-    occurrence_noise_file: str = ""
-    covariate_noise: tuple[CovariateNoise, ...] = ()
-    noise_rasters: tuple[RasterSource, ...] = ()
-    covariate_noise_percent: float = 0.0
-    model: str = ""
-    fit_model: bool = True
-    parameter_noise: str = "None"
-    parameter_noise_mean: float = 0.0
-    parameter_noise_sd: float = 0.05
-    parameter_noise_min: float = -0.05
-    parameter_noise_max: float = 0.05
-    esm_pair_scores: bool = False
-    covariate_mapping: tuple[tuple[str, str], ...] = ()
-    baseline_covariates: tuple[RasterSource, ...] = ()
-    ignore_range_check: bool = False
-    threads: int = 0
-    scheduler: str = ""
+    GROUP = groups.PARTICULAR
+
+    baseline_covariates: tuple[RasterSource, ...] = Rasters(
+        "Baseline covariates",
+        "The same covariates at the time to compare with, usually the present.",
+    ).field(())
+    esm_pair_scores: bool = Flag(
+        "Score each pair of covariates (ESM)",
+        "Adds pooled scores for every small model to the report.",
+        applies=When("method", ("ESM",)),
+        advanced=True,
+    ).field(False)
+    decision_maps: bool = Flag(
+        "Make decision maps for each species",
+        "Adds the lower and upper limits, the agreement and the habitat classes.",
+        advanced=True,
+    ).field(False)
+    threads: int = Number(
+        "Threads",
+        "0 uses every core. The results are the same with any number.",
+        highest=1024,
+        group=groups.EXECUTION,
+        advanced=True,
+    ).field(0)
+    scheduler: str = Text(
+        "Dask scheduler address",
+        "Run on a Dask cluster, such as tcp://host:8786. Its workers need the habitatmc package, "
+        "and must see the rasters at the same paths.",
+        group=groups.EXECUTION,
+        advanced=True,
+    ).field("")
     output_folder: str = ""
     outputs: dict[str, str | None] = field(default_factory=dict)
     tile_size: int = 512
 
     def __post_init__(self) -> None:
-        def source(kind: type, given: Any) -> Any:
-            return kind(os.fspath(given)) if isinstance(given, str | os.PathLike) else given
+        super().__post_init__()
+        paths = {name: path and os.fspath(path) for name, path in self.outputs.items()}
+        object.__setattr__(self, "outputs", paths)
+        object.__setattr__(self, "output_folder", os.fspath(self.output_folder))
 
-        tidy = {name: tuple(value) for name, value in vars(self).items() if isinstance(value, list)}
-        tidy |= {name: source(kind, getattr(self, name)) for name, kind in SOURCE_FIELDS.items()}
-        for name in RASTER_LIST_FIELDS:
-            tidy[name] = tuple(source(RasterSource, each) for each in getattr(self, name))
-        tidy |= {name: os.fspath(getattr(self, name)) for name in PATH_FIELDS}
-        tidy["covariate_mapping"] = tuple(map(tuple, self.covariate_mapping))
-        tidy["covariate_noise"] = tuple(
-            row if isinstance(row, CovariateNoise) else CovariateNoise(*row)
-            for row in self.covariate_noise
-        )
-        for name, value in tidy.items():
-            object.__setattr__(self, name, value)
+    def check(self) -> None:
+        super().check()
+        require_between("tile_size", self.tile_size, 16, 4096)
 
-    def with_threshold_of(self, saved: Any) -> RunSettings:
-        """These settings with an automatic rule decided: that of the saved run, or Max TSS."""
-        if self.threshold_rule != "Automatic":
+    def completed(
+        self, saved: FitOptions | None = None, defaults: Iterable[Setting] = ()
+    ) -> "RunSettings":
+        """These settings with nothing left unset, and with the points told of their coordinates.
+
+        What is unset comes from the options of a `saved` model, or else from a job's `defaults`.
+        A model that is not refitted supplies all its options. It may have been fitted to these very
+        records, so none of them is held out.
+        """
+        changes: dict[str, Any] = {} if self.fit_model else {"validation": "None"}
+        for name, each in (SETTINGS | {each.name: each for each in defaults}).items():
+            value = getattr(self, name)
+            if each.from_model and (value is None or (saved and not self.fit_model)):
+                changes[name] = getattr(saved, name) if saved else each.default
+            elif isinstance(each, Points) and value is not None:
+                told = (
+                    ("crs", self.occurrences_crs),
+                    ("x_field", self.x_field),
+                    ("y_field", self.y_field),
+                )
+                known = told if name == "occurrences" else told[:1]
+                changes[name] = replace(value, **{k: getattr(value, k) or v for k, v in known})
+        return replace(self, **changes)
+
+    def with_threshold_of(self, saved: Any) -> "RunSettings":
+        """These settings with an automatic rule decided: that of a `SavedModel`, or Max TSS."""
+        if self.threshold_rule != AUTOMATIC:
             return self
         if saved is None:
             return replace(self, threshold_rule="Max TSS")
@@ -109,36 +128,38 @@ class RunSettings(DataSettings, FitOptions, EvaluationSettings):
             self, threshold_rule=saved.threshold_rule, threshold_value=saved.threshold_value
         )
 
-    def check(self) -> None:
-        """Refuse impossible settings before any file is read."""
-        self.check_data()
-        self.check_fit()
-        self.check_evaluation()
-        require(self.output_folder, "OUTPUT_FOLDER is empty; give a folder for the results.")
-        require_between("ITERATIONS", self.iterations, 1, MAX_ITERATIONS)
-        require_between("TOLERANCE", self.tolerance, 0, 1)
-        require_between("THREADS", self.threads, 0, MAX_THREADS)
-        require_between("tile_size", self.tile_size, 16, 4096)
-        require_between("COVARIATE_NOISE_PERCENT", self.covariate_noise_percent, 0, 1000)
-        require(self.fit_model or self.model, "FIT_MODEL is off, so MODEL must be given.")
-        require_choice("OCCURRENCE_NOISE", self.occurrence_noise, OCCURRENCE_NOISES)
-        require_choice("PARAMETER_NOISE", self.parameter_noise, PARAMETER_NOISES)
-        require(
-            self.occurrence_noise != "File" or self.occurrence_noise_file,
-            "OCCURRENCE_NOISE is File, so OCCURRENCE_NOISE_FILE must be given.",
+    def with_paths(
+        self, convert_input: Callable[[str], str], convert_output: Callable[[str], str]
+    ) -> "RunSettings":
+        """These settings with every path converted. An input may only look like a path."""
+        inputs = {n: s.with_paths(getattr(self, n), convert_input) for n, s in SETTINGS.items()}
+        return replace(
+            self,
+            **inputs,
+            output_folder=self.output_folder and convert_output(self.output_folder),
+            outputs={name: path and convert_output(path) for name, path in self.outputs.items()},
         )
-        for noise in ("occurrence_noise", "parameter_noise"):
-            self._check_distribution(noise)
 
-    def _check_distribution(self, noise: str) -> None:
-        name = noise.upper()
-        mean, sd, low, high = (getattr(self, f"{noise}_{s}") for s in ("mean", "sd", "min", "max"))
-        require(
-            all(abs(value) <= MAX_NOISE for value in (mean, sd, low, high)),
-            f"The {name} settings must be numbers no larger than {MAX_NOISE:,}.",
-        )
-        require(sd >= 0, f"{name}_SD is {sd:g}, but a standard deviation cannot be negative.")
-        require(
-            getattr(self, noise) != "Uniform" or low <= high,
-            f"{name}_MIN ({low:g}) is above {name}_MAX ({high:g}).",
-        )
+    def input_paths(self, kinds: type | tuple[type, ...] = Setting) -> list[str]:
+        """Whatever may be a path in the settings of these kinds."""
+        paths: list[str] = []
+        for name, each in SETTINGS.items():
+            if isinstance(each, kinds):
+                each.with_paths(getattr(self, name), lambda path: paths.append(path) or path)  # type: ignore[func-returns-value]
+        return paths
+
+
+SETTINGS = RunSettings.declared()
+
+
+def setting(name: str, **changes: Any) -> Setting:
+    """The declaration of one setting, with a job's own help, default or limits as `changes`."""
+    return replace(SETTINGS[name], **changes)
+
+
+def settings_in(*wanted: str, without: Iterable[str] = ()) -> list[Setting]:
+    """The settings of each group in turn, with the advanced ones after the rest of their group."""
+    chosen = [
+        each for each in SETTINGS.values() if each.group in wanted and each.name not in without
+    ]
+    return sorted(chosen, key=lambda each: (wanted.index(each.group), each.advanced))

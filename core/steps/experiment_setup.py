@@ -9,6 +9,7 @@ import numpy as np
 from ..common.errors import require
 from ..common.progress import Progress
 from ..common.workers import Workers
+from ..compiled import is_cache_cold
 from ..data.collinearity.correlation import correlation_matrix
 from ..data.geometry.grid import Grid
 from ..data.landscape import covariate_names, survey_landscape
@@ -16,7 +17,6 @@ from ..data.loading import load_study
 from ..data.study import Landscape, Points, Study
 from ..evaluation.scoring import has_presences
 from ..models.model import Model
-from ..models.model_file import load_model
 from ..models.registry import (
     check_installed,
     check_options,
@@ -25,7 +25,7 @@ from ..models.registry import (
     method_named,
 )
 from ..models.saved import SavedModel
-from ..running.runner import Session, versions
+from ..running.runner import Run
 from ..settings.fitting import FitOptions
 from ..settings.run import RunSettings
 from ..simulation.experiment import Experiment
@@ -35,7 +35,7 @@ from ..simulation.noise.table import check_noise_table
 from ..simulation.results import Inputs
 from .habitat_maps import check_threshold
 from .layer_matching import match_layers
-from .unused_settings import changed, warn_of_unused
+from .versions import versions
 
 # With the middle half of the points in this share of its range, a curve is too coarse.
 CROWDED_RANGE = 0.02
@@ -43,33 +43,22 @@ CROWDED_RANGE = 0.02
 NOTABLE_SHARE = 0.05
 
 
-def set_up(given: RunSettings, job: Session, progress: Progress) -> tuple[Experiment, Study]:
-    settings, saved = resolve(given, progress)
-    landscape = read_landscape(settings, saved, job, progress.part(0, 0.8))
-    study = load_study(settings, landscape, job.workers, progress.part(0.8, 1))
-    experiment = start_experiment(settings, study, saved, progress)
-    job.resources.callback(experiment.errors.close)
+def set_up(run: Run, progress: Progress) -> tuple[Experiment, Study]:
+    """Read the rasters and the records of a run, ready for its iterations."""
+    check_fitting(run.settings, run.saved, progress)
+    landscape = read_landscape(run.settings, run, progress.part(0, 0.8))
+    study = load_study(run.settings, landscape, run.workers, progress.part(0.8, 1))
+    experiment = start_experiment(run.settings, study, run.saved, progress)
+    run.resources.callback(experiment.errors.close)
     return experiment, study
 
 
-def resolve(given: RunSettings, progress: Progress) -> tuple[RunSettings, SavedModel | None]:
-    """The settings as a saved model completes them, checked as far as can be without reading."""
-    require(given.occurrences, "OCCURRENCES is empty; give the points where the species was seen.")
-    settings, saved = given, load_model(given.model) if given.model else None
-    if saved is not None:
-        inherited = {
-            option.name: getattr(saved.options, option.name)
-            for option in fields(FitOptions)
-            if not (given.fit_model and changed(given, option.name))
-        }
-        settings = replace(given, **inherited)
-    if not settings.fit_model:
-        # The model may have been fitted to these very points, so none of them is held out.
-        settings = replace(settings, validation="None")
-        progress.note("The model is not refitted, so the records are not resampled.")
-    else:
+def check_fitting(settings: RunSettings, saved: SavedModel | None, progress: Progress) -> None:
+    """Refuse a method or noise that cannot be used, as far as that is known without reading."""
+    if settings.fit_model:
         check_installed(settings)
-    warn_of_unused(given, settings, progress)
+    else:
+        progress.note("The model is not refitted, so the records are not resampled.")
     require(
         settings.parameter_noise == "None" or has_parameters(settings),
         f"{settings.method} has no parameters that noise could be added to; "
@@ -78,18 +67,14 @@ def resolve(given: RunSettings, progress: Progress) -> tuple[RunSettings, SavedM
     names = saved.domain.names if saved else covariate_names(settings.covariates)
     check_options(settings, len(names))
     check_noise_table(settings, names)
-    return settings, saved
 
 
 def read_landscape(
-    settings: RunSettings,
-    saved: SavedModel | None,
-    job: Session,
-    progress: Progress,
-    grid: Grid | None = None,
+    settings: RunSettings, run: Run, progress: Progress, grid: Grid | None = None
 ) -> Landscape:
-    landscape = open_landscape(settings, saved, job.workers, progress, grid)
-    job.resources.enter_context(landscape.stack)
+    """Like `open_landscape`, but the rasters are closed when the run ends."""
+    landscape = open_landscape(settings, run.saved, run.workers, progress, grid)
+    run.resources.enter_context(landscape.stack)
     return landscape
 
 
@@ -102,6 +87,7 @@ def open_landscape(
     overview_size: int = 128,
 ) -> Landscape:
     """With a saved model, the covariates are its own, matched by name and checked for units."""
+    announce_compiling(progress)
     progress.say("Reading the covariates.")
     if saved is None:
         return survey_landscape(settings, workers, progress, overview_size)
@@ -121,6 +107,11 @@ def open_landscape(
     with landscape.stack:
         check_ranges(saved, landscape, settings.ignore_range_check, progress)
     return landscape
+
+
+def announce_compiling(progress: Progress) -> None:
+    if is_cache_cold():
+        progress.say("Compiling the numerical code for this computer. This happens only once.")
 
 
 def saved_model(

@@ -10,7 +10,7 @@ from ..common.errors import require
 from ..common.progress import Progress
 from ..evaluation.scoring import has_presences
 from ..models.saved import SavedModel
-from ..running.deliverables import DECISION_MAPS, MAIN_MAPS
+from ..settings.outputs import DECISION_MAPS, MAIN_MAPS
 from ..settings.run import RunSettings
 from ..simulation.maps.summaries import HABITAT_LEGEND
 
@@ -34,9 +34,9 @@ def summary_paths(
     paths: dict[str, Path], has_habitat: bool, progress: Progress
 ) -> dict[str, Path | None]:
     """The maps to write, and those that only the report shows."""
-    shown = (*MAIN_MAPS, "HABITAT") if has_habitat else MAIN_MAPS
-    chosen: dict[str, Path | None] = dict.fromkeys(shown)
-    for name in (*MAIN_MAPS, *DECISION_MAPS):
+    chosen: dict[str, Path | None] = {output.name: None for output in MAIN_MAPS}
+    chosen |= {"HABITAT": None} if has_habitat else {}
+    for name in (output.name for output in (*MAIN_MAPS, *DECISION_MAPS)):
         if name in paths and name in ("AGREEMENT", "HABITAT") and not has_habitat:
             progress.warn(f"{name} is not made: this response has no threshold for habitat.")
         elif name in paths:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .. import report
 from ..common.progress import Progress
 from ..common.tables import Table
 from ..common.workers import Workers, stoppable
 from ..data.study import Study
+from ..data.tables.point_tables import PointTable
 from ..evaluation.scoring import SCORE_NAMES
 from ..models.model_file import save_model
 from ..models.registry import method_named
-from ..running.deliverables import JobResult
-from ..running.runner import Deliverables
+from ..running.deliverables import Deliverables
+from ..running.job import Findings
 from ..settings.data import CLASSES
 from ..simulation.analyses.jackknife import jackknife
 from ..simulation.analyses.responses import ResponseViews, permutation_importance
@@ -36,19 +36,25 @@ QUICK_JACKKNIFE_COVARIATES = 25
 QUICK_JACKKNIFE_ALL_SUBSETS = 6
 
 
-class Run:
-    """Making one fits the iterations. Then paint its `sheet`, and pass the result to `deliver`."""
+class SpeciesRun:
+    """Creating one fits all the iterations; `deliver` finishes the run once the maps are painted.
+
+    The caller paints `sheet` in between, so that several species can share one pass over the
+    rasters. `with_jackknife` adds a short jackknife to the report where that is cheap, and
+    `with_sensitivity` adds the test of growing parameter noise.
+    """
 
     def __init__(
         self,
-        algorithm: str,
         experiment: Experiment,
         study: Study,
         deliverables: Deliverables,
         workers: Workers,
         progress: Progress,
+        *,
+        with_jackknife: bool = False,
+        with_sensitivity: bool = False,
     ) -> None:
-        self._algorithm = algorithm
         self._experiment = experiment
         self._study = study
         self._deliverables = deliverables
@@ -64,10 +70,8 @@ class Run:
             experiment, study, self._iterations.models, self._iterations.thresholds
         )
         rest = progress.part(0.8, 1)
-        self._jackknife = self._quick_jackknife(workers, rest)
-        self._sensitivity = (
-            sensitivity(experiment, workers, rest) if algorithm == "sensitivity" else None
-        )
+        self._jackknife = self._quick_jackknife(workers, rest) if with_jackknife else None
+        self._sensitivity = sensitivity(experiment, workers, rest) if with_sensitivity else None
         if self.saved.model.scale.name == "Raw":
             self._make_raw_exact(workers, progress.part(1, 1))
 
@@ -79,7 +83,8 @@ class Run:
         )
         self.sheet = Sheet(painter, paths, legends=legends_of(self.saved))
 
-    def deliver(self, mapped: Mapped, progress: Progress) -> JobResult:
+    def deliver(self, mapped: Mapped, progress: Progress) -> Findings:
+        """Write the tables and the model."""
         deliverables = self._deliverables
         result = self._result(mapped, progress)
         progress.reach(0.2)
@@ -88,12 +93,10 @@ class Run:
         )
         if "OUTPUT_MODEL" in deliverables.paths:
             save_model(self.saved, deliverables.paths["OUTPUT_MODEL"])
-        if result.sensitivity and "TABLE" in deliverables.paths:
-            result.sensitivity.ranking.write(deliverables.paths["TABLE"])
+        if deliverables.wants("DROPPED"):
+            dropped = PointTable.of_dropped(self._study.ledger)
+            deliverables.write_layer("DROPPED", dropped, progress.part(0.3, 0.4))
         progress.reach(0.4)
-        if destination := deliverables.report():
-            progress.say("Writing the report.")
-            report.write_run_report(result, destination)
 
         name = result.precision.score_name
         score = finite_mean(result.scores.numbers(name))
@@ -107,7 +110,7 @@ class Run:
             "ITERATIONS_RUN": len(result.scores),
             "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
         }
-        return deliverables.finish(numbers, result, self.sheet.legends)
+        return Findings(numbers, result, self.sheet.legends)
 
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
         experiment, study, iterations = self._experiment, self._study, self._iterations
@@ -124,7 +127,7 @@ class Run:
         )
         ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
         return RunResult(
-            inputs=describe(self._algorithm, experiment, study, progress),
+            inputs=describe(self._deliverables.job.key, experiment, study, progress),
             model=self.saved.model,
             iterations=self.saved.iterations,
             scores=scores,
@@ -164,7 +167,7 @@ class Run:
         is_cheap = (
             method_named(settings.method).is_quick and 1 < count <= QUICK_JACKKNIFE_COVARIATES
         )
-        is_shown = self._algorithm == "montecarlo" and "REPORT" in self._deliverables.paths
+        is_shown = self._deliverables.wants("REPORT")
         if not (is_cheap and is_shown and settings.fit_model):
             return None
         iterations = min(len(self.saved.iterations), QUICK_JACKKNIFE_ITERATIONS)

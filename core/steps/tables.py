@@ -66,7 +66,7 @@ def run_tables(result: RunResult) -> dict[str, Table | None]:
         tables["roc"] = Table({"false_positive_rate": ROC_RATES, **bands})
     if result.sensitivity is not None:
         tables["sensitivity_levels"] = result.sensitivity.levels
-        tables["sensitivity_ranking"] = result.sensitivity.ranking
+        tables["TABLE"] = tables["sensitivity_ranking"] = result.sensitivity.ranking
     return tables
 
 

@@ -1,19 +1,19 @@
 """Preparing occurrences, screening covariates, and the sample data."""
 
 import csv
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from habitatmc.core import RunSettings, run_prepare_occurrences, run_screen_covariates
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.data.collinearity.correlation import correlation_matrix, variance_inflation
 from habitatmc.core.data.collinearity.screening import drop_repetition
-from habitatmc.core.jobs.prepareoccurrences.work import PrepareSettings, prepare_occurrences
-from habitatmc.core.jobs.sampledata.work import write_sample_data
-from habitatmc.core.jobs.screencovariates.work import ScreenSettings, screen_covariates
 from habitatmc.core.settings.sources import PointSource, RasterSource
 from habitatmc.tests.data.helper import points_in, raster, study, survey, table, whole
+from habitatmc.tests.virtual import sample_data
 
 DOWNLOAD = """\
 species\tlongitude\tlatitude\tcoordinateUncertaintyInMeters\toccurrenceStatus
@@ -34,7 +34,9 @@ def rows_of(path):
 
 
 def prepare(occurrences, **settings):
-    return prepare_occurrences(PrepareSettings(occurrences=occurrences, **settings))
+    with tempfile.TemporaryDirectory() as folder:
+        asked = RunSettings(occurrences=occurrences, output_folder=folder, **settings)
+        return run_prepare_occurrences(asked).result
 
 
 def test_a_download_is_cleaned_and_thinned_by_species(tmp_path):
@@ -114,7 +116,7 @@ def repetitive(tmp_path):
 
 
 def test_screening_suggests_a_set_within_both_limits(repetitive):
-    result = screen_covariates(ScreenSettings(**repetitive, outputs={"REPORT": None}))
+    result = run_screen_covariates(RunSettings(**repetitive, outputs={"REPORT": None}))
     assert result.result.suggested == ("a", "b", "c", "d", "soil")
     rows = {row["covariate"]: row for row in rows_of(result.files["TABLE"])}
     assert rows["'=d2"]["reason"] == "Correlation of 1.00 with d"
@@ -126,7 +128,7 @@ def test_screening_suggests_a_set_within_both_limits(repetitive):
 def test_the_screening_page_shows_names_as_text(repetitive):
     first, *others = repetitive["covariates"]
     repetitive["covariates"] = (RasterSource(first.path, "<script>a"), *others)
-    page = Path(screen_covariates(ScreenSettings(**repetitive)).files["REPORT"]).read_text("utf-8")
+    page = Path(run_screen_covariates(RunSettings(**repetitive)).files["REPORT"]).read_text("utf-8")
     assert "&lt;script&gt;a" in page and "<script>a" not in page
 
 
@@ -148,14 +150,14 @@ def test_the_suggested_set_meets_the_limits_and_cannot_grow(seed):
 
 
 def test_screening_keeps_what_it_is_told_to(repetitive):
-    settings = ScreenSettings(**repetitive, always_keep=("sum", "=d2"), outputs={"REPORT": None})
-    screening = screen_covariates(settings).result
+    settings = RunSettings(**repetitive, always_keep=("sum", "=d2"), outputs={"REPORT": None})
+    screening = run_screen_covariates(settings).result
     assert {"sum", "=d2"} < set(screening.suggested) and len(screening.suggested) == 5
     assert np.nanmax(screening.vif_after) <= 10
 
 
 def test_the_sample_species_lives_where_the_truth_says(tmp_path):
-    made = write_sample_data(tmp_path, size=120)
+    made = sample_data(tmp_path, size=120)
     present, future = (
         tuple(map(RasterSource, made[key])) for key in ("COVARIATES", "FUTURE_COVARIATES")
     )
@@ -174,11 +176,10 @@ def test_the_sample_species_lives_where_the_truth_says(tmp_path):
 
 
 def test_sample_data_replaces_only_sample_data(tmp_path):
-    first = Path(write_sample_data(tmp_path, size=20)["OCCURRENCES"]).read_text()
-    assert Path(write_sample_data(tmp_path, size=20)["OCCURRENCES"]).read_text() == first
-    write_sample_data(tmp_path, size=400)
-    write_sample_data(tmp_path, size=20)
+    first = Path(sample_data(tmp_path, size=20)["OCCURRENCES"]).read_text()
+    assert Path(sample_data(tmp_path, size=20)["OCCURRENCES"]).read_text() == first
+    sample_data(tmp_path, size=400)
+    sample_data(tmp_path, size=20)
     (tmp_path / "occurrences.csv").write_text("my field season")
-    with pytest.raises(InputError, match="not sample data"):
-        write_sample_data(tmp_path)
+    assert Path(sample_data(tmp_path, size=20)["OCCURRENCES"]).parent == tmp_path / "sampledata"
     assert (tmp_path / "occurrences.csv").read_text() == "my field season"

@@ -1,12 +1,12 @@
 import pytest
 
 from habitatmc.core import RunSettings, run_monte_carlo
-from habitatmc.core.jobs.sampledata.work import write_sample_data
+from habitatmc.tests.virtual import sample_data
 
 
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
-    return write_sample_data(tmp_path_factory.mktemp("sample é"), size=90, records=250)
+    return sample_data(tmp_path_factory.mktemp("sample é"), size=90, records=250)
 
 
 @pytest.fixture(scope="session")

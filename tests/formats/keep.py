@@ -1,10 +1,11 @@
-"""Saves a specimen of each file format at its present version: `python keep.py`.
+"""Saves a specimen of a file format at its present version: `python keep.py models|settings`.
 
 Run it once when a format's version is raised. Specimens of a released version never change.
 """
 
 import json
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -24,8 +25,7 @@ def predictions(path):
     return [model.predict(rows).round(6).tolist() for model in (saved.model, *saved.iterations)]
 
 
-def keep(folder):
-    world = World.make(folder)
+def keep_models(world, folder):
     lines = Path(world.survey(30)).read_text().splitlines()
     plots = [f"{lines[0]},mass", *(f"{line},{n % 7 / 3}" for n, line in enumerate(lines[1:]))]
     (folder / "plots.csv").write_text("\n".join(plots))
@@ -43,6 +43,8 @@ def keep(folder):
     expected = {path.name: predictions(path) for path in sorted(models.glob("*.hmc"))}
     (models / "predictions.json").write_text(json.dumps(expected) + "\n")
 
+
+def keep_settings(world, folder):
     # With the inputs in the output folder, every path in the file is relative.
     heat = RasterSource(world.paths[0], "warmth", "EPSG:32632", ((1, -5.0, 0.0),))
     noise = [("warmth", "Normal", "0", 1.5, 400)]
@@ -53,4 +55,5 @@ def keep(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        keep(Path(scratch))
+        keep = {"models": keep_models, "settings": keep_settings}[sys.argv[1]]
+        keep(World.make(Path(scratch)), Path(scratch))

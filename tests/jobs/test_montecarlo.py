@@ -12,8 +12,7 @@ import rasterio.shutil
 from scipy.stats import spearmanr
 
 from habitatmc.core import Cancelled, InputError, RunSettings, load_model, run_fit, run_monte_carlo
-from habitatmc.core.running.deliverables import DECISION_MAPS, MAIN_MAPS
-from habitatmc.tests.virtual import Log, read_map, write_raster
+from habitatmc.tests.virtual import DECISION_MAPS, MAIN_MAPS, Log, read_map, write_raster
 
 EVERY_MAP = dict.fromkeys(DECISION_MAPS, "")
 EVERY_NOISE = {
@@ -192,7 +191,7 @@ def test_unused_settings_draw_a_warning(world, tmp_path):
     ("changes", "message"),
     [
         ({"iterations": 10**6}, "ITERATIONS is 1,000,000, but must be between 1 and 20,000"),
-        ({"occurrence_noise_sd": -1}, "cannot be negative"),
+        ({"occurrence_noise_sd": -1}, "SD is -1, but must be between 0"),
         ({"parameter_noise": "Uniform", "parameter_noise_min": 1}, "is above PARAMETER_NOISE_MAX"),
         ({"fit_model": False}, "MODEL must be given"),
         ({"method": "BIOCLIM", "parameter_noise": "Normal"}, "BIOCLIM has no parameters"),
@@ -296,7 +295,7 @@ def test_counts_that_run_on_without_bound_leave_finite_maps(world, tmp_path):
     "noise", [{"parameter_noise_sd": 1e40}, {"covariate_noise": [("heat", "Normal", 0, 1e39)]}]
 )
 def test_noise_too_large_to_draw_is_refused(world, tmp_path, noise):
-    with pytest.raises(InputError, match="number"):
+    with pytest.raises(InputError, match=r"number|must be between"):
         run_monte_carlo(world.settings(tmp_path, **noise))
 
 

@@ -70,16 +70,16 @@ def test_settings_come_back_whole(world, tmp_path):
         covariate_noise=[("rain", "Uniform", "-1", 1.0)],
     )
     run_jackknife(settings)
-    assert load_settings(tmp_path / "settings.json") == ("jackknife", settings)
+    assert load_settings(tmp_path / "settings.json") == ("jackknife", settings.completed())
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("{", "cannot be read as a settings file"),
-        ('{"format": "habitatmc-settings", "version": 2}', "newer release"),
+        ('{"format": "habitatmc-settings", "version": 99}', "newer release"),
         (HEADER + '"settings": {"sed": 1}}', "unknown setting, 'sed'"),
-        (HEADER + '"settings": {"seed": "1"}}', "'seed' is \"1\""),
+        (HEADER + '"settings": {"seed": "1"}}', "SEED is '1', but must be a whole number"),
     ],
 )
 def test_a_bad_settings_file_gets_one_line(tmp_path, capsys, content, message):

@@ -17,9 +17,8 @@ from habitatmc.core import (
     run_sensitivity,
 )
 from habitatmc.core.models.registry import METHODS, method_named
-from habitatmc.core.running.deliverables import MAIN_MAPS
 from habitatmc.core.settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ABSENCE
-from habitatmc.tests.virtual import DRIVERS, TRANSFORM, read_map
+from habitatmc.tests.virtual import DRIVERS, MAIN_MAPS, TRANSFORM, read_map
 
 FOR_PRESENCES = [name for name in METHODS if name not in ("HEMI", "Linear")]
 SCHEMES = ("Bootstrap", "Random split", "K-fold", "Spatial blocks", "Leave-p-out")

@@ -27,7 +27,7 @@ from qgis.core import (
 from habitatmc.core import run_sensitivity
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.data.occurrences.records import read_records
-from habitatmc.core.running.deliverables import DEFAULT_OUTPUTS
+from habitatmc.core.jobs import JOBS
 from habitatmc.core.running.settings_file import load_settings
 from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.qgis.helper import RECORDS, read_map, write_raster
@@ -49,7 +49,8 @@ def styled(run, path):
 @pytest.mark.parametrize("name", ["montecarlo", "sensitivity", "jackknife", "attribution"])
 def test_a_job_returns_all_its_usual_outputs(run, name):
     results = run(name, ITERATIONS=6, REPORT="TEMPORARY_OUTPUT")
-    assert all(Path(results[output]).stat().st_size for output in DEFAULT_OUTPUTS[name])
+    usual = [output.name for output in JOBS[name].outputs if output.by_default]
+    assert all(Path(results[output]).stat().st_size for output in usual)
     assert (results["OCCURRENCES_USED"], results["ITERATIONS_RUN"]) == (RECORDS, 6)
     assert "not used" not in run.log
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from habitatmc.core.running.deliverables import DEFAULT_OUTPUTS
 from habitatmc.tests.qgis.helper import RECORDS, ROOT, read_map
+from habitatmc.tests.virtual import MAIN_MAPS
 
 
 def test_the_main_job_on_bradypus(command_line, shared):
@@ -35,7 +35,7 @@ def test_results_outlast_a_run_that_names_no_output(command_line, landscape):
     earlier.mkdir()
     results = command_line.results("montecarlo", **landscape.inputs, ITERATIONS=5)
     assert results["OUTPUT_FOLDER"] == f"{earlier}-2"
-    for name in DEFAULT_OUTPUTS["montecarlo"]:
+    for name in (*MAIN_MAPS, "REPORT", "OUTPUT_MODEL"):
         assert Path(results[name]).parent == Path(results["OUTPUT_FOLDER"])
         assert Path(results[name]).stat().st_size
     assert "LOWER" not in results

@@ -18,7 +18,7 @@ def test_loading_the_plugin_imports_none_of_the_stack(tmp_path):
         "print(*set(sys.modules) - before)"
     )
     imported = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert "habitatmc.algorithms.montecarlo" in imported.split()
+    assert "habitatmc.core.jobs.montecarlo" in imported.split()
     assert not {*REQUIRED, *OPTIONAL} & set(imported.split())
 
 

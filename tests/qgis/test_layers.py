@@ -182,7 +182,7 @@ def test_a_temporary_raster_is_pointed_out(run, landscape):
 def test_an_output_never_replaces_a_file_behind_a_virtual_raster(run, landscape, tmp_path):
     tile = write_raster(tmp_path / "tile.tif", read_map(landscape.heat))
     rasterio.shutil.copy(tile, tmp_path / "mosaic.vrt", driver="VRT")
-    with pytest.raises(QgsProcessingException, match="MEAN would overwrite an input"):
+    with pytest.raises(QgsProcessingException, match="would overwrite an input"):
         run("fit", COVARIATES=[str(tmp_path / "mosaic.vrt")], MEAN=tile)
 
 

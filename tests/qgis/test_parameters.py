@@ -10,9 +10,9 @@ pytest.importorskip("qgis.core")
 from qgis.core import NULL, QgsProcessingContext, QgsProcessingFeedback, QgsProperty
 
 from habitatmc.algorithms.call import Call
-from habitatmc.algorithms.provider import ALGORITHMS
+from habitatmc.core import CovariateNoise, RunSettings
 from habitatmc.core.common.errors import InputError
-from habitatmc.core.settings.run import CovariateNoise, RunSettings
+from habitatmc.core.jobs import JOBS
 from habitatmc.tests.qgis.helper import ROOT
 
 
@@ -26,23 +26,23 @@ def read(qgis_app):
     return read
 
 
-def test_the_provider_has_ten_algorithms_with_help_for_every_parameter(qgis_app):
+def test_the_provider_has_the_released_algorithms_with_help_for_every_parameter(qgis_app):
     algorithms = qgis_app.processingRegistry().providerById("habitatmc").algorithms()
-    assert {algorithm.name() for algorithm in algorithms} == {
+    assert {algorithm.name() for algorithm in algorithms} >= {
         *("montecarlo", "jackknife", "sensitivity", "fit", "project", "attribution", "batch"),
         *("prepareoccurrences", "screencovariates", "sampledata"),
     }
     for algorithm in algorithms:
         assert algorithm.shortHelpString()
         definitions = algorithm.parameterDefinitions()
-        assert len(definitions) == len(algorithm.inputs) + len(algorithm.outputs)
+        assert len(definitions) == len(algorithm.inputs) + len(algorithm.job.outputs) + 1
         assert all(definition.help() for definition in definitions)
 
 
 def test_every_setting_of_the_core_is_a_parameter():
-    declared = {p.name.lower() for a in ALGORITHMS for p in (*a.inputs, *a.outputs)}
+    declared = {setting.name for job in JOBS.values() for setting in job.settings}
     settings = {field.name for field in dataclasses.fields(RunSettings)}
-    assert settings - declared == {"outputs", "tile_size"}
+    assert settings - declared == {"output_folder", "outputs", "tile_size"}
 
 
 def test_the_reference_is_current():
@@ -60,6 +60,10 @@ def test_the_reference_is_current():
         ("FIT_MODEL", False, False),
         ("METHOD", "Random forest", "Random forest"),
         ("METHOD", "1", "Maxent"),
+        ("METHOD", "Automatic", None),
+        ("METHOD", None, None),
+        ("REGULARIZATION", None, None),
+        ("REGULARIZATION", "1", 1.0),
         ("VALIDATION", "None", "None"),
         ("ESM_METHODS", "GLM, Maxent", ("GLM", "Maxent")),
         ("ESM_METHODS", ["GLM", "GAM"], ("GLM", "GAM")),

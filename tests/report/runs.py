@@ -12,8 +12,7 @@ import rasterio
 
 from habitatmc import core
 from habitatmc.core import CovariateNoise, PointSource, RasterSource, RunSettings
-from habitatmc.core.jobs.sampledata.work import write_sample_data
-from habitatmc.core.jobs.screencovariates.work import ScreenSettings, screen_covariates
+from habitatmc.tests.virtual import sample_data
 
 HOSTILE = ("</script><script>window.hacked=1</script>", "$x$ & $\\bad{", "=1+1", "温度 é\x01")
 HOSTILE_SPECIES = "<img src=x onerror=window.hacked=1>"
@@ -25,7 +24,7 @@ class Runs:
 
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.sample = write_sample_data(self.folder / "data", size=60, records=120)
+        self.sample = sample_data(self.folder / "data", size=60, records=120)
         self._made = {}
 
     def __getitem__(self, name):
@@ -98,16 +97,6 @@ class Runs:
         return {"model": model, "covariates": self.rasters("FUTURE_COVARIATES"), **changes}
 
 
-def _screen(settings):
-    return screen_covariates(
-        ScreenSettings(
-            covariates=settings.covariates,
-            categorical=settings.categorical,
-            output_folder=settings.output_folder,
-        )
-    )
-
-
 def _monte_carlo(**changes):
     return lambda runs: (core.run_monte_carlo, changes)
 
@@ -159,7 +148,7 @@ RECIPES = {
         core.run_attribution,
         {"iterations": 20, "covariate_noise": (CovariateNoise("temperature", "Normal", 0, 4),)},
     ),
-    "screening": lambda runs: (_screen, {}),
+    "screening": lambda runs: (core.run_screen_covariates, {}),
 }
 NEED_TREES = ("forest", "classes", "projected_classes")
 

@@ -11,7 +11,8 @@ import pytest
 from matplotlib.image import imread
 
 from habitatmc.core.common.tables import Table
-from habitatmc.core.report import Destination, write_run_report
+from habitatmc.core.report.destination import Destination
+from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.tests.report.runs import HOSTILE_SPECIES
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the package playwright")

@@ -44,9 +44,9 @@ def test_figures_neither_use_nor_change_the_global_style():
 def test_slow_imports_wait_for_a_page_and_leave_out_pyplot(tmp_path):
     script = (
         f"import runpy, sys; runpy.run_path({str(ROOT / 'tests' / 'conftest.py')!r})\n"
-        "from habitatmc.core.report import Destination\n"
+        "from habitatmc.core.report.destination import Destination\n"
         "print('matplotlib' in sys.modules)\n"
-        "from habitatmc.core.report import write_run_report\n"
+        "from habitatmc.core.report.pages.run import write_run_report\n"
         "print(*(f'matplotlib.{name}' in sys.modules for name in ('figure', 'pyplot')))"
     )
     done = subprocess.run(

@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 
 from habitatmc.core.common.tables import Table
-from habitatmc.core.report import (
-    Destination,
-    write_attribution_report,
-    write_jackknife_report,
-    write_run_report,
-)
+from habitatmc.core.report.destination import Destination
+from habitatmc.core.report.pages.attribution import write_attribution_report
+from habitatmc.core.report.pages.jackknife import write_jackknife_report
+from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.tests.report.runs import HOSTILE, HOSTILE_SPECIES, NEED_TREES, RECIPES, ParsedPage
 
 

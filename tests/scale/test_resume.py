@@ -46,7 +46,7 @@ def kill(settings):
     """In the map pass of the second species, with no chance to tidy up."""
 
     def react(event):
-        if log.finished() and list(folder.glob("species/B*/.unfinished-*/mean.tif")):
+        if log.finished() and list(folder.glob("species/B*/.*/**/mean.tif")):
             os._exit(9)
 
     log, folder = Log(react), Path(settings.output_folder)

@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingUtils, QgsSettings
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ...core.editor.session import Editing
-from ..identity import MODEL_FILES
+from ...core.settings.fitting import MODEL_FILES
 
 LAST_FOLDER = "habitatmc/modelFolder"
 BUTTONS = QMessageBox.StandardButton

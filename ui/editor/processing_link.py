@@ -39,8 +39,7 @@ def settings_reader(
     parameters: dict[str, Any], feedback: QgsProcessingFeedback
 ) -> Callable[[], RunSettings]:
     """Open the layers now, as `fit` would. What this returns reads them, on any thread."""
-    read = algorithm_named("fit").read_inputs(parameters, project_context(), feedback)
-    return lambda: RunSettings(**read())
+    return algorithm_named("fit").read_inputs(parameters, project_context(), feedback)
 
 
 def add_map(path: str, name: str) -> None:

@@ -1,1 +1,45 @@
-"""The attribution algorithm."""
+"""Shows which source of error drives the uncertainty, and where.
+
+The variance of the map is divided among sampling, the positions of the records, each covariate's
+error, the parameters and, for an ensemble, the choice of method. The report says whether more
+records, better coordinates or a better raster would help most.
+
+A source takes part only if you give its noise, under the advanced parameters.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import DIAGNOSIS, Job, JobResult
+from ...settings import groups, outputs
+from ...settings.run import RunSettings, setting, settings_in
+
+JOB = Job(
+    key="attribution",
+    title="Sources of the uncertainty",
+    help=__doc__,
+    section=DIAGNOSIS,
+    settings=[
+        *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL),
+        setting("iterations", lowest=4),
+        *settings_in(groups.VALIDATION, *groups.NOISES, groups.EXECUTION),
+    ],
+    outputs=(
+        *outputs.MAIN_MAPS,
+        outputs.LEADING_SOURCE,
+        outputs.SHARES,
+        outputs.table("Each source's share of the variance."),
+        outputs.REPORT,
+    ),
+    values=outputs.SCORES,
+    side_files=(*outputs.INPUT_TABLES, "shares.csv", "shares/*.tif"),
+    work="attribution.work:attribute",
+    page="attribution:write_attribution_report",
+)
+
+
+def run_attribution(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Divide the variance of the map among the sources of error that the settings switch on.
+
+    It is called like `run_monte_carlo`. `files["TABLE"]` gives each source's share over the whole
+    map, from 0 to 1; `files["SHARES"]` and `files["LEADING_SOURCE"]` map them.
+    """
+    return JOB.run(settings, feedback)

@@ -1,1 +1,59 @@
-"""The batch algorithm."""
+"""Makes a Monte Carlo run for each species in a layer, and maps their richness.
+
+Each species gets a folder of its own. One that fails does not stop the others. To resume an
+interrupted batch, run it again with the same settings and the same output folder.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import Job, JobResult
+from ...settings import groups, outputs
+from ...settings.outputs import Value
+from ...settings.run import RunSettings, setting, settings_in
+
+JOB = Job(
+    key="batch",
+    title="Many species",
+    help=__doc__,
+    settings=[
+        setting("occurrences"),
+        setting("species_field"),
+        *settings_in(groups.DATA, groups.MODEL, without=["species"]),
+        setting(
+            "species_field",
+            help="There is one run for each value of this field.",
+            required=True,
+            advanced=False,
+        ),
+        setting("esm_pair_scores"),
+        *settings_in(groups.ITERATIONS, groups.VALIDATION, *groups.NOISES, groups.THRESHOLD),
+        setting("decision_maps"),
+        *settings_in(groups.EXECUTION),
+    ],
+    outputs=(
+        outputs.RICHNESS,
+        outputs.RICHNESS_UNCERTAINTY,
+        outputs.table("A row for each species, with its scores or why it failed."),
+        outputs.REPORT,
+    ),
+    values=(
+        Value("SPECIES_RUN", "Species modelled"),
+        Value("SPECIES_FAILED", "Species that failed"),
+        Value("AUC", "Mean AUC of the species"),
+        outputs.OCCURRENCES_USED,
+        Value("ITERATIONS_RUN", "Iterations run, over all species"),
+    ),
+    side_files=("species.csv", "covariates.csv"),
+    work="batch.work:run_each_species",
+    page="batch:write_batch_report",
+    passes_on=outputs.DECISION_MAPS,
+)
+
+
+def run_batch(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Make a Monte Carlo run for each value of `settings.species_field`, and map richness.
+
+    It is called like `run_monte_carlo`. Each species' results go into `species/` in the output
+    folder. `files["TABLE"]` has a row for each, with its scores or the cause of its failure. A
+    species that an earlier batch finished there, from the same inputs and settings, is kept.
+    """
+    return JOB.run(settings, feedback)

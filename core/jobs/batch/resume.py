@@ -17,7 +17,7 @@ from ...common.progress import Progress
 from ...common.version import product_version
 from ...data.rasters.file_stamps import file_stamps
 from ...data.study import Landscape, Study
-from ...running.runner import map_inputs
+from ...settings.kinds import File, Raster, Rows
 from ...settings.run import RunSettings
 
 RECEIPT = "finished.json"
@@ -68,7 +68,7 @@ def batch_fingerprint(settings: RunSettings, landscape: Landscape) -> str:
     The records are left to each species, so that correcting one repeats that one alone.
     """
     essential = replace(settings, threads=0, scheduler="", tile_size=0, output_folder="")
-    stamps = [file_stamps(path) for path in (settings.model, *map_inputs(settings)) if path]
+    stamps = [file_stamps(path) for path in settings.input_paths((File, Raster, Rows))]
     found = landscape.covariates, landscape.cell_count, landscape.sample
     return digest(product_version(), essential, stamps, landscape.stack.covariates, found)
 

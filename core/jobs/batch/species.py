@@ -15,20 +15,22 @@ from ...common.workers import Workers, stop_signal
 from ...data.study import Study
 from ...evaluation.scoring import has_presences
 from ...models.saved import SavedModel
-from ...publishing.staging import Staging
-from ...running.runner import Deliverables, input_paths
+from ...running.deliverables import Deliverables
+from ...running.job import Host
 from ...settings.data import PRESENCE_ABSENCE
 from ...settings.run import RunSettings
 from ...simulation.iterations import finite_mean, finite_sd
 from ...simulation.maps.map_pass import Mapped, paint_maps
 from ...simulation.results import RunResult
 from ...steps.experiment_setup import start_experiment
-from ...steps.species_run import Run
+from ...steps.species_run import SpeciesRun
+from .. import montecarlo
 from .resume import RECEIPT, Receipt, checksum, digest
 
 PLAIN_NAME = re.compile(r"[A-Za-z0-9]+([ _-][A-Za-z0-9]+)*")
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 LONGEST_NAME = 60
+SPECIES_JOB = replace(montecarlo.JOB, side_files=(*montecarlo.JOB.side_files, RECEIPT))
 # What one species' data can cause. A full disk or a lost cluster stops the whole batch.
 SPECIES_FAULTS = (ValueError, ArithmeticError, LookupError, MemoryError)
 
@@ -37,10 +39,9 @@ SPECIES_FAULTS = (ValueError, ArithmeticError, LookupError, MemoryError)
 class Plan:
     """What all species share. `settings` are those of one run, but for its species and folder.
 
-    `given` is the same before a saved model completed it. `notes` go into every report.
+    `notes` go into every report.
     """
 
-    given: RunSettings
     settings: RunSettings
     saved: SavedModel | None
     notes: tuple[Note, ...]
@@ -73,9 +74,9 @@ def run_group(
     results: dict[Assignment, Receipt | str] = {}
     with ExitStack() as unfinished:
         stack = unfinished.enter_context(group[0].study.landscape.stack)
-        fitted: list[_SpeciesRun] = []
+        fitted: list[_Species] = []
         for index, assignment in enumerate(group):
-            species = unfinished.enter_context(_SpeciesRun(plan, assignment))
+            species = unfinished.enter_context(_Species(plan, assignment))
             if species.fit(workers, _share(progress.part(0, 0.4), index, len(group))):
                 fitted.append(species)
             else:
@@ -112,10 +113,10 @@ class _Quiet(Silent):
         return self.should_stop()
 
 
-class _SpeciesRun(ExitStack):
+class _Species(ExitStack):
     """Its files take their names as soon as it is delivered, whatever becomes of the others."""
 
-    run: Run
+    run: SpeciesRun
 
     def __init__(self, plan: Plan, assignment: Assignment) -> None:
         super().__init__()
@@ -127,15 +128,14 @@ class _SpeciesRun(ExitStack):
     def fit(self, workers: Workers, progress: Progress) -> bool:
         plan, study, progress = self._plan, self.assignment.study, self._own(progress)
         own: dict[str, Any] = {"species": study.species, "output_folder": self.assignment.folder}
-        given = replace(plan.given, **own)
-        staging = self.enter_context(Staging(input_paths(given)))
+        self._settings = settings = replace(plan.settings, **own)
         try:
-            self._files = Deliverables("montecarlo", given, staging)
-            experiment = start_experiment(
-                replace(plan.settings, **own), study, plan.saved, progress
-            )
+            self._files = self.enter_context(Deliverables(SPECIES_JOB, settings, Host(), progress))
+            experiment = start_experiment(settings, study, plan.saved, progress)
             self.callback(experiment.errors.close)
-            self.run = Run("montecarlo", experiment, study, self._files, workers, progress)
+            self.run = SpeciesRun(
+                experiment, study, self._files, workers, progress, with_jackknife=True
+            )
         except SPECIES_FAULTS as error:
             self._fail(error)
         return not self.failure
@@ -143,11 +143,12 @@ class _SpeciesRun(ExitStack):
     def deliver(self, mapped: Mapped, progress: Progress) -> Receipt | None:
         try:
             result = self.run.deliver(mapped, self._own(progress)).result
+            self._files.write_report(result)
         except SPECIES_FAULTS as error:
             self._fail(error)
             return None
-        settings = Path(self._files.unfinished_folder, "settings.json")
-        made = filter(Path.exists, [settings, *self._files.paths.values()])
+        self._files.write_settings(self._settings)
+        made = filter(Path.exists, [self._files.settings_file, *self._files.paths.values()])
         receipt = Receipt(
             self.assignment.fingerprint,
             {path.name: checksum(path, progress) for path in made},

@@ -1,1 +1,44 @@
-"""The jackknife algorithm."""
+"""Scores every subset of the covariates, to show which ones the model needs.
+
+All subsets are scored on the same resamples. A second table has each covariate alone and left
+out; with many covariates, only that one is made. The top score alone is a poor way to choose, so
+the report shows the covariates' correlations beside it.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import DIAGNOSIS, Job, JobResult
+from ...settings import groups, outputs
+from ...settings.run import RunSettings, settings_in
+
+JOB = Job(
+    key="jackknife",
+    title="Jackknife of the covariates",
+    help=__doc__,
+    section=DIAGNOSIS,
+    settings=settings_in(
+        groups.DATA,
+        groups.MODEL,
+        groups.ITERATIONS,
+        groups.VALIDATION,
+        *groups.NOISES,
+        groups.EXECUTION,
+        without=["tolerance"],
+    ),
+    outputs=(
+        outputs.table("A row for each subset, with its held-out AUC and its AIC."),
+        outputs.REPORT,
+    ),
+    values=outputs.SCORES,
+    side_files=(*outputs.INPUT_TABLES, *outputs.JACKKNIFE_TABLES),
+    work="jackknife.work:score_subsets",
+    page="jackknife:write_jackknife_report",
+)
+
+
+def run_jackknife(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Score every subset of the covariates, and each one alone and left out.
+
+    It is called like `run_monte_carlo`, but makes no maps. `files["TABLE"]` has a row for each
+    subset, best first. AUC and AIC in `numbers` are those of all the covariates together.
+    """
+    return JOB.run(settings, feedback)

@@ -1,1 +1,60 @@
-"""The montecarlo algorithm."""
+"""Maps habitat suitability, and how far each part of the map can be trusted.
+
+The model is fitted many times. Each iteration resamples the occurrences, adds whatever noise you
+ask for to their positions, the covariates and the model, and is scored on the records that it
+did not see. The maps summarise the iterations, and the report says what to worry about.
+
+Only the occurrences and the covariates are needed. Name any covariate that holds classes.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import Job, JobResult
+from ...settings import groups, outputs
+from ...settings.run import RunSettings, setting, settings_in
+
+JOB = Job(
+    key="montecarlo",
+    title="Monte Carlo habitat map",
+    help=__doc__,
+    settings=[
+        *settings_in(groups.DATA, groups.MODEL),
+        setting("esm_pair_scores"),
+        *settings_in(groups.SAVED_MODEL, groups.ITERATIONS, groups.VALIDATION, *groups.NOISES),
+        *settings_in(groups.THRESHOLD, groups.EXECUTION),
+    ],
+    outputs=(
+        *outputs.MAIN_MAPS,
+        outputs.REPORT,
+        outputs.OUTPUT_MODEL,
+        *outputs.DECISION_MAPS,
+        outputs.DROPPED,
+    ),
+    values=(*outputs.SCORES, outputs.HABITAT_AREA),
+    side_files=(*outputs.RUN_TABLES, *outputs.JACKKNIFE_TABLES),
+    work="montecarlo.work:monte_carlo",
+    page="run:write_run_report",
+    replaces=("fit",),
+)
+
+
+def run_monte_carlo(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Fit and map many resampled, disturbed versions of the data, and write the results.
+
+    Args:
+        settings: At least `occurrences`, `covariates` and `output_folder`. Distances are metres.
+        feedback: Receives progress and messages, and may cancel the run.
+
+    Returns:
+        In `files`, the maps MEAN, UNCERTAINTY, MINIMUM and MAXIMUM, the REPORT and the
+        OUTPUT_MODEL. In `numbers`, AUC, AIC, OCCURRENCES_USED, ITERATIONS_RUN and HABITAT_AREA
+        in km².
+
+    Raises:
+        InputError: A setting or an input cannot be used. No file has been changed.
+        Cancelled: `feedback` asked the run to stop. No file has been changed.
+
+    Example:
+        settings = RunSettings(occurrences="sloth.csv", covariates=["bio1.tif"], output_folder="a")
+        print(run_monte_carlo(settings).numbers["AUC"])
+    """
+    return JOB.run(settings, feedback)

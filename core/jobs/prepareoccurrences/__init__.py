@@ -1,1 +1,69 @@
-"""The prepareoccurrences algorithm."""
+"""Drops invalid, duplicate and too uncertain records, and thins the rest by distance.
+
+Each species is treated apart. Where only one of several records can stay, the most precise does.
+The log counts the records that went, by reason.
+
+The modelling algorithms drop invalid and duplicate records themselves. Use this one first when
+records cluster near roads and towns, or when some are too vague to place.
+"""
+
+from dataclasses import replace
+
+from ...common.progress import Feedback
+from ...running.job import PREPARATION, Job, JobResult
+from ...settings import outputs
+from ...settings.outputs import PointLayer
+from ...settings.run import RunSettings, setting
+
+JOB = Job(
+    key="prepareoccurrences",
+    title="Prepare occurrences",
+    help=__doc__,
+    section=PREPARATION,
+    settings=[
+        setting("occurrences", keeps_all_fields=True),
+        *map(setting, ("thin_distance", "max_uncertainty", "drop_unknown_uncertainty")),
+        setting(
+            "occurrence_radius_field",
+            help="Each record's position error. GBIF's coordinateUncertaintyInMeters is found "
+            "unasked.",
+        ),
+        setting(
+            "covariates",
+            help="With these, records in one cell are duplicates, and records on no-data go too.",
+            required=False,
+        ),
+        setting(
+            "study_area",
+            help="Records outside these polygons are dropped. It needs the covariates.",
+            advanced=True,
+        ),
+        setting("species_field"),
+        setting("species", help="Keep only this species."),
+        *map(setting, ("occurrences_crs", "x_field", "y_field", "target_grid", "seed", "threads")),
+    ],
+    outputs=(
+        PointLayer(
+            "OUTPUT",
+            "output.gpkg",
+            "Prepared occurrences",
+            "The records kept, with all their fields.",
+        ),
+        replace(outputs.DROPPED, by_default=True),
+    ),
+    values=(outputs.OCCURRENCES_USED,),
+    work="prepareoccurrences.work:prepare",
+)
+
+
+def run_prepare_occurrences(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Clean and thin `settings.occurrences`, each species apart.
+
+    `thin_distance` and `max_uncertainty` are in metres, and 0 turns either off. The records that
+    are kept and those that are dropped are the CSV files `files["OUTPUT"]` and `files["DROPPED"]`.
+
+    Example:
+        settings = RunSettings(occurrences="gbif.csv", thin_distance=5000, output_folder="clean")
+        print(run_prepare_occurrences(settings).numbers["OCCURRENCES_USED"])
+    """
+    return JOB.run(settings, feedback)

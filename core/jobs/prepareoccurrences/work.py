@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ...common.errors import require, require_between
+from ...common.errors import require
 from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
 from ...common.wording import counted
-from ...common.workers import thread_workers
+from ...common.workers import Workers
 from ...data.geometry.coordinates import chord, is_geographic, positions
 from ...data.landscape import survey_landscape
 from ...data.occurrences.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
@@ -21,33 +21,17 @@ from ...data.occurrences.placing import Placed, invalid_coordinates, place_recor
 from ...data.occurrences.records import Records, read_records
 from ...data.occurrences.species import choose_species, split_species
 from ...data.occurrences.thinning import thinned_out
-from ...data.rasters.files import raster_environment
 from ...data.study import Ledger
 from ...data.tables.columns import LATITUDES, LONGITUDES, read_fields
 from ...data.tables.point_tables import PointTable
 from ...data.tables.text_tables import plain_name
 from ...data.tables.values import parse_column
-from ...settings.data import DataSettings
-from ...settings.sources import PointSource
+from ...running.job import Findings
+from ...running.runner import Run
+from ...settings.run import RunSettings
+from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
 
-MAX_DISTANCE = 20_000_000
 SAME_COORDINATE = 1e-5
-
-
-@dataclass(frozen=True, kw_only=True)
-class PrepareSettings(DataSettings):
-    """Each field is the Processing parameter of the same name in capitals.
-
-    Distances are metres, and 0 turns one off. `covariates` may be empty; with them, duplicates are
-    records in one cell, and records off their data go too. `max_uncertainty` applies to
-    `occurrence_radius_field`, or else to GBIF's coordinateUncertaintyInMeters.
-    """
-
-    occurrences: PointSource
-    max_uncertainty: float = 0.0
-    drop_unknown_uncertainty: bool = False
-    thin_distance: float = 0.0
-    threads: int = 0
 
 
 @dataclass(frozen=True)
@@ -63,43 +47,56 @@ class Prepared:
     ledger: Ledger
 
 
-def prepare_occurrences(settings: PrepareSettings, progress: Progress | None = None) -> Prepared:
+def prepare(run: Run) -> Findings:
+    settings, progress, deliverables = run.settings, run.progress, run.deliverables
+    source = cast(PointSource, settings.occurrences)
+    prepared = _prepared(source, settings, run.workers, progress.part(0, 0.1))
+    ledger = prepared.ledger
+    # Writing takes most of the time, and a kept record has more to write than a dropped one.
+    split = 1 - 0.3 * len(ledger.dropped_records) / ledger.read
+    if deliverables.wants("OUTPUT"):
+        kept = _kept_records(source, prepared, progress.part(0.1, 0.25))
+        deliverables.write_layer("OUTPUT", kept, progress.part(0.25, split))
+    deliverables.write_layer("DROPPED", PointTable.of_dropped(ledger), progress.part(split, 1))
+    return Findings({"OCCURRENCES_USED": ledger.used}, prepared)
+
+
+def _prepared(
+    source: PointSource, settings: RunSettings, workers: Workers, progress: Progress
+) -> Prepared:
     """Species are treated apart. Where one of several records can stay, the most precise does."""
-    progress = progress or Progress()
-    require_between("MAX_UNCERTAINTY", settings.max_uncertainty, 0, MAX_DISTANCE)
-    require_between("THIN_DISTANCE", settings.thin_distance, 0, MAX_DISTANCE)
-    require_between("SEED", settings.seed, 0, 2**31 - 1)
     require(
         settings.covariates or not settings.study_area,
         "STUDY_AREA needs COVARIATES here, whose cells it selects.",
     )
     records = read_records(
-        settings.occurrences,
+        source,
         "OCCURRENCES",
         progress,
         settings.species_field,
         radius_field=settings.occurrence_radius_field,
         find_radius=True,
     )
-    with raster_environment():
-        tally, crs = _clean(records, settings, progress)
+    tally, crs = _clean(records, settings, workers, progress)
     kept = tally.kept
     require(len(kept), f"No record is left ({tally.summary()}).")
     progress.note(f"Records: {tally.summary()}.")
     return Prepared(kept, records.x[kept], records.y[kept], tally.ledger(records, crs))
 
 
-def kept_records(
-    source: PointSource, prepared: Prepared, without: Collection[str], progress: Progress
-) -> PointTable:
-    """The kept records with all their fields but those `without`."""
+def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -> PointTable:
+    """The kept records with all their fields."""
     x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
     is_kept = np.zeros(prepared.ledger.read, bool)
     is_kept[prepared.kept] = True
     if source.columns is not None:
         source = replace(source, columns=_without_rivals(source.columns, source, x, y))
     types, batches = read_fields(source, "OCCURRENCES", is_kept.tolist(), progress)
-    types = {name: kind for name, kind in types.items() if name.lower() not in (x, y, *without)}
+    types = {
+        name: kind
+        for name, kind in types.items()
+        if name.lower() not in (x, y, GEOMETRY_X, GEOMETRY_Y)
+    }
 
     def parts() -> Iterator[Table]:
         stop = 0
@@ -130,7 +127,9 @@ def _without_rivals(
     return {renamed.get(name, name): cells for name, cells in columns.items()}
 
 
-def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> tuple[Tally, str]:
+def _clean(
+    records: Records, settings: RunSettings, workers: Workers, progress: Progress
+) -> tuple[Tally, str]:
     tally = Tally(np.arange(len(records)))
     is_named_field = bool(settings.species_field)
     if settings.species:
@@ -144,7 +143,7 @@ def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> t
     if len(everything) > 1:
         progress.note(f"{len(everything):,} species are cleaned and thinned apart.")
 
-    placed = _placed(records, tally.kept, settings, progress.part(0.1, 0.7))
+    placed = _placed(records, tally.kept, settings, workers, progress.part(0.1, 0.7))
     crs = placed.crs if placed else records_crs(records, None, progress)
     tally.drop(INVALID, invalid_coordinates(records.x, records.y, crs)[tally.kept])
     tally.drop(ABSENT, records.absent[tally.kept])
@@ -159,17 +158,20 @@ def _clean(records: Records, settings: PrepareSettings, progress: Progress) -> t
 
 
 def _placed(
-    records: Records, members: np.ndarray, settings: PrepareSettings, progress: Progress
+    records: Records,
+    members: np.ndarray,
+    settings: RunSettings,
+    workers: Workers,
+    progress: Progress,
 ) -> Placed | None:
     if not settings.covariates:
         return None
-    with thread_workers(settings.threads) as workers:
-        landscape = survey_landscape(settings, workers, progress.part(0, 0.6))
-        with landscape.stack as stack:
-            return place_records(records, members, stack, workers, progress.part(0.6, 1))
+    landscape = survey_landscape(settings, workers, progress.part(0, 0.6))
+    with landscape.stack as stack:
+        return place_records(records, members, stack, workers, progress.part(0.6, 1))
 
 
-def _too_uncertain(radius: np.ndarray, settings: PrepareSettings, progress: Progress) -> np.ndarray:
+def _too_uncertain(radius: np.ndarray, settings: RunSettings, progress: Progress) -> np.ndarray:
     is_unknown = np.isnan(radius)
     if not settings.max_uncertainty and not settings.drop_unknown_uncertainty:
         return np.zeros(len(radius), bool)
@@ -186,7 +188,7 @@ def _thinned(
     kept: np.ndarray,
     species: np.ndarray,
     crs: str,
-    settings: PrepareSettings,
+    settings: RunSettings,
     progress: Progress,
 ) -> np.ndarray:
     reach = chord(crs, settings.thin_distance)

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
-from ... import report
 from ...common.errors import require
-from ...common.progress import Feedback, Progress
+from ...common.progress import Progress
 from ...common.tables import Table
 from ...data.landscape import covariate_names
 from ...data.rasters.stack import Stack
 from ...data.study import Landscape
-from ...models.model_file import load_model
 from ...models.registry import method_named
 from ...models.saved import SavedModel
-from ...running.deliverables import JobResult
-from ...running.runner import Session, session, versions
+from ...running.job import Findings
+from ...running.runner import Run
 from ...settings.data import CLASSES
-from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import Sheet, paint_maps
 from ...simulation.maps.novelty import Similarity
 from ...simulation.maps.projection import CHANGE_LEGEND, Projection, change_table
@@ -30,84 +28,78 @@ from ...steps.experiment_setup import read_landscape
 from ...steps.habitat_maps import check_threshold, legends_of, summary_paths, thresholds_of
 from ...steps.layer_matching import match_layers
 from ...steps.tables import covariate_table, habitat_table
+from ...steps.versions import versions
 
 
-def run_projection(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
-    """Map a saved model elsewhere, with novel conditions and the change from a baseline."""
-    require(settings.model, "MODEL is empty; give a saved model to project.")
-    with session("project", settings, feedback) as job:
-        progress, deliverables = job.progress, job.deliverables
-        saved = load_model(settings.model)
-        settings = settings.with_threshold_of(saved)
-        check_threshold(settings, saved.model.scale.name, saved.response_type)
-        thresholds = thresholds_of(saved, settings)
-        require(
-            thresholds is not None or not settings.baseline_covariates,
-            "This model has no threshold; for gain and loss, set THRESHOLD_RULE to Fixed value.",
-        )
-        landscape = read_landscape(settings, saved, job, progress.part(0, 0.1))
-        baseline = _baseline(settings, saved, landscape, job, progress.part(0.1, 0.2))
+def project(run: Run) -> Findings:
+    progress, deliverables = run.progress, run.deliverables
+    saved = cast(SavedModel, run.saved)
+    settings = run.settings.with_threshold_of(saved)
+    check_threshold(settings, saved.model.scale.name, saved.response_type)
+    thresholds = thresholds_of(saved, settings)
+    require(
+        thresholds is not None or not settings.baseline_covariates,
+        "This model has no threshold; for gain and loss, set THRESHOLD_RULE to Fixed value.",
+    )
+    landscape = read_landscape(settings, run, progress.part(0, 0.1))
+    baseline = _baseline(landscape, run, progress.part(0.1, 0.2))
 
-        paths = summary_paths(deliverables.paths, thresholds is not None, progress)
-        paths |= {
-            name: deliverables.paths.get(name)
-            for name in ("MESS", "CHANGE")[: 2 if baseline else 1]
+    paths = summary_paths(deliverables.paths, thresholds is not None, progress)
+    paths |= {
+        name: deliverables.paths.get(name) for name in ("MESS", "CHANGE")[: 2 if baseline else 1]
+    }
+    summaries = Summaries(
+        Predictions(saved.iterations), thresholds, tuple(paths), saved.response_type == CLASSES
+    )
+    painter = Projection(summaries, Similarity(saved.domain, saved.values), baseline)
+    sheet = Sheet(painter, paths, legends={**legends_of(saved), "CHANGE": CHANGE_LEGEND})
+    (mapped,) = paint_maps(
+        landscape.stack, [sheet], settings.tile_size, run.workers, progress.part(0.2, 0.9)
+    )
+
+    novel = 100 * mapped.totals["novel"] / landscape.area_km2
+    _note_unknown_classes(saved, mapped.totals["novel_cells"], progress)
+    rule = settings.threshold_rule
+    layers = match_layers(
+        saved.domain.names, covariate_names(settings.covariates), settings.covariate_mapping
+    )
+    result = ProjectionResult(
+        settings,
+        saved,
+        landscape,
+        method_named(saved.options.method).description(saved.options),
+        _ranges(saved, landscape, layers, novel[:-1]),
+        float(novel[-1]),
+        None if thresholds is None else habitat_area(rule, thresholds, mapped.totals),
+        change_table(mapped.totals["change"]) if baseline else None,
+        mapped.previews,
+        versions(),
+        progress.notes,
+    )
+    deliverables.write_tables(
+        {
+            "covariates": covariate_table(landscape),
+            "ranges": result.ranges,
+            "habitat_area": habitat_table(result.habitat),
+            "change": result.change,
         }
-        summaries = Summaries(
-            Predictions(saved.iterations), thresholds, tuple(paths), saved.response_type == CLASSES
-        )
-        painter = Projection(summaries, Similarity(saved.domain, saved.values), baseline)
-        sheet = Sheet(painter, paths, legends={**legends_of(saved), "CHANGE": CHANGE_LEGEND})
-        (mapped,) = paint_maps(
-            landscape.stack, [sheet], settings.tile_size, job.workers, progress.part(0.2, 0.9)
-        )
-
-        novel = 100 * mapped.totals["novel"] / landscape.area_km2
-        _note_unknown_classes(saved, mapped.totals["novel_cells"], progress)
-        rule = settings.threshold_rule
-        layers = match_layers(
-            saved.domain.names, covariate_names(settings.covariates), settings.covariate_mapping
-        )
-        result = ProjectionResult(
-            settings,
-            saved,
-            landscape,
-            method_named(saved.options.method).description(saved.options),
-            _ranges(saved, landscape, layers, novel[:-1]),
-            float(novel[-1]),
-            None if thresholds is None else habitat_area(rule, thresholds, mapped.totals),
-            change_table(mapped.totals["change"]) if baseline else None,
-            mapped.previews,
-            versions(),
-            progress.notes,
-        )
-        deliverables.write_tables(
-            {
-                "covariates": covariate_table(landscape),
-                "ranges": result.ranges,
-                "habitat_area": habitat_table(result.habitat),
-                "change": result.change,
-            }
-        )
-        if destination := deliverables.report():
-            report.write_projection_report(result, destination)
-        numbers = {
-            "ITERATIONS_RUN": len(saved.iterations),
-            "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
-        }
-        return deliverables.finish(numbers, result, sheet.legends)
+    )
+    numbers = {
+        "ITERATIONS_RUN": len(saved.iterations),
+        "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
+    }
+    return Findings(numbers, result, sheet.legends)
 
 
-def _baseline(
-    settings: RunSettings, saved: SavedModel, landscape: Landscape, job: Session, progress: Progress
-) -> Stack | None:
+def _baseline(landscape: Landscape, run: Run, progress: Progress) -> Stack | None:
+    settings = run.settings
     if not settings.baseline_covariates:
         progress.say("No BASELINE_COVARIATES were given, so gain and loss are not mapped.")
         return None
     names = covariate_names(settings.baseline_covariates)
     mapping = tuple(row for row in settings.covariate_mapping if row[1] in names)
     earlier = replace(settings, covariates=settings.baseline_covariates, covariate_mapping=mapping)
-    return read_landscape(earlier, saved, job, progress, landscape.stack.grid).stack
+    return read_landscape(earlier, run, progress, landscape.stack.grid).stack
 
 
 def _ranges(

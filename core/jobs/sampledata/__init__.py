@@ -1,1 +1,47 @@
-"""The sampledata algorithm."""
+"""Makes a small island and an invented species to learn on.
+
+The species depends on temperature, precipitation and land cover, and on nothing else. Its true
+suitability is written too, so you can see how close a model comes. A second set of covariates, 2
+°C warmer, is there to project onto.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import PREPARATION, Job, JobResult
+from ...settings.outputs import Value
+from ...settings.run import RunSettings, setting
+
+NAMES = ("temperature", "precipitation", "slope", "radiation", "soil_ph", "landcover")
+RASTERS = [f"{name}.tif" for name in NAMES]
+TRUTH, OCCURRENCES = "true_suitability.tif", "occurrences.csv"
+JOB = Job(
+    key="sampledata",
+    title="Sample data",
+    help=__doc__,
+    section=PREPARATION,
+    settings=[
+        setting("records"),
+        setting("size"),
+        setting("seed", help="Each seed gives another island."),
+    ],
+    values=(
+        Value("OCCURRENCES", "Occurrences", "points"),
+        Value("COVARIATES", "Covariates", "rasters"),
+        Value("FUTURE_COVARIATES", "Covariates, 2 °C warmer", "rasters"),
+        Value("TRUTH", "True suitability", "raster"),
+        Value("CATEGORICAL", "Name of the categorical covariate", "text"),
+    ),
+    side_files=(*RASTERS, *(f"future/{name}" for name in RASTERS), TRUTH, OCCURRENCES),
+    work="sampledata.work:write_sample_data",
+)
+
+
+def run_sample_data(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Write an island of `settings.size` cells a side, and `settings.records` of a species on it.
+
+    `files` has OCCURRENCES, TRUTH, and lists of COVARIATES and FUTURE_COVARIATES.
+
+    Example:
+        sample = run_sample_data(RunSettings(output_folder="sample")).files
+        settings = RunSettings(occurrences=sample["OCCURRENCES"], covariates=sample["COVARIATES"])
+    """
+    return JOB.run(settings, feedback)

@@ -2,77 +2,39 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from rasterio.io import MemoryFile
 
-from ...common.errors import require, require_between
-from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
 from ...data.geometry.coordinates import WGS84, transformed
 from ...data.geometry.grid import Grid
-from ...publishing.staging import Staging
+from ...running.job import Findings
+from ...running.runner import Run
+from . import NAMES, OCCURRENCES, TRUTH
 from .virtual_island import Island, make_island
 
 SPECIES = "Avis imaginaria"
 CATEGORICAL = "landcover"
 RADII = (10, 30, 100, 250, 1000)
 RADIUS_SHARES = (0.3, 0.3, 0.2, 0.15, 0.05)
-MAX_SIZE = 3000
-MAX_RECORDS = 1_000_000
 
 
-def write_sample_data(
-    folder: str | Path,
-    seed: int = 0,
-    size: int = 300,
-    records: int = 300,
-    progress: Progress | None = None,
-) -> dict[str, Any]:
-    """An island of `size` by `size` cells, now and 2 °C warmer, and records of one species.
-
-    The species depends on temperature, precipitation and land cover, and on nothing else.
-    """
-    progress = progress or Progress()
-    require(str(folder), "OUTPUT_FOLDER is empty; give a folder for the sample data.")
-    require_between("SEED", seed, 0, 2**31 - 1)
-    require_between("SIZE", size, 20, MAX_SIZE)
-    require_between("RECORDS", records, 1, MAX_RECORDS)
-    folder = Path(folder).resolve()
-    island = make_island(seed, size)
-    present = {folder / f"{name}.tif": v for name, v in island.covariates.items()}
-    future = {folder / "future" / f"{name}.tif": v for name, v in island.future.items()}
-    truth, occurrences = folder / "true_suitability.tif", folder / "occurrences.csv"
-    rasters = present | future | {truth: island.suitability}
-    for path in (*rasters, occurrences):
-        require(
-            not path.is_file() or _is_sample(path),
-            f"{path} is not sample data, and would be overwritten; choose another folder.",
-        )
-    with Staging() as staging:
-        for done, (path, values) in enumerate(rasters.items()):
-            progress.reach(done / len(rasters))
-            staging.path(path).write_bytes(_geotiff(island.grid, values, path.stem == CATEGORICAL))
-        _records(island, seed, records).write(staging.path(occurrences))
-    progress.say(f"{records:,} records of {SPECIES} and {len(present)} covariates are in {folder}.")
-    return {
-        "OCCURRENCES": str(occurrences),
-        "COVARIATES": [str(path) for path in present],
-        "FUTURE_COVARIATES": [str(path) for path in future],
-        "TRUTH": str(truth),
-        "CATEGORICAL": CATEGORICAL,
-    }
-
-
-def _is_sample(path: Path) -> bool:
-    """Every file written here names the species near its start."""
-    with suppress(OSError), path.open("rb") as file:
-        return SPECIES.encode() in file.read(65536)
-    return False
+def write_sample_data(run: Run) -> Findings:
+    settings, place = run.settings, run.deliverables.side_file
+    island = make_island(settings.seed, settings.size)
+    present = {f"{name}.tif": island.covariates[name] for name in NAMES}
+    future = {f"future/{name}.tif": island.future[name] for name in NAMES}
+    rasters = present | future | {TRUTH: island.suitability}
+    for done, (name, values) in enumerate(rasters.items()):
+        run.progress.reach(done / len(rasters))
+        place(name).write_bytes(_geotiff(island.grid, values, Path(name).stem == CATEGORICAL))
+    _records(island, settings.seed, settings.records).write(place(OCCURRENCES))
+    run.progress.say(f"Made {settings.records:,} records of {SPECIES} and {len(NAMES)} covariates.")
+    files = {"COVARIATES": list(present), "FUTURE_COVARIATES": list(future), "TRUTH": TRUTH}
+    return Findings({"OCCURRENCES": OCCURRENCES, **files, "CATEGORICAL": CATEGORICAL})
 
 
 def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool) -> bytes:
@@ -90,7 +52,6 @@ def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool) -> bytes:
             transform=grid.transform,
             compress="deflate",
         ) as raster:
-            raster.update_tags(SAMPLE_DATA_FOR=SPECIES)
             raster.write(np.nan_to_num(values, nan=nodata).astype(dtype), 1)
         return memory.read()
 

@@ -1,1 +1,48 @@
-"""The screencovariates algorithm."""
+"""Finds covariates that repeat each other, and suggests a set that does not.
+
+The report plots their correlations over the study area, and gives each one's variance inflation
+factor (VIF). The suggestion knows nothing of the species, so name any covariate that matters to
+it as one to keep.
+"""
+
+from dataclasses import replace
+
+from ...common.progress import Feedback
+from ...running.job import PREPARATION, Job, JobResult
+from ...settings import outputs
+from ...settings.outputs import Value
+from ...settings.run import RunSettings, setting
+
+JOB = Job(
+    key="screencovariates",
+    title="Screen covariates",
+    help=__doc__,
+    section=PREPARATION,
+    settings=[
+        *map(setting, ("covariates", "categorical", "study_area")),
+        *map(setting, ("max_correlation", "max_vif", "always_keep")),
+        *map(setting, ("target_grid", "background_size", "seed", "threads")),
+    ],
+    outputs=(
+        replace(outputs.REPORT, file_name="screening.html"),
+        outputs.table(
+            "Each covariate's VIF, and whether it is suggested.", "TABLE", "screening.csv"
+        ),
+        outputs.table("Their matrix.", "CORRELATIONS", "correlations.csv"),
+    ),
+    values=(
+        Value("SUGGESTED", "Suggested covariates, with commas between", "text"),
+        Value("COVARIATES_SUGGESTED", "Number of suggested covariates"),
+    ),
+    work="screencovariates.work:screen",
+    page="screening:write_screening_report",
+)
+
+
+def run_screen_covariates(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Find the `settings.covariates` that repeat each other, and suggest a set that does not.
+
+    `numbers["SUGGESTED"]` names that set, with commas between. No two of it are correlated above
+    `max_correlation`, and none has a variance inflation factor above `max_vif`.
+    """
+    return JOB.run(settings, feedback)

@@ -1,7 +1,5 @@
 """The page that screens covariates for repetition."""
 
-from pathlib import Path
-
 from ...common.wording import counted
 from ...data.collinearity.screening import Screening
 from ..destination import Destination
@@ -12,11 +10,13 @@ from ..sections.inputs import add_notes
 from ..wording import series
 
 
-def write_screening_report(screening: Screening, path: Path) -> None:
+def write_screening_report(screening: Screening, destination: Destination) -> None:
     count, suggested = len(screening.covariates), screening.suggested
     cells = f"{screening.sample_size:,} of {counted(screening.cell_count, 'cell')}"
     page = Page(
-        Destination(Path(path)), "Covariate screening", f"{counted(count, 'covariate')} · {cells}"
+        Destination(destination.page),
+        "Covariate screening",
+        f"{counted(count, 'covariate')} · {cells}",
     )
     findings = [f"Suggested ({len(suggested)} of {count}): {series(suggested, count)}."]
     if screening.dropped:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from typing import Any
 
 from ...common.progress import Note
@@ -13,7 +12,8 @@ from ...data.landscape import Landscape
 from ...data.occurrences import ledger as reasons
 from ...data.occurrences.ledger import Ledger
 from ...models.registry import options_read
-from ...settings.run import CovariateNoise, RunSettings
+from ...settings.noise import CovariateNoise
+from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
 from ...simulation.results import Inputs
 from ..page import Page
@@ -21,7 +21,7 @@ from ..wording import area
 from .design import background, method, resampling
 
 # The covariates have a table of their own, and the rest change no result.
-UNLISTED = ("covariates", "outputs", "output_folder", "threads", "tile_size", "scheduler")
+UNLISTED = ("covariates", "threads", "scheduler")
 MEANINGS = {
     reasons.OTHER_SPECIES: "Of a species that was not chosen",
     reasons.INVALID: "Without usable coordinates or response",
@@ -67,11 +67,7 @@ def add_settings(
     page: Page, settings: RunSettings, always: Sequence[str], versions: Mapping[str, str]
 ) -> None:
     """The settings in `always`, and every other one that is not at its default."""
-    defaults = RunSettings()
-    changed = (
-        f.name for f in fields(settings) if getattr(settings, f.name) != getattr(defaults, f.name)
-    )
-    names = [name for name in dict.fromkeys((*always, *changed)) if name not in UNLISTED]
+    names = [name for name in dict.fromkeys((*always, *settings.changed())) if name not in UNLISTED]
     rows = {name.upper(): _setting_text(getattr(settings, name)) for name in names}
     rows["Versions"] = ", ".join(f"{name} {version}" for name, version in versions.items())
     page.table(

@@ -9,7 +9,7 @@ from dataclasses import asdict
 import numpy as np
 
 from ...common.tables import Table
-from ...settings.run import MAX_ITERATIONS
+from ...settings.evaluation import MAX_ITERATIONS
 from ...simulation.precision import LEAST_ITERATIONS, MULTIPLE
 from ...simulation.results import RunResult
 from ..figures.bands import roc_picture

@@ -12,7 +12,8 @@ from ...common.progress import Progress
 from ...data.landscape import Landscape
 from ...data.rasters.stack import Companion
 from ...data.tables.number_tables import parse_number, read_number_table
-from ...settings.run import COVARIATE_NOISES, CovariateNoise, RunSettings
+from ...settings.noise import COVARIATE_NOISES, CovariateNoise
+from ...settings.run import RunSettings
 from ...settings.sources import RasterSource
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat")
@@ -84,18 +85,6 @@ def check_noise_table(settings: RunSettings, names: tuple[str, ...]) -> None:
                 0, name, distribution, "", second if first is None else first, second
             )
             known.centre_and_width(np.zeros(1, np.int64))
-
-
-def noise_files(settings: RunSettings) -> list[str]:
-    """Every path that the noise settings might read."""
-    cells = [
-        str(cell).strip() for row in settings.covariate_noise for cell in (row.first, row.second)
-    ]
-    return [
-        *cells,
-        *(source.path for source in settings.noise_rasters),
-        settings.occurrence_noise_file,
-    ]
 
 
 def read_disturbances(

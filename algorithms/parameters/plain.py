@@ -1,0 +1,84 @@
+"""Parameters that are numbers, choices and text, and so need nothing of QGIS to be read."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterMatrix,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+from ...core.common.errors import require
+from ...core.settings import kinds
+from ..call import Call, is_blank
+
+
+class Parameter:
+    def __init__(self, setting: kinds.Setting) -> None:
+        self.setting, self.name, self.label = setting, setting.key, setting.label
+        self.is_optional = not setting.required
+        self.initial = None if setting.from_model else setting.default
+
+    def define(self) -> QgsProcessingParameterDefinition:
+        definition = self.create()
+        definition.setHelp(self.setting.full_help)
+        if self.setting.advanced:
+            definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
+        return definition
+
+    def read(self, call: Call) -> Any:
+        value = call.given(self.name)
+        require(value is not None or self.is_optional, f"{self.name} is needed, but is empty.")
+        return self.initial if value is None else self.convert(value, call)
+
+    def files(self, call: Call) -> list[str]:
+        """The files behind a layer, which no output may overwrite."""
+        return []
+
+    def create(self) -> QgsProcessingParameterDefinition:
+        setting, initial, named = self.setting, self.initial, (self.name, self.label)
+        if isinstance(setting, kinds.Number):
+            types = Qgis.ProcessingNumberParameterType
+            kind = types.Integer if setting.is_whole else types.Double
+            limits = setting.lowest, setting.highest
+            return QgsProcessingParameterNumber(*named, kind, initial, initial is None, *limits)
+        if isinstance(setting, kinds.Flag):
+            return QgsProcessingParameterBoolean(*named, setting.default)
+        if isinstance(setting, kinds.Choice):
+            is_list = isinstance(setting, kinds.Choices)
+            initial = list(initial or ()) or None if is_list else initial or kinds.AUTOMATIC
+            return QgsProcessingParameterEnum(
+                *named, setting.offered, is_list, initial, not initial, usesStaticStrings=True
+            )
+        if isinstance(setting, kinds.Rows):
+            return QgsProcessingParameterMatrix(*named, 1, False, setting.headers, optional=True)
+        if isinstance(setting, kinds.Field):
+            return QgsProcessingParameterField(
+                *named, None, "OCCURRENCES", optional=self.is_optional
+            )
+        if isinstance(setting, kinds.File):
+            return QgsProcessingParameterFile(
+                *named, optional=self.is_optional, fileFilter=setting.file_filter
+            )
+        return QgsProcessingParameterString(*named, optional=self.is_optional)
+
+    def convert(self, value: Any, call: Call) -> Any:
+        """The core's form of a value that the user gave. This runs on the main thread."""
+        parsed = self.setting.parse(_without_nulls(value))
+        return str(Path(parsed).absolute()) if isinstance(self.setting, kinds.File) else parsed
+
+
+def _without_nulls(value: Any) -> Any:
+    """The empty cells of a dialog's table are Qt's NULL."""
+    if isinstance(value, list):
+        return list(map(_without_nulls, value))
+    return "" if is_blank(value) else value

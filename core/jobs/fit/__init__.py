@@ -1,0 +1,37 @@
+"""Fits one model to all the records, and maps it.
+
+Use it for a first look, or to make a model for the curve editor. Nothing is resampled, so the
+uncertainty is 0, and the scores are training scores unless you give separate test points.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import Job, JobResult
+from ...settings import groups, outputs
+from ...settings.run import RunSettings, setting, settings_in
+
+NO_NOISE = {each.name: each.default for each in settings_in(*groups.NOISES)}
+JOB = Job(
+    key="fit",
+    title="Fit one model",
+    help=__doc__,
+    settings=[
+        *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL),
+        setting("validation_points"),
+        *settings_in(groups.THRESHOLD, groups.EXECUTION),
+    ],
+    outputs=(*outputs.MAIN_MAPS, outputs.REPORT, outputs.OUTPUT_MODEL, outputs.DROPPED),
+    values=(*outputs.SCORES, outputs.HABITAT_AREA),
+    side_files=outputs.RUN_TABLES,
+    work="montecarlo.work:fit_and_map",
+    page="run:write_run_report",
+    overrides=lambda settings: {"iterations": 1, "validation": "None", **NO_NOISE},
+)
+
+
+def run_fit(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Fit one model to all the records, and map it. Any resampling or noise is switched off.
+
+    It is called like `run_monte_carlo`, and gives the same files. AUC is a training score unless
+    `settings.validation_points` are given.
+    """
+    return JOB.run(settings, feedback)

@@ -1,0 +1,54 @@
+"""Shows how the scores and the map change when the model's parameters are disturbed.
+
+Each iteration moves the control points or coefficients of one model, without refitting or
+resampling. The table ranks the curves by how much they matter, which tells you where an expert's
+correction would count.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import DIAGNOSIS, Job, JobResult
+from ...settings import groups, outputs
+from ...settings.run import RunSettings, setting, settings_in
+
+JOB = Job(
+    key="sensitivity",
+    title="Sensitivity to the parameters",
+    help=__doc__,
+    section=DIAGNOSIS,
+    settings=[
+        *settings_in(groups.DATA, groups.SAVED_MODEL, groups.MODEL, without=["fit_model"]),
+        setting(
+            "model",
+            label="Saved model",
+            help="The model to disturb. Without one, a model is first fitted to all the records.",
+            advanced=False,
+        ),
+        *settings_in(groups.ITERATIONS, groups.PARAMETER_NOISE, groups.THRESHOLD, groups.EXECUTION),
+        setting("parameter_noise", default="Normal", advanced=False),
+    ],
+    outputs=(
+        *outputs.MAIN_MAPS,
+        outputs.REPORT,
+        outputs.OUTPUT_MODEL,
+        outputs.table("The curves, ranked by the effect of disturbing each."),
+    ),
+    values=(*outputs.SCORES, outputs.HABITAT_AREA),
+    side_files=(*outputs.RUN_TABLES, "sensitivity_levels.csv", "sensitivity_ranking.csv"),
+    work="montecarlo.work:disturb_parameters",
+    page="run:write_run_report",
+    overrides=lambda given: {
+        "validation": "None",
+        "fit_model": not given.model,
+        "parameter_noise": "Normal" if given.parameter_noise == "None" else given.parameter_noise,
+    },
+)
+
+
+def run_sensitivity(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Add noise to the parameters of `settings.model`, or of a fresh fit, and map its effect.
+
+    It is called like `run_monte_carlo`. The noise is Normal unless `parameter_noise` is Uniform,
+    and its size is a share of a curve's axes or of a coefficient. `files["TABLE"]` ranks the
+    covariates by how much disturbing each changes the map.
+    """
+    return JOB.run(settings, feedback)

@@ -1,0 +1,135 @@
+"""How a job is declared, and what it gives back. QGIS loads this at start-up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..common.progress import Feedback, Progress
+from ..settings.kinds import Setting
+from ..settings.outputs import Output, Value
+from ..settings.run import RunSettings
+
+if TYPE_CHECKING:
+    from ..data.tables.point_tables import PointTable
+
+MODELLING, DIAGNOSIS, PREPARATION = SECTIONS = ("Modelling", "Diagnosis", "Preparation")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Job:
+    """One algorithm. Its Processing form, its command and its reference all derive from this.
+
+    Attributes:
+        key: Its id in Processing and in settings.json.
+        help: Paragraphs for users, of which the first is one sentence.
+        settings: What can be asked of it. A setting that is listed twice takes its first place
+            and its last wording, so that a job can take a group and then reword one of it.
+        side_files: What it may write into the output folder besides its `outputs`; * is a wildcard.
+        work: Its function, as "module:name" within `core.jobs`. It takes a `Run`, and returns
+            `Findings`. It is named, not imported, because the numerical libraries load slowly.
+        page: The function that writes its report, as "module:name" within `core.report.pages`.
+        overrides: From the settings as given, those that this job fixes for itself.
+        replaces: The other jobs whose results it may replace in a folder.
+        passes_on: Outputs that scripts may ask it to make in the runs that it starts.
+        layer_name: The pattern for the names of its layers in QGIS.
+    """
+
+    key: str
+    title: str
+    section: str = MODELLING
+    help: str
+    settings: Sequence[Setting]
+    outputs: Sequence[Output] = ()
+    values: Sequence[Value] = ()
+    side_files: Sequence[str] = ()
+    work: str
+    page: str = ""
+    overrides: Callable[[RunSettings], dict[str, Any]] = lambda settings: {}
+    replaces: Sequence[str] = ()
+    passes_on: Sequence[Output] = ()
+    layer_name: str = "{}"
+
+    def __post_init__(self) -> None:
+        by_name = {each.name: each for each in self.settings}
+        object.__setattr__(self, "settings", tuple(by_name.values()))
+
+    @property
+    def offered_settings(self) -> list[Setting]:
+        """Its settings as a form shows them. Only one that takes a model has any left unset."""
+        takes_model = any(each.name == "model" for each in self.settings)
+        return [each if takes_model else replace(each, from_model=False) for each in self.settings]
+
+    @property
+    def paragraphs(self) -> list[str]:
+        return [" ".join(part.split()) for part in self.help.split("\n\n")]
+
+    @property
+    def prefix(self) -> str:
+        """Of its settings file and its copies of inputs: preparing often shares a run's folder."""
+        return f"{self.key}." if self.section == PREPARATION else ""
+
+    def run(
+        self, settings: RunSettings, feedback: Feedback | None = None, host: Host | None = None
+    ) -> JobResult:
+        from .runner import run
+
+        return run(self, settings, feedback, host or Host())
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a calling program such as QGIS knows and can do, and the core alone cannot.
+
+    Attributes:
+        input_files: The files behind layers that were handed over in memory.
+        temporary_folders: Folders that will be deleted, from which a saved model is copied.
+        write_layer: Writes the point output of a name to a path, in the format of its extension.
+            With no path it writes to a place of the host's own.
+        own_layers: The point outputs that have such a place, as in memory or in a database.
+    """
+
+    input_files: Sequence[str] = ()
+    temporary_folders: Sequence[str] = ()
+    write_layer: Callable[[str, PointTable, Path | None, Progress], None] | None = None
+    own_layers: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a job's work hands to the runner. See `JobResult`.
+
+    `values` go by the names of the job's values; files among them, by name in the output folder.
+    """
+
+    values: dict[str, Any]
+    result: Any = None
+    legends: dict[str, dict[int, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """What a finished job gives back.
+
+    Attributes:
+        folder: The folder that holds the results. It is a subfolder of the one asked for if that
+            held files which were not this job's to replace.
+        files: The path of each output by name, such as `files["MEAN"]`; for several, a list.
+        numbers: The scores and counts by name, such as `numbers["AUC"]`, and any short texts.
+            One that has no meaning in this run is None.
+        legends: The label of each code in the maps that hold classes, by output name.
+        result: The job's own record of all that its report shows. It may change between releases.
+    """
+
+    folder: str
+    files: dict[str, Any]
+    numbers: dict[str, Any]
+    legends: dict[str, dict[int, str]] = field(default_factory=dict)
+    result: Any = None
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Everything that Processing and the command return."""
+        return {**self.files, **self.numbers, "OUTPUT_FOLDER": self.folder}

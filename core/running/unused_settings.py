@@ -1,0 +1,34 @@
+"""Warns of settings that the user changed but that a run does not use."""
+
+from ..common.progress import Progress
+from ..models.registry import options_read
+from ..settings.run import SETTINGS, RunSettings
+
+
+def warn_of_unused(given: RunSettings, used: RunSettings, progress: Progress) -> None:
+    """`used` is the `given` settings as a saved model and the job's defaults completed them."""
+    for name in SETTINGS:
+        if reason := _why_unused(name, given, used):
+            progress.warn(f"{name.upper()} was changed, but is not used {reason}.")
+    if used.occurrence_noise == "Normal" and not (
+        used.occurrence_noise_sd or used.occurrence_noise_mean
+    ):
+        progress.warn("OCCURRENCE_NOISE is Normal, but its SD is 0, so it moves nothing.")
+    if used.occurrence_noise == "Uniform" and not (
+        used.occurrence_noise_min or used.occurrence_noise_max
+    ):
+        progress.warn("OCCURRENCE_NOISE is Uniform, but its range is 0 to 0, so it moves nothing.")
+
+
+def _why_unused(name: str, given: RunSettings, used: RunSettings) -> str:
+    setting, value, is_changed = SETTINGS[name], getattr(given, name), name in given.changed()
+    is_overruled = value is not None and value != getattr(used, name)
+    if is_overruled and (setting.from_model or (name == "validation" and is_changed)):
+        return "when the model is not refitted"
+    if not is_changed:
+        return ""
+    if (when := setting.applies) and getattr(used, when.name) not in when.choices:
+        return f"when {when.name.upper()} is {getattr(used, when.name)}"
+    if setting.from_model and name not in ("method", *options_read(used)):
+        return f"by {used.method}"
+    return ""

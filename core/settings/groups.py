@@ -1,0 +1,15 @@
+"""The groups of settings. A job takes whole groups, and windows show them together."""
+
+DATA = "Data"
+MODEL = "Model"
+SAVED_MODEL = "Saved model"
+ITERATIONS = "Iterations"
+VALIDATION = "Validation"
+OCCURRENCE_NOISE = "Occurrence noise"
+COVARIATE_NOISE = "Covariate noise"
+PARAMETER_NOISE = "Parameter noise"
+NOISES = (OCCURRENCE_NOISE, COVARIATE_NOISE, PARAMETER_NOISE)
+THRESHOLD = "Habitat threshold"
+EXECUTION = "Execution"
+# Jobs pick these one by one.
+PARTICULAR = "Particular to a job"

@@ -1,0 +1,143 @@
+"""The settings that disturb the occurrences, the covariates and the fitted model."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from ..common.errors import require
+from . import groups
+from .declaring import Settings
+from .kinds import Choice, File, Number, Rasters, Rows, When
+from .sources import RasterSource
+
+COVARIATE_NOISES = OCCURRENCE_NOISES = ("None", "Normal", "Uniform", "File")
+PARAMETER_NOISES = ("None", "Normal", "Uniform")
+MAX_NOISE = 100_000_000
+
+
+@dataclass(frozen=True)
+class CovariateNoise:
+    """One row of the covariate noise table.
+
+    `distribution` is Normal, Uniform or File. `first` is the mean, the minimum or the file, and
+    `second` is the SD or the maximum, in the covariate's units. Text in either is a number, a
+    path, or the name of one of the `noise_rasters`. `correlation_distance` is in metres.
+
+    >>> CovariateNoise("bio1", "Normal", 0, 5, correlation_distance=50_000).second
+    5
+    """
+
+    covariate: str
+    distribution: str
+    first: float | str = ""
+    second: float | str = ""
+    correlation_distance: float | str = 0.0
+
+
+def _size(noise: str, label: str, unit: str, group: str, quantity: str) -> Number:
+    """One of the four numbers that describe normal or uniform noise."""
+    distribution = "Uniform" if quantity in ("minimum", "maximum") else "Normal"
+    return Number(
+        f"{label}: {quantity}",
+        f"The {quantity} of {distribution} noise, {unit}.",
+        lowest=0 if quantity == "standard deviation" else -MAX_NOISE,
+        highest=MAX_NOISE,
+        applies=When(noise, (distribution,)),
+        group=group,
+        advanced=True,
+    )
+
+
+_of_positions = partial(
+    _size,
+    "occurrence_noise",
+    "Occurrence noise (m)",
+    "in metres on the ground",
+    groups.OCCURRENCE_NOISE,
+)
+_of_parameters = partial(
+    _size,
+    "parameter_noise",
+    "Parameter noise",
+    "as a share of a curve's axes or of a coefficient",
+    groups.PARAMETER_NOISE,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoiseSettings(Settings):
+    GROUP = groups.COVARIATE_NOISE
+
+    occurrence_noise: str = Choice(
+        "Occurrence noise",
+        "Moves each record in every iteration, along each axis, and reads the covariates there.",
+        choices=OCCURRENCE_NOISES,
+        group=groups.OCCURRENCE_NOISE,
+        advanced=True,
+    ).field("None")
+    occurrence_noise_mean: float = _of_positions("mean").field(0.0)
+    occurrence_noise_sd: float = _of_positions("standard deviation").field(0.0)
+    occurrence_noise_min: float = _of_positions("minimum").field(0.0)
+    occurrence_noise_max: float = _of_positions("maximum").field(0.0)
+    occurrence_noise_file: str = File(
+        "Occurrence noise (m): file",
+        "Measured position errors for File noise to draw from: one column, or dx and dy.",
+        file_filter="Tables (*.csv *.tsv *.txt);;All files (*.*)",
+        applies=When("occurrence_noise", ("File",)),
+        group=groups.OCCURRENCE_NOISE,
+        advanced=True,
+    ).field("")
+    covariate_noise_percent: float = Number(
+        "Covariate noise (percent of each SD)",
+        "Adds normal noise to every continuous covariate, sized as this percent of its standard "
+        "deviation over the study area.",
+        highest=1000,
+    ).field(0.0)
+    covariate_noise: tuple[CovariateNoise, ...] = Rows(
+        "Covariate noise, in each covariate's units",
+        "A row for each covariate to disturb. The distribution is Normal (mean, SD), Uniform "
+        "(minimum, maximum) or File (a table of errors, or a raster with a noise field in each "
+        "band). The third and fourth cells take a number, a raster's path or the name of one of "
+        "the noise rasters. A correlation distance makes the noise smooth. On the command line, "
+        "bio1,Normal,0,5,0 is one row.",
+        headers=(
+            "Covariate",
+            "Distribution",
+            "Mean, minimum or file",
+            "SD or maximum",
+            "Correlation distance (m)",
+        ),
+        needed=3,
+        row_type=CovariateNoise,
+        path_cells=("first", "second"),
+        advanced=True,
+    ).field(())
+    noise_rasters: tuple[RasterSource, ...] = Rasters(
+        "Noise rasters",
+        "Layers that the covariate noise table names, for a mean, SD or limit per cell.",
+        advanced=True,
+    ).field(())
+    parameter_noise: str = Choice(
+        "Parameter noise",
+        "Disturbs the fitted model: HEMI's control points and class heights, or the coefficients "
+        "of Maxent and the regressions. Trees and BIOCLIM have none to disturb.",
+        choices=PARAMETER_NOISES,
+        group=groups.PARAMETER_NOISE,
+        advanced=True,
+    ).field("None")
+    parameter_noise_mean: float = _of_parameters("mean").field(0.0)
+    parameter_noise_sd: float = _of_parameters("standard deviation").field(0.05)
+    parameter_noise_min: float = _of_parameters("minimum").field(-0.05)
+    parameter_noise_max: float = _of_parameters("maximum").field(0.05)
+
+    def check(self) -> None:
+        super().check()
+        require(
+            self.occurrence_noise != "File" or self.occurrence_noise_file,
+            "OCCURRENCE_NOISE is File, so OCCURRENCE_NOISE_FILE must be given.",
+        )
+        for noise in ("occurrence_noise", "parameter_noise"):
+            low, high = getattr(self, f"{noise}_min"), getattr(self, f"{noise}_max")
+            require(
+                getattr(self, noise) != "Uniform" or low <= high,
+                f"{noise.upper()}_MIN ({low:g}) is above {noise.upper()}_MAX ({high:g}).",
+            )
