@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..models.ranking import auc_of_tally, tally
+from ..models.saved import LEARNED_RULES
 
 ROC_RATES = np.linspace(0, 1, 101)
 # The Boyce index slides a window a tenth of the range wide in a hundred steps.
@@ -61,10 +62,8 @@ class Ranking:
     def thresholds(self) -> dict[str, float]:
         """The lowest score that counts as habitat, by each rule that learns one."""
         keeps_nine_tenths = self.hits >= 0.9 * self.hits[0] - 1e-9
-        return {
-            "Max TSS": float(self.levels[self.skill.argmax()]),
-            "10th percentile presence": float(self.levels[keeps_nine_tenths][-1]),
-        }
+        levels = self.levels[self.skill.argmax()], self.levels[keeps_nine_tenths][-1]
+        return dict(zip(LEARNED_RULES, map(float, levels), strict=True))
 
     def roc(self) -> np.ndarray:
         """Sensitivity at `ROC_RATES`. Ties give sloping steps."""

@@ -13,10 +13,12 @@ from .domain import NODES, Domain
 from .method import Method
 from .model import Model
 from .scales import Scale
+from .stored import stored
 from .training import Training
 from .weighting import class_shares, with_neutral_unseen
 
 
+@stored("Envelope", "scores")
 @dataclass(frozen=True, eq=False)
 class Envelope(CurvePredictor):
     """The lowest of one score a covariate: 1 at the records' median, 0 outside their range."""

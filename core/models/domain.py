@@ -9,12 +9,14 @@ import numpy as np
 
 from ..common.errors import require
 from ..settings.data import MAX_CLASSES
+from .stored import expect, expect_array, stored
 
 NODES = 256
 # An extreme this many times the bulk's width away would crowd the bulk into a few nodes.
 FAR_TAIL = 3
 
 
+@stored("Domain", "names low high classes")
 @dataclass(frozen=True, eq=False)
 class Domain:
     """One domain serves every iteration of a run.
@@ -56,6 +58,16 @@ class Domain:
                 f"The values of '{name}' span {span:g}, too extreme to work with; rescale them.",
             )
         return cls(tuple(names), low, high, tuple(classes))
+
+    def check(self) -> None:
+        """Raise ValueError if a loaded domain does not hold together."""
+        expect(len(self.classes) == len(self) > 0, "covariates")
+        for ends in (self.low, self.high):
+            expect_array(ends, (len(self),), "covariates' ranges")
+        expect((self.low <= self.high).all(), "covariates' ranges")
+        for codes in self.classes:
+            if codes is not None:
+                expect_array(codes, (max(codes.size, 1),), "classes")
 
     def __len__(self) -> int:
         return len(self.names)

@@ -9,14 +9,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..common.errors import require
+from ..settings.methods import METHODS
 from .domain import Domain
 from .predictor import ParameterNoise, Predictor
 from .scales import Scale, ScaleBank
+from .stored import expect, stored
 from .training import Training
 
 
+@stored("Model", "method domain predictor scale")
 @dataclass(frozen=True, eq=False)
 class Model:
+    """One fitted model, as `fit` returns it and a model file holds it. Use `predict` to apply it.
+
+    Attributes:
+        method: The name of the method that fitted it.
+        domain: Its covariates. `domain.names` gives their order.
+        predictor: The fitted curves, coefficients or trees, which give the link.
+        scale: Turns the link into the prediction.
+    """
+
     method: str
     domain: Domain
     predictor: Predictor
@@ -32,7 +44,26 @@ class Model:
         )
 
     def predict(self, rows: ArrayLike) -> np.ndarray:
-        """The prediction for each row of covariate values; NaN where a value is missing."""
+        """Predict at any points, exactly as the model's map would.
+
+        Args:
+            rows: A row for each point and a column for each covariate, in the order of
+                `domain.names` and in the units that the model was fitted in. A categorical
+                covariate holds class codes.
+
+        Returns:
+            One value for each row, or NaN where the row has a missing value. For presences it is
+            a suitability, from 0 to 1 on the default scale. Otherwise it is the expected count,
+            the value in the response's units, or a class code.
+
+        Raises:
+            InputError: If `rows` does not have a column for each covariate.
+
+        Example:
+            >>> model = fit("BIOCLIM", [[10.0], [16.0], [20.0]], [[0.0], [30.0]])
+            >>> model.predict([[16.0], [29.0], [float("nan")]]).tolist()
+            [1.0, 0.0, nan]
+        """
         values = np.asarray(rows, dtype=float)
         require(
             values.ndim == 2 and values.shape[1] == len(self.domain),
@@ -44,7 +75,14 @@ class Model:
         predictions[complete] = self.evaluate(self.domain.encode(values[complete].T))
         return predictions
 
+    def check(self) -> None:
+        """Raise ValueError if a loaded model does not hold together."""
+        expect(self.method in METHODS, "method")
+        self.scale.check()
+        self.predictor.check(self.domain)
+
     def link(self, units: np.ndarray) -> np.ndarray:
+        """The prediction before its scale, at encoded `units` [covariate, point]."""
         return self.predictor.link(self.domain, units)
 
     def evaluate(self, units: np.ndarray) -> np.ndarray:
@@ -58,6 +96,7 @@ class Model:
         return replace(self, predictor=predictor)
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Model:
+        """This model with noise added to its parameters."""
         return self.with_predictor(self.predictor.perturbed(noise, training), training)
 
 

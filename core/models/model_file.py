@@ -1,14 +1,16 @@
-"""The model file: a zip of `model.json` and the numbers that it refers to. No code is stored.
+"""The model file: a zip of `model.json` and the arrays that it refers to. No code is stored.
 
-Class and field names are the format. To change one, raise `FORMAT_VERSION` and migrate the
-older manifests in `load_model`.
+The tags that `stored` declares are the format.
 """
 
 from __future__ import annotations
 
-import dataclasses
+import functools
 import json
+import lzma
 import math
+import types
+import typing
 import zipfile
 import zlib
 from pathlib import Path
@@ -18,19 +20,25 @@ import numpy as np
 
 from ..common.errors import InputError, require
 from ..common.version import product_version
-from ..settings.fitting import FitOptions
+from ..settings.methods import METHODS
 from .domain import Domain
-from .model import Model
-from .predictor import Predictor
-from .registry import METHODS, method_named
+from .registry import method_named
 from .saved import SavedModel
-from .scales import Scale
+from .stored import CLASSES, FORMS, expect
 
 FORMAT = "habitatmc-model"
 FORMAT_VERSION = 1
+ARRAY_TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")
+ALIGNMENT = 8
+CHUNK_BYTES = 2**20
+# An ensemble of ensembles of small models is 7 deep.
+MOST_DEPTH = 16
+UNZIPPING_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
+CONTENT_ERRORS = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
 def save_model(saved: SavedModel, path: str | Path) -> None:
+    """Write a model file, replacing any file at `path`."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open("arrays.bin", "w", force_zip64=True) as arrays:
             content = _Writer(arrays).encode(saved)
@@ -39,37 +47,62 @@ def save_model(saved: SavedModel, path: str | Path) -> None:
 
 
 def load_model(path: str | Path) -> SavedModel:
+    """Open a model file that a run or the curve editor saved, in this or an earlier release.
+
+    Args:
+        path: The file, which a run names `model.hmc`.
+
+    Returns:
+        The fit to all the data, every iteration's fit, and the points that they were fitted to.
+
+    Raises:
+        InputError: If the file is missing, damaged, from a newer release, or too large for memory.
+
+    Example:
+        >>> saved = load_model("model.hmc")
+        >>> saved.domain.names
+        ('heat', 'rain', 'soil')
+        >>> saved.model.predict([[52.0, 104.0, 2]]).shape
+        (1,)
+    """
     require(Path(path).is_file(), f"The model file {path} does not exist.")
     try:
         with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read("model.json"))
+            manifest = _read_manifest(archive)
             require(manifest["format"] == FORMAT, f"{path} is not a Habitat Monte Carlo model.")
             require(
                 manifest["version"] <= FORMAT_VERSION,
                 f"The model file {path} was saved by a newer release (format "
                 f"{manifest['version']}); update Habitat Monte Carlo to open it.",
             )
-            saved = _Reader(archive.read("arrays.bin")).decode(manifest["content"])
-        for model in (saved.model, *saved.iterations):
-            model.predictor.check(model.domain)
+            with archive.open("arrays.bin") as arrays:
+                reader = _Reader(arrays, archive.getinfo("arrays.bin").file_size)
+                saved: SavedModel = reader.decode(manifest["content"], SavedModel, "content")
+                expect(not arrays.read(1), "arrays, which are longer than it says")
+        with np.errstate(all="ignore"):
+            saved.check()
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        NotImplementedError,
-    ) as error:
+    except MemoryError:
+        raise InputError(f"{path} is damaged, or needs more memory than is free.") from None
+    except (*UNZIPPING_ERRORS, *CONTENT_ERRORS) as error:
         raise InputError(f"{path} is damaged, or is not a model file ({error}).") from error
     return saved
 
 
+def _read_manifest(archive: zipfile.ZipFile) -> Any:
+    text = bytearray()
+    with archive.open("model.json") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            # A real manifest, however long, is dense with quoted tags. Padding has none.
+            expect(b'"' in chunk or len(chunk) < CHUNK_BYTES, "model.json, which is padded")
+            text += chunk
+    return json.loads(text)
+
+
 class _Writer:
+    """Turns a value into JSON's types. Its arrays go to a file, one after another."""
+
     def __init__(self, arrays: IO[bytes]) -> None:
         self._arrays = arrays
         self._offset = 0
@@ -80,15 +113,13 @@ class _Writer:
             if self._has_domain:
                 return {"same": "Domain"}
             self._has_domain = True
-        if dataclasses.is_dataclass(value):
-            fields = {
-                f.name: self.encode(getattr(value, f.name)) for f in dataclasses.fields(value)
-            }
-            return {"type": type(value).__name__, "fields": fields}
+        if form := FORMS.get(type(value)):
+            fields = {tag: self.encode(getattr(value, name)) for tag, name in form.fields.items()}
+            return {"type": form.tag, "fields": fields}
         if isinstance(value, np.ndarray):
             value = np.ascontiguousarray(value)
             entry = {"array": value.dtype.str, "shape": value.shape, "offset": self._offset}
-            self._offset += self._arrays.write(value.tobytes() + bytes(-value.nbytes % 8))
+            self._offset += self._arrays.write(value.tobytes() + bytes(-value.nbytes % ALIGNMENT))
             return entry
         if isinstance(value, dict):
             return {"items": [[self.encode(k), self.encode(v)] for k, v in value.items()]}
@@ -98,36 +129,85 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, arrays: bytes) -> None:
-        self._arrays = bytearray(arrays)
-        self._types = _stored_types()
+    """Undoes `_Writer`. It reads only the bytes that the manifest accounts for."""
+
+    def __init__(self, arrays: IO[bytes], size: int) -> None:
+        self._arrays = arrays
+        self._size = size
+        self._offset = 0
+        self._depth = 0
         self._domain: Domain | None = None
 
-    def decode(self, entry: Any) -> Any:
-        if isinstance(entry, list):
-            return tuple(map(self.decode, entry))
-        if not isinstance(entry, dict):
+    def decode(self, entry: Any, hint: Any, tag: str, finite: bool = True) -> Any:
+        """The value of the field `tag`, which must be of the type `hint`."""
+        kind, parts = _unpacked(hint)
+        if kind in (types.UnionType, typing.Union):
+            return None if entry is None else self.decode(entry, parts[0], tag, finite)
+        if kind is np.ndarray:
+            return self._array(entry, tag, finite)
+        if kind is tuple:
+            expect(isinstance(entry, list), tag)
+            return tuple(self.decode(item, parts[0], tag, finite) for item in entry)
+        if kind is dict:
+            return {
+                self.decode(key, parts[0], tag): self.decode(value, parts[1], tag, finite)
+                for key, value in entry["items"]
+            }
+        if kind in (str, bool, int, float):
+            is_number = isinstance(entry, int | float) and math.isfinite(entry)
+            expect(isinstance(entry, str) if kind is str else is_number, tag)
             return entry
-        if "array" in entry:
-            count = math.prod(entry["shape"])
-            flat = np.frombuffer(self._arrays, np.dtype(entry["array"]), count, entry["offset"])
-            return flat.reshape(entry["shape"])
-        if "items" in entry:
-            return dict(self.decode(entry["items"]))
-        if "same" in entry:
+        if kind is Domain and self._domain is not None:
+            expect(entry == {"same": "Domain"}, tag)
             return self._domain
-        value = self._types[entry["type"]](
-            **{k: self.decode(v) for k, v in entry["fields"].items()}
-        )
-        if isinstance(value, Domain):
+        value = self._instance(entry)
+        expect(isinstance(value, kind), tag)
+        if kind is Domain:
             self._domain = value
         return value
 
+    def _instance(self, entry: Any) -> Any:
+        kind = _class_tagged(entry["type"])
+        form, hints, given = FORMS[kind], _hints(kind), entry["fields"]
+        if odd := (given.keys() ^ form.fields.keys()) - form.added:
+            raise ValueError(f"it {'has an unknown' if min(odd) in given else 'lacks'} {min(odd)}")
+        self._depth += 1
+        expect(self._depth <= MOST_DEPTH, "nesting, which is too deep")
+        values = {}
+        for tag, item in given.items():
+            name = form.fields[tag]
+            values[name] = self.decode(item, hints[name], tag, tag not in form.not_finite)
+        self._depth -= 1
+        return kind(**values)
 
-def _stored_types() -> dict[str, type]:
-    for name in METHODS:
+    def _array(self, entry: Any, tag: str, finite: bool) -> np.ndarray:
+        shape, dtype = entry["shape"], entry["array"]
+        expect(dtype in ARRAY_TYPES and entry["offset"] == self._offset, tag)
+        expect(all(type(length) is int and length >= 0 for length in shape), tag)
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        self._offset += size + -size % ALIGNMENT
+        expect(self._offset <= self._size, "arrays, which are shorter than it says")
+        data = np.empty(size, np.uint8)
+        for start in range(0, size, CHUNK_BYTES):
+            chunk = data.data[start : start + CHUNK_BYTES]
+            chunk[:] = self._arrays.read(len(chunk))
+        self._arrays.read(-size % ALIGNMENT)
+        array = data.view(dtype).reshape(shape)
+        if finite and array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise ValueError(f"it has missing or infinite numbers in its {tag}")
+        return array
+
+
+_hints = functools.cache(typing.get_type_hints)
+
+
+@functools.cache
+def _unpacked(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    return typing.get_origin(hint) or hint, typing.get_args(hint)
+
+
+def _class_tagged(tag: str) -> type:
+    # A method's classes declare their tags when its module is imported.
+    for name in METHODS if tag not in CLASSES else ():
         method_named(name)
-    types: list[type] = [SavedModel, Model, Domain, Scale, FitOptions, Predictor]
-    for kind in types:
-        types.extend(kind.__subclasses__() if issubclass(kind, Predictor) else ())
-    return {kind.__name__: kind for kind in types}
+    return CLASSES[tag]

@@ -32,9 +32,9 @@ class Bank(Protocol):
 
 
 class Predictor(ABC):
-    """A frozen dataclass of arrays, numbers, text, tuples, dicts, models and other predictors.
+    """What a method has learned: a frozen dataclass that is declared `stored`.
 
-    Its fields are part of the model file's format; see `storage.py`.
+    Only `link` is required. `bank` makes maps faster, and `perturbed` allows parameter noise.
     """
 
     @abstractmethod
@@ -47,13 +47,15 @@ class Predictor(ABC):
         return None
 
     def check(self, domain: Domain) -> None:  # noqa: B027 - most have nothing to check
-        """Raise ValueError if what a file held would make a kernel read out of bounds."""
+        """Raise ValueError if a loaded predictor does not hold together or suit its domain."""
 
     @classmethod
     def bank(cls, domain: Domain, predictors: Sequence[Predictor]) -> Bank:
+        """What evaluates these predictors, one for each iteration, together."""
         return OneByOne(domain, predictors)
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Predictor:
+        """A copy with noise added to its parameters."""
         raise InputError("This method has no parameters that noise could be added to.")
 
 

@@ -2,24 +2,62 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ..settings.fitting import FitOptions
+from ..settings.methods import METHODS
+from ..settings.response_kinds import RESPONSE_KINDS
 from .domain import Domain
 from .model import Model
+from .stored import expect, expect_array, stored
 from .training import Training
 
+LEARNED_RULES = ("Max TSS", "10th percentile presence")
+# The names of settings are public, so they serve as tags. Any that format 1 lacks were added later.
+_FIRST_OPTIONS = (
+    "method hemi_fit regularization scale feature_classes clamp glm_terms trees esm_methods "
+    "ensemble_methods"
+)
+_LATER_OPTIONS = [f.name for f in fields(FitOptions) if f.name not in _FIRST_OPTIONS.split()]
+stored("FitOptions", _FIRST_OPTIONS, added=" ".join(_LATER_OPTIONS))(FitOptions)
 
+
+@stored(
+    "SavedModel",
+    "model iterations thresholds options species response_type class_labels values response "
+    "weights ranges",
+    added="threshold_rule threshold_value",
+)
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """The fit to all the data, and every iteration's.
+    """A run's models, and the points that they were fitted to, without their coordinates.
 
-    `thresholds` holds, for each rule, one value an iteration. `values` [covariate, point],
-    `response` and `weights` are the records and background without their coordinates: enough to
-    draw histograms, refit, and recognise novel conditions. `ranges` [covariate, lowest or
-    highest] are those of the whole study area, which can reach far beyond the points.
+    Attributes:
+        model: The fit to all the data.
+        iterations: Each iteration's model.
+        thresholds: For each of `LEARNED_RULES`, each iteration's lowest prediction that counts as
+            habitat. It is empty unless the response is presence.
+        options: The method and its settings.
+        species: The species' name, if one was chosen.
+        response_type: What was observed, such as "Presence only".
+        class_labels: The name of each class code, if the response is classes.
+        values: The covariates [covariate, point] at the records and then the background, each in
+            its raster's units.
+        response: What was observed at each point. Background and absences are 0.
+        weights: Each point's weight. A background point's holds its cell's area and the effort.
+        ranges: Each covariate's (lowest, highest) value in the whole study area.
+        threshold_rule: The THRESHOLD_RULE of the run.
+        threshold_value: The threshold, if that rule is "Fixed value".
+
+    Example:
+        The uncertainty at a point is the standard deviation between the iterations.
+
+        >>> saved = load_model("model.hmc")
+        >>> each = [model.predict([[52.0, 104.0, 2]]) for model in saved.iterations]
+        >>> np.std(each, axis=0, ddof=1).shape
+        (1,)
     """
 
     model: Model
@@ -40,7 +78,27 @@ class SavedModel:
     def domain(self) -> Domain:
         return self.model.domain
 
+    def check(self) -> None:
+        """Raise ValueError if what was loaded does not hold together."""
+        self.domain.check()
+        for model in (self.model, *self.iterations):
+            model.check()
+        forms = {(type(model.predictor), model.scale.name) for model in self.iterations}
+        expect(len(forms) == 1, "iterations")
+        expect(self.options.method in METHODS, "method")
+        if RESPONSE_KINDS[self.response_type].has_presences:
+            expect(self.threshold_rule in (*LEARNED_RULES, "Fixed value"), "threshold rule")
+            for rule in LEARNED_RULES:
+                expect_array(self.thresholds[rule], (len(self.iterations),), "thresholds")
+        covariates, points = len(self.domain), self.weights.size
+        expect_array(self.ranges, (covariates, 2), "ranges")
+        expect_array(self.values, (covariates, points), "values")
+        expect_array(self.response, (points,), "response")
+        expect_array(self.weights, (points,), "weights")
+        expect(self.weights.any() and self.weights.min() >= 0, "weights")
+
     def training(self) -> Training:
+        """The saved points, ready for a refit that keeps the model's locked parts."""
         units = self.domain.encode(self.values)
         return Training.of(
             self.domain, units, self.response, self.weights, self.response_type, self.model

@@ -23,6 +23,7 @@ from ..compiled.lanes import (
 )
 from ..settings.scales import SCALE_KINDS, Function, ScaleKind
 from .predictor import filled
+from .stored import expect, expect_array, stored
 
 # Kernels take plain integers.
 SIGMOID, CLOGLOG, TABULATED = map(int, (Function.SIGMOID, Function.CLOGLOG, Function.TABULATED))
@@ -36,6 +37,7 @@ CUMULATIVE_DEPTH = 20.0
 LEAST_SUITABILITY = 1e-3
 
 
+@stored("Scale", "name shift stretch table")
 @dataclass(frozen=True, eq=False)
 class Scale:
     """A fitted scale: prediction = function(link + shift).
@@ -77,6 +79,13 @@ class Scale:
     @property
     def kind(self) -> ScaleKind:
         return SCALE_KINDS[self.name]
+
+    def check(self) -> None:
+        """Raise ValueError if a loaded scale does not hold together."""
+        expect(self.name in SCALE_KINDS, "scale")
+        expect((self.table is not None) == (self.kind.function == Function.TABULATED), "scale")
+        if self.table is not None:
+            expect_array(self.table, (CUMULATIVE_NODES,), "scale")
 
     def apply(self, links: np.ndarray) -> np.ndarray:
         """The predictions for these links."""

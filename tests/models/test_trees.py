@@ -127,7 +127,7 @@ def test_damaged_trees_are_refused(field, damage):
     model = fit_to(training_of(*survey(PRESENCE_ONLY)), "Random forest")
     model.predictor.check(model.domain)
     damaged = replace(model.predictor, **{field: damage(getattr(model.predictor, field))})
-    with pytest.raises(ValueError, match="malformed"):
+    with pytest.raises(ValueError, match="its trees"):
         damaged.check(model.domain)
 
 

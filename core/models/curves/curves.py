@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ import numpy as np
 from ...compiled.lanes import LANES, aligned_empty, padded
 from ..domain import NODES, Domain
 from ..predictor import Bank, Predictor, filled
+from ..stored import expect, expect_array
 from .kernels import evaluate_each, evaluate_shared
 
 
@@ -58,10 +60,11 @@ class CurvePredictor(Predictor):
     def check(self, domain: Domain) -> None:
         curves = self.curves(domain)
         columns = set(curves.tables).union(*curves.products)
-        if not columns <= set(range(len(domain))) or any(
-            len(table) != domain.node_count(column) for column, table in curves.tables.items()
-        ):
-            raise ValueError("its curves do not match its covariates")
+        expect(columns <= set(range(len(domain))), "curves")
+        expect(all(map(math.isfinite, (curves.intercept, *curves.products.values()))), "curves")
+        for column, table in curves.tables.items():
+            expect_array(table, (domain.node_count(column),), "curves")
+            expect(np.isfinite(table).all(), "curves")
 
     @classmethod
     def bank(cls, domain: Domain, predictors: Sequence[CurvePredictor]) -> Bank:  # type: ignore[override]

@@ -6,6 +6,7 @@ A set of features is a float64 array with a row for each; see `feature_kernels.p
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from ...common.workers import checkpoint
 from ...compiled.lanes import LANES, aligned_empty, padded
 from ..domain import Domain
 from ..predictor import ParameterNoise
+from ..stored import expect, expect_array, stored
 from ..training import Training
 from ..weighting import with_neutral_unseen
 from .curves import CurvePredictor, Curves
@@ -37,6 +39,12 @@ from .feature_kernels import (
 # A Gram matrix summed in single precision is only sure to be positive with this much added.
 DAMPING = 3e-7
 PRODUCTS_BETWEEN_CHECKPOINTS = 2e9
+# Stores `FeatureSum` or a subclass. Unbounded features have infinite ends, and unseen classes NaN.
+stored_sum = partial(
+    stored,
+    field_tags="features weights intercept shares clamp freedom",
+    not_finite="features shares",
+)
 
 
 def feature_rows(
@@ -123,6 +131,7 @@ class Sample:
         return gram
 
 
+@stored_sum("FeatureSum")
 @dataclass(frozen=True, eq=False)
 class FeatureSum(CurvePredictor):
     """link = intercept + sum of coefficient * feature.
@@ -141,6 +150,15 @@ class FeatureSum(CurvePredictor):
     @property
     def parameter_count(self) -> float:
         return self.freedom
+
+    def check(self, domain: Domain) -> None:
+        expect_array(self.weights, (self.weights.size,), "weights")
+        expect_array(self.features, (self.weights.size, IS_SPLINE + 1), "features")
+        expect(not np.isnan(self.features).any(), "features")
+        for column, shares in self.shares.items():
+            expect_array(shares, (domain.node_count(column),), "shares")
+            expect(np.isfinite(shares).any(), "shares")
+        super().check(domain)
 
     def curves(self, domain: Domain) -> Curves:
         tables: dict[int, np.ndarray] = {}

@@ -17,9 +17,11 @@ from ..model import Model, ModelBank
 from ..predictor import Bank, ParameterNoise, Predictor, filled
 from ..registry import method_named
 from ..scales import Scale
+from ..stored import expect, expect_array, stored
 from ..training import Training
 
 
+@stored("Blend", "members weights labels")
 @dataclass(frozen=True, eq=False)
 class Blend(Predictor):
     """The mean of the members' predictions, each on its own scale. `weights` sum to 1."""
@@ -33,10 +35,11 @@ class Blend(Predictor):
         return _mean(lambda i: self.members[used[i]].evaluate(units), self.weights[used])
 
     def check(self, domain: Domain) -> None:
-        if not len(self.members) == len(self.weights) == len(self.labels) or not self.weights.any():
-            raise ValueError("its members do not match their weights")
+        expect_array(self.weights, (len(self.members),), "weights")
+        expect(self.weights.any() and self.weights.min() >= 0, "weights")
+        expect(len(self.labels) == len(self.members), "labels")
         for member in self.members:
-            member.predictor.check(domain)
+            member.check()
 
     @classmethod
     def bank(cls, domain: Domain, predictors: Sequence[Blend]) -> Bank:  # type: ignore[override]

@@ -13,6 +13,7 @@ from ..domain import NODES, Domain
 from ..method import Method
 from ..model import Model
 from ..predictor import ParameterNoise
+from ..stored import expect, expect_array, stored
 from ..training import Training
 from .curve import (
     FLAT,
@@ -30,6 +31,7 @@ from .curve import (
 RECORDS_IN_BACKGROUND = 0.01
 
 
+@stored("HemiCurves", "columns numbers locked")
 @dataclass(frozen=True, eq=False)
 class HemiCurves(CurvePredictor):
     """`numbers[i]` is a curve's six numbers, or a height for each class and one for any other.
@@ -50,6 +52,14 @@ class HemiCurves(CurvePredictor):
         tabulate(self.numbers[column].reshape(1, 6), heights)
         return heights[0]
 
+    def check(self, domain: Domain) -> None:
+        expect(len(self.numbers) == len(self.locked) == len(domain), "curves")
+        for column, (numbers, locked) in enumerate(zip(self.numbers, self.locked, strict=True)):
+            size, flags = _sizes(domain, column)
+            expect_array(numbers, (size,), "curves")
+            expect_array(locked, (flags,), "locks", "b")
+        super().check(domain)
+
     def curves(self, domain: Domain) -> Curves:
         return Curves({column: np.log(self.heights(domain, column)) for column in self.columns})
 
@@ -69,7 +79,14 @@ class HemiCurves(CurvePredictor):
         return replace(self, numbers=tuple(numbers))
 
 
+def _sizes(domain: Domain, column: int) -> tuple[int, int]:
+    """How many numbers a covariate's curve has, and how many lock flags."""
+    count = domain.node_count(column)
+    return (count, count) if domain.is_categorical(column) else (6, 4)
+
+
 def has_locks(model: Model) -> bool:
+    """Whether this is a HEMI model with points that a refit must keep."""
     return isinstance(curves := model.predictor, HemiCurves) and any(map(np.any, curves.locked))
 
 
@@ -138,9 +155,7 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
             numbers,
             locked,
         )
-    sizes = [
-        (domain.node_count(c),) * 2 if flag else (6, 4) for c, flag in enumerate(data.is_class)
-    ]
+    sizes = [_sizes(domain, column) for column in range(len(domain))]
     curves = HemiCurves(
         columns,
         tuple(row[:size].copy() for row, (size, _) in zip(numbers, sizes, strict=True)),

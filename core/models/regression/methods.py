@@ -10,7 +10,7 @@ import numpy as np
 from ...settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
 from ..curves.feature_kernels import BINOMIAL, GAUSSIAN, POISSON
-from ..curves.features import FeatureSum, Sample, feature_rows, indicators
+from ..curves.features import FeatureSum, Sample, feature_rows, indicators, stored_sum
 from ..domain import Domain
 from ..method import Method
 from ..model import Model
@@ -36,6 +36,7 @@ SPLINE_SHRINKAGE = 0.005
 INTERCEPT = Term(feature_rows(0, d=1.0), np.zeros((1, 1)))
 
 
+@stored_sum("Regression")
 @dataclass(frozen=True, eq=False)
 class Regression(FeatureSum):
     """A polynomial in each continuous covariate, and an effect for each class."""
@@ -61,6 +62,7 @@ class Regression(FeatureSum):
         return {name: float(value) for name, value in named.items()}
 
 
+@stored_sum("LinearProbability")
 @dataclass(frozen=True, eq=False)
 class LinearProbability(Regression):
     """Least squares on presence and absence, stopped at 0 and 1."""

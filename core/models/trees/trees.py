@@ -14,6 +14,7 @@ from ...compiled.lanes import aligned_empty
 from ...settings.fitting import MAX_TREES
 from ..domain import Domain
 from ..predictor import Predictor
+from ..stored import expect, stored
 from .bins import Binned
 from .kernels import (
     BINS,
@@ -33,6 +34,9 @@ LEAF_DIGITS = 20
 SPLITS_BETWEEN_CHECKPOINTS = 20_000_000
 
 
+@stored(
+    "Trees", "columns ends bins sizes covariates cuts leaves offset step codes out_of_bag grown_on"
+)
 @dataclass(frozen=True, eq=False)
 class Trees(Predictor):
     """link = offset + step * the sum of the leaves; or with `codes`, the code that most trees give.
@@ -134,6 +138,7 @@ class Trees(Predictor):
         wholes = (self.columns, self.ends, sizes, self.covariates, self.cuts, self.leaves)
         is_sound = (
             all(array.dtype.kind in "iu" for array in wholes)
+            and self.columns.ndim == ends.ndim == sizes.ndim == self.cuts.ndim == 1
             and self.bins.dtype == self.cuts.dtype == np.uint8
             and self.covariates.dtype == self.ends.dtype == np.uint16
             and set(self.columns.tolist()) <= set(range(len(domain)))
@@ -155,8 +160,9 @@ class Trees(Predictor):
             heights -= np.arange(len(sizes)).repeat(sizes)
             is_sound = (heights[sizes.cumsum() - 1] == 1).all()
             is_sound &= heights.min() >= 1 and heights.max() <= MOST_DEPTH + 1
-        if not is_sound:
-            raise ValueError("its trees are malformed")
+        expect(is_sound, "trees")
+        for array in (self.codes, self.out_of_bag):
+            expect(array is None or (array.ndim == 1 and array.dtype.kind == "f"), "trees")
 
 
 def fingerprint(units: np.ndarray) -> int:

@@ -1,0 +1,66 @@
+"""The tags under which classes and their fields are kept in a model file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import TypeVar
+
+import numpy as np
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass(frozen=True)
+class StoredForm:
+    """How one class is kept. `fields` goes from each field's tag to its name in the code."""
+
+    tag: str
+    fields: dict[str, str]
+    added: frozenset[str]
+    not_finite: frozenset[str]
+
+
+FORMS: dict[type, StoredForm] = {}
+CLASSES: dict[str, type] = {}
+
+
+def stored(
+    tag: str, field_tags: str, *, added: str = "", not_finite: str = "", **renamed: str
+) -> Callable[[Class], Class]:
+    """Let a dataclass be kept in a model file. A released tag must never change.
+
+    The fields' annotations say what the loader accepts: arrays, numbers, text, other stored
+    classes, `tuple[X, ...]`, `dict[K, V]` and `X | None`.
+
+    Args:
+        tag: The name of the class in the file.
+        field_tags: The names of its fields in the file, with spaces between.
+        added: Further tags, which older files lack. Their fields then take their defaults.
+        not_finite: The tags of the fields whose arrays may hold NaN or infinity.
+        renamed: For a field that is no longer named after its tag, `name="tag"`.
+    """
+
+    def register(kind: Class) -> Class:
+        names = {each: each for each in f"{field_tags} {added}".split()}
+        names |= {field_tag: name for name, field_tag in renamed.items()}
+        if set(names.values()) != {field.name for field in fields(kind)} or tag in CLASSES:
+            raise TypeError(f"{kind.__name__} needs a tag of its own, and one for each field.")
+        FORMS[kind] = StoredForm(
+            tag, names, frozenset(added.split()), frozenset(not_finite.split())
+        )
+        CLASSES[tag] = kind
+        return kind
+
+    return register
+
+
+def expect(condition: object, part: str) -> None:
+    """Raise ValueError, naming the `part` of a loaded model, unless the condition holds."""
+    if not condition:
+        raise ValueError(f"something is wrong with its {part}")
+
+
+def expect_array(array: np.ndarray, shape: tuple[int, ...], part: str, kinds: str = "f") -> None:
+    """The same for an array's shape, and for its type among numpy's one-letter `kinds`."""
+    expect(array.shape == shape and array.dtype.kind in kinds, part)
