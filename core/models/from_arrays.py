@@ -31,10 +31,33 @@ def fit(
     response_type: str = PRESENCE_ONLY,
     **options: Any,
 ) -> Model:
-    """Fit `method` to rows of covariate values; `categorical` lists the columns of class codes.
+    """Fit one model to plain arrays, with no rasters, resampling or noise.
 
-    Give `presence` and `background`, or for other kinds of data give all rows as `presence` with
-    their `response` and its `response_type`. `options` are further fields of `FitOptions`.
+    Args:
+        method: A choice of METHOD, such as "HEMI" or "Maxent".
+        presence: A row for each record and a column for each covariate, in any units. With
+            `response`, a row for each surveyed site.
+        background: Rows of the conditions that were available, in the same columns and units.
+        categorical: The numbers, from 0, of the columns that hold class codes.
+        regularization: Multiplies the method's penalty on complexity. Higher is simpler.
+        seed: Fixes the random draws of methods that make any.
+        response: In place of `background`, what was observed in each row.
+        response_type: With `response`: "Presence and absence", "Counts", "Continuous" or "Classes".
+        options: The method's other parameters in lower case, such as `scale="Logistic"`.
+
+    Returns:
+        The model. Its `predict` takes rows with the same columns.
+
+    Raises:
+        InputError: If the arrays do not match or have missing values, or the method does not
+            suit them.
+
+    Example:
+        >>> background = np.linspace(0, 30, 300).reshape(-1, 1)  # mean temperature, °C
+        >>> presence = np.linspace(12, 18, 40).reshape(-1, 1)
+        >>> cold, mild = fit("Maxent", presence, background).predict([[2.0], [15.0]])
+        >>> bool(cold < 0.1 and mild > 0.5)
+        True
     """
     chosen = FitOptions(method=method, regularization=regularization, **options)
     chosen.check()
