@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from habitatmc.core import load_model
 from habitatmc.tests.qgis.helper import RECORDS, ROOT, read_map
 from habitatmc.tests.virtual import MAIN_MAPS
 
@@ -97,6 +98,29 @@ def test_ctrl_c_stops_a_run_and_leaves_nothing(command_line, landscape):
     assert process.returncode == 1
     assert "Cancelled" in errors
     assert not list(command_line.folder.iterdir())
+
+
+def test_log_lines_reach_a_pipe_while_the_run_goes_on(command_line, landscape):
+    long_run = {**landscape.inputs, "ITERATIONS": 20_000, "METHOD": "Maxent", "OUTPUT_FOLDER": "o"}
+    with command_line.start("montecarlo", long_run) as process:
+        assert any("Fitting Maxent" in line for line in process.stdout)
+        # A log that was held back would arrive only with the results.
+        assert not (command_line.folder / "o" / "mean.tif").exists()
+        process.send_signal(signal.SIGINT)
+        assert "Cancelled" in process.communicate()[1]
+
+
+def test_a_given_method_wins_over_the_saved_models(command_line, landscape):
+    inputs = {**landscape.inputs, "REPORT": ""}
+    model = command_line.results("fit", **inputs, METHOD="Maxent", REGULARIZATION=3)["OUTPUT_MODEL"]
+    for given, expected in [
+        ({}, ("Maxent", 3)),
+        ({"METHOD": "HEMI", "REGULARIZATION": 1}, ("HEMI", 1)),
+    ]:
+        saved = load_model(
+            command_line.results("fit", **inputs, MODEL=model, **given)["OUTPUT_MODEL"]
+        )
+        assert (saved.model.method, saved.options.regularization) == expected
 
 
 @pytest.mark.parametrize("name", ["kept.gpkg", "kept.xlsx", "kept.csv"])

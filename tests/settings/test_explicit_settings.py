@@ -1,0 +1,65 @@
+"""A saved model supplies what is left unset, and never what is given."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from habitatmc.core import load_model, load_settings, run_fit
+from habitatmc.tests.virtual import Log, read_map
+
+
+@pytest.fixture(scope="module")
+def maxent_at_3(world, tmp_path_factory):
+    settings = world.settings(tmp_path_factory.mktemp("maxent"), method="Maxent", regularization=3)
+    return run_fit(settings).files
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, ("Maxent", 3)),
+        ({"method": "Automatic"}, ("Maxent", 3)),
+        ({"regularization": 1}, ("Maxent", 1)),
+        ({"method": "HEMI", "regularization": 1}, ("HEMI", 1)),
+    ],
+)
+def test_a_refit_is_what_was_asked_and_is_recorded_so(
+    world, maxent_at_3, tmp_path, given, expected
+):
+    refit = run_fit(world.settings(tmp_path / "a", model=maxent_at_3["OUTPUT_MODEL"], **given))
+    saved = load_model(refit.files["OUTPUT_MODEL"])
+    recorded = load_settings(tmp_path / "a" / "settings.json")[1]
+    assert (saved.model.method, saved.options.regularization) == expected
+    assert (recorded.method, recorded.regularization) == expected
+    fresh = run_fit(world.settings(tmp_path / "b", method=expected[0], regularization=expected[1]))
+    np.testing.assert_array_equal(read_map(refit.files["MEAN"]), read_map(fresh.files["MEAN"]))
+
+
+def test_a_method_that_cannot_win_because_nothing_is_refitted_is_named(
+    world, maxent_at_3, tmp_path
+):
+    log, model = Log(), maxent_at_3["OUTPUT_MODEL"]
+    run_fit(world.settings(tmp_path, model=model, fit_model=False, method="HEMI"), log)
+    assert "METHOD was changed, but is not used when the model is not refitted." in log.warnings
+    assert load_settings(tmp_path / "settings.json")[1].method == "Maxent"
+
+
+def test_format_1_repeats_the_method_that_was_fitted_and_not_the_one_it_recorded(
+    maxent_at_3, tmp_path
+):
+    content = json.loads(Path(maxent_at_3["MEAN"]).with_name("settings.json").read_text())
+    content["version"] = 1
+    content["settings"] |= {"model": maxent_at_3["OUTPUT_MODEL"], "output_folder": "again"}
+    content["settings"] |= {"method": "HEMI", "regularization": 1.0}
+    (tmp_path / "settings.json").write_text(json.dumps(content))
+    again = run_fit(load_settings(tmp_path / "settings.json")[1])
+    np.testing.assert_array_equal(read_map(again.files["MEAN"]), read_map(maxent_at_3["MEAN"]))
+
+
+def test_format_1_keeps_the_defaults_of_its_release(tmp_path):
+    content = {"format": "habitatmc-settings", "version": 1, "algorithm": "montecarlo"}
+    (tmp_path / "settings.json").write_text(json.dumps(content | {"settings": {}}))
+    settings = load_settings(tmp_path / "settings.json")[1]
+    assert (settings.method, settings.validation) == ("HEMI", "Bootstrap")
