@@ -45,4 +45,6 @@ def run(qgis_app, project, landscape, tmp_path):
             raise QgsProcessingException(run.log)
         return results
 
-    return run
+    yield run
+    # The context holds layers, which would crash Python if they outlived the application.
+    run.context = None
