@@ -23,7 +23,7 @@ from habitatmc.core.data.rasters.stack import Tile, raster_environment
 from habitatmc.core.settings.methods import METHOD_NAMES
 from habitatmc.core.simulation.experiment import Experiment
 from habitatmc.core.simulation.iterations import Iterations, run_iterations
-from habitatmc.core.simulation.maps.map_pass import Painted, Painter, Sheet, paint_maps
+from habitatmc.core.simulation.maps.map_pass import MapRequest, Painted, Painter, paint_maps
 from habitatmc.core.simulation.maps.summaries import Summaries
 from habitatmc.core.simulation.predictions import Predictions
 from habitatmc.tests.virtual import MAIN_MAPS
@@ -62,9 +62,9 @@ class Fitted:
     def whole_pass(self, painter: Painter, threads: int) -> None:
         """Reads the rasters, and writes the four maps."""
         with scratch_folder() as folder, thread_workers(threads) as workers:
-            sheet = Sheet(painter, {name: Path(folder, f"{name}.tif") for name in MAIN_MAPS})
+            request = MapRequest(painter, {name: Path(folder, f"{name}.tif") for name in MAIN_MAPS})
             size = self.experiment.settings.tile_size
-            paint_maps(self.experiment.stack, [sheet], size, workers, Progress())
+            paint_maps(self.experiment.stack, [request], size, workers, Progress())
 
     def nanoseconds(self, painter: Painter, size: int) -> float:
         """A cell and iteration, on one tile in memory."""

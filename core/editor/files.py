@@ -18,7 +18,7 @@ from ..models.model_file import load_model
 from ..models.saved import SavedModel
 from ..publishing.staging import Staging
 from ..settings.run import RunSettings
-from ..simulation.maps.map_pass import Sheet, paint_maps
+from ..simulation.maps.map_pass import MapRequest, paint_maps
 from ..simulation.maps.summaries import Summaries
 from ..simulation.predictions import Predictions
 from ..steps.experiment_setup import (
@@ -61,8 +61,8 @@ def read_preview(saved: SavedModel, settings: RunSettings, progress: Progress) -
 def write_map(model: Model, stack: Stack, path: str | Path, progress: Progress) -> None:
     painter = Summaries(Predictions([model]), None, ("MEAN",))
     with Staging() as staging, stack, _reading() as workers:
-        sheet = Sheet(painter, {"MEAN": staging.path(path)})
-        paint_maps(stack, [sheet], RunSettings.tile_size, workers, progress)
+        request = MapRequest(painter, {"MEAN": staging.path(path)})
+        paint_maps(stack, [request], RunSettings.tile_size, workers, progress)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from ..models.ranking import auc
 from ..settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE
 from ..settings.response_kinds import RESPONSE_KINDS
-from .scores import Ranking, boyce
+from .presence_scores import Ranking, boyce
 
 NAN = float("nan")
 TINY = 1e-7

@@ -29,9 +29,9 @@ from ..settings.validation_schemes import SCHEMES
 from .draws import Draws
 from .error_sources import error_sources, kinds_on
 from .noise.covariates import CovariateErrors, ErrorsAt
+from .noise.disturbances import read_disturbances
 from .noise.parameters import parameter_noise
 from .noise.positions import Moved, PositionErrors
-from .noise.table import read_disturbances
 
 # The covariate values of moved occurrences that may be in memory at once.
 MOVED_VALUES = 8_000_000

@@ -14,13 +14,13 @@ from ..common.progress import Progress
 from ..common.tables import Table
 from ..common.workers import Workers
 from ..evaluation.pooling import Pool
-from ..evaluation.scores import ROC_RATES
+from ..evaluation.presence_scores import ROC_RATES
 from ..evaluation.scoring import NAN
 from ..models.model import Model
+from .convergence import PrecisionTracker
 from .draws import Draws
 from .experiment import Experiment
-from .iteration import Outcome, run_iteration
-from .precision import Settling
+from .outcome import Outcome, run_iteration
 from .results import Precision
 
 
@@ -99,10 +99,10 @@ class _Tally:
         is_share = kind.has_classes or (
             kind.has_presences and (scale.top == 1 or not scale.is_of_density)
         )
-        self._settling = Settling(self._names[0] + self._suffix, kind.has_classes, is_share)
+        self._tracker = PrecisionTracker(self._names[0] + self._suffix, kind.has_classes, is_share)
 
     def add(self, outcome: Outcome) -> None:
-        self._settling.add(outcome.row[self._names[0] + self._suffix], outcome.at_probe)
+        self._tracker.add(outcome.row[self._names[0] + self._suffix], outcome.at_probe)
         self._models.append(outcome.model)
         self._rows.append({"iteration": len(self._models), **outcome.row})
         self._rocs.append(np.full(len(ROC_RATES), NAN) if outcome.roc is None else outcome.roc)
@@ -115,7 +115,7 @@ class _Tally:
             self._member_rows[label].append({"weight": member.weight, **member.scores})
 
     def is_settled(self) -> bool:
-        return self._settling.is_within(self._experiment.settings.tolerance)
+        return self._tracker.is_within(self._experiment.settings.tolerance)
 
     def finish(self, planned: list[Draws]) -> Iterations:
         count = len(self._models)
@@ -130,7 +130,7 @@ class _Tally:
             self._pooled_scores() if is_held_out else None,
             self._pooled_predictions() if is_held_out else None,
             self._members() if self._member_rows else None,
-            self._settling.precision(stopped_early=count < len(planned)),
+            self._tracker.precision(stopped_early=count < len(planned)),
         )
 
     def _pool(self, label: str, test: np.ndarray, predicted: np.ndarray) -> None:

@@ -49,7 +49,7 @@ class IterationMaps:
 
 
 @dataclass(frozen=True, eq=False)
-class Response:
+class ResponseCurve:
     """The prediction along one covariate, the others held at the occurrences' median or mode.
 
     `x` is in the covariate's units, or class codes in rising order; `curves` is [iteration, x].
@@ -143,7 +143,7 @@ class Sensitivity:
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class RunInputs:
     """`job` is the algorithm's id. `covariate_noise` describes each covariate's noise in words,
     and the other two noises are described alike; each is empty text where there is none.
     """
@@ -199,7 +199,7 @@ class RunResult:
     covariate, importance_percent, leading first.
     """
 
-    inputs: Inputs
+    inputs: RunInputs
     model: Model
     iterations: tuple[Model, ...]
     scores: Table
@@ -209,7 +209,7 @@ class RunResult:
     pooled: Table | None
     members: Table | None
     importance: Table
-    responses: tuple[Response, ...]
+    responses: tuple[ResponseCurve, ...]
     plane: Plane | None
     maps: MapPreviews
     iteration_maps: IterationMaps
@@ -225,7 +225,7 @@ class RunResult:
 
 @dataclass(frozen=True, eq=False)
 class JackknifeResult:
-    inputs: Inputs
+    inputs: RunInputs
     jackknife: Jackknife
 
     @property
@@ -241,7 +241,7 @@ class AttributionResult:
     bands of the map SHARES are in the order of the rows. `fits` counts the models fitted.
     """
 
-    inputs: Inputs
+    inputs: RunInputs
     shares: Table
     mean_sd: float
     fits: int

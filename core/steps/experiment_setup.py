@@ -30,9 +30,9 @@ from ..settings.fitting import FitOptions
 from ..settings.run import RunSettings
 from ..simulation.experiment import Experiment
 from ..simulation.maps.novelty import check_ranges
+from ..simulation.noise.disturbances import check_noise_table
 from ..simulation.noise.parameters import describe_parameter_noise
-from ..simulation.noise.table import check_noise_table
-from ..simulation.results import Inputs
+from ..simulation.results import RunInputs
 from .habitat_maps import check_threshold
 from .layer_matching import match_layers
 from .versions import versions
@@ -169,14 +169,14 @@ def available_points(study: Study) -> Points:
     return study.background if len(study.background) else study.landscape.sample
 
 
-def describe(job: str, experiment: Experiment, study: Study, progress: Progress) -> Inputs:
+def describe(job: str, experiment: Experiment, study: Study, progress: Progress) -> RunInputs:
     settings, available = experiment.settings, available_points(study)
     noise = {d.name: d.description for d in experiment.errors.disturbances}
     correlations = correlation_matrix(available.values, available.weights)
     # Class codes have no order, so a correlation with them means nothing.
     is_class = np.array(study.landscape.stack.categorical)
     correlations[is_class], correlations[:, is_class] = np.nan, np.nan
-    return Inputs(
+    return RunInputs(
         job,
         settings,
         study,

@@ -16,11 +16,11 @@ from ..running.deliverables import Deliverables
 from ..running.job import Findings
 from ..settings.data import CLASSES
 from ..simulation.analyses.jackknife import jackknife
-from ..simulation.analyses.responses import ResponseViews, permutation_importance
+from ..simulation.analyses.response_curves import ResponseViews, permutation_importance
 from ..simulation.analyses.sensitivity import sensitivity
 from ..simulation.experiment import Experiment
 from ..simulation.iterations import finite_mean, run_iterations
-from ..simulation.maps.map_pass import Mapped, Sheet
+from ..simulation.maps.map_pass import Mapped, MapRequest
 from ..simulation.maps.raw_totals import divided, raw_totals
 from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.maps.thumbnails import iteration_maps
@@ -39,7 +39,7 @@ QUICK_JACKKNIFE_ALL_SUBSETS = 6
 class SpeciesRun:
     """Creating one fits all the iterations; `deliver` finishes the run once the maps are painted.
 
-    The caller paints `sheet` in between, so that several species can share one pass over the
+    The caller paints `map_request` in between, so that several species can share one pass over the
     rasters. `with_jackknife` adds a short jackknife to the report where that is cheap, and
     `with_sensitivity` adds the test of growing parameter noise.
     """
@@ -81,7 +81,7 @@ class SpeciesRun:
         painter = Summaries(
             self.predictions, self._thresholds, tuple(paths), study.response_type == CLASSES
         )
-        self.sheet = Sheet(painter, paths, legends=legends_of(self.saved))
+        self.map_request = MapRequest(painter, paths, legends=legends_of(self.saved))
 
     def deliver(self, mapped: Mapped, progress: Progress) -> Findings:
         """Write the tables and the model."""
@@ -110,7 +110,7 @@ class SpeciesRun:
             "ITERATIONS_RUN": len(result.scores),
             "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
         }
-        return Findings(numbers, result, self.sheet.legends)
+        return Findings(numbers, result, self.map_request.legends)
 
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
         experiment, study, iterations = self._experiment, self._study, self._iterations

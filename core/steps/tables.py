@@ -9,9 +9,9 @@ import numpy as np
 from ..common.tables import Table
 from ..data.collinearity.correlation import correlation_table
 from ..data.study import Landscape
-from ..evaluation.scores import ROC_RATES
-from ..report.spread import Spread
-from ..simulation.results import HabitatArea, Inputs, Jackknife, RunResult
+from ..evaluation.presence_scores import ROC_RATES
+from ..simulation.results import HabitatArea, Jackknife, RunInputs, RunResult
+from ..simulation.spread import Spread
 
 
 def covariate_table(landscape: Landscape) -> Table:
@@ -22,7 +22,7 @@ def habitat_table(habitat: HabitatArea | None) -> Table | None:
     return Table.of_rows([asdict(habitat)]) if habitat else None
 
 
-def input_tables(inputs: Inputs) -> dict[str, Table | None]:
+def input_tables(inputs: RunInputs) -> dict[str, Table | None]:
     ledger, names = inputs.study.ledger, list(inputs.covariate_noise)
     counts = {"read": ledger.read, **ledger.dropped, "used": ledger.used}
     covariates = covariate_table(inputs.study.landscape).columns

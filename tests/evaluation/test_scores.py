@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 from habitatmc.core.evaluation.pooling import Pool
-from habitatmc.core.evaluation.scores import ROC_RATES, Ranking, boyce, ranks
+from habitatmc.core.evaluation.presence_scores import ROC_RATES, Ranking, boyce, ranks
 from habitatmc.core.evaluation.scoring import information_criteria, response_likelihood, score
 from habitatmc.core.settings.data import (
     CLASSES,

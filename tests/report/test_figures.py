@@ -21,8 +21,8 @@ from habitatmc.core.report.figures.comparisons import bars_picture
 from habitatmc.core.report.figures.maps import extent_of
 from habitatmc.core.report.figures.style import styled
 from habitatmc.core.report.sections.convergence import Convergence
-from habitatmc.core.report.spread import Spread
 from habitatmc.core.settings.map_styles import PREDICTION, SIMILARITY, MapStyle
+from habitatmc.core.simulation.spread import Spread
 from habitatmc.tests.conftest import ROOT
 
 VALUES = st.floats(-1e12, 1e12).map(lambda value: round(value, 12))

@@ -7,7 +7,7 @@ from habitatmc.core import load_model, run_batch
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.simulation.draws import Draws
 from habitatmc.core.simulation.noise.covariates import CovariateErrors
-from habitatmc.core.simulation.noise.table import read_disturbances
+from habitatmc.core.simulation.noise.disturbances import read_disturbances
 from habitatmc.core.simulation.predictions import Predictions
 from habitatmc.tests.scale.helper import (
     Log,

@@ -8,7 +8,7 @@ from habitatmc.core.data.geometry.grid import Grid
 from habitatmc.core.models.domain import Domain
 from habitatmc.core.simulation.draws import Draws
 from habitatmc.core.simulation.noise.covariates import CovariateErrors, ErrorsAt
-from habitatmc.core.simulation.noise.table import Disturbance
+from habitatmc.core.simulation.noise.disturbances import Disturbance
 from habitatmc.tests.virtual import CRS, TRANSFORM, experiment_of, write_raster
 
 METRES = Grid(rasterio.CRS.from_string(CRS).to_wkt(), TRANSFORM, 240, 240)

@@ -4,7 +4,7 @@ import pytest
 from habitatmc.core import run_monte_carlo
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.settings.validation_schemes import VALIDATIONS
-from habitatmc.core.simulation.iteration import run_iteration
+from habitatmc.core.simulation.outcome import run_iteration
 from habitatmc.core.simulation.predictions import Predictions
 from habitatmc.tests.virtual import experiment_of, read_map
 

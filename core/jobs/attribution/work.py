@@ -9,7 +9,7 @@ from ...settings import outputs
 from ...settings.data import CLASSES
 from ...settings.evaluation import MAX_ITERATIONS
 from ...simulation.analyses.attribution import Shares, design, fit_design, sources_of
-from ...simulation.maps.map_pass import Sheet, paint_maps
+from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.raw_totals import divided, raw_totals
 from ...simulation.predictions import Predictions
 from ...simulation.results import AttributionResult
@@ -45,9 +45,11 @@ def attribute(run: Run) -> Findings:
     }
     if paths["SHARES"]:
         paths |= {n: deliverables.side_file(f"shares/{n}.tif") for n in painter.share_names}
-    sheet = Sheet(painter, paths, {"SHARES": painter.labels}, {"LEADING_SOURCE": painter.legend})
+    request = MapRequest(
+        painter, paths, {"SHARES": painter.labels}, {"LEADING_SOURCE": painter.legend}
+    )
     (mapped,) = paint_maps(
-        experiment.stack, [sheet], settings.tile_size, run.workers, progress.part(0.5, 0.95)
+        experiment.stack, [request], settings.tile_size, run.workers, progress.part(0.5, 0.95)
     )
     result = AttributionResult(
         describe("attribution", experiment, study, progress),
@@ -62,4 +64,4 @@ def attribute(run: Run) -> Findings:
         "OCCURRENCES_USED": study.ledger.used,
         "ITERATIONS_RUN": len(draws) // (active + 1),
     }
-    return Findings(numbers, result, sheet.legends)
+    return Findings(numbers, result, request.legends)

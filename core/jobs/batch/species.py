@@ -81,9 +81,9 @@ def run_group(
                 fitted.append(species)
             else:
                 results[assignment] = species.failure
-        sheets = [species.run.sheet for species in fitted]
+        requests = [species.run.map_request for species in fitted]
         size, mapping = plan.settings.tile_size, progress.part(0.4, 0.7)
-        maps = paint_maps(stack, sheets, size, workers, mapping) if sheets else []
+        maps = paint_maps(stack, requests, size, workers, mapping) if requests else []
         for index, (species, mapped) in enumerate(zip(fitted, maps, strict=True)):
             receipt = species.deliver(mapped, _share(progress.part(0.7, 1), index, len(fitted)))
             results[species.assignment] = receipt or species.failure

@@ -25,9 +25,9 @@ from ...running.runner import Run
 from ...settings import outputs
 from ...settings.run import RunSettings
 from ...simulation.iterations import finite_mean
-from ...simulation.maps.map_pass import Sheet, paint_maps
+from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.richness import RICHNESS_MAPS, BatchResult, Richness, SpeciesFiles
-from ...simulation.noise.table import Disturbance, read_disturbances
+from ...simulation.noise.disturbances import Disturbance, read_disturbances
 from ...simulation.results import MapPreviews
 from ...steps.experiment_setup import check_fitting, read_landscape
 from ...steps.tables import covariate_table
@@ -211,7 +211,9 @@ def _map_richness(
         species.append(SpeciesFiles(mean, sd, model, receipt.row["iterations"]))
     painter = Richness(species, disturbances, landscape.stack.grid, settings.seed)
     size, progress = painter.tile_size(settings.tile_size), run.progress.part(0.9, 0.98)
-    (mapped,) = paint_maps(landscape.stack, [Sheet(painter, paths)], size, run.workers, progress)
+    (mapped,) = paint_maps(
+        landscape.stack, [MapRequest(painter, paths)], size, run.workers, progress
+    )
     return mapped.previews, ""
 
 

@@ -31,5 +31,5 @@ def fit_and_map(run: Run, **analyses: bool) -> Findings:
     )
     progress.say(f"Mapping {study.landscape.cell_count:,} cells.")
     size, mapping = run.settings.tile_size, progress.part(fitted, 0.9)
-    (mapped,) = paint_maps(experiment.stack, [species.sheet], size, run.workers, mapping)
+    (mapped,) = paint_maps(experiment.stack, [species.map_request], size, run.workers, mapping)
     return species.deliver(mapped, progress.part(0.9, 1))

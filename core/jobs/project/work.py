@@ -18,7 +18,7 @@ from ...models.saved import SavedModel
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.data import CLASSES
-from ...simulation.maps.map_pass import Sheet, paint_maps
+from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.novelty import Similarity
 from ...simulation.maps.projection import CHANGE_LEGEND, Projection, change_table
 from ...simulation.maps.summaries import Summaries, habitat_area
@@ -52,9 +52,9 @@ def project(run: Run) -> Findings:
         Predictions(saved.iterations), thresholds, tuple(paths), saved.response_type == CLASSES
     )
     painter = Projection(summaries, Similarity(saved.domain, saved.values), baseline)
-    sheet = Sheet(painter, paths, legends={**legends_of(saved), "CHANGE": CHANGE_LEGEND})
+    request = MapRequest(painter, paths, legends={**legends_of(saved), "CHANGE": CHANGE_LEGEND})
     (mapped,) = paint_maps(
-        landscape.stack, [sheet], settings.tile_size, run.workers, progress.part(0.2, 0.9)
+        landscape.stack, [request], settings.tile_size, run.workers, progress.part(0.2, 0.9)
     )
 
     novel = 100 * mapped.totals["novel"] / landscape.area_km2
@@ -88,7 +88,7 @@ def project(run: Run) -> Findings:
         "ITERATIONS_RUN": len(saved.iterations),
         "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
     }
-    return Findings(numbers, result, sheet.legends)
+    return Findings(numbers, result, request.legends)
 
 
 def _baseline(landscape: Landscape, run: Run, progress: Progress) -> Stack | None:

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ...evaluation.scores import ROC_RATES
+from ...evaluation.presence_scores import ROC_RATES
 from ...settings.map_styles import Limits, MapStyle
-from ...simulation.results import Response, Sensitivity
-from ..spread import Spread
+from ...simulation.results import ResponseCurve, Sensitivity
+from ...simulation.spread import Spread
 from ..wording import heading, shortened
 from .axes import (
     COLUMN_WIDTH,
@@ -39,7 +39,7 @@ MOST_CLASS_LABELS = 8
 VOTES = Ramp(MapStyle(("#f7fbff", PALE_BLUE, DARK_BLUE)), (0, 1))
 
 
-def response_places(response: Response) -> np.ndarray:
+def response_places(response: ResponseCurve) -> np.ndarray:
     """Where a response's points lie along x. Classes stand at even steps, whatever their codes."""
     return np.arange(len(response.x)) if response.is_categorical else response.x
 
@@ -65,7 +65,7 @@ def roc_picture(roc: Spread, others: str) -> Picture:
 @styled()
 def responses_picture(
     name: str,
-    responses: Sequence[Response],
+    responses: Sequence[ResponseCurve],
     limits: Limits,
     title: str,
     histogram_names: tuple[str, str],
@@ -146,7 +146,7 @@ def _draw_votes(axes: Axes, places: np.ndarray, classes: int) -> None:
     axes.imshow(VOTES.colours(shares[::-1]), extent=(*axes.get_xlim(), -0.5, classes - 0.5))
 
 
-def _draw_histograms(axes: Axes, response: Response) -> None:
+def _draw_histograms(axes: Axes, response: ResponseCurve) -> None:
     x, edges = response_places(response), response.edges
     sides = (x - 0.42, x + 0.42) if edges is None else (edges[:-1], edges[1:])
     low, high = axes.get_ylim()
@@ -156,7 +156,7 @@ def _draw_histograms(axes: Axes, response: Response) -> None:
     add_bars(axes, sides, (low, low + scale * response.occurrences), zorder=-1, **RECORDS)
 
 
-def _covariate_axis(axes: Axes, response: Response) -> None:
+def _covariate_axis(axes: Axes, response: ResponseCurve) -> None:
     name = shortened(response.name, round(14 * axes.bbox.width / axes.figure.dpi))
     if response.is_categorical:
         axes.set_xticks(response_places(response), [f"{code:.0f}" for code in response.x])

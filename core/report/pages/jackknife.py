@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...common.wording import counted
-from ...simulation.results import Inputs, Jackknife, JackknifeResult
+from ...simulation.results import Jackknife, JackknifeResult, RunInputs
 from ..destination import Destination
 from ..page import Page
 from ..sections import design
@@ -57,7 +57,7 @@ def _covariate_findings(jackknife: Jackknife) -> list[str]:
     return sentences
 
 
-def _subset_findings(jackknife: Jackknife, inputs: Inputs) -> list[str]:
+def _subset_findings(jackknife: Jackknife, inputs: RunInputs) -> list[str]:
     """The best subset, and the smallest within one standard error of it."""
     subsets = jackknife.subsets
     if subsets is None or len(subsets) == 1:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.tables import Table
-from ...simulation.precision import LEAST_ITERATIONS, MULTIPLE
+from ...simulation.convergence import LEAST_ITERATIONS, MULTIPLE
 from ..wording import heading
 
 # The Monte Carlo error below which a mean counts as settled.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...common.wording import counted
-from ...simulation.results import Inputs, Jackknife, Response, RunResult, Sensitivity
+from ...simulation.results import Jackknife, ResponseCurve, RunInputs, RunResult, Sensitivity
 from ..figures.bands import responses_picture, sensitivity_picture
 from ..figures.comparisons import MOST_ROWS, bars_picture, correlations_picture, jackknife_picture
 from ..figures.maps import plane_picture
@@ -21,7 +21,7 @@ STRONG_CORRELATION = 0.7
 
 def add_responses(
     page: Page, result: RunResult, quantity: Quantity
-) -> list[tuple[Picture, list[Response]]]:
+) -> list[tuple[Picture, list[ResponseCurve]]]:
     """Add the section, and give each picture of curves with the responses that it holds."""
     page.section("responses", "Responses")
     page.heading("Permutation importance")
@@ -74,7 +74,7 @@ def add_responses(
     return drawn
 
 
-def add_jackknife(page: Page, inputs: Inputs, jackknife: Jackknife | None) -> None:
+def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) -> None:
     if len(inputs.study.landscape.covariates) == 1 and jackknife is None:
         return
     page.section("jackknife", "Jackknife and correlations")
@@ -99,7 +99,7 @@ def add_jackknife(page: Page, inputs: Inputs, jackknife: Jackknife | None) -> No
         page.figures((correlations_picture(names, matrix), "Correlations over the study area."))
 
 
-def continuous_correlations(inputs: Inputs) -> tuple[list[str], np.ndarray]:
+def continuous_correlations(inputs: RunInputs) -> tuple[list[str], np.ndarray]:
     """Class codes have no correlation."""
     covariates = inputs.study.landscape.covariates
     kept = [place for place, each in enumerate(covariates) if not each.is_categorical]
@@ -113,7 +113,7 @@ def strong_pairs(names: list[str], matrix: np.ndarray) -> list[str]:
     return [f"{names[i]} with {names[j]} ({matrix[i, j]:.2f})" for i, j in pairs]
 
 
-def add_sensitivity(page: Page, inputs: Inputs, sensitivity: Sensitivity) -> None:
+def add_sensitivity(page: Page, inputs: RunInputs, sensitivity: Sensitivity) -> None:
     score = heading(sensitivity.score)
     page.section("sensitivity", "Sensitivity")
     page.text(

@@ -9,7 +9,7 @@ from ...settings.fitting import FitOptions
 from ...settings.methods import METHOD_NAMES
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...simulation.error_sources import kinds_on
-from ...simulation.results import Inputs, RunResult
+from ...simulation.results import RunInputs, RunResult
 from ..wording import percent, series
 
 BANDS = "Bands and intervals show the spread between iterations."
@@ -20,13 +20,13 @@ def page_title(kind: str, species: str) -> str:
     return f"{kind}: {species}" if species else kind
 
 
-def subtitle(inputs: Inputs, *parts: str) -> str:
+def subtitle(inputs: RunInputs, *parts: str) -> str:
     covariates = counted(len(inputs.study.landscape.covariates), "covariate")
     settings = inputs.settings
     return " · ".join((records(inputs), covariates, *parts, f"seed {settings.seed}"))
 
 
-def records(inputs: Inputs) -> str:
+def records(inputs: RunInputs) -> str:
     """Such as "116 occurrences" or "40 presences and 60 absences"."""
     count, found, kind = len(inputs.study.occurrences), inputs.presence_count, inputs.response
     if kind.has_background or not kind.has_presences:
@@ -49,7 +49,7 @@ def method(description: str, options: FitOptions, response_type: str) -> str:
     return text
 
 
-def resampling(inputs: Inputs) -> str:
+def resampling(inputs: RunInputs) -> str:
     """Sentences in the past tense, on which points trained and which tested."""
     s = inputs.settings
     training = inputs.scheme.training.format(s=s)
@@ -63,7 +63,7 @@ def resampling(inputs: Inputs) -> str:
     return f"{training}, and tested on {test}." if test else f"{training}; none was held out."
 
 
-def sampling_caveat(inputs: Inputs) -> str:
+def sampling_caveat(inputs: RunInputs) -> str:
     """Why the spread is not the sampling error of the full data; empty where it estimates that."""
     if "sampling" not in kinds_on(inputs.sources):
         return (
@@ -81,7 +81,7 @@ def sampling_caveat(inputs: Inputs) -> str:
     )
 
 
-def sources_of_spread(inputs: Inputs) -> str:
+def sources_of_spread(inputs: RunInputs) -> str:
     """What differs between a run's iterations, in words."""
     on = [source.kind for source in inputs.sources if source.is_on]
     words = {

@@ -9,8 +9,8 @@ from ...common.progress import Note
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
 from ...models.registry import methods_used
-from ...simulation.results import Inputs, RunResult, Sensitivity
-from ..spread import Spread
+from ...simulation.results import RunInputs, RunResult, Sensitivity
+from ...simulation.spread import Spread
 from ..wording import label, number, percent, series
 from . import design
 from .convergence import Convergence
@@ -74,7 +74,7 @@ def worries(result: RunResult, scores: Sequence[Convergence]) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def data_worries(inputs: Inputs) -> list[str]:
+def data_worries(inputs: RunInputs) -> list[str]:
     study, sentences = inputs.study, []
     if inputs.presence_count < FEW_RECORDS:
         sentences.append(

@@ -15,7 +15,7 @@ from ...models.registry import options_read
 from ...settings.noise import CovariateNoise
 from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
-from ...simulation.results import Inputs
+from ...simulation.results import RunInputs
 from ..page import Page
 from ..wording import area
 from .design import background, method, resampling
@@ -34,7 +34,7 @@ MEANINGS = {
 }
 
 
-def add_inputs(page: Page, inputs: Inputs) -> None:
+def add_inputs(page: Page, inputs: RunInputs) -> None:
     settings, study = inputs.settings, inputs.study
     page.section("settings", "Settings and covariates")
     page.text(

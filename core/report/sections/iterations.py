@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ...evaluation.scores import ROC_RATES
-from ...simulation.results import Response, RunResult
+from ...evaluation.presence_scores import ROC_RATES
+from ...simulation.results import ResponseCurve, RunResult
 from ..figures.bands import class_places, response_places
 from ..figures.maps import extent_of
 from ..figures.picture import Panel, Picture
@@ -40,7 +40,7 @@ def add_iterations(
     quantity: Quantity,
     mean_map: Picture,
     roc: Picture | None,
-    responses: Sequence[tuple[Picture, list[Response]]],
+    responses: Sequence[tuple[Picture, list[ResponseCurve]]],
 ) -> None:
     scores, count = result.scores, len(result.scores)
     numbers = [int(number) for number in scores.columns["iteration"]]
@@ -89,7 +89,7 @@ def _figure(picture: Picture, layers: list[Json], top: float = 0.0) -> Json:
     }
 
 
-def _response_layer(panel: Panel, response: Response, quantity: Quantity, points: int) -> Json:
+def _response_layer(panel: Panel, response: ResponseCurve, quantity: Quantity, points: int) -> Json:
     curves = response.curves
     if quantity.classes:
         curves = class_places(list(quantity.classes), curves)

@@ -10,7 +10,7 @@ from ...common.wording import counted
 from ...data.landscape import Landscape
 from ...models.registry import methods_used
 from ...settings.fitting import FitOptions
-from ...simulation.results import Inputs, ProjectionResult, RunResult
+from ...simulation.results import ProjectionResult, RunInputs, RunResult
 from ..page import Page
 from ..wording import area, label, number, percent, series
 from . import design
@@ -128,7 +128,7 @@ def _software(versions: Mapping[str, str]) -> str:
     return f"We used {product} {version}{f', with {stack}' if stack else ''}."
 
 
-def _data(inputs: Inputs) -> Sequence[str]:
+def _data(inputs: RunInputs) -> Sequence[str]:
     study, settings, ledger = inputs.study, inputs.settings, inputs.study.ledger
     dropped = series([f"{count:,} {why}" for why, count in ledger.dropped.items() if count], 12)
     names, matrix = continuous_correlations(inputs)
@@ -157,7 +157,7 @@ def _covariates(landscape: Landscape) -> Sequence[str]:
     )
 
 
-def _noise(inputs: Inputs) -> Sequence[str]:
+def _noise(inputs: RunInputs) -> Sequence[str]:
     alike: dict[str, list[str]] = {}
     for name, noise in inputs.covariate_noise.items():
         alike.setdefault(noise, []).append(name)

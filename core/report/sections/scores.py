@@ -10,14 +10,14 @@ import numpy as np
 
 from ...common.tables import Table
 from ...settings.evaluation import MAX_ITERATIONS
-from ...simulation.precision import LEAST_ITERATIONS, MULTIPLE
+from ...simulation.convergence import LEAST_ITERATIONS, MULTIPLE
 from ...simulation.results import RunResult
+from ...simulation.spread import Spread
 from ..figures.bands import roc_picture
 from ..figures.comparisons import MOST_ROWS, members_picture
 from ..figures.picture import Picture
 from ..figures.scores import cumulative_picture, histograms_picture
 from ..page import Page
-from ..spread import Spread
 from ..wording import heading, label, number, series
 from .convergence import Convergence, convergence_table
 from .design import BANDS, headline, is_exhaustive, resampling, sampling_caveat

@@ -26,7 +26,7 @@ from ..draws import Draws
 from ..error_sources import ErrorSource
 from ..experiment import Experiment
 from ..maps.map_pass import Painted
-from ..maps.summaries import SummarySheet
+from ..maps.summaries import TileSummary
 from ..noise.positions import Moved
 from ..predictions import Predictions
 
@@ -125,14 +125,14 @@ class Shares:
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         rows = self._rows
         count = self.predictions.count // len(rows)
-        sheet = SummarySheet(count, None, areas, ())
+        summary = TileSummary(count, None, areas, ())
         shares, totals = np.zeros((2, len(self.labels), len(areas)), np.float32)
         for part, block in self.predictions.blocks(tile.values, tile.cells):
             plain = aligned_empty(len(block), padded(count))
-            sheet.add(part, block.take(filled(range(count)), axis=1, out=plain, mode="clip"))
+            summary.add(part, block.take(filled(range(count)), axis=1, out=plain, mode="clip"))
             values = block[:, : self.predictions.count].reshape(len(block), len(rows), 2, -1)
             shares[rows, part], totals[rows, part] = variance_shares(values)
-        maps = sheet.finish().maps
+        maps = summary.finish().maps
         maps |= dict(zip(self.share_names, shares, strict=True))
         leading = np.where(shares.any(axis=0), shares.argmax(axis=0) + 1, 0)
         variance = maps["UNCERTAINTY"].astype(float) ** 2 * areas

@@ -14,9 +14,9 @@ from ...common.workers import Workers, checkpoint
 from ...evaluation.scoring import main_score
 from ..draws import Draws
 from ..experiment import Experiment
-from ..iteration import likelihood_scores
 from ..iterations import finite_mean, finite_sd
 from ..noise.positions import Moved
+from ..outcome import likelihood_scores
 from ..results import Jackknife
 
 MAX_FOR_ALL_SUBSETS = 12

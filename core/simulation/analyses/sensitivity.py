@@ -7,7 +7,7 @@ import numpy as np
 from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.workers import Workers, checkpoint
-from ...evaluation.scores import correlation
+from ...evaluation.presence_scores import correlation
 from ...evaluation.scoring import main_score
 from ..experiment import Experiment
 from ..iterations import finite_mean

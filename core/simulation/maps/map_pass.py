@@ -37,7 +37,7 @@ class Painter(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class MapRequest:
     """What to paint, and where each map goes. A map with no path is made for its preview alone."""
 
     painter: Painter
@@ -62,13 +62,19 @@ class _Layer:
 
 
 def paint_maps(
-    stack: Stack, sheets: Sequence[Sheet], tile_size: int, workers: Workers, progress: Progress
+    stack: Stack,
+    requests: Sequence[MapRequest],
+    tile_size: int,
+    workers: Workers,
+    progress: Progress,
 ) -> list[Mapped]:
-    """Several sheets share one reading of the covariates."""
+    """Several requests share one reading of the covariates."""
     windows = stack.windows(tile_size)
-    shared = stack, [(sheet.painter, tuple(sheet.paths)) for sheet in sheets]
+    shared = stack, [(request.painter, tuple(request.paths)) for request in requests]
     with ExitStack() as files:
-        canvases = [_Canvas(stack, sheet, stack.window_shape(tile_size), files) for sheet in sheets]
+        canvases = [
+            _Canvas(stack, request, stack.window_shape(tile_size), files) for request in requests
+        ]
         tiles = files.enter_context(
             closing(workers.map(_paint, shared, windows, progress, "Mapping"))
         )
@@ -108,23 +114,23 @@ def _lay_out(values: np.ndarray, valid: np.ndarray) -> _Layer:
 
 
 class _Canvas:
-    """Takes one sheet's tiles in order: to its files, its previews and its totals."""
+    """Takes one request's tiles in order: to its files, its previews and its totals."""
 
     def __init__(
-        self, stack: Stack, sheet: Sheet, shape: tuple[int, int], files: ExitStack
+        self, stack: Stack, request: MapRequest, shape: tuple[int, int], files: ExitStack
     ) -> None:
         self._grid = grid = stack.grid
-        self._sheet = sheet
+        self._request = request
         self._step = -(-max(grid.width, grid.height) // PREVIEW_SIDE)
         size = -(-grid.height // self._step), -(-grid.width // self._step)
-        bands = {name: sheet.band_names.get(name, (name.lower(),)) for name in sheet.paths}
+        bands = {name: request.band_names.get(name, (name.lower(),)) for name in request.paths}
         # Only no-data and classes compress well; for the rest it would take half the pass.
         is_sparse = stack.share_with_data < 0.5
         self._writers = {
             name: files.enter_context(
-                MapWriter(path, grid, bands[name], shape, is_sparse or name in sheet.legends)
+                MapWriter(path, grid, bands[name], shape, is_sparse or name in request.legends)
             )
-            for name, path in sheet.paths.items()
+            for name, path in request.paths.items()
             if path is not None
         }
         self._images = {
@@ -150,11 +156,11 @@ class _Canvas:
             self._totals[name] = self._totals.get(name, 0) + total
 
     def finish(self) -> Mapped:
-        sheet = self._sheet
+        request = self._request
         images = {
-            n: image if n in sheet.band_names else image[0] for n, image in self._images.items()
+            n: image if n in request.band_names else image[0] for n, image in self._images.items()
         }
         previews = MapPreviews(
-            self._grid, self._step, images, self._lowest, self._highest, sheet.legends
+            self._grid, self._step, images, self._lowest, self._highest, request.legends
         )
         return Mapped(previews, self._totals)

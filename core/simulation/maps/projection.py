@@ -10,7 +10,7 @@ from ...common.tables import Table
 from ...data.rasters.stack import Stack, Tile
 from .map_pass import Painted
 from .novelty import Similarity
-from .summaries import Summaries, SummarySheet, interval
+from .summaries import Summaries, TileSummary, interval
 
 CHANGE_LEGEND = {0: "Never habitat", 1: "Loss", 2: "Gain", 3: "Stable"}
 NO_BASELINE = np.nan
@@ -48,13 +48,13 @@ class Projection:
         earlier = baseline.read(tile.window)
         in_both = earlier.valid[tile.valid]
         cells, areas = tile.cells[in_both], areas[in_both]
-        sheets = [SummarySheet(predictions.count, thresholds, areas, ()) for _ in range(3)]
+        summaries = [TileSummary(predictions.count, thresholds, areas, ()) for _ in range(3)]
         before = predictions.blocks(earlier.values[:, tile.valid[earlier.valid]], cells)
         after = predictions.blocks(tile.values[:, in_both], cells)
         for (part, then), (_, now) in zip(before, after, strict=True):
-            for sheet, block in zip(sheets, (then, now, np.minimum(then, now)), strict=True):
-                sheet.add(part, block)
-        painted = [sheet.finish() for sheet in sheets]
+            for summary, block in zip(summaries, (then, now, np.minimum(then, now)), strict=True):
+                summary.add(part, block)
+        painted = [summary.finish() for summary in summaries]
         change = np.full(len(tile.cells), NO_BASELINE, np.float32)
         change[in_both] = (painted[0].maps["AGREEMENT"] >= 0.5) + 2 * (agreement[in_both] >= 0.5)
         return change, np.array([each.totals["habitat"] for each in painted])

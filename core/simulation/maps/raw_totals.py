@@ -11,7 +11,7 @@ from ...common.workers import Workers
 from ...data.rasters.stack import Stack, Tile
 from ...models.model import Model
 from ..predictions import Predictions
-from .map_pass import Painted, Sheet, paint_maps
+from .map_pass import MapRequest, Painted, paint_maps
 
 # Fixed, so that the order of the sum, and with it the last digit of the maps, is too.
 TILE_SIZE = 512
@@ -31,8 +31,8 @@ def raw_totals(
     stack: Stack, each: list[Predictions], workers: Workers, progress: Progress
 ) -> list[np.ndarray]:
     """For each of the predictions, every iteration's sum over the study area."""
-    sheets = [Sheet(_Sums(predictions), {}) for predictions in each]
-    return [m.totals["sums"] for m in paint_maps(stack, sheets, TILE_SIZE, workers, progress)]
+    requests = [MapRequest(_Sums(predictions), {}) for predictions in each]
+    return [m.totals["sums"] for m in paint_maps(stack, requests, TILE_SIZE, workers, progress)]
 
 
 def divided(model: Model, total: float) -> Model:

@@ -20,7 +20,7 @@ from ...models.model_file import load_model
 from ...settings.run import RunSettings
 from ..draws import Draws
 from ..noise.covariates import CovariateErrors
-from ..noise.table import Disturbance
+from ..noise.disturbances import Disturbance
 from ..predictions import Predictions
 from ..results import MapPreviews
 from .map_pass import Painted

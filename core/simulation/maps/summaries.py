@@ -33,15 +33,15 @@ class Summaries:
     has_classes: bool = False
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
-        sheet = SummarySheet(
+        summary = TileSummary(
             self.predictions.count, self.thresholds, areas, self.wanted, self.has_classes
         )
         for part, block in self.predictions.blocks(tile.values, tile.cells):
-            sheet.add(part, block)
-        return sheet.finish()
+            summary.add(part, block)
+        return summary.finish()
 
 
-class SummarySheet:
+class TileSummary:
     """One tile's summaries while its blocks arrive."""
 
     def __init__(

@@ -14,8 +14,8 @@ from ...models.domain import Domain
 from ...models.predictor import filled
 from ..draws import Draws
 from .correlated_field import NO_FIELD, NO_TABLE, FieldAt, Lattice
+from .disturbances import Disturbance
 from .kernels import NO_NOISE, NORMAL, TABLE, UNIFORM, add_noise, scramble
-from .table import Disturbance
 
 KINDS = {"Normal": NORMAL, "Uniform": UNIFORM, "Table": TABLE, "Bands": NORMAL}
 MOST_BANDS_KEPT = 64

@@ -31,7 +31,7 @@ class Moments:
         return MULTIPLE * math.sqrt(float(self._squares.max()) / (self.count - 1) / self.count)
 
 
-class Settling:
+class PrecisionTracker:
     """Follows the main score, and the map at a sample of cells, as iterations arrive in order."""
 
     def __init__(self, score_name: str, has_classes: bool, is_zero_to_one: bool) -> None:

@@ -13,7 +13,7 @@ from ...models.domain import Domain
 from ...models.model import Model
 from ..experiment import Experiment
 from ..predictions import Predictions
-from ..results import Plane, Response
+from ..results import Plane, ResponseCurve
 
 CURVE_POINTS = 86
 HISTOGRAM_BINS = 30
@@ -61,7 +61,7 @@ class ResponseViews:
         self._available = available
         self._typical = _typical(domain, domain.encode(self._records))
 
-    def responses(self) -> tuple[Response, ...]:
+    def responses(self) -> tuple[ResponseCurve, ...]:
         return tuple(map(self._response, range(len(self._domain))))
 
     def plane(self, importance: Table) -> Plane | None:
@@ -83,7 +83,7 @@ class ResponseViews:
         names = domain.names[columns[0]], domain.names[columns[1]]
         return Plane(names, x, y, mean.reshape(PLANE_POINTS, PLANE_POINTS), *scattered)
 
-    def _response(self, column: int) -> Response:
+    def _response(self, column: int) -> ResponseCurve:
         domain, codes = self._domain, self._domain.classes[column]
         if codes is None:
             steps = np.linspace(0, 1, CURVE_POINTS)
@@ -107,7 +107,7 @@ class ResponseViews:
                 )[0]
             return counts / (counts.sum() or 1)
 
-        return Response(
+        return ResponseCurve(
             domain.names[column],
             codes is not None,
             x,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..simulation.maps.summaries import QUANTILES
+from .maps.summaries import QUANTILES
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from .noise.positions import Moved
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class MemberOutcome:
     """One member of an ensemble in one iteration."""
 
     weight: float
@@ -42,7 +42,7 @@ class Outcome:
     test: np.ndarray
     at_test: np.ndarray
     at_probe: np.ndarray
-    members: dict[str, Member]
+    members: dict[str, MemberOutcome]
 
 
 def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> Outcome:
@@ -141,7 +141,7 @@ def _score(
 
 def _members(
     experiment: Experiment, resample: Resample, model: Model, points: np.ndarray
-) -> dict[str, Member]:
+) -> dict[str, MemberOutcome]:
     blend = model.predictor
     if not isinstance(blend, Blend):
         return {}
@@ -159,5 +159,5 @@ def _members(
     for label, weight, member in parts:
         predicted = member.evaluate(units)
         scores = _score(experiment, predicted, points, weights).values
-        members[label] = Member(float(weight), scores, predicted[: len(resample.test)])
+        members[label] = MemberOutcome(float(weight), scores, predicted[: len(resample.test)])
     return members
