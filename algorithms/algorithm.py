@@ -21,7 +21,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.common.errors import Cancelled, InputError
 from ..core.running.job import Host, Job
 from ..core.settings.kinds import Flag, Setting
-from ..core.settings.outputs import REPORT, PointLayer
+from ..core.settings.outputs import REPORT, Map, PointLayer
 from ..core.settings.run import SETTINGS, RunSettings
 from ..ui import dependencies
 from ..ui.identity import ICON_PATH, icon
@@ -205,7 +205,8 @@ class JobAlgorithm(QgsProcessingAlgorithm):
                 # Points go on top, then any map of classes, which is the job's conclusion.
                 tier = 3 if isinstance(output, PointLayer) else 2 if legend else 1
                 details.layerSortKey = tier * len(outputs) - place
-                load_on_completion(source, details, context, legend)
+                look = (output.style, legend, output.is_ticked) if isinstance(output, Map) else ()
+                load_on_completion(source, details, context, *look)
         if self.wishes.get(OPEN_REPORT.key) and self.results.get(REPORT.name):
             open_report(self.results[REPORT.name])
 

@@ -41,4 +41,5 @@ class SampleData(JobAlgorithm):
         for place, (source, name, output) in enumerate(layers):
             details = context.LayerDetails(name, context.project(), output)
             details.layerSortKey = len(layers) - place
-            load_on_completion(source, details, context)
+            is_ticked = output in ("OCCURRENCES", "COVARIATES")
+            load_on_completion(source, details, context, is_ticked=is_ticked)

@@ -16,10 +16,8 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 
+from ..core.settings.map_styles import PREDICTION, MapStyle
 from .styles import style_map, style_points
-
-# These load unticked, so that they do not hide the main maps.
-SECONDARY_MAPS = ("MINIMUM", "MAXIMUM", "LOWER", "UPPER", "SHARES", "TRUTH", "FUTURE_COVARIATES")
 
 
 class LayerStyler(QgsProcessingLayerPostProcessorInterface):
@@ -28,9 +26,9 @@ class LayerStyler(QgsProcessingLayerPostProcessorInterface):
     # QGIS holds only the C++ half of a post-processor.
     _alive: ClassVar[list[LayerStyler]] = []
 
-    def __init__(self, output: str, legend: Mapping[int, str] | None) -> None:
+    def __init__(self, style: MapStyle, legend: Mapping[int, str] | None, is_ticked: bool) -> None:
         super().__init__()
-        self.output, self.legend = output, legend
+        self.style, self.legend, self.is_ticked = style, legend, is_ticked
         self._alive[:] = [styler for styler in self._alive if not sip.isdeleted(styler)] + [self]
 
     def postProcessLayer(
@@ -40,12 +38,12 @@ class LayerStyler(QgsProcessingLayerPostProcessorInterface):
         if layer.providerType() != "memory":
             layer.setDataSource(layer.source(), layer.name(), layer.providerType())
         if isinstance(layer, QgsRasterLayer):
-            style_map(layer, self.output, self.legend)
+            style_map(layer, self.style, self.legend)
         else:
             style_points(layer)
         layer.triggerRepaint()
         node = layer.project() and layer.project().layerTreeRoot().findLayer(layer)
-        if node is not None and self.output in SECONDARY_MAPS:
+        if node is not None and not self.is_ticked:
             node.setItemVisibilityChecked(False)
             node.setExpanded(False)
 
@@ -54,12 +52,14 @@ def load_on_completion(
     source: str,
     details: QgsProcessingContext.LayerDetails,
     context: QgsProcessingContext,
+    style: MapStyle = PREDICTION,
     legend: Mapping[int, str] | None = None,
+    is_ticked: bool = True,
 ) -> None:
-    """Have QGIS load `source` under the name in `details`, and style it to suit its output."""
+    """Have QGIS load `source` under the name in `details`. `style` and `legend` are for rasters."""
     details.forceName = True
     context.addLayerToLoadOnCompletion(source, details)
-    styler = LayerStyler(details.outputName, legend)
+    styler = LayerStyler(style, legend, is_ticked)
     context.layerToLoadOnCompletionDetails(source).setPostProcessor(styler)
 
 

@@ -23,7 +23,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..core.settings.map_styles import CLASS_COLOURS, MapStyle, style_of
+from ..core.settings.map_styles import CLASS_COLOURS, MapStyle
 
 SAMPLE_CELLS = 250_000
 
@@ -35,9 +35,10 @@ def value_range(layer: QgsRasterLayer) -> tuple[float, float]:
     return (low, high) if low <= high and math.isfinite(high - low) else (0.0, 1.0)
 
 
-def style_map(layer: QgsRasterLayer, output: str, legend: Mapping[int, str] | None = None) -> None:
-    """Colour the raster of the named output: by class if `legend` names its codes."""
-    style = style_of(output)
+def style_map(
+    layer: QgsRasterLayer, style: MapStyle, legend: Mapping[int, str] | None = None
+) -> None:
+    """Colour a raster by class if `legend` names its codes, and otherwise along a ramp."""
     if not legend:
         _style_ramp(layer, style)
         return

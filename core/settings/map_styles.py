@@ -30,6 +30,14 @@ def from_zero(low: float, high: float) -> Limits:
     return 0, high or 1
 
 
+def zero_to_one(low: float, high: float) -> Limits:
+    return 0, 1
+
+
+def plus_or_minus_100(low: float, high: float) -> Limits:
+    return -100, 100
+
+
 def full_scale(low: float, high: float) -> Limits:
     """0 to 1 for what looks like suitability, so that maps can be compared, unless all is tiny."""
     if low >= 0 and (0.1 < high <= 1.001 or high == 0):
@@ -78,30 +86,14 @@ class MapStyle:
 PREDICTION = MapStyle()
 SPREAD = MapStyle(MAGMA, from_zero, "Standard deviation")
 SUMMED_SUITABILITY = MapStyle(VIRIDIS, from_zero, "Summed suitability")
-SHARE_OF_ITERATIONS = MapStyle(CIVIDIS, lambda *_: (0, 1), "Share of iterations")
-SHARE_OF_VARIANCE = MapStyle(CIVIDIS, lambda *_: (0, 1), "Share of the variance")
+SHARE_OF_ITERATIONS = MapStyle(CIVIDIS, zero_to_one, "Share of iterations")
+SHARE_OF_VARIANCE = MapStyle(CIVIDIS, zero_to_one, "Share of the variance")
 SIMILARITY = MapStyle(
     ("#7f3b08", "#e08214", "#fcb761", "#b1aad1", "#8073ac", "#2d004b"),
-    lambda *_: (-100, 100),
+    plus_or_minus_100,
     "MESS (below 0: novel)",
     is_split=True,
 )
 HABITAT_CLASSES = MapStyle(palette=(PALE_GREY, "#74b9d8", "#08457e"))
 CHANGE_CLASSES = MapStyle(palette=(PALE_GREY, "#d55e00", "#56b4e9", "#08457e"))
 ERROR_SOURCES = MapStyle(palette=(PALE_GREY, *CLASS_COLOURS))
-
-_STYLES = {
-    "UNCERTAINTY": SPREAD,
-    "RICHNESS": SUMMED_SUITABILITY,
-    "RICHNESS_UNCERTAINTY": SPREAD,
-    "AGREEMENT": SHARE_OF_ITERATIONS,
-    "SHARES": SHARE_OF_VARIANCE,
-    "MESS": SIMILARITY,
-    "HABITAT": HABITAT_CLASSES,
-    "CHANGE": CHANGE_CLASSES,
-    "LEADING_SOURCE": ERROR_SOURCES,
-}
-
-
-def style_of(output: str) -> MapStyle:
-    return _STYLES.get(output, PREDICTION)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from ..common.errors import require
+from . import map_styles
 from .fitting import MODEL_FILES
 
 GEOTIFF_EXTENSIONS = ["tif", "tiff"]
@@ -31,8 +32,31 @@ class Output:
         return path
 
 
+@dataclass(frozen=True, kw_only=True)
 class Map(Output):
+    """A raster, and how the report and QGIS show it.
+
+    Attributes:
+        style: Its colours.
+        legend: The labels of the codes 0, 1, 2 and so on, if it always holds the same classes.
+        title: Its title in the report, if not `label`.
+        caption: Its caption in the report, if not `help`.
+        is_ticked: Whether QGIS shows it on loading. Lesser maps would hide the main ones.
+        needs_threshold: Whether it can be made only where a threshold defines habitat.
+    """
+
+    style: map_styles.MapStyle = map_styles.PREDICTION
+    legend: tuple[str, ...] = ()
+    title: str = ""
+    caption: str = ""
+    is_ticked: bool = True
+    needs_threshold: bool = False
     accepts = "raster"
+
+    @property
+    def is_prediction(self) -> bool:
+        """Whether it holds what the model predicts, and so shares the mean's colours or classes."""
+        return self.style == map_styles.PREDICTION and not self.legend
 
     def checked_path(self, path: str) -> str:
         extension = Path(path).suffix[1:].lower()
@@ -77,25 +101,38 @@ OUTPUT_FOLDER = Folder(
     "subfolder, and says so.",
 )
 MEAN = Map(
-    "MEAN", "mean.tif", "Mean suitability", "The mean of the iterations: the best single map."
+    "MEAN",
+    "mean.tif",
+    "Mean suitability",
+    "The mean of the iterations: the best single map.",
+    title="Mean",
 )
 UNCERTAINTY = Map(
     "UNCERTAINTY",
     "uncertainty.tif",
     "Uncertainty",
     "The standard deviation between iterations. For classes, how often they disagree.",
+    style=map_styles.SPREAD,
+    caption="The standard deviation between iterations. Trust the mean least where this is bright.",
 )
 MINIMUM = Map(
     "MINIMUM",
     "minimum.tif",
     "Minimum suitability",
     "The lowest of any iteration: habitat to rely on.",
+    title="Minimum",
+    caption="The lowest value in any iteration: what can be relied on, as when placing a reserve.",
+    is_ticked=False,
 )
 MAXIMUM = Map(
     "MAXIMUM",
     "maximum.tif",
     "Maximum suitability",
     "The highest of any iteration: all possible habitat.",
+    title="Maximum",
+    caption="The highest value in any iteration: all that might be, as when watching for an "
+    "invader.",
+    is_ticked=False,
 )
 LOWER = Map(
     "LOWER",
@@ -103,6 +140,9 @@ LOWER = Map(
     "Lower limit of suitability",
     "The 2.5th percentile of the iterations.",
     by_default=False,
+    title="Lower bound (2.5%)",
+    caption="Only one iteration in forty falls below this.",
+    is_ticked=False,
 )
 UPPER = Map(
     "UPPER",
@@ -110,6 +150,9 @@ UPPER = Map(
     "Upper limit of suitability",
     "The 97.5th percentile of the iterations.",
     by_default=False,
+    title="Upper bound (97.5%)",
+    caption="Only one iteration in forty rises above this.",
+    is_ticked=False,
 )
 AGREEMENT = Map(
     "AGREEMENT",
@@ -117,6 +160,8 @@ AGREEMENT = Map(
     "Agreement",
     "The share of the iterations that call the cell habitat.",
     by_default=False,
+    style=map_styles.SHARE_OF_ITERATIONS,
+    needs_threshold=True,
 )
 HABITAT = Map(
     "HABITAT",
@@ -124,37 +169,67 @@ HABITAT = Map(
     "Habitat classes",
     "Sure, possible and unlikely habitat.",
     by_default=False,
+    style=map_styles.HABITAT_CLASSES,
+    legend=("Unlikely habitat", "Possible habitat", "Sure habitat"),
+    title="Habitat",
+    needs_threshold=True,
 )
 MESS = Map(
     "MESS",
     "mess.tif",
     "Similarity to fitted conditions (MESS)",
     "Negative where a covariate is outside the range that the model was fitted to.",
+    style=map_styles.SIMILARITY,
+    title="Similarity to the fitted conditions",
+    caption="Orange is novel, and purple familiar.",
 )
 CHANGE = Map(
     "CHANGE",
     "change.tif",
     "Habitat change",
     "Habitat gained, lost and kept. It is made only with baseline covariates.",
+    style=map_styles.CHANGE_CLASSES,
+    legend=("Never habitat", "Loss", "Gain", "Stable"),
+    title="Change in habitat",
+    caption="What most iterations say of each cell.",
 )
 LEADING_SOURCE = Map(
     "LEADING_SOURCE",
     "leading_source.tif",
     "Leading source of error",
     "The largest source in each cell.",
+    style=map_styles.ERROR_SOURCES,
+    title="Leading source",
+    caption="The source with the largest share in each cell.",
 )
-SHARES = Map("SHARES", "shares.tif", "Shares of the variance", "One band for each source of error.")
+SHARES = Map(
+    "SHARES",
+    "shares.tif",
+    "Shares of the variance",
+    "One band for each source of error.",
+    style=map_styles.SHARE_OF_VARIANCE,
+    is_ticked=False,
+)
 RICHNESS = Map(
-    "RICHNESS", "richness.tif", "Species richness", "The expected number of species in each cell."
+    "RICHNESS",
+    "richness.tif",
+    "Species richness",
+    "The expected number of species in each cell.",
+    style=map_styles.SUMMED_SUITABILITY,
+    title="Richness",
+    caption="The sum of the means.",
 )
 RICHNESS_UNCERTAINTY = Map(
     "RICHNESS_UNCERTAINTY",
     "richness_uncertainty.tif",
     "Uncertainty of richness",
     "Its standard deviation.",
+    style=map_styles.SPREAD,
+    caption="The standard deviation of that sum between iterations.",
 )
 MAIN_MAPS = (MEAN, UNCERTAINTY, MINIMUM, MAXIMUM)
 DECISION_MAPS = (LOWER, UPPER, AGREEMENT, HABITAT)
+SUMMARY_MAPS = (*MAIN_MAPS, *DECISION_MAPS)
 
 REPORT = Output(
     "REPORT",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,8 @@ from ..common.errors import require
 from ..common.progress import Progress
 from ..evaluation.scoring import has_presences
 from ..models.saved import SavedModel
-from ..settings.outputs import DECISION_MAPS, MAIN_MAPS
+from ..settings.outputs import HABITAT, MAIN_MAPS, SUMMARY_MAPS, Map, Output
 from ..settings.run import RunSettings
-from ..simulation.maps.summaries import HABITAT_LEGEND
 
 
 def check_threshold(settings: RunSettings, scale: str, response_type: str) -> None:
@@ -35,15 +35,22 @@ def summary_paths(
 ) -> dict[str, Path | None]:
     """The maps to write, and those that only the report shows."""
     chosen: dict[str, Path | None] = {output.name: None for output in MAIN_MAPS}
-    chosen |= {"HABITAT": None} if has_habitat else {}
-    for name in (output.name for output in (*MAIN_MAPS, *DECISION_MAPS)):
-        if name in paths and name in ("AGREEMENT", "HABITAT") and not has_habitat:
-            progress.warn(f"{name} is not made: this response has no threshold for habitat.")
-        elif name in paths:
-            chosen[name] = paths[name]
+    chosen |= {HABITAT.name: None} if has_habitat else {}
+    for output in (each for each in SUMMARY_MAPS if each.name in paths):
+        if output.needs_threshold and not has_habitat:
+            progress.warn(f"{output.name} is not made: this response has no threshold for habitat.")
+        else:
+            chosen[output.name] = paths[output.name]
     return chosen
 
 
-def legends_of(saved: SavedModel) -> dict[str, dict[int, str]]:
-    of_classes = ("MEAN", "MINIMUM", "MAXIMUM", "LOWER", "UPPER") if saved.class_labels else ()
-    return {"HABITAT": HABITAT_LEGEND, **dict.fromkeys(of_classes, saved.class_labels)}
+def legends_of(
+    saved: SavedModel, outputs: Iterable[Output] = SUMMARY_MAPS
+) -> dict[str, dict[int, str]]:
+    """The label of each code in those `outputs` that are maps of classes, by output name."""
+    legends = {
+        each.name: saved.class_labels if each.is_prediction else dict(enumerate(each.legend))
+        for each in outputs
+        if isinstance(each, Map)
+    }
+    return {name: legend for name, legend in legends.items() if legend}

@@ -28,7 +28,9 @@ from habitatmc.core import run_sensitivity
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.data.occurrences.records import read_records
 from habitatmc.core.jobs import JOBS
+from habitatmc.core.report.figures.colouring import Ramp
 from habitatmc.core.running.settings_file import load_settings
+from habitatmc.core.settings.outputs import MESS
 from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.qgis.helper import RECORDS, read_map, write_raster
 
@@ -77,7 +79,10 @@ def test_a_projection_is_matched_by_the_mapping_and_styled(run, project, landsca
         assert {item.value: item.label for item in classes}[code] == label
         assert len({item.color.name() for item in classes}) == len(classes)
     layer = styled(run, results["MESS"])
-    assert layer.renderer().classificationMin() == -layer.renderer().classificationMax()
+    shader = layer.renderer().shader()
+    values = [-100, -50, -0.5, 0.5, 30, 100]
+    in_report = Ramp(MESS.style, (-100, 100)).colours(np.array(values))
+    np.testing.assert_allclose([shader.shade(value)[1:] for value in values], in_report, atol=3)
 
 
 def test_a_batch_makes_a_run_for_each_species(run, landscape, tmp_path):

@@ -18,6 +18,7 @@ from qgis.core import (
 from qgis.PyQt.QtWidgets import QDialog
 
 from ...core.common.errors import InputError, require
+from ...core.settings.map_styles import PREDICTION
 from ...core.settings.run import RunSettings
 from ..identity import TITLE
 from ..styles import style_map
@@ -44,7 +45,7 @@ def settings_reader(
 
 def add_map(path: str, name: str) -> None:
     layer = QgsRasterLayer(path, name)
-    style_map(layer, "MEAN")
+    style_map(layer, PREDICTION)
     project = QgsProject.instance()
     # On top, wherever the legend's cursor is, so that the map is not hidden under a covariate.
     project.addMapLayer(layer, False)

@@ -20,7 +20,7 @@ from ...running.runner import Run
 from ...settings.data import CLASSES
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.novelty import Similarity
-from ...simulation.maps.projection import CHANGE_LEGEND, Projection, change_table
+from ...simulation.maps.projection import Projection, change_table
 from ...simulation.maps.summaries import Summaries, habitat_area
 from ...simulation.predictions import Predictions
 from ...simulation.results import ProjectionResult
@@ -52,7 +52,7 @@ def project(run: Run) -> Findings:
         Predictions(saved.iterations), thresholds, tuple(paths), saved.response_type == CLASSES
     )
     painter = Projection(summaries, Similarity(saved.domain, saved.values), baseline)
-    request = MapRequest(painter, paths, legends={**legends_of(saved), "CHANGE": CHANGE_LEGEND})
+    request = MapRequest(painter, paths, legends=legends_of(saved, deliverables.job.outputs))
     (mapped,) = paint_maps(
         landscape.stack, [request], settings.tile_size, run.workers, progress.part(0.2, 0.9)
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.wording import counted
+from ...settings.outputs import LEADING_SOURCE, MEAN, SHARES
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import AttributionResult
 from ..destination import Destination
@@ -16,7 +17,7 @@ from ..page import Page
 from ..sections import design
 from ..sections.findings import data_worries
 from ..sections.inputs import add_inputs
-from ..sections.maps import Quantity, add_maps, colouring_of, picture_of
+from ..sections.maps import Quantity, add_maps, colouring_of, figure_of
 from ..wording import number, percent, series
 
 MOST_SHARE_MAPS = 12
@@ -70,7 +71,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     page.summary(_findings(result, sources), [sentence for sentence in worries if sentence])
     _add_shares(page, result, sources)
     _add_share_maps(page, result, sources)
-    if "MEAN" in result.maps.images:
+    if MEAN.name in result.maps.images:
         quantity = Quantity(study.response_type, result.scale, study.class_labels)
         add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
     add_inputs(page, inputs)
@@ -146,11 +147,10 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> 
 
 def _add_share_maps(page: Page, result: AttributionResult, sources: list[Share]) -> None:
     maps, figures = result.maps, []
-    if "LEADING_SOURCE" in maps.images:
-        picture = picture_of(maps, "LEADING_SOURCE", "Leading source")
-        figures.append((picture, "The source with the largest share in each cell."))
-    for source in sources[:MOST_SHARE_MAPS] if "SHARES" in maps.images else ():
-        image, ramp = maps.images["SHARES"][source.band], colouring_of(maps, "SHARES")
+    if LEADING_SOURCE.name in maps.images:
+        figures.append(figure_of(maps, LEADING_SOURCE))
+    for source in sources[:MOST_SHARE_MAPS] if SHARES.name in maps.images else ():
+        image, ramp = maps.images[SHARES.name][source.band], colouring_of(maps, SHARES)
         picture = map_picture(
             f"map_share_{source.band + 1}", source.name, maps.grid, maps.step, image, ramp
         )

@@ -10,13 +10,14 @@ import numpy as np
 
 from ...common.tables import Table
 from ...common.wording import counted
+from ...settings.outputs import RICHNESS, RICHNESS_UNCERTAINTY
 from ...simulation.maps.richness import BatchResult
 from ...simulation.results import MapPreviews
 from ..destination import Destination
 from ..page import Page
 from ..sections.findings import FEW_RECORDS, warning_sentences
 from ..sections.inputs import add_covariates, add_notes, add_settings
-from ..sections.maps import picture_of
+from ..sections.maps import figure_of
 from ..wording import label, number, series
 
 POOR_AUC = 0.7
@@ -124,10 +125,4 @@ def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:
         else "",
         "It leaves out a wrong model, missing covariates and bias in where people looked.",
     )
-    page.figures(
-        (picture_of(maps, "RICHNESS", "Richness"), "The sum of the means."),
-        (
-            picture_of(maps, "RICHNESS_UNCERTAINTY", "Uncertainty of richness"),
-            "The standard deviation of that sum between iterations.",
-        ),
-    )
+    page.figures(figure_of(maps, RICHNESS), figure_of(maps, RICHNESS_UNCERTAINTY))

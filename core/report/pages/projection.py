@@ -4,6 +4,7 @@ import numpy as np
 
 from ...common.tables import Table
 from ...common.wording import counted
+from ...settings.outputs import CHANGE, MESS
 from ...simulation.results import ProjectionResult
 from ..destination import Destination
 from ..page import Page
@@ -14,8 +15,8 @@ from ..sections.maps import (
     Quantity,
     add_habitat,
     add_maps,
+    figure_of,
     habitat_sentence,
-    picture_of,
     uncertainty_sentence,
 )
 from ..sections.odmap import add_projection_methods
@@ -108,9 +109,8 @@ def _add_novelty(page: Page, result: ProjectionResult) -> None:
         "MESS (Elith et al. 2010) is negative where some covariate is beyond the range that the "
         "model was fitted on. It does not see new combinations of familiar values.",
     )
-    if "MESS" in result.maps.images:
-        picture = picture_of(result.maps, "MESS", "Similarity to the fitted conditions")
-        page.figures((picture, "Orange is novel, and purple familiar."))
+    if MESS.name in result.maps.images:
+        page.figures(figure_of(result.maps, MESS))
     page.table(
         result.ranges, "ranges.csv", mixed=True, headings={"novel_percent": "Novel area (%)"}
     )
@@ -125,6 +125,5 @@ def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:
         "Each iteration's habitat is compared with its own on the baseline rasters.", sentence
     )
     page.table(result.change, "change.csv", mixed=True)
-    if "CHANGE" in result.maps.images:
-        picture = picture_of(result.maps, "CHANGE", "Change in habitat")
-        page.figures((picture, "What most iterations say of each cell."))
+    if CHANGE.name in result.maps.images:
+        page.figures(figure_of(result.maps, CHANGE))

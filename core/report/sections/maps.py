@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from ...common.tables import Table
 from ...data.study import Study
 from ...settings.data import COUNTS
-from ...settings.map_styles import PREDICTION, Limits, style_of
+from ...settings.map_styles import PREDICTION, Limits
+from ...settings.outputs import MEAN, SUMMARY_MAPS, UNCERTAINTY, Map
 from ...settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ...settings.scales import SCALE_KINDS
 from ...simulation.results import HabitatArea, MapPreviews
@@ -21,29 +22,20 @@ from ..page import Page
 from ..wording import area, number, percent
 from .design import BANDS, LEFT_OUT
 
-# output: (title, what the map is good for)
-MAPS = {
-    "MEAN": ("Mean", "The mean of the iterations: the best single map."),
-    "UNCERTAINTY": (
-        "Uncertainty",
-        "The standard deviation between iterations. Trust the mean least where this is bright.",
+# Titles and captions that stand in for the maps' own.
+CLASS_MAPS = [
+    replace(
+        MEAN,
+        title="Commonest class",
+        caption="The class that most iterations predict: the best single map.",
     ),
-    "MINIMUM": (
-        "Minimum",
-        "The lowest value in any iteration: what can be relied on, as when placing a reserve.",
+    replace(
+        UNCERTAINTY,
+        caption="The share of iterations that predict another class.",
+        style=replace(UNCERTAINTY.style, unit="Share of iterations that disagree"),
     ),
-    "MAXIMUM": (
-        "Maximum",
-        "The highest value in any iteration: all that might be, as when watching for an invader.",
-    ),
-    "LOWER": ("Lower bound (2.5%)", "Only one iteration in forty falls below this."),
-    "UPPER": ("Upper bound (97.5%)", "Only one iteration in forty rises above this."),
-}
-CLASS_MAPS = {
-    "MEAN": ("Commonest class", "The class that most iterations predict: the best single map."),
-    "UNCERTAINTY": ("Uncertainty", "The share of iterations that predict another class."),
-}
-SINGLE_MAP = {"MEAN": ("Prediction", "The prediction of the one model.")}
+]
+SINGLE_MAP = [replace(MEAN, title="Prediction", caption="The prediction of the one model.")]
 
 
 @dataclass(frozen=True)
@@ -93,26 +85,24 @@ def _quantile(image: np.ndarray, share: float) -> float:
     return float(np.quantile(cells[:: len(cells) // 10_000 + 1], share)) if len(cells) else np.nan
 
 
-def colouring_of(maps: MapPreviews, output: str, unit: str = "") -> Colouring:
-    style = style_of(output)
-    if output in maps.legends:
-        return Classes(style, maps.legends[output])
-    return Ramp(style, style.limits(maps.lowest[output], maps.highest[output]), unit)
+def colouring_of(maps: MapPreviews, output: Map) -> Colouring:
+    name, style = output.name, output.style
+    if name in maps.legends:
+        return Classes(style, maps.legends[name])
+    return Ramp(style, style.limits(maps.lowest[name], maps.highest[name]))
 
 
-def picture_of(
+def figure_of(
     maps: MapPreviews,
-    output: str,
-    title: str,
+    output: Map,
     colouring: Colouring | None = None,
     points: tuple[np.ndarray, np.ndarray] | None = None,
-) -> Picture:
-    """The map of an output, in its own style unless a `colouring` is given."""
-    colouring = colouring or colouring_of(maps, output)
-    image = maps.images[output]
-    return map_picture(
-        f"map_{output.lower()}", title, maps.grid, maps.step, image, colouring, points
-    )
+) -> tuple[Picture, str]:
+    """The picture of a map and its caption. It has its own colours unless `colouring` is given."""
+    name, title = f"map_{output.name.lower()}", output.title or output.label
+    image, colouring = maps.images[output.name], colouring or colouring_of(maps, output)
+    picture = map_picture(name, title, maps.grid, maps.step, image, colouring, points)
+    return picture, output.caption or output.help
 
 
 def add_maps(
@@ -121,27 +111,25 @@ def add_maps(
     """Add the section, and give the picture of the mean. `study` puts its records on that."""
     page.section("maps", "Maps" if iterations > 1 else "Map")
     colouring = quantity.colouring(maps)
-    spread_unit = "Share of iterations that disagree" if quantity.classes else ""
-    wording = SINGLE_MAP if iterations == 1 else CLASS_MAPS if quantity.classes else MAPS
+    outputs = SINGLE_MAP if iterations == 1 else CLASS_MAPS if quantity.classes else SUMMARY_MAPS
     figures = []
-    for output, (title, caption) in wording.items():
-        if output not in maps.images:
+    for output in outputs:
+        if output.needs_threshold or output.name not in maps.images:
             continue
-        points = None
-        if output == "MEAN" and study:
+        points, remarks = None, ""
+        if not figures and study:
             kind, records = quantity.kind, study.occurrences
             shown = records.response > 0 if kind.has_presences else slice(None)
             points = records.x[shown], records.y[shown]
             some = "some of " if len(points[0]) > MOST_POINTS else ""
-            caption += f" Dots are {some}the {'presences' if kind.has_presences else 'sites'}."
-        is_prediction = style_of(output) is PREDICTION
-        colours = colouring if is_prediction else colouring_of(maps, output, spread_unit)
-        if isinstance(colours, Ramp) and not colours.spans(
-            maps.lowest[output], maps.highest[output]
-        ):
-            ends = number(maps.lowest[output]), number(maps.highest[output])
-            caption += f" Its extremes, {' and '.join(ends)}, reach beyond the colour bar."
-        figures.append((picture_of(maps, output, title, colours, points), caption))
+            remarks += f" Dots are {some}the {'presences' if kind.has_presences else 'sites'}."
+        colours = colouring if output.is_prediction else colouring_of(maps, output)
+        ends = maps.lowest[output.name], maps.highest[output.name]
+        if isinstance(colours, Ramp) and not colours.spans(*ends):
+            extremes = " and ".join(map(number, ends))
+            remarks += f" Its extremes, {extremes}, reach beyond the colour bar."
+        picture, caption = figure_of(maps, output, colours, points)
+        figures.append((picture, caption + remarks))
     page.text(
         "One model has no spread: its uncertainty is 0, and its minimum and maximum equal this map."
         if iterations == 1
@@ -193,14 +181,9 @@ def add_habitat(
     table = Table.of_rows([asdict(habitat)])
     columns = list(table.columns)[: None if varies else 3]
     page.table(table, "habitat_area.csv", columns=columns, mixed=True)
-    figures = []
-    if varies and "HABITAT" in maps.images:
-        picture = picture_of(maps, "HABITAT", "Habitat")
-        figures.append((picture, "Sure, possible and unlikely habitat."))
-    if varies and "AGREEMENT" in maps.images:
-        picture = picture_of(maps, "AGREEMENT", "Agreement")
-        figures.append((picture, "The share of iterations that call each cell habitat."))
-    page.figures(*figures)
+    if varies:
+        shown = [each for each in SUMMARY_MAPS if each.needs_threshold and each.name in maps.images]
+        page.figures(*(figure_of(maps, output) for output in reversed(shown)))
 
 
 def uncertainty_sentence(maps: MapPreviews, quantity: Quantity) -> str:

@@ -12,7 +12,6 @@ from .map_pass import Painted
 from .novelty import Similarity
 from .summaries import Summaries, TileSummary, interval
 
-CHANGE_LEGEND = {0: "Never habitat", 1: "Loss", 2: "Gain", 3: "Stable"}
 NO_BASELINE = np.nan
 
 

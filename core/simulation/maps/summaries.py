@@ -17,7 +17,6 @@ from .summary_kernels import commonest, summarise
 KERNEL_MAPS = ("MEAN", "UNCERTAINTY", "MINIMUM", "MAXIMUM", "AGREEMENT")
 QUANTILES = {"LOWER": 0.025, "UPPER": 0.975}
 SURE, POSSIBLE = np.float32(0.95), np.float32(0.05)
-HABITAT_LEGEND = {0: "Unlikely habitat", 1: "Possible habitat", 2: "Sure habitat"}
 
 
 @dataclass(frozen=True, eq=False)
