@@ -15,7 +15,6 @@ from .presence_scores import Ranking, boyce
 NAN = float("nan")
 TINY = 1e-7
 RANKING_SCORES = ("auc", "somers_d", "tss", "kappa", "boyce")
-SCORE_NAMES = {name: kind.scores for name, kind in RESPONSE_KINDS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +23,6 @@ class Scored:
 
     values: dict[str, float] = field(default_factory=dict)
     ranking: Ranking | None = None
-
-
-def has_presences(response_type: str) -> bool:
-    return RESPONSE_KINDS[response_type].has_presences
 
 
 def main_score(

@@ -39,7 +39,6 @@ class Splitter:
 
     round_length = 1
     is_exhaustive = False
-    block_size = 0.0
     note = ""
 
     def __init__(
@@ -177,7 +176,7 @@ class SpatialBlocks(Splitter):
     def _prepare(self) -> None:
         self._use_folds()
         self._block_of = self._blocks(*self._ground)
-        self.note = f"The spatial blocks are {self.block_size:,.0f} m wide."
+        self.note = f"The spatial blocks are {self._block_size:,.0f} m wide."
 
     def _blocks(self, east: np.ndarray, north: np.ndarray) -> np.ndarray:
         """Each point's block. Without a size, take the largest that gives the folds a few each."""
@@ -198,7 +197,7 @@ class SpatialBlocks(Splitter):
             f"The occurrences fall in only {occupied} blocks of {size:,.0f} m, too few for "
             f"{folds} folds; lower BLOCK_SIZE or FOLDS.",
         )
-        self.block_size = float(size)
+        self._block_size = float(size)
         return np.unique(blocks, return_inverse=True)[1]
 
     def counts(self, iteration: int) -> np.ndarray:
@@ -215,6 +214,6 @@ class SpatialBlocks(Splitter):
         require(
             self._is_record.all() or trains[~self._is_record].any(),
             "One fold of spatial blocks holds all the absences or background, leaving none to "
-            f"train on; set a BLOCK_SIZE below {self.block_size:,.0f} m, or another VALIDATION.",
+            f"train on; set a BLOCK_SIZE below {self._block_size:,.0f} m, or another VALIDATION.",
         )
         return trains.astype(float)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..settings.fitting import FitOptions
 from ..settings.methods import METHODS
-from ..settings.response_kinds import RESPONSE_KINDS
+from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from .domain import Domain
 from .model import Model
 from .stored import expect, expect_array, stored
@@ -78,6 +78,10 @@ class SavedModel:
     def domain(self) -> Domain:
         return self.model.domain
 
+    @property
+    def kind(self) -> ResponseKind:
+        return RESPONSE_KINDS[self.response_type]
+
     def check(self) -> None:
         """Raise ValueError if what was loaded does not hold together."""
         self.domain.check()
@@ -86,7 +90,7 @@ class SavedModel:
         forms = {(type(model.predictor), model.scale.name) for model in self.iterations}
         expect(len(forms) == 1, "iterations")
         expect(self.options.method in METHODS, "method")
-        if RESPONSE_KINDS[self.response_type].has_presences:
+        if self.kind.has_presences:
             expect(self.threshold_rule in (*LEARNED_RULES, "Fixed value"), "threshold rule")
             for rule in LEARNED_RULES:
                 expect_array(self.thresholds[rule], (len(self.iterations),), "thresholds")

@@ -29,6 +29,10 @@ class ResponseKind:
     record: str = "site"
     histograms: tuple[str, str] = ("Sites", "Study area")
 
+    @property
+    def has_absences(self) -> bool:
+        return self.has_presences and not self.has_background
+
 
 _PRESENCE_SCORES = ("auc", "somers_d", "tss", "kappa", "boyce", "gain", "omission")
 _QUANTITY_SCORES = ("explained_deviance", "rmse")

@@ -1,18 +1,53 @@
 """The Monte Carlo error: how far more iterations could still move the results."""
 
+from __future__ import annotations
+
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from .results import Precision
+from ..common.tables import Table
 
 # Standard errors. The error must hold at the worst of many cells, so the usual 2 is too few.
 MULTIPLE = 3.0
 # An SD from fewer iterations is itself too uncertain to stop on.
 LEAST_ITERATIONS = 30
+# The Monte Carlo error below which a mean counts as settled.
+LIMITS = {"auc": 0.01, "boyce": 0.05, "omission": 0.05, "gain": 0.1}
+USUAL_LIMIT = 0.03
+# These have the data's units, so their limit is a share of their size.
+RELATIVE = ("rmse", "log_likelihood", "aic", "aicc")
 
 
-class Moments:
+def monte_carlo_error(sd: float, iterations: int | np.ndarray) -> np.ndarray:
+    """`MULTIPLE` standard errors of the mean of that many iterations."""
+    return MULTIPLE * sd / np.sqrt(iterations)
+
+
+def iterations_needed(error: float, iterations: int, limit: float) -> float:
+    """How many iterations would bring the error after `iterations` down to `limit`."""
+    return iterations * (error / limit) ** 2
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The Monte Carlo errors of a run, which are NaN with one iteration.
+
+    `map_error` is that of the mean map at the worst of a sample of cells. Unless the map runs from
+    0 to 1, it is a share of the map's highest value.
+    """
+
+    score_name: str
+    score_error: float
+    map_error: float
+    stopped_early: bool
+
+    def misses(self, tolerance: float) -> bool:
+        return self.map_error > tolerance or self.score_error > tolerance
+
+
+class _Moments:
     """A running mean and variance (Welford 1962)."""
 
     def __init__(self) -> None:
@@ -25,10 +60,11 @@ class Moments:
         self.mean = self.mean + step / self.count
         self._squares = self._squares + step * (values - self.mean)
 
-    def error(self) -> float:
+    def worst_error(self) -> float:
         if self.count < 2:
             return math.nan
-        return MULTIPLE * math.sqrt(float(self._squares.max()) / (self.count - 1) / self.count)
+        sd = math.sqrt(float(self._squares.max()) / (self.count - 1))
+        return float(monte_carlo_error(sd, self.count))
 
 
 class PrecisionTracker:
@@ -38,7 +74,7 @@ class PrecisionTracker:
         self._score_name = score_name
         self._has_classes = has_classes
         self._is_zero_to_one = is_zero_to_one
-        self._score, self._map = Moments(), Moments()
+        self._score, self._map = _Moments(), _Moments()
         self._first = np.zeros(0)
 
     def add(self, score: float, at_probe: np.ndarray) -> None:
@@ -51,11 +87,63 @@ class PrecisionTracker:
     def precision(self, stopped_early: bool = False) -> Precision:
         top = 1.0 if self._is_zero_to_one else float(np.abs(self._map.mean).max()) or 1.0
         return Precision(
-            self._score_name, self._score.error(), self._map.error() / top, stopped_early
+            self._score_name,
+            self._score.worst_error(),
+            self._map.worst_error() / top,
+            stopped_early,
         )
 
     def is_within(self, tolerance: float) -> bool:
-        if self._map.count < LEAST_ITERATIONS:
-            return False
-        precision = self.precision()
-        return precision.map_error <= tolerance and not precision.score_error > tolerance
+        return self._map.count >= LEAST_ITERATIONS and not self.precision().misses(tolerance)
+
+
+@dataclass(frozen=True, eq=False)
+class Convergence:
+    """How the mean of one score settles.
+
+    `means` is the running mean of the column over the `iterations` that have a value in it.
+    """
+
+    column: str
+    iterations: np.ndarray
+    means: np.ndarray
+    sd: float
+
+    @classmethod
+    def of(cls, scores: Table, column: str) -> Convergence | None:
+        """None if fewer than two iterations have the score."""
+        values = scores.numbers(column)
+        places = np.flatnonzero(np.isfinite(values))
+        if len(places) < 2:
+            return None
+        values = values[places]
+        means = values.cumsum() / np.arange(1, len(values) + 1)
+        return cls(column, places + 1, means, float((values - values[0]).std(ddof=1)))
+
+    @property
+    def mean(self) -> float:
+        return float(self.means[-1])
+
+    @property
+    def errors(self) -> np.ndarray:
+        return monte_carlo_error(self.sd, np.arange(1, len(self.means) + 1))
+
+    @property
+    def error(self) -> float:
+        return float(self.errors[-1])
+
+    @property
+    def limit(self) -> float:
+        name = self.column.removesuffix("_test").removesuffix("_train")
+        size = max(abs(self.mean), self.sd) if name in RELATIVE else 1
+        return LIMITS.get(name, USUAL_LIMIT) * size
+
+    @property
+    def needed(self) -> int:
+        """The iterations after which the error would be within the limit."""
+        with_score = iterations_needed(self.errors[0], 1, self.limit) if self.sd else 0
+        return math.ceil(max(with_score, LEAST_ITERATIONS) * self.iterations[-1] / len(self.means))
+
+    @property
+    def is_settled(self) -> bool:
+        return len(self.means) >= LEAST_ITERATIONS and self.error <= self.limit

@@ -79,7 +79,9 @@ class Experiment:
         self.response, self.weights = self.response.astype(float), self.weights.astype(float)
         own = slice(self.split_count)
         names, categorical = self.stack.names, self.stack.categorical
-        self.is_record = self.response > 0 if self.has_presences else np.ones(len(self.x), bool)
+        self.is_record = (
+            self.response > 0 if self.kind.has_presences else np.ones(len(self.x), bool)
+        )
         self.domain = (
             start.domain
             if start
@@ -112,10 +114,6 @@ class Experiment:
         self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
         self._plain: Model | None = None
         self._kept_points = self.kept.training() if self.kept else None
-
-    @property
-    def has_presences(self) -> bool:
-        return self.kind.has_presences
 
     @property
     def varies_data(self) -> bool:

@@ -17,11 +17,11 @@ from ..evaluation.pooling import Pool
 from ..evaluation.presence_scores import ROC_RATES
 from ..evaluation.scoring import NAN
 from ..models.model import Model
-from .convergence import PrecisionTracker
+from .convergence import Precision, PrecisionTracker
 from .draws import Draws
 from .experiment import Experiment
 from .outcome import Outcome, run_iteration
-from .results import Precision
+from .spread import finite_mean, finite_sd
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +66,6 @@ def _outcomes(
     for batch, part in experiment.batches(draws, progress):
         doing = f"Fitting {len(batch):,} iterations"
         yield from workers.map(run_iteration, experiment, batch, part, doing)
-
-
-def finite_mean(values: Sequence[float] | np.ndarray) -> float:
-    finite = np.asarray(values, float)[np.isfinite(values)]
-    return float(finite.mean()) if len(finite) else NAN
-
-
-def finite_sd(values: Sequence[float] | np.ndarray) -> float:
-    finite = np.asarray(values, float)[np.isfinite(values)]
-    return float(finite.std(ddof=1)) if len(finite) > 1 else NAN
 
 
 class _Tally:

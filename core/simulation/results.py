@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +18,11 @@ from ..models.saved import SavedModel
 from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ..settings.run import RunSettings
 from ..settings.validation_schemes import SCHEMES, Scheme
+from .convergence import Convergence, Precision
 from .error_sources import ErrorSource, error_sources
+from .spread import Spread
+
+STRONG_CORRELATION = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,16 @@ class MapPreviews:
     lowest: dict[str, float]
     highest: dict[str, float]
     legends: dict[str, dict[int, str]]
+
+    @property
+    def has_spread(self) -> bool:
+        """Whether the iterations differ anywhere."""
+        return self.highest["UNCERTAINTY"] > 0
+
+    def mean_of(self, name: str) -> float:
+        """A map's mean over the previewed cells, or its highest value if the preview has none."""
+        cells = self.images[name][np.isfinite(self.images[name])]
+        return float(cells.mean()) if len(cells) else self.highest[name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,23 +110,11 @@ class HabitatArea:
     possible_km2: float
 
 
-@dataclass(frozen=True)
-class Precision:
-    """How far more iterations could still move the results; NaN with one iteration.
-
-    Each error is `precision.MULTIPLE` standard errors. `map_error` is that of the mean map at the
-    worst of a sample of cells. Unless the output runs from 0 to 1, it is a share of the map's top.
-    """
-
-    score_name: str
-    score_error: float
-    map_error: float
-    stopped_early: bool
-
-
 @dataclass(frozen=True, eq=False)
 class Jackknife:
-    """Scores are means over the same `iterations` resamples; `score` names the ranking column.
+    """The scores of subsets of the covariates.
+
+    Scores are means over the same `iterations` resamples; `score` names the ranking column.
 
     `tried` has a row for each subset, best first: covariates, count, the train and test forms
     of the main score, its `_sd`, log_likelihood, aic, aicc, delta_aic. `is_complete` says whether
@@ -131,7 +135,9 @@ class Jackknife:
 
 @dataclass(frozen=True, eq=False)
 class Sensitivity:
-    """`levels` has a row for each multiple of the noise asked for, from 0 up: multiple, score,
+    """What parameter noise does to the score and the map.
+
+    `levels` has a row for each multiple of the noise asked for, from 0 up: multiple, score,
     score_lower, score_upper, map_change, map_correlation. `ranking` has a row for each covariate
     disturbed alone, most sensitive first: covariate, map_change, score_loss. `map_change` is the
     mean absolute change of the prediction; `score` names the score.
@@ -144,7 +150,9 @@ class Sensitivity:
 
 @dataclass(frozen=True, eq=False)
 class RunInputs:
-    """`job` is the algorithm's id. `covariate_noise` describes each covariate's noise in words,
+    """What went into a run.
+
+    `job` is the algorithm's id. `covariate_noise` describes each covariate's noise in words,
     and the other two noises are described alike; each is empty text where there is none.
     """
 
@@ -184,9 +192,31 @@ class RunInputs:
         """The share of the records that one iteration trains on."""
         return self.scheme.training_share(self.settings, self.presence_count)
 
+    def continuous_correlations(self) -> tuple[list[str], np.ndarray]:
+        """The names of the continuous covariates, and their matrix of correlations."""
+        stack = self.study.landscape.stack
+        kept = np.flatnonzero(np.logical_not(stack.categorical))
+        return [stack.names[place] for place in kept], self.correlations[np.ix_(kept, kept)]
+
+    def strong_pairs(self) -> list[tuple[str, str, float]]:
+        """The pairs of covariates with |r| of `STRONG_CORRELATION` or more, strongest first."""
+        names, matrix = self.continuous_correlations()
+        places = np.argwhere(np.triu(np.abs(matrix), 1) >= STRONG_CORRELATION)
+        pairs = [(names[i], names[j], float(matrix[i, j])) for i, j in places]
+        return sorted(pairs, key=lambda pair: -abs(pair[2]))
+
 
 @dataclass(frozen=True, eq=False)
-class RunResult:
+class _Result:
+    inputs: RunInputs
+
+    @property
+    def study(self) -> Study:
+        return self.inputs.study
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult(_Result):
     """The findings of `montecarlo`, `fit` or `sensitivity`.
 
     `scores` has a row for each iteration. Each of `score_names` is there with `_train` and
@@ -199,11 +229,9 @@ class RunResult:
     covariate, importance_percent, leading first.
     """
 
-    inputs: RunInputs
     model: Model
     iterations: tuple[Model, ...]
     scores: Table
-    score_names: tuple[str, ...]
     is_held_out: bool
     roc: np.ndarray | None
     pooled: Table | None
@@ -219,43 +247,77 @@ class RunResult:
     sensitivity: Sensitivity | None
 
     @property
-    def study(self) -> Study:
-        return self.inputs.study
+    def score_names(self) -> tuple[str, ...]:
+        return self.inputs.response.scores
 
+    def headline(self, score: str) -> str:
+        """The column that speaks for a score: the held-out one if there is any."""
+        return f"{score}_{'test' if self.is_held_out else 'train'}"
 
-@dataclass(frozen=True, eq=False)
-class JackknifeResult:
-    inputs: RunInputs
-    jackknife: Jackknife
+    def spread(self, column: str) -> Spread | None:
+        """How a column of `scores` differs between iterations; None if none has a value."""
+        return Spread.of(self.scores.numbers(column))
+
+    @cached_property
+    def convergences(self) -> list[Convergence]:
+        """How each score that varies has settled."""
+        columns = [*map(self.headline, self.score_names), "log_likelihood", "aic"]
+        found = (Convergence.of(self.scores, column) for column in columns)
+        return [each for each in found if each and each.sd > 0]
 
     @property
-    def study(self) -> Study:
-        return self.inputs.study
+    def is_exhaustive(self) -> bool:
+        """Whether the scheme ran out of splits, so that no more iterations can be had."""
+        ended_early = len(self.scores) < self.inputs.settings.iterations
+        return ended_early and not self.precision.stopped_early
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether more iterations are both needed and possible."""
+        return not self.is_exhaustive and not all(each.is_settled for each in self.convergences)
 
 
 @dataclass(frozen=True, eq=False)
-class AttributionResult:
-    """`shares` has a row for each source, then one for their interactions: source, kind, share,
+class JackknifeResult(_Result):
+    """The findings of `jackknife`."""
+
+    jackknife: Jackknife
+
+    def smallest_good_subset(self) -> int:
+        """The row of the smallest subset that scores within one standard error of the best."""
+        tried, score = self.jackknife.tried, self.jackknife.score
+        # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
+        tested = 1 if self.study.validation is not None else 1 - self.inputs.training_share
+        error, scores = tried.numbers(f"{score}_sd")[0] * math.sqrt(tested), tried.numbers(score)
+        return int(np.where(scores >= scores[0] - error, tried.numbers("count"), np.inf).argmin())
+
+
+@dataclass(frozen=True, eq=False)
+class AttributionResult(_Result):
+    """The findings of `attribution`.
+
+    `shares` has a row for each source, then one for their interactions: source, kind, share,
     total_share (with its interactions), leading_percent (of the area). `kind` is one of sampling,
     position, covariate, parameters, method, interactions. A source that is off has share 0. The
     bands of the map SHARES are in the order of the rows. `fits` counts the models fitted.
     """
 
-    inputs: RunInputs
     shares: Table
     mean_sd: float
     fits: int
     maps: MapPreviews
     scale: str
 
-    @property
-    def study(self) -> Study:
-        return self.inputs.study
+    def fall_in_sd(self, row: int) -> float:
+        """The share by which the map's SD would fall without the source in that row."""
+        return 1 - math.sqrt(max(1 - self.shares.numbers("total_share")[row], 0))
 
 
 @dataclass(frozen=True, eq=False)
 class ProjectionResult:
-    """`ranges` has a row for each covariate: covariate, layer, fitted_min, fitted_max,
+    """The findings of `project`.
+
+    `ranges` has a row for each covariate: covariate, layer, fitted_min, fitted_max,
     projected_min, projected_max, novel_percent (of the area, beyond the fitted range or in an
     unknown class). `novel_percent` is the area with a negative MESS. `change` is None without a
     baseline, else has rows for gain, loss and stable: change, mean_km2, lower_km2, upper_km2.

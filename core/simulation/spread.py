@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .maps.summaries import QUANTILES
+QUANTILES = {"LOWER": 0.025, "UPPER": 0.975}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,3 +33,19 @@ class Spread:
     @property
     def varies(self) -> bool:
         return bool((self.maximum > self.minimum).any())
+
+
+def interval(values: np.ndarray) -> tuple[float, float, float]:
+    """The mean of the iterations, and the ends of their middle 95%."""
+    lower, upper = np.quantile(values, list(QUANTILES.values()))
+    return float(values.mean()), float(lower), float(upper)
+
+
+def finite_mean(values: Sequence[float] | np.ndarray) -> float:
+    finite = np.asarray(values, float)[np.isfinite(values)]
+    return float(finite.mean()) if len(finite) else math.nan
+
+
+def finite_sd(values: Sequence[float] | np.ndarray) -> float:
+    finite = np.asarray(values, float)[np.isfinite(values)]
+    return float(finite.std(ddof=1)) if len(finite) > 1 else math.nan

@@ -15,7 +15,6 @@ from ..data.geometry.grid import Grid
 from ..data.landscape import covariate_names, survey_landscape
 from ..data.loading import load_study
 from ..data.study import Landscape, Points, Study
-from ..evaluation.scoring import has_presences
 from ..models.model import Model
 from ..models.registry import (
     check_installed,
@@ -27,6 +26,7 @@ from ..models.registry import (
 from ..models.saved import SavedModel
 from ..running.runner import Run
 from ..settings.fitting import FitOptions
+from ..settings.response_kinds import RESPONSE_KINDS
 from ..settings.run import RunSettings
 from ..simulation.experiment import Experiment
 from ..simulation.maps.novelty import check_ranges
@@ -151,15 +151,12 @@ def start_experiment(
     if saved is not None and not settings.fit_model:
         kinds = saved.response_type, study.response_type
         require(
-            kinds[0] == kinds[1] or all(map(has_presences, kinds)),
+            kinds[0] == kinds[1] or all(RESPONSE_KINDS[kind].has_presences for kind in kinds),
             f"The model was fitted to {kinds[0].lower()}, but these are {kinds[1].lower()}.",
         )
     experiment = Experiment(settings, study, saved, progress)
-    splitter = experiment.splitter
-    if splitter.block_size:
-        progress.note(f"The spatial blocks are {splitter.block_size:,.0f} m wide.")
-    if splitter.iterations < settings.iterations:
-        progress.note(f"Leave-p-out has {splitter.iterations:,} combinations; each is run once.")
+    if experiment.splitter.note:
+        progress.note(experiment.splitter.note)
     _note_rare_classes(experiment, progress)
     _warn_of_poor_ranges(experiment, progress)
     return experiment
@@ -213,7 +210,7 @@ def _note_rare_classes(experiment: Experiment, progress: Progress) -> None:
         if codes is None:
             continue
         counts = np.bincount(experiment.units[column].astype(int), minlength=len(codes) + 1)
-        rare = int((counts[:-1] < 5).sum()) if experiment.settings.validation != "None" else 0
+        rare = int((counts[:-1] < 5).sum()) if experiment.scheme.resamples else 0
         findings = {
             f"{rare} of the {len(codes)} classes are so rare that a resample may miss them": rare,
             f"{counts[-1]:,} points are in classes that the model lacks": counts[-1],

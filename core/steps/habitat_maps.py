@@ -9,15 +9,16 @@ import numpy as np
 
 from ..common.errors import require
 from ..common.progress import Progress
-from ..evaluation.scoring import has_presences
 from ..models.saved import SavedModel
 from ..settings.outputs import HABITAT, MAIN_MAPS, SUMMARY_MAPS, Map, Output
+from ..settings.response_kinds import RESPONSE_KINDS
 from ..settings.run import RunSettings
+from ..settings.scales import SCALE_KINDS
 
 
 def check_threshold(settings: RunSettings, scale: str, response_type: str) -> None:
-    top, value = 100 if scale == "Cumulative" else 1, settings.threshold_value
-    if settings.threshold_rule == "Fixed value" and has_presences(response_type):
+    top, value = SCALE_KINDS[scale].top or 1, settings.threshold_value
+    if settings.threshold_rule == "Fixed value" and RESPONSE_KINDS[response_type].has_presences:
         require(
             0 <= value <= top, f"THRESHOLD_VALUE is {value:g}, but this map runs from 0 to {top}."
         )
@@ -27,7 +28,7 @@ def thresholds_of(saved: SavedModel, settings: RunSettings) -> np.ndarray | None
     """Each iteration's threshold, or None where the response knows no habitat."""
     if settings.threshold_rule == "Fixed value" and not saved.class_labels:
         return np.full(len(saved.iterations), settings.threshold_value)
-    return saved.thresholds[settings.threshold_rule] if has_presences(saved.response_type) else None
+    return saved.thresholds[settings.threshold_rule] if saved.kind.has_presences else None
 
 
 def summary_paths(

@@ -9,23 +9,22 @@ from ..common.tables import Table
 from ..common.workers import Workers, stoppable
 from ..data.study import Study
 from ..data.tables.point_tables import PointTable
-from ..evaluation.scoring import SCORE_NAMES
 from ..models.model_file import save_model
 from ..models.registry import method_named
 from ..running.deliverables import Deliverables
 from ..running.job import Findings
-from ..settings.data import CLASSES
 from ..simulation.analyses.jackknife import jackknife
 from ..simulation.analyses.response_curves import ResponseViews, permutation_importance
 from ..simulation.analyses.sensitivity import sensitivity
 from ..simulation.experiment import Experiment
-from ..simulation.iterations import finite_mean, run_iterations
+from ..simulation.iterations import run_iterations
 from ..simulation.maps.map_pass import Mapped, MapRequest
 from ..simulation.maps.raw_totals import divided, raw_totals
 from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.maps.thumbnails import iteration_maps
 from ..simulation.predictions import Predictions
 from ..simulation.results import Jackknife, RunResult
+from ..simulation.spread import finite_mean
 from .experiment_setup import available_points, describe, saved_model
 from .habitat_maps import legends_of, summary_paths, thresholds_of
 from .tables import run_tables
@@ -72,14 +71,14 @@ class SpeciesRun:
         rest = progress.part(0.8, 1)
         self._jackknife = self._quick_jackknife(workers, rest) if with_jackknife else None
         self._sensitivity = sensitivity(experiment, workers, rest) if with_sensitivity else None
-        if self.saved.model.scale.name == "Raw":
+        if self.saved.model.scale.kind.sums_to_one:
             self._make_raw_exact(workers, progress.part(1, 1))
 
         self.predictions = self._predictions()
         self._thresholds = thresholds_of(self.saved, settings)
         paths = summary_paths(deliverables.paths, self._thresholds is not None, progress)
         painter = Summaries(
-            self.predictions, self._thresholds, tuple(paths), study.response_type == CLASSES
+            self.predictions, self._thresholds, tuple(paths), experiment.kind.has_classes
         )
         self.map_request = MapRequest(painter, paths, legends=legends_of(self.saved))
 
@@ -131,14 +130,13 @@ class SpeciesRun:
             model=self.saved.model,
             iterations=self.saved.iterations,
             scores=scores,
-            score_names=SCORE_NAMES[study.response_type],
             is_held_out=iterations.is_held_out,
             roc=iterations.roc,
             pooled=iterations.pooled,
             members=iterations.members,
             importance=importance,
             responses=views.responses(),
-            plane=None if study.response_type == CLASSES else views.plane(importance),
+            plane=None if experiment.kind.has_classes else views.plane(importance),
             maps=previews,
             iteration_maps=iteration_maps(study.landscape, self.predictions, *ends),
             habitat=habitat,
@@ -189,7 +187,7 @@ class SpeciesRun:
                 f"Monte Carlo error after {count:,} iterations: {precision.score_error:.2g} in the "
                 f"main score and {precision.map_error:.2g} in the mean map."
             )
-        is_unsettled = precision.map_error > tolerance or precision.score_error > tolerance
+        is_unsettled = precision.misses(tolerance)
         if precision.stopped_early:
             progress.note(
                 f"Stopped after {count:,} iterations, within the tolerance of {tolerance:g}."

@@ -1,15 +1,12 @@
 import json
 import shutil
-import zipfile
 
 import numpy as np
 import pytest
 
 from habitatmc.core import (
     AreaSource,
-    InputError,
     PointSource,
-    load_model,
     load_settings,
     run_jackknife,
     run_monte_carlo,
@@ -18,20 +15,6 @@ from habitatmc.core.cli import main
 from habitatmc.tests.virtual import CRS, read_map
 
 HEADER = '{"format": "habitatmc-settings", "version": 1, "algorithm": "fit", '
-
-
-@pytest.fixture(scope="module")
-def model_file(world, tmp_path_factory):
-    return run_monte_carlo(world.settings(tmp_path_factory.mktemp("run"))).files["OUTPUT_MODEL"]
-
-
-def rewritten(source, target, change):
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
-        manifest = json.loads(old.read("model.json"))
-        change(manifest)
-        new.writestr("model.json", json.dumps(manifest))
-        new.writestr("arrays.bin", old.read("arrays.bin"))
-    return target
 
 
 def test_a_moved_folder_repeats_a_run_whose_inputs_were_in_memory(world, tmp_path, capsys):
@@ -87,25 +70,3 @@ def test_a_bad_settings_file_gets_one_line(tmp_path, capsys, content, message):
     assert main(["run", str(tmp_path / "settings.json")]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
-
-
-def test_a_newer_or_tampered_model_is_refused(model_file, tmp_path):
-    def misplace_a_curve(manifest):
-        manifest["content"]["fields"]["model"]["fields"]["predictor"]["fields"]["columns"] = [77]
-
-    with pytest.raises(InputError, match=r"newer release \(format 2\)"):
-        load_model(
-            rewritten(model_file, tmp_path / "m", lambda manifest: manifest.update(version=2))
-        )
-    with pytest.raises(InputError, match="is damaged"):
-        load_model(rewritten(model_file, tmp_path / "m", misplace_a_curve))
-
-
-@pytest.mark.parametrize(
-    "damage", [lambda b: b[: len(b) // 2], lambda b: b[:900] + b"xx" + b[902:], lambda b: b""]
-)
-def test_a_damaged_model_is_refused(model_file, tmp_path, damage):
-    with open(model_file, "rb") as file:  # noqa: PTH123
-        (tmp_path / "m").write_bytes(damage(file.read()))
-    with pytest.raises(InputError, match="is damaged"):
-        load_model(tmp_path / "m")

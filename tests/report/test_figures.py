@@ -20,8 +20,8 @@ from habitatmc.core.report.figures.colouring import Classes, Ramp
 from habitatmc.core.report.figures.comparisons import bars_picture
 from habitatmc.core.report.figures.maps import extent_of
 from habitatmc.core.report.figures.style import styled
-from habitatmc.core.report.sections.convergence import Convergence
 from habitatmc.core.settings.map_styles import PREDICTION, SIMILARITY, MapStyle
+from habitatmc.core.simulation.convergence import Convergence
 from habitatmc.core.simulation.spread import Spread
 from habitatmc.tests.conftest import ROOT
 

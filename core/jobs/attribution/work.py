@@ -6,9 +6,8 @@ from ...common.errors import require
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings import outputs
-from ...settings.data import CLASSES
 from ...settings.evaluation import MAX_ITERATIONS
-from ...simulation.analyses.attribution import Shares, design, fit_design, sources_of
+from ...simulation.analyses.attribution import Shares, design, fit_design
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.raw_totals import divided, raw_totals
 from ...simulation.predictions import Predictions
@@ -22,8 +21,8 @@ MAX_MODELS = 5 * MAX_ITERATIONS
 def attribute(run: Run) -> Findings:
     settings, progress, deliverables = run.settings, run.progress, run.deliverables
     experiment, study = set_up(run, progress.part(0, 0.05))
-    require(study.response_type != CLASSES, "Classes have no variance that could be attributed.")
-    sources = sources_of(experiment)
+    require(not experiment.kind.has_classes, "Classes have no variance that could be attributed.")
+    sources = experiment.sources
     active = sum(source.is_on for source in sources)
     require(active, "Nothing varies between iterations; choose a VALIDATION or some noise.")
     require(
@@ -33,7 +32,7 @@ def attribute(run: Run) -> Findings:
     )
     draws = design(experiment, sources)
     models = fit_design(experiment, draws, run.workers, progress.part(0.05, 0.5))
-    if models[0].scale.name == "Raw":
+    if models[0].scale.kind.sums_to_one:
         rough = Predictions(models, experiment.errors, draws)
         (totals,) = raw_totals(experiment.stack, [rough], run.workers, progress.part(0.5, 0.5))
         models = list(map(divided, models, totals))

@@ -13,15 +13,13 @@ from ...common.errors import InputError
 from ...common.progress import Note, Progress, Silent
 from ...common.workers import Workers, stop_signal
 from ...data.study import Study
-from ...evaluation.scoring import has_presences
 from ...models.saved import SavedModel
 from ...running.deliverables import Deliverables
 from ...running.job import Host
-from ...settings.data import PRESENCE_ABSENCE
 from ...settings.run import RunSettings
-from ...simulation.iterations import finite_mean, finite_sd
 from ...simulation.maps.map_pass import Mapped, paint_maps
 from ...simulation.results import RunResult
+from ...simulation.spread import finite_mean, finite_sd
 from ...steps.experiment_setup import start_experiment
 from ...steps.species_run import SpeciesRun
 from .. import montecarlo
@@ -170,14 +168,13 @@ class _Species(ExitStack):
 
 
 def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
-    scores, suffix = result.scores, "_test" if result.is_held_out else "_train"
-    main, *others = (name + suffix for name in result.score_names)
-    study = result.study
-    found = {"presences": int((study.occurrences.response > 0).sum())}
+    scores, kind = result.scores, result.inputs.response
+    main, *others = map(result.headline, result.score_names)
+    found = {"presences": result.inputs.presence_count}
     row = {
         "records_read": int(result.study.ledger.read),
         "records_used": int(result.study.ledger.used),
-        **(found if study.response_type == PRESENCE_ABSENCE else {}),
+        **(found if kind.has_absences else {}),
         "iterations": len(scores),
         main: finite_mean(scores.numbers(main)),
         f"{main}_sd": finite_sd(scores.numbers(main)),
@@ -194,9 +191,9 @@ def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
 
 
 def _why_not_a_share(result: RunResult) -> str:
-    scale = result.model.scale.name
-    if not has_presences(result.study.response_type):
+    scale = result.model.scale.kind
+    if not result.inputs.response.has_presences:
         return f"the response is {result.study.response_type.lower()}, not presence"
-    if scale in ("Raw", "Cumulative"):
-        return f"SCALE {scale} is not a suitability from 0 to 1"
+    if not scale.is_suitability:
+        return f"SCALE {scale.name} is not a suitability from 0 to 1"
     return ""

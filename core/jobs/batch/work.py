@@ -24,11 +24,11 @@ from ...running.job import Findings, Host
 from ...running.runner import Run
 from ...settings import outputs
 from ...settings.run import RunSettings
-from ...simulation.iterations import finite_mean
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.richness import RICHNESS_MAPS, BatchResult, Richness, SpeciesFiles
 from ...simulation.noise.disturbances import Disturbance, read_disturbances
 from ...simulation.results import MapPreviews
+from ...simulation.spread import finite_mean
 from ...steps.experiment_setup import check_fitting, read_landscape
 from ...steps.tables import covariate_table
 from ...steps.versions import versions

@@ -29,7 +29,9 @@ def score_subsets(run: Run) -> Findings:
     )
     whole = int(found.tried.numbers("count").argmax())
     numbers = {
-        "AUC": found.tried.numbers(found.score)[whole].item() if experiment.has_presences else None,
+        "AUC": found.tried.numbers(found.score)[whole].item()
+        if experiment.kind.has_presences
+        else None,
         "AIC": found.tried.numbers("aic")[whole].item(),
         "OCCURRENCES_USED": study.ledger.used,
         "ITERATIONS_RUN": found.iterations,

@@ -17,7 +17,6 @@ from ...models.registry import method_named
 from ...models.saved import SavedModel
 from ...running.job import Findings
 from ...running.runner import Run
-from ...settings.data import CLASSES
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.novelty import Similarity
 from ...simulation.maps.projection import Projection, change_table
@@ -49,7 +48,7 @@ def project(run: Run) -> Findings:
         name: deliverables.paths.get(name) for name in ("MESS", "CHANGE")[: 2 if baseline else 1]
     }
     summaries = Summaries(
-        Predictions(saved.iterations), thresholds, tuple(paths), saved.response_type == CLASSES
+        Predictions(saved.iterations), thresholds, tuple(paths), saved.kind.has_classes
     )
     painter = Projection(summaries, Similarity(saved.domain, saved.values), baseline)
     request = MapRequest(painter, paths, legends=legends_of(saved, deliverables.job.outputs))

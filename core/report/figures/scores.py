@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..sections.convergence import Convergence
+from ...simulation.convergence import Convergence
 from ..wording import heading
 from .axes import add_bars, axes_grid, indent_for_labels, limits_around, number_axis, widened
 from .picture import Picture

@@ -96,7 +96,7 @@ def _findings(result: AttributionResult, sources: list[Share]) -> list[str]:
         f"The shares of the map's variance are: {series(shares, 6)}.",
         f"The map's standard deviation is {number(result.mean_sd)} in the average cell. Without "
         f"the error that {best.remedy} could remove, it would be about "
-        f"{percent(100 * (1 - np.sqrt(max(1 - best.total_share, 0))))} lower.",
+        f"{percent(100 * result.fall_in_sd(best.band))} lower.",
     ]
     rasters = [source for source in causes if source.kind == "covariate"]
     if len(rasters) > 1 and best.kind != "covariate":

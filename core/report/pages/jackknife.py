@@ -1,11 +1,9 @@
 """The page of a jackknife."""
 
-import math
-
 import numpy as np
 
 from ...common.wording import counted
-from ...simulation.results import Jackknife, JackknifeResult, RunInputs
+from ...simulation.results import Jackknife, JackknifeResult
 from ..destination import Destination
 from ..page import Page
 from ..sections import design
@@ -32,7 +30,7 @@ def write_jackknife_report(result: JackknifeResult, destination: Destination) ->
             0,
             "Nothing was held out: these are training scores, which favour large subsets.",
         )
-    page.summary([*_covariate_findings(jackknife), *_subset_findings(jackknife, inputs)], worries)
+    page.summary([*_covariate_findings(jackknife), *_subset_findings(result)], worries)
     add_jackknife(page, inputs, jackknife)
     add_inputs(page, inputs)
     page.write()
@@ -57,18 +55,14 @@ def _covariate_findings(jackknife: Jackknife) -> list[str]:
     return sentences
 
 
-def _subset_findings(jackknife: Jackknife, inputs: RunInputs) -> list[str]:
+def _subset_findings(result: JackknifeResult) -> list[str]:
     """The best subset, and the smallest within one standard error of it."""
-    subsets = jackknife.subsets
+    jackknife, subsets = result.jackknife, result.jackknife.subsets
     if subsets is None or len(subsets) == 1:
         return []
     names, scores = subsets.columns["covariates"], subsets.numbers(jackknife.score)
     sentences = [f"The best of {len(subsets):,} subsets is {names[0]}, with {number(scores[0])}."]
-    # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
-    tested = 1 if inputs.study.validation is not None else 1 - inputs.training_share
-    error = subsets.numbers(f"{jackknife.score}_sd")[0] * math.sqrt(tested)
-    sizes = np.where(scores >= scores[0] - error, subsets.numbers("count"), np.inf)
-    if smallest := int(sizes.argmin()):
+    if smallest := result.smallest_good_subset():
         sentences.append(
             f"The smallest subset within one standard error of that is {names[smallest]}, "
             f"with {number(scores[smallest])}."

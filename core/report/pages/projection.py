@@ -29,7 +29,7 @@ CHANGE_WORDS = {"gain": "gained", "loss": "lost", "stable": "stable"}
 def write_projection_report(result: ProjectionResult, destination: Destination) -> None:
     saved, maps, total = result.saved, result.maps, result.landscape.area_km2
     count = len(saved.iterations)
-    varies = count > 1 and maps.highest["UNCERTAINTY"] > 0
+    varies = maps.has_spread
     quantity = Quantity(saved.response_type, saved.model.scale.name, saved.class_labels)
     parts = saved.model.method, counted(len(saved.domain), "covariate"), counted(count, "iteration")
     page = Page(destination, design.page_title("Projection", saved.species), " · ".join(parts))

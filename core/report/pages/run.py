@@ -11,7 +11,7 @@ from ..sections.inputs import add_inputs
 from ..sections.iterations import add_iterations
 from ..sections.maps import Quantity, add_habitat, add_maps
 from ..sections.odmap import add_run_methods
-from ..sections.scores import add_convergence, add_scores, convergences
+from ..sections.scores import add_convergence, add_scores
 
 TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 
@@ -19,25 +19,24 @@ TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 def write_run_report(result: RunResult, destination: Destination) -> None:
     inputs, study, count = result.inputs, result.study, len(result.scores)
     quantity = Quantity(study.response_type, result.model.scale.name, study.class_labels)
-    scores = convergences(result)
     page = Page(
         destination,
         design.page_title(TITLES.get(inputs.job, "Monte Carlo habitat model"), study.species),
         design.subtitle(inputs, result.model.method, counted(count, "iteration")),
     )
-    page.summary(findings(result, quantity, scores), worries(result, scores))
+    page.summary(findings(result, quantity), worries(result))
     if result.sensitivity:
         add_sensitivity(page, inputs, result.sensitivity)
     add_inputs(page, inputs)
     mean_map = add_maps(page, result.maps, quantity, count, study)
     if result.habitat:
-        varies = design.has_spread(result)
+        varies = result.maps.has_spread
         add_habitat(page, result.habitat, result.maps, study.landscape.area_km2, varies)
     roc = add_scores(page, result)
     responses = add_responses(page, result, quantity)
     add_jackknife(page, inputs, result.jackknife)
     if count > 1:
         add_iterations(page, result, quantity, mean_map, roc, responses)
-        add_convergence(page, result, scores)
+        add_convergence(page, result)
     add_run_methods(page, result, quantity)
     page.write()

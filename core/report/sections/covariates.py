@@ -5,18 +5,24 @@ from __future__ import annotations
 import numpy as np
 
 from ...common.wording import counted
-from ...simulation.results import Jackknife, ResponseCurve, RunInputs, RunResult, Sensitivity
+from ...simulation.results import (
+    STRONG_CORRELATION,
+    Jackknife,
+    ResponseCurve,
+    RunInputs,
+    RunResult,
+    Sensitivity,
+)
 from ..figures.bands import responses_picture, sensitivity_picture
 from ..figures.comparisons import MOST_ROWS, bars_picture, correlations_picture, jackknife_picture
 from ..figures.maps import plane_picture
 from ..figures.picture import Picture
 from ..page import Page
 from ..wording import heading, label, series
-from .design import BANDS, has_spread
+from .design import BANDS
 from .maps import Quantity
 
 RESPONSES_PER_FIGURE = 12
-STRONG_CORRELATION = 0.7
 
 
 def add_responses(
@@ -40,7 +46,7 @@ def add_responses(
     page.text(
         "Each curve varies one covariate, in its own units, and holds the others at the records' "
         "median or commonest class. Where the histograms show few records, the curve is a guess.",
-        BANDS if has_spread(result) else "",
+        BANDS if result.maps.has_spread else "",
         "responses.csv holds the curves.",
     )
     rank = {name: place for place, name in enumerate(names)}
@@ -86,10 +92,10 @@ def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) ->
     else:
         _add_alone_and_left_out(page, jackknife)
         _add_subsets(page, jackknife, inputs.job)
-    names, matrix = continuous_correlations(inputs)
+    names, matrix = inputs.continuous_correlations()
     if len(names) > 1:
         page.heading("Correlations")
-        pairs = strong_pairs(names, matrix)
+        pairs = strong_pairs(inputs)
         page.text(
             "A score alone is a poor way to choose covariates: prefer those that make ecological "
             "sense and do not repeat each other.",
@@ -99,18 +105,9 @@ def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) ->
         page.figures((correlations_picture(names, matrix), "Correlations over the study area."))
 
 
-def continuous_correlations(inputs: RunInputs) -> tuple[list[str], np.ndarray]:
-    """Class codes have no correlation."""
-    covariates = inputs.study.landscape.covariates
-    kept = [place for place, each in enumerate(covariates) if not each.is_categorical]
-    return [covariates[place].name for place in kept], inputs.correlations[np.ix_(kept, kept)]
-
-
-def strong_pairs(names: list[str], matrix: np.ndarray) -> list[str]:
-    """In words, the strongest first."""
-    pairs = np.argwhere(np.triu(np.abs(matrix), 1) >= STRONG_CORRELATION).tolist()
-    pairs.sort(key=lambda pair: -abs(matrix[tuple(pair)]))
-    return [f"{names[i]} with {names[j]} ({matrix[i, j]:.2f})" for i, j in pairs]
+def strong_pairs(inputs: RunInputs) -> list[str]:
+    """The strongly correlated pairs in words, the strongest first."""
+    return [f"{first} with {second} ({r:.2f})" for first, second, r in inputs.strong_pairs()]
 
 
 def add_sensitivity(page: Page, inputs: RunInputs, sensitivity: Sensitivity) -> None:

@@ -9,7 +9,7 @@ from ...settings.fitting import FitOptions
 from ...settings.methods import METHOD_NAMES
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...simulation.error_sources import kinds_on
-from ...simulation.results import RunInputs, RunResult
+from ...simulation.results import RunInputs
 from ..wording import percent, series
 
 BANDS = "Bands and intervals show the spread between iterations."
@@ -29,7 +29,7 @@ def subtitle(inputs: RunInputs, *parts: str) -> str:
 def records(inputs: RunInputs) -> str:
     """Such as "116 occurrences" or "40 presences and 60 absences"."""
     count, found, kind = len(inputs.study.occurrences), inputs.presence_count, inputs.response
-    if kind.has_background or not kind.has_presences:
+    if not kind.has_absences:
         return counted(count, kind.record)
     return f"{counted(found, 'presence')} and {counted(count - found, 'absence')}"
 
@@ -91,18 +91,3 @@ def sources_of_spread(inputs: RunInputs) -> str:
         "parameters": "the model's parameters",
     }
     return series([text for kind, text in words.items() if kind in on])
-
-
-def has_spread(result: RunResult) -> bool:
-    return len(result.scores) > 1 and result.maps.highest["UNCERTAINTY"] > 0
-
-
-def is_exhaustive(result: RunResult) -> bool:
-    """Whether Leave-p-out ran out of combinations, so that no more iterations can be had."""
-    ended_early = len(result.scores) < result.inputs.settings.iterations
-    return ended_early and not result.precision.stopped_early
-
-
-def headline(result: RunResult, score: str) -> str:
-    """The column that speaks for a score: the held-out one if there is any."""
-    return f"{score}_{'test' if result.is_held_out else 'train'}"

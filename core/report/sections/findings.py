@@ -9,14 +9,13 @@ from ...common.progress import Note
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
 from ...models.registry import methods_used
-from ...simulation.results import RunInputs, RunResult, Sensitivity
-from ...simulation.spread import Spread
+from ...simulation.convergence import iterations_needed
+from ...simulation.results import STRONG_CORRELATION, RunInputs, RunResult, Sensitivity
 from ..wording import label, number, percent, series
 from . import design
-from .convergence import Convergence
-from .covariates import STRONG_CORRELATION, continuous_correlations, strong_pairs
+from .covariates import strong_pairs
 from .maps import Quantity, habitat_sentence, uncertainty_sentence
-from .scores import is_unsettled, precision_sentence, remedy, score_text, settling_sentence
+from .scores import precision_sentence, remedy, score_text, settling_sentence
 
 # score: (its value by chance, below which it is weak, the excess in training that is overfitting)
 BENCHMARKS = {
@@ -30,8 +29,8 @@ WORRYING_MAP_ERROR = 0.15
 MOST_WARNINGS = 3
 
 
-def findings(result: RunResult, quantity: Quantity, scores: Sequence[Convergence]) -> list[str]:
-    varies = design.has_spread(result)
+def findings(result: RunResult, quantity: Quantity) -> list[str]:
+    varies = result.maps.has_spread
     sentences = [
         _sensitivity(result.sensitivity) if result.sensitivity else "",
         _skill(result),
@@ -43,25 +42,23 @@ def findings(result: RunResult, quantity: Quantity, scores: Sequence[Convergence
         sources = design.sources_of_spread(result.inputs)
         differ = f"The iterations differ in {sources}. " if sources else ""
         sentences.append(differ + uncertainty_sentence(result.maps, quantity))
-        settled = "" if is_unsettled(result, scores) else settling_sentence(result, scores)
+        settled = "" if result.is_unsettled else settling_sentence(result)
         sentences.append(f"{settled} {precision_sentence(result)}".strip())
     return [sentence for sentence in sentences if sentence]
 
 
-def worries(result: RunResult, scores: Sequence[Convergence]) -> list[str]:
+def worries(result: RunResult) -> list[str]:
     sentences = _score_worries(result)
-    if is_unsettled(result, scores):
-        sentences.append(settling_sentence(result, scores))
-    elif (error := result.precision.map_error) > WORRYING_MAP_ERROR and not design.is_exhaustive(
-        result
-    ):
-        needed = len(result.scores) * (error / WORRYING_MAP_ERROR) ** 2
+    if result.is_unsettled:
+        sentences.append(settling_sentence(result))
+    elif (error := result.precision.map_error) > WORRYING_MAP_ERROR and not result.is_exhaustive:
+        needed = iterations_needed(error, len(result.scores), WORRYING_MAP_ERROR)
         sentences.append(
             f"The mean map could still move by {error:.2g} of full scale in places. To bring that "
             f"to {WORRYING_MAP_ERROR}, {remedy(needed)}."
         )
     sentences += data_worries(result.inputs)
-    if design.has_spread(result):
+    if result.maps.has_spread:
         sentences += [design.sampling_caveat(result.inputs), f"{design.BANDS} {design.LEFT_OUT}"]
     else:
         cause = (
@@ -89,7 +86,7 @@ def data_worries(inputs: RunInputs) -> list[str]:
             f"{lost:,} of the {study.ledger.read:,} records were invalid, outside the study area "
             "or on no-data. Check that this was meant."
         )
-    if pairs := strong_pairs(*continuous_correlations(inputs)):
+    if pairs := strong_pairs(inputs):
         sentences.append(
             f"The effects of correlated covariates are hard to tell apart, and the correlation "
             f"reaches {STRONG_CORRELATION} in {counted(len(pairs), 'pair')}, led by {pairs[0]}."
@@ -118,7 +115,7 @@ def leading_covariates(result: RunResult) -> str:
 
 def _skill(result: RunResult) -> str:
     main = result.score_names[0]
-    column = design.headline(result, main)
+    column = result.headline(main)
     if not (value := score_text(result, column)):
         return ""
     text = f"The {label(column)} is {value}"
@@ -141,9 +138,6 @@ def _sensitivity(sensitivity: Sensitivity) -> str:
 
 
 def _score_worries(result: RunResult) -> list[str]:
-    def spread_of(column: str) -> Spread | None:
-        return Spread.of(result.scores.numbers(column))
-
     sentences = []
     if not result.is_held_out:
         sentences.append(
@@ -155,8 +149,8 @@ def _score_worries(result: RunResult) -> list[str]:
         )
     name = next(name for name in result.score_names if name in BENCHMARKS)
     chance, weak, excess = BENCHMARKS[name]
-    column = design.headline(result, name)
-    if (score := spread_of(column)) is None:
+    column = result.headline(name)
+    if (score := result.spread(column)) is None:
         return [*sentences, f"No iteration has a {label(column)}: too few points were tested."]
     mean = f"a {label(column)} of {number(float(score.mean))}"
     if score.mean <= chance:
@@ -165,7 +159,7 @@ def _score_worries(result: RunResult) -> list[str]:
         sentences.append(f"With {mean}, the model is weak. Treat the map with caution.")
     elif score.lower <= chance and not result.inputs.scheme.tests_few:
         sentences.append(f"By {label(column)}, some iterations do no better than chance.")
-    trained = spread_of(f"{name}_train")
+    trained = result.spread(f"{name}_train")
     memorises = any(method.memorises for method in methods_used(result.inputs.settings))
     if trained and trained.mean - score.mean > excess and not memorises:
         sentences.append(
@@ -173,7 +167,7 @@ def _score_worries(result: RunResult) -> list[str]:
             f"but {number(float(score.mean))} on held-out points."
         )
     if result.inputs.response.has_background:
-        gain = spread_of(design.headline(result, "gain"))
+        gain = result.spread(result.headline("gain"))
         if gain and gain.mean < 0:
             sentences.append(
                 f"The gain is {number(float(gain.mean))}, worse than a flat map's: the model all "

@@ -21,7 +21,6 @@ from ..figures.maps import extent_of
 from ..figures.picture import Panel, Picture
 from ..page import Page
 from ..wording import heading
-from .design import headline
 from .maps import Quantity
 from .scores import LIKELIHOODS
 
@@ -48,7 +47,7 @@ def add_iterations(
     page.text("Click an iteration's number for its map, curves and scores, or a heading to sort.")
     main = result.score_names[0]
     columns = ["iteration", "n_train", *(("n_test", f"{main}_train") if result.is_held_out else ())]
-    columns += [headline(result, name) for name in result.score_names if name != "somers_d"]
+    columns += [result.headline(name) for name in result.score_names if name != "somers_d"]
     columns += LIKELIHOODS[:2]
     links = [f"#iteration-{number}" for number in numbers]
     page.table(scores, "iterations.csv", columns=columns, links=links)

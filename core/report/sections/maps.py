@@ -53,7 +53,7 @@ class Quantity:
     @property
     def name(self) -> str:
         kind, scale = self.kind, SCALE_KINDS[self.scale]
-        if scale.is_probability and not kind.has_background:
+        if scale.is_probability and kind.has_absences:
             return "Probability of presence"
         return kind.prediction + (f" ({scale.name.lower()})" if scale.is_of_density else "")
 
@@ -187,9 +187,7 @@ def add_habitat(
 
 
 def uncertainty_sentence(maps: MapPreviews, quantity: Quantity) -> str:
-    cells = maps.images["UNCERTAINTY"]
-    cells, top = cells[np.isfinite(cells)], maps.highest["UNCERTAINTY"]
-    usual = float(cells.mean()) if len(cells) else top
+    usual, top = maps.mean_of("UNCERTAINTY"), maps.highest["UNCERTAINTY"]
     if quantity.classes:
         return (
             f"In the average cell about {percent(100 * usual)} of the iterations disagree with the "

@@ -10,11 +10,10 @@ from ...common.wording import counted
 from ...data.landscape import Landscape
 from ...models.registry import methods_used
 from ...settings.fitting import FitOptions
-from ...simulation.results import ProjectionResult, RunInputs, RunResult
+from ...simulation.results import STRONG_CORRELATION, ProjectionResult, RunInputs, RunResult
 from ..page import Page
 from ..wording import area, label, number, percent, series
 from . import design
-from .covariates import STRONG_CORRELATION, continuous_correlations, strong_pairs
 from .findings import leading_covariates
 from .maps import Quantity, habitat_sentence, threshold_sentence
 from .scores import precision_sentence, score_text
@@ -38,7 +37,7 @@ LIMITS = (
 
 def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     inputs, study = result.inputs, result.study
-    count, varies = len(result.scores), design.has_spread(result)
+    count, varies = len(result.scores), result.maps.has_spread
     overview = (
         f"We modelled the distribution of {study.species or '[species]'} over "
         f"{area(study.landscape.area_km2)} in [region and period], in order to [objective].",
@@ -131,8 +130,7 @@ def _software(versions: Mapping[str, str]) -> str:
 def _data(inputs: RunInputs) -> Sequence[str]:
     study, settings, ledger = inputs.study, inputs.settings, inputs.study.ledger
     dropped = series([f"{count:,} {why}" for why, count in ledger.dropped.items() if count], 12)
-    names, matrix = continuous_correlations(inputs)
-    pairs = len(strong_pairs(names, matrix))
+    names, pairs = inputs.continuous_correlations()[0], len(inputs.strong_pairs())
     uncorrected = inputs.response.has_background and not (settings.bias or settings.background)
     return (
         f"We read {counted(ledger.read, 'record')} from [source]"
@@ -172,7 +170,7 @@ def _noise(inputs: RunInputs) -> Sequence[str]:
 
 def _scores(result: RunResult) -> str:
     best = "max " if result.inputs.response.has_presences else ""
-    texts = {name: score_text(result, design.headline(result, name)) for name in result.score_names}
+    texts = {name: score_text(result, result.headline(name)) for name in result.score_names}
     scores = [
         f"{best if name == 'kappa' else ''}{label(name)} {text}"
         for name, text in texts.items()

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
 
 from ...common.tables import Table
 from ...settings.evaluation import MAX_ITERATIONS
-from ...simulation.convergence import LEAST_ITERATIONS, MULTIPLE
+from ...simulation.convergence import LEAST_ITERATIONS, MULTIPLE, Convergence
 from ...simulation.results import RunResult
 from ...simulation.spread import Spread
 from ..figures.bands import roc_picture
@@ -19,8 +18,7 @@ from ..figures.picture import Picture
 from ..figures.scores import cumulative_picture, histograms_picture
 from ..page import Page
 from ..wording import heading, label, number, series
-from .convergence import Convergence, convergence_table
-from .design import BANDS, headline, is_exhaustive, resampling, sampling_caveat
+from .design import BANDS, resampling, sampling_caveat
 
 LIKELIHOODS = ("log_likelihood", "aic", "aicc")
 MEANINGS = {
@@ -38,12 +36,6 @@ MEANINGS = {
     "aic": "Of the training points; lower is better",
     "aicc": "AIC corrected for few records",
 }
-
-
-def convergences(result: RunResult) -> list[Convergence]:
-    columns = [*(headline(result, name) for name in result.score_names), *LIKELIHOODS[:2]]
-    found = (Convergence.of(result.scores, column) for column in columns)
-    return [each for each in found if each and each.sd > 0]
 
 
 def add_scores(page: Page, result: RunResult) -> Picture | None:
@@ -74,10 +66,10 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
     return roc
 
 
-def add_convergence(page: Page, result: RunResult, scores: Sequence[Convergence]) -> None:
+def add_convergence(page: Page, result: RunResult) -> None:
     page.section("convergence", "Enough iterations?")
-    page.text(settling_sentence(result, scores), precision_sentence(result))
-    if not scores:
+    page.text(settling_sentence(result), precision_sentence(result))
+    if not (scores := result.convergences):
         return
     page.text(
         f"The Monte Carlo error is {MULTIPLE:g} standard errors of a mean: how far more iterations "
@@ -85,24 +77,35 @@ def add_convergence(page: Page, result: RunResult, scores: Sequence[Convergence]
         f"A score is settled once its error is within the limit, after at least {LEAST_ITERATIONS} "
         "iterations.",
     )
-    page.table(convergence_table(scores), "convergence.csv", save=True, mixed=True)
+    table = Table.of_rows([_convergence_row(score) for score in scores])
+    page.table(table, "convergence.csv", save=True, mixed=True)
     caption = "Each running mean, inside its Monte Carlo error. The dotted line is the final mean."
     page.figures((cumulative_picture(scores), caption))
 
 
-def is_unsettled(result: RunResult, scores: Sequence[Convergence]) -> bool:
-    return not is_exhaustive(result) and not all(score.is_settled for score in scores)
+def _convergence_row(score: Convergence) -> dict[str, object]:
+    verdict = "Settled" if score.is_settled else "Not settled"
+    return {
+        "score": heading(score.column),
+        "mean": score.mean,
+        "monte_carlo_error": score.error,
+        "limit": score.limit,
+        "iterations_needed": score.needed,
+        "verdict": verdict
+        if len(score.means) >= LEAST_ITERATIONS
+        else "Too few iterations to tell",
+    }
 
 
-def settling_sentence(result: RunResult, scores: Sequence[Convergence]) -> str:
-    count = len(result.scores)
+def settling_sentence(result: RunResult) -> str:
+    count, scores = len(result.scores), result.convergences
     if count == 1:
         return "One iteration has no spread, and so no Monte Carlo error can be given."
     if not scores:
         return "Every iteration gave the same scores, so more iterations would change nothing."
-    if is_exhaustive(result):
+    if result.is_exhaustive:
         return f"All {count:,} ways to leave records out were run, so there are no more to try."
-    if not is_unsettled(result, scores):
+    if not result.is_unsettled:
         return f"Every score has settled after {count:,} iterations."
     if count < LEAST_ITERATIONS:
         return f"{count} iterations are too few to tell if the scores have settled; run 100."
@@ -133,13 +136,13 @@ def precision_sentence(result: RunResult) -> str:
         return text
     if precision.stopped_early:
         return f"{text} That is within the tolerance of {tolerance:g}, so the run stopped early."
-    missed = precision.map_error > tolerance or precision.score_error > tolerance
+    missed = precision.misses(tolerance)
     return f"{text} The tolerance of {tolerance:g} was {'not ' if missed else ''}reached."
 
 
 def score_text(result: RunResult, column: str) -> str:
     """Such as "0.871 (95% of iterations: 0.822 to 0.915)"; empty if the score has no value."""
-    spread = Spread.of(result.scores.numbers(column))
+    spread = result.spread(column)
     if spread is None:
         return ""
     mean, lower, upper = (number(float(v)) for v in (spread.mean, spread.lower, spread.upper))
@@ -149,8 +152,8 @@ def score_text(result: RunResult, column: str) -> str:
 def _add_summary(page: Page, result: RunResult) -> None:
     rows, missing = [], []
     for name in (*result.score_names, *LIKELIHOODS):
-        column = name if name in LIKELIHOODS else headline(result, name)
-        spread = Spread.of(result.scores.numbers(column))
+        column = name if name in LIKELIHOODS else result.headline(name)
+        spread = result.spread(column)
         if spread is None:
             missing.append(label(column))
             continue
@@ -160,9 +163,7 @@ def _add_summary(page: Page, result: RunResult) -> None:
         else:
             row["value"] = float(spread.mean)
         if result.is_held_out:
-            trained = (
-                None if name in LIKELIHOODS else Spread.of(result.scores.numbers(f"{name}_train"))
-            )
+            trained = None if name in LIKELIHOODS else result.spread(f"{name}_train")
             row["in_training"] = float(trained.mean) if trained else None
         rows.append(row | {"meaning": MEANINGS[name]})
     if rows:
@@ -190,7 +191,7 @@ def _add_roc(page: Page, result: RunResult) -> Picture | None:
 def _add_histograms(page: Page, result: RunResult) -> None:
     main = result.score_names[0]
     others = () if result.inputs.response.has_presences else result.score_names[1:]
-    columns = [*(headline(result, name) for name in (main, *others)), "aic", "log_likelihood"]
+    columns = [*(result.headline(name) for name in (main, *others)), "aic", "log_likelihood"]
     finite = {c: (v := result.scores.numbers(c))[np.isfinite(v)] for c in columns}
     scores = {column: values for column, values in finite.items() if len(values) > 1}
     if scores:
@@ -215,7 +216,7 @@ def _add_pooled(page: Page, result: RunResult, pooled: Table) -> None:
 
 def _add_members(page: Page, result: RunResult, members: Table) -> None:
     main = result.score_names[0]
-    title = heading(headline(result, main))
+    title = heading(result.headline(main))
     page.heading("Members of the ensemble")
     page.text(
         f"The mean {'held-out' if result.is_held_out else 'training'} scores of each member and "

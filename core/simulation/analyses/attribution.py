@@ -34,10 +34,6 @@ INTERACTIONS = "Interactions"
 NO_VARIANCE = "No variance"
 
 
-def sources_of(experiment: Experiment) -> list[ErrorSource]:
-    return experiment.sources
-
-
 def design(experiment: Experiment, sources: Sequence[ErrorSource]) -> list[Draws]:
     """All of A, all of B, then for each source that is on: A with B's draw, and B with A's."""
     pairs = -(-experiment.settings.iterations // 2)

@@ -14,10 +14,10 @@ from ...common.workers import Workers, checkpoint
 from ...evaluation.scoring import main_score
 from ..draws import Draws
 from ..experiment import Experiment
-from ..iterations import finite_mean, finite_sd
 from ..noise.positions import Moved
 from ..outcome import likelihood_scores
 from ..results import Jackknife
+from ..spread import finite_mean, finite_sd
 
 MAX_FOR_ALL_SUBSETS = 12
 SUBSETS_A_TASK = 32

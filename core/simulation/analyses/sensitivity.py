@@ -10,10 +10,9 @@ from ...common.workers import Workers, checkpoint
 from ...evaluation.presence_scores import correlation
 from ...evaluation.scoring import main_score
 from ..experiment import Experiment
-from ..iterations import finite_mean
-from ..maps.summaries import interval
 from ..noise.parameters import parameter_noise
 from ..results import Sensitivity
+from ..spread import finite_mean, interval
 
 MULTIPLES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
 MAX_DRAWS = 100

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...common.tables import Table
 from ...data.rasters.stack import Stack, Tile
+from ..spread import interval
 from .map_pass import Painted
 from .novelty import Similarity
-from .summaries import Summaries, TileSummary, interval
+from .summaries import Summaries, TileSummary
 
 NO_BASELINE = np.nan
 
@@ -60,6 +61,7 @@ class Projection:
 
 
 def change_table(areas: np.ndarray) -> Table:
+    """Gain, loss and stable habitat, from km² [before, after or both][iteration]."""
     before, after, both = areas
     names = ("change", "mean_km2", "lower_km2", "upper_km2")
     changes = {"gain": after - both, "loss": before - both, "stable": both}

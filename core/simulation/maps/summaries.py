@@ -11,11 +11,11 @@ from ...compiled.lanes import padded
 from ...data.rasters.stack import Tile
 from ..predictions import Predictions
 from ..results import HabitatArea
+from ..spread import QUANTILES, interval
 from .map_pass import Painted
 from .summary_kernels import commonest, summarise
 
 KERNEL_MAPS = ("MEAN", "UNCERTAINTY", "MINIMUM", "MAXIMUM", "AGREEMENT")
-QUANTILES = {"LOWER": 0.025, "UPPER": 0.975}
 SURE, POSSIBLE = np.float32(0.95), np.float32(0.05)
 
 
@@ -89,13 +89,8 @@ class TileSummary:
         return Painted(maps, {"habitat": self._habitat[: self._count], "by_class": by_class})
 
 
-def interval(values: np.ndarray) -> tuple[float, float, float]:
-    """The mean of the iterations, and the ends of their middle 95%."""
-    lower, upper = np.quantile(values, list(QUANTILES.values()))
-    return float(values.mean()), float(lower), float(upper)
-
-
 def habitat_area(rule: str, thresholds: np.ndarray, totals: dict[str, np.ndarray]) -> HabitatArea:
+    """The area of habitat, from the totals of a map pass with `Summaries`."""
     sure, at_least_possible = totals["by_class"].tolist()
     return HabitatArea(
         rule, float(thresholds.mean()), *interval(totals["habitat"]), sure, at_least_possible - sure
