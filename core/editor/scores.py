@@ -6,26 +6,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..evaluation.scoring import NAN, log_mean_exp, score
+from ..evaluation.scoring import (
+    NAN,
+    density_likelihood,
+    gain,
+    log_mean_density,
+    score,
+)
 from ..models.hemi.method import HemiCurves
 from ..models.model import Model
+from ..models.saved import SavedModel
 from ..models.training import Training
-from ..settings.data import PRESENCE_ONLY
 
 
 class Scorer:
-    """Rates any curves on one set of points. `start` is the model before it was edited."""
+    """Scores edited curves of the `saved` model at the `training` points, as a run would."""
 
-    def __init__(self, start: Model, training: Training) -> None:
-        self._start = start
+    def __init__(self, saved: SavedModel, training: Training) -> None:
+        self._start = start = saved.model
         self._training = training
-        self._is_record = training.response > 0
-        only_presences = training.response_type == PRESENCE_ONLY
-        self._is_available = ~self._is_record if only_presences else np.ones_like(self._is_record)
+        self._effort = training.weights if saved.has_bias else None
         self._start_level = self._level(start.link(training.units))
         self.start_scores = self.scores(start)
 
     def model(self, curves: HemiCurves) -> Model:
+        """The saved model with these curves, and its scale set to suit them."""
         if curves is self._start.predictor:
             return self._start
         if not self._start.scale.kind.sums_to_one:
@@ -41,17 +46,17 @@ class Scorer:
         """As in a run's table, but `aic` lacks a constant that depends on the study area's size."""
         training, weights = self._training, self._training.weights
         links = model.link(training.units)
-        scored = score(training.response_type, model.scale.apply(links), training.response, weights)
-        counts = weights[self._is_record]
-        at_records = float(np.average(links[self._is_record], weights=counts))
-        expected = log_mean_exp(links[self._is_available], weights[self._is_available])
+        kind, observed, found = training.response_type, training.response, training.response > 0
+        scored = score(kind, model.scale.apply(links), observed, weights)
+        level = self._level(links, self._effort)
         return {
             **{name: scored.values.get(name, NAN) for name in ("auc", "tss", "boyce")},
-            "gain": at_records - expected,
-            "aic": -2 * float(counts.sum()) * (at_records - self._level(links)),
+            "gain": gain(kind, links, observed, weights),
+            "aic": -2 * density_likelihood(links[found], weights[found], level),
         }
 
     def thresholds(self, model: Model) -> dict[str, np.ndarray]:
+        """The thresholds of `SavedModel`, for a model that is its own only iteration."""
         training = self._training
         predicted = model.evaluate(training.units)
         ranking = score(
@@ -59,8 +64,9 @@ class Scorer:
         ).ranking
         return {rule: np.array([t]) for rule, t in ranking.thresholds().items()} if ranking else {}
 
-    def _level(self, links: np.ndarray) -> float:
-        return log_mean_exp(links[self._is_available])
+    def _level(self, links: np.ndarray, effort: np.ndarray | None = None) -> float:
+        training = self._training
+        return log_mean_density(training.response_type, links, training.response, effort)
 
 
 def thinned(training: Training, most: int) -> Training:

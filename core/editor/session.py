@@ -47,9 +47,9 @@ class Editing:
         self.start = curves
         self._training = saved.training()
         self.axes = axes_of(self._training)
-        self._exact = self._quick = Scorer(saved.model, self._training)
+        self._exact = self._quick = Scorer(saved, self._training)
         if len(self._training.weights) > POINTS_WHILE_MOVING:
-            self._quick = Scorer(saved.model, thinned(self._training, POINTS_WHILE_MOVING))
+            self._quick = Scorer(saved, thinned(self._training, POINTS_WHILE_MOVING))
         self._done = [Step("", curves)]
         self._undone: list[Step] = []
         self._moving: Step | None = None

@@ -40,7 +40,7 @@ def main_score(
 def score(
     response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
 ) -> Scored:
-    """The scores that need nothing but predictions."""
+    """Score predictions against what was observed, by every measure that needs nothing else."""
     if not len(predicted):
         return Scored()
     kind = RESPONSE_KINDS[response_type]
@@ -61,10 +61,39 @@ def score(
 
 
 def log_mean_exp(values: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The log of the weighted mean of exp(values), without overflow."""
     top = float(values.max())
     return top + math.log(
         np.average(np.exp(values - np.float32(top)).astype(float), weights=weights)
     )
+
+
+def gain(
+    response_type: str, log_density: np.ndarray, observed: np.ndarray, weights: np.ndarray
+) -> float:
+    """The mean log density at the presences, above that of a flat map."""
+    found = observed > 0
+    available = ~found if RESPONSE_KINDS[response_type].has_background else slice(None)
+    at_records = float(np.average(log_density[found], weights=weights[found]))
+    return at_records - log_mean_exp(log_density[available], weights[available])
+
+
+def log_mean_density(
+    response_type: str, log_density: np.ndarray, observed: np.ndarray, effort: np.ndarray | None
+) -> float:
+    """The log of the mean density over the background, or over all of a survey's sites.
+
+    Records follow effort as well as habitat, so under BIAS the background counts by `effort`.
+    """
+    if not RESPONSE_KINDS[response_type].has_background:
+        return log_mean_exp(log_density)
+    background = observed == 0
+    return log_mean_exp(log_density[background], None if effort is None else effort[background])
+
+
+def density_likelihood(at_records: np.ndarray, counts: np.ndarray, log_total: float) -> float:
+    """The log-likelihood of records, from their log density and the log of its total."""
+    return float((counts * (at_records.astype(float) - log_total)).sum())
 
 
 def response_likelihood(
@@ -87,6 +116,7 @@ def response_likelihood(
 
 
 def information_criteria(likelihood: float, k: float | None, n: float) -> dict[str, float]:
+    """AIC and AICc, from a log-likelihood, `k` parameters and `n` records."""
     if k is None:
         return {"aic": NAN, "aicc": NAN}
     aic = 2 * k - 2 * likelihood

@@ -27,7 +27,7 @@ from .saved import SavedModel
 from .stored import CLASSES, FORMS, expect
 
 FORMAT = "habitatmc-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ARRAY_TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")
 ALIGNMENT = 8
 CHUNK_BYTES = 2**20

@@ -28,7 +28,7 @@ stored("FitOptions", _FIRST_OPTIONS, added=" ".join(_LATER_OPTIONS))(FitOptions)
     "SavedModel",
     "model iterations thresholds options species response_type class_labels values response "
     "weights ranges",
-    added="threshold_rule threshold_value",
+    added="threshold_rule threshold_value has_bias",
 )
 @dataclass(frozen=True, eq=False)
 class SavedModel:
@@ -50,6 +50,7 @@ class SavedModel:
         ranges: Each covariate's (lowest, highest) value in the whole study area.
         threshold_rule: The THRESHOLD_RULE of the run.
         threshold_value: The threshold, if that rule is "Fixed value".
+        has_bias: Whether the weights hold the effort of a BIAS raster. Format 1 did not say.
 
     Example:
         The uncertainty at a point is the standard deviation between the iterations.
@@ -73,6 +74,7 @@ class SavedModel:
     ranges: np.ndarray
     threshold_rule: str = "Max TSS"
     threshold_value: float = 0.5
+    has_bias: bool = False
 
     @property
     def domain(self) -> Domain:

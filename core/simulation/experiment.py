@@ -13,7 +13,7 @@ from ..common.errors import FitError
 from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
 from ..data.study import Study
-from ..evaluation.scoring import log_mean_exp
+from ..evaluation.scoring import log_mean_density
 from ..evaluation.splits import Splitter
 from ..models.domain import Domain
 from ..models.ensembles.blend import Blend
@@ -49,10 +49,11 @@ class Resample:
 
 
 class Experiment:
-    """The points are the occurrences, then the background, then any validation points.
+    """Turns an iteration's draws into its points and its model.
 
-    Unless the settings refit it, `saved` is kept and used as it is. A refit takes from it only
-    its locked points, and with them the domain that they are measured in.
+    The points are the occurrences, then the background, then any validation points. Unless the
+    settings refit it, `saved` is kept and used as it is. A refit takes from it only its locked
+    points, and with them the domain that they are measured in.
     """
 
     def __init__(
@@ -195,11 +196,11 @@ class Experiment:
         return self.normalised(model, resample)
 
     def perturbed(self, model: Model, noise: ParameterNoise, resample: Resample) -> Model:
-        """A model stays scaled to the points that it was fitted to, so only the noise moves it."""
+        """Add parameter noise. The model stays scaled to the points that it was fitted to."""
         return model.perturbed(noise, self._kept_points or resample.training)
 
     def normalised(self, model: Model, resample: Resample) -> Model:
-        """A `Raw` model is scaled to the study area, not to its sample of the background."""
+        """The model, scaled to the whole study area if its map must sum to 1."""
         if not model.scale.kind.sums_to_one:
             return model
         total = self.log_total(model.link(resample.units))
@@ -207,12 +208,10 @@ class Experiment:
 
     def log_total(self, log_density: np.ndarray) -> float:
         """The log of the density's sum over the study area, or over a survey's sites."""
-        if not self.kind.has_background:
-            return log_mean_exp(log_density[: self.split_count]) + math.log(self.split_count)
-        background = slice(self.record_count, self.split_count)
-        # Records follow effort as well as habitat, so the likelihood must count cells by effort.
-        effort = self.weights[background] if self.settings.bias else None
-        return log_mean_exp(log_density[background], effort) + math.log(self.cell_count)
+        own = slice(self.split_count)
+        effort = self.weights[own] if self.settings.bias else None
+        mean = log_mean_density(self.response_type, log_density[own], self.response[own], effort)
+        return mean + math.log(self.cell_count if self.kind.has_background else self.split_count)
 
     def _resample(self, units: np.ndarray, counts: np.ndarray) -> Resample:
         weights = np.zeros(len(self.weights))

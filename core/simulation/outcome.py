@@ -9,8 +9,9 @@ import numpy as np
 from ..evaluation.scoring import (
     NAN,
     Scored,
+    density_likelihood,
+    gain,
     information_criteria,
-    log_mean_exp,
     response_likelihood,
     score,
 )
@@ -33,7 +34,11 @@ class MemberOutcome:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`at_test` holds the predictions at the points `test`; `at_probe`, at the probe points."""
+    """What one iteration gives.
+
+    `row` is its row of the table of scores. `at_test` holds the predictions at the held-out points
+    `test`, and `at_probe` those at the points where the Monte Carlo error of the map is measured.
+    """
 
     model: Model
     row: dict[str, float]
@@ -46,6 +51,7 @@ class Outcome:
 
 
 def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> Outcome:
+    """Resample, disturb, fit and score, for one iteration's draws and moved records."""
     draws, moved = item
     resample = experiment.resample(draws, moved)
     model = experiment.model(draws, resample)
@@ -65,9 +71,11 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
     sides = (trained, train, resample.weights), (tested, test, experiment.weights)
     for scored, points, weights in sides:
         if scored.ranking:
-            scored.values.update(
-                _gain_and_omission(experiment, log_density, missed, points, weights)
+            observed, found = experiment.response[points], points[experiment.is_record[points]]
+            scored.values["gain"] = gain(
+                experiment.response_type, log_density[points], observed, weights[points]
             )
+            scored.values["omission"] = float(np.average(missed[found], weights=weights[found]))
 
     row: dict[str, float] = {
         "n_train": round(resample.weights[experiment.is_record].sum()),
@@ -104,33 +112,14 @@ def likelihood_scores(
     if kind.has_background or (kind.has_presences and model.scale.kind.is_of_density):
         log_density = model.scale.log_density(links)
         counts = weights[experiment.is_record]
-        log_raw = log_density[experiment.is_record].astype(float) - experiment.log_total(
-            log_density
-        )
-        likelihood, n = float((counts * log_raw).sum()), counts.sum()
+        at_records, total = log_density[experiment.is_record], experiment.log_total(log_density)
+        likelihood, n = density_likelihood(at_records, counts, total), counts.sum()
     else:
         train = weights > 0
         parts = model.scale.apply(links)[train], experiment.response[train], weights[train]
         likelihood, n = response_likelihood(experiment.response_type, *parts), weights.sum()
     criteria = information_criteria(likelihood, k, float(n))
     return {"log_likelihood": likelihood, "parameters": NAN if k is None else k, **criteria}
-
-
-def _gain_and_omission(
-    experiment: Experiment,
-    log_density: np.ndarray,
-    missed: np.ndarray,
-    points: np.ndarray,
-    weights: np.ndarray,
-) -> dict[str, float]:
-    is_record = experiment.is_record[points]
-    found = points[is_record]
-    available = points[~is_record] if experiment.kind.has_background else points
-    at_records = float(np.average(log_density[found], weights=weights[found]))
-    return {
-        "gain": at_records - log_mean_exp(log_density[available], weights[available]),
-        "omission": float(np.average(missed[found], weights=weights[found])),
-    }
 
 
 def _score(

@@ -140,6 +140,7 @@ def saved_model(
         np.array([(each.minimum, each.maximum) for each in study.landscape.covariates]),
         rule,
         value,
+        has_bias=bool(experiment.settings.bias),
     )
 
 

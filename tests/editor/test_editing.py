@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -220,6 +221,21 @@ def test_scores_thresholds_and_map_are_those_of_a_run(settings_for, tmp_path, sc
         assert name == "aic" or now == pytest.approx(score(run, name), abs=1e-4), name
     write_map(editing.model(), preview.stack, tmp_path / "map.tif", Progress())
     np.testing.assert_allclose(read_map(tmp_path / "map.tif"), read_map(run.files["MEAN"]), 1e-4)
+
+
+def test_the_change_in_aic_counts_effort_as_a_run_does(settings_for, sample, tmp_path):
+    with rasterio.open(sample["COVARIATES"][0]) as file:
+        profile, values = file.profile, file.read(1, masked=True)
+    with rasterio.open(tmp_path / "effort.tif", "w", **profile) as file:
+        file.write(np.exp((values - values.mean()) / values.std()).filled(profile["nodata"]), 1)
+    plain = run_fit(settings_for(bias=tmp_path / "effort.tif"))
+    editing = correct(open_model(plain.files["OUTPUT_MODEL"], Progress()))
+    editing.save(tmp_path / "edited.hmc")
+    run = run_fit(
+        settings_for(bias=tmp_path / "effort.tif", model=tmp_path / "edited.hmc", fit_model=False)
+    )
+    change = editing.scores(editing.model())["aic"][1]
+    assert change == pytest.approx(run.numbers["AIC"] - plain.numbers["AIC"], abs=2e-3)
 
 
 def test_an_edited_model_is_its_own_iteration_with_fresh_thresholds(

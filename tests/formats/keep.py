@@ -1,6 +1,6 @@
 """Saves a specimen of a file format at its present version: `python keep.py models|settings`.
 
-Run it once when a format's version is raised. Specimens of a released version never change.
+Run it when an unreleased format changes. Specimens of a released version never change.
 """
 
 import json
@@ -30,7 +30,7 @@ def keep_models(world, folder):
     plots = [f"{lines[0]},mass", *(f"{line},{n % 7 / 3}" for n, line in enumerate(lines[1:]))]
     (folder / "plots.csv").write_text("\n".join(plots))
     models = HERE / f"model-{storage.FORMAT_VERSION}"
-    models.mkdir()
+    models.mkdir(exist_ok=True)
     common = {"covariates": [*world.paths[:2], world.paths[5]], "background_size": 60}
     for method in METHOD_NAMES:
         changes = {"method": method, "trees": 4, "iterations": 2, **common}
