@@ -7,6 +7,8 @@ from .scoring import Scored, score
 
 
 class Pool:
+    """Collects the held-out predictions at each point, over the iterations."""
+
     def __init__(self, response_type: str, observed: np.ndarray, weights: np.ndarray) -> None:
         self._response_type = response_type
         self._observed = observed
@@ -16,7 +18,7 @@ class Pool:
         self.times_held_out = np.zeros(len(observed), np.int64)
 
     def add(self, held_out: np.ndarray, predicted: np.ndarray) -> None:
-        """`held_out` are the distinct indices of the points that `predicted` is for."""
+        """Add one iteration's predictions at the points `held_out`, which are distinct indices."""
         self.times_held_out[held_out] += 1
         votes = predicted[:, None]
         self._sums[held_out] += votes if self._codes is None else votes == self._codes
@@ -30,6 +32,7 @@ class Pool:
         return np.where(self.times_held_out > 0, pooled, np.nan)
 
     def scored(self) -> Scored:
+        """The scores of the pooled predictions, over the points that were ever held out."""
         pooled = self.times_held_out > 0
         parts = self.predictions(), self._observed, self._weights
         return score(self._response_type, *(part[pooled] for part in parts))

@@ -109,6 +109,7 @@ def ranks(values: np.ndarray) -> np.ndarray:
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Pearson's correlation; NaN if either series is constant."""
     first, second = first - first.mean(dtype=float), second - second.mean(dtype=float)
     spread = np.sqrt((first**2).sum() * (second**2).sum())
     return float((first * second).sum() / spread) if spread > 0 else float("nan")

@@ -21,7 +21,10 @@ from .weighting import class_shares, with_neutral_unseen
 @stored("Envelope", "scores")
 @dataclass(frozen=True, eq=False)
 class Envelope(CurvePredictor):
-    """The lowest of one score a covariate: 1 at the records' median, 0 outside their range."""
+    """A score for each covariate, of which the lowest is the prediction.
+
+    A score is 1 at the records' median and 0 outside their range.
+    """
 
     scores: dict[int, np.ndarray]
 
@@ -30,6 +33,7 @@ class Envelope(CurvePredictor):
 
 
 def fit_bioclim(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """Score each covariate by the records' percentiles, or by how common each class is."""
     domain, presence = training.domain, training.presence
     scores = {}
     for column in training.columns:

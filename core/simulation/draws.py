@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Draws:
-    """In an ordinary run all are the iteration's number. Attribution varies them one at a time.
+    """The number of the random draw that each source of error takes.
 
-    `member` is set only there: it picks one method of an ensemble in place of their mean.
+    In an ordinary run each is the iteration's number. Attribution varies them one at a time, and it
+    alone sets `member`, which picks one method of an ensemble in place of their mean.
     """
 
     sampling: int

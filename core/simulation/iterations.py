@@ -26,7 +26,10 @@ from .spread import finite_mean, finite_sd
 
 @dataclass(frozen=True, eq=False)
 class Iterations:
-    """`thresholds` holds each learned rule's values. The tables are those of `RunResult`."""
+    """The models and scores of all the iterations.
+
+    `thresholds` holds each learned rule's values. The tables are those of `RunResult`.
+    """
 
     draws: list[Draws]
     models: tuple[Model, ...]
@@ -41,6 +44,7 @@ class Iterations:
 
 
 def run_iterations(experiment: Experiment, workers: Workers, progress: Progress) -> Iterations:
+    """Fit and score the iterations in order, until all are done or TOLERANCE is met."""
     settings = experiment.settings
     draws = experiment.draws(experiment.splitter.iterations)
     # Stopping inside a round would hold some points out more often than others.

@@ -19,7 +19,10 @@ BLOCK_VALUES = 8_200_000
 
 
 class Predictions:
-    """With `errors`, each model sees the covariates as its `draws` disturbed them."""
+    """Evaluates many iterations' models together.
+
+    With `errors`, each model sees the covariates as its `draws` disturbed them.
+    """
 
     def __init__(
         self,

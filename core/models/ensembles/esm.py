@@ -41,6 +41,7 @@ class _Fold:
 
 
 def fit_esm(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """Fit each of ESM_METHODS to every pair of covariates, and weigh the pairs by their skill."""
     names, pairs = _members(options), _pairs(training)
     folds = _inner_folds(training, random) if len(names) * len(pairs) > 1 else []
     fits = [_fit_pairs(training, pairs, folds, _for_pairs(options, n), random) for n in names]
@@ -57,7 +58,7 @@ def _for_pairs(options: FitOptions, method: str) -> FitOptions:
 
 
 def _pairs(training: Training) -> list[tuple[int, ...]]:
-    """A covariate that is constant in this split keeps its pairs: all iterations need the same."""
+    """The pairs of covariates. One that is constant in this split stays, so iterations match."""
     varying = (training.units.max(axis=1) > training.units.min(axis=1)).sum()
     is_subset = len(training.columns) < varying
     columns = training.columns if is_subset else tuple(range(len(training.domain)))
@@ -65,7 +66,7 @@ def _pairs(training: Training) -> list[tuple[int, ...]]:
 
 
 def _inner_folds(training: Training, random: np.random.Generator) -> list[_Fold]:
-    """Stratified. A record that was drawn several times stays whole, in one fold."""
+    """Folds of presences and others alike. A record drawn several times stays in one fold."""
     groups = np.flatnonzero(training.response > 0), np.flatnonzero(training.response == 0)
     count = min(INNER_FOLDS, *map(len, groups))
     shuffled = [random.permutation(group) for group in groups]

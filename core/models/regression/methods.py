@@ -195,16 +195,19 @@ def _fit(
 
 
 def fit_linear(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """Fit a straight line in each covariate by least squares."""
     kind = LinearProbability if training.kind.has_presences else Regression
     return _fit("Linear", kind, training, _for_linear, _polynomials(training, with_squares=False))
 
 
 def fit_glm(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """Fit a binomial, Poisson or Gaussian regression, as the response requires."""
     terms = _polynomials(training, with_squares=options.glm_terms == "Quadratic")
     return _fit("GLM", Regression, training, _for_glm, terms)
 
 
 def fit_gam(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """Fit a penalised spline in each covariate, with the errors of a GLM."""
     terms = [_smooth(training, column) for column in training.columns]
     # Repeated records look like agreement, and would otherwise buy wiggles. The other families
     # estimate their dispersion from the distinct points, which has the same effect.

@@ -127,6 +127,7 @@ class _Grower:
 
 
 def fit_cart(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """Grow one tree, and prune it by REGULARIZATION."""
     grower, weights = _Grower(training, random), training.derived(balanced_weights)
     response, is_classifier = grower.response, grower.codes is not None
     if is_classifier:
@@ -152,7 +153,7 @@ def fit_cart(training: Training, options: FitOptions, random: np.random.Generato
 
 
 def fit_forest(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
-    """With Breiman's (2001) defaults. Trees on presences or classes are grown out, and vote."""
+    """Grow a forest with Breiman's (2001) defaults. Trees on presences or classes vote."""
     grower, count = _Grower(training, random), options.trees or FOREST_TREES
     covariates, is_classifier = grower.points.shape[1], grower.codes is not None
     settings = (

@@ -166,6 +166,7 @@ class Trees(Predictor):
 
 
 def fingerprint(units: np.ndarray) -> int:
+    """A checksum by which a model recognises the records that it was grown on."""
     return zlib.crc32(units.tobytes())
 
 

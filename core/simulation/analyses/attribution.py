@@ -35,7 +35,11 @@ NO_VARIANCE = "No variance"
 
 
 def design(experiment: Experiment, sources: Sequence[ErrorSource]) -> list[Draws]:
-    """All of A, all of B, then for each source that is on: A with B's draw, and B with A's."""
+    """The draws of every model that the estimators need.
+
+    First come all of A, then all of B, and then for each source that is on, A with B's draw and B
+    with A's.
+    """
     pairs = -(-experiment.settings.iterations // 2)
     # Paired at random: draws that come round in turn, as noise bands do, could meet themselves.
     order = generator(experiment.settings.seed, Purpose.PAIRS).permutation(2 * pairs)
@@ -55,6 +59,7 @@ def design(experiment: Experiment, sources: Sequence[ErrorSource]) -> list[Draws
 def fit_design(
     experiment: Experiment, draws: Sequence[Draws], workers: Workers, progress: Progress
 ) -> list[Model]:
+    """The model for each of `draws`. Draws that repeat are fitted once."""
     # In order of position, so that each set of moved records is read from the rasters once.
     distinct = sorted(dict.fromkeys(draws), key=lambda each: each.position)
     models: list[Model] = []

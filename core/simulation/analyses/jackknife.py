@@ -29,6 +29,7 @@ Subset = tuple[int, ...]
 def jackknife(
     experiment: Experiment, iterations: int, all_subsets: bool, workers: Workers, progress: Progress
 ) -> Jackknife:
+    """Score each covariate alone and left out, or with `all_subsets` every subset of them."""
     everything = tuple(range(len(experiment.domain)))
     if all_subsets:
         sizes = range(1, len(everything) + 1)

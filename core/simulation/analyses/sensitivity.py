@@ -19,7 +19,10 @@ MAX_DRAWS = 100
 
 
 def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) -> Sensitivity:
-    """Every level and covariate uses the same draws, so their differences are not luck."""
+    """Disturb the all-data model at several levels of noise, and then one covariate at a time.
+
+    Every level and covariate uses the same draws, so their differences are not luck.
+    """
     names = experiment.domain.names
     trials: list[tuple[float, int | None]] = [(multiple, None) for multiple in MULTIPLES]
     trials += [(1.0, column) for column in range(len(names))]

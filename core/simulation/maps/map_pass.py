@@ -22,9 +22,10 @@ PREVIEW_SIDE = 700
 
 @dataclass(frozen=True, eq=False)
 class Painted:
-    """`maps` are [cell] or [band, cell] by output name, NaN where unknown.
+    """What a `Painter` gives for one tile.
 
-    `totals` are summed over the tiles.
+    `maps` are [cell] or [band, cell] by output name, NaN where unknown. `totals` are summed over
+    the tiles.
     """
 
     maps: dict[str, np.ndarray]
@@ -32,6 +33,8 @@ class Painted:
 
 
 class Painter(Protocol):
+    """Anything that can work out maps, a tile at a time."""
+
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         """The maps at the valid cells of `tile`, whose `areas` are in km²."""
 
@@ -48,6 +51,8 @@ class MapRequest:
 
 @dataclass(frozen=True, eq=False)
 class Mapped:
+    """What is kept of one request's maps once they are written."""
+
     previews: MapPreviews
     totals: dict[str, np.ndarray]
 
@@ -68,7 +73,10 @@ def paint_maps(
     workers: Workers,
     progress: Progress,
 ) -> list[Mapped]:
-    """Several requests share one reading of the covariates."""
+    """Paint and write the maps of every request, in one reading of the covariates.
+
+    `tile_size` is the side, in cells, of the squares that workers paint; it changes no result.
+    """
     windows = stack.windows(tile_size)
     shared = stack, [(request.painter, tuple(request.paths)) for request in requests]
     with ExitStack() as files:

@@ -18,7 +18,10 @@ NO_BASELINE = np.nan
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """A `Painter`. Each iteration is compared with itself on the `baseline`, at one threshold."""
+    """Paints the summaries, MESS and, with a `baseline`, the change in habitat.
+
+    Each iteration is compared with itself on the baseline, at one threshold.
+    """
 
     summaries: Summaries
     similarity: Similarity

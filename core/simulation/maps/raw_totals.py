@@ -36,4 +36,5 @@ def raw_totals(
 
 
 def divided(model: Model, total: float) -> Model:
+    """A `Raw` model whose predictions are divided by `total`."""
     return replace(model, scale=replace(model.scale, shift=model.scale.shift - np.log(total)))

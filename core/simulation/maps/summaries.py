@@ -21,9 +21,10 @@ SURE, POSSIBLE = np.float32(0.95), np.float32(0.05)
 
 @dataclass(frozen=True, eq=False)
 class Summaries:
-    """A `Painter`. `thresholds` has one value an iteration, or is None if nothing is habitat.
+    """Paints the mean, the uncertainty and the other summaries of the iterations.
 
-    With `has_classes`, MEAN is the commonest class and UNCERTAINTY the share that differs from it.
+    `thresholds` has one value for each iteration, or is None if nothing is habitat. With
+    `has_classes`, MEAN is the commonest class and UNCERTAINTY the share that differs from it.
     """
 
     predictions: Predictions

@@ -15,6 +15,7 @@ PIXEL_BUDGET = 2_400_000
 def iteration_maps(
     landscape: Landscape, predictions: Predictions, lowest: float, highest: float
 ) -> IterationMaps:
+    """Each iteration's map at a coarse grain, as bytes that run from `lowest` to `highest`."""
     grid, overview, step = landscape.stack.grid, landscape.overview, landscape.overview_step
     pixels = predictions.count * grid.height * grid.width / step**2
     step *= math.ceil(math.sqrt(pixels / PIXEL_BUDGET))

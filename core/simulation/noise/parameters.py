@@ -12,7 +12,10 @@ from ...settings.run import RunSettings
 def parameter_noise(
     settings: RunSettings, draw: int, multiple: float = 1.0, only: int | None = None
 ) -> ParameterNoise:
-    """`only` confines the noise to one covariate, whose draws stay as they were."""
+    """The noise of one draw, `multiple` times as large as the settings ask for.
+
+    `only` confines it to one covariate, whose draws stay as they were.
+    """
     stream = generator(settings.seed, Purpose.PARAMETERS, draw)
 
     def noise(count: int, columns: Sequence[int]) -> np.ndarray:
@@ -30,6 +33,7 @@ def parameter_noise(
 
 
 def describe_parameter_noise(s: RunSettings) -> str:
+    """The noise in words, or empty text if there is none."""
     return {
         "None": "",
         "Normal": f"Normal, mean {s.parameter_noise_mean:g}, SD {s.parameter_noise_sd:g}",
