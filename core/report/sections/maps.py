@@ -112,7 +112,7 @@ def add_maps(
     page.section("maps", "Maps" if iterations > 1 else "Map")
     colouring = quantity.colouring(maps)
     outputs = SINGLE_MAP if iterations == 1 else CLASS_MAPS if quantity.classes else SUMMARY_MAPS
-    figures = []
+    figures: list[tuple[Picture, str]] = []
     for output in outputs:
         if output.needs_threshold or output.name not in maps.images:
             continue
