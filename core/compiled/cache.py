@@ -8,25 +8,60 @@ import hashlib
 import os
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps, loads
+
+
+class _CheckedCode(CompileResultCacheImpl):
+    """Damaged machine code would load, and then crash or give wrong numbers."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        content = dumps(super().reduce(compiled))
+        return zlib.crc32(content), content
+
+    def rebuild(self, context: Any, saved: tuple[int, bytes]) -> Any:
+        checksum, content = saved
+        is_whole = zlib.crc32(content) == checksum
+        return super().rebuild(context, loads(content)) if is_whole else None
+
+
+class _MendingCache(FunctionCache):
+    """A kernel that cannot be loaded is compiled again, and one that cannot be saved still runs."""
+
+    _impl_class = _CheckedCode
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling damaged bytes can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use. It releases the GIL, so thread pools run it in parallel."""
-    # numba reads this setting while decorating; other plugins must find it as they left it.
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    # numba reads this setting as a cache is made; other plugins must find it as they left it.
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder())
     try:
-        return numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)(
-            function
-        )
+        compiled._cache = _MendingCache(function)
     finally:
         numba.config.CACHE_DIR = theirs
+    return compiled
 
 
 def helper(function: Callable[..., Any]) -> Any:

@@ -1,0 +1,51 @@
+import pytest
+
+from habitatmc.core.compiled import cache
+
+
+def double(x):
+    return 2 * x
+
+
+def zero_the_middle(content):
+    """The file still unpickles, as this lies within the compiled code."""
+    start = len(content) // 4
+    return content[:start] + bytes(200) + content[start + 200 :]
+
+
+DAMAGE = {
+    "empty": lambda content: b"",
+    "truncated": lambda content: content[: len(content) // 2],
+    "garbage": lambda content: content[::-1],
+    "zeroed": zero_the_middle,
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    return tmp_path
+
+
+def is_loaded_from_cache():
+    kernel = cache.kernel(double)
+    assert kernel(21) == 42
+    return bool(kernel.stats.cache_hits)
+
+
+@pytest.mark.parametrize("extension", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_cache_is_rebuilt(folder, extension, damage):
+    assert not is_loaded_from_cache()
+    (file,) = folder.rglob(f"*.{extension}")
+    file.write_bytes(DAMAGE[damage](file.read_bytes()))
+    assert not is_loaded_from_cache()
+    assert is_loaded_from_cache()
+
+
+def test_a_kernel_runs_though_it_cannot_be_cached(folder):
+    is_loaded_from_cache()
+    (index,) = folder.rglob("*.nbi")
+    index.unlink()
+    index.mkdir()
+    assert not is_loaded_from_cache()
