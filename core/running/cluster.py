@@ -89,7 +89,8 @@ class _Shared:
 class _Cluster(Executor):
     """Sends each task to the least busy worker.
 
-    Left to itself, Dask would queue them all on the one worker that holds the shared object.
+    Dask's own choice is as fast over many tasks. But it expects a task to take as long as the last
+    ones did, so it leaves long tasks that follow short ones queued on one worker while others idle.
     """
 
     def __init__(self, client: Any, address: str, paths: Sequence[str], progress: Progress) -> None:
