@@ -27,7 +27,7 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ..core.common.errors import require
 from ..core.common.progress import Progress
-from ..core.publishing.publication import Inputs
+from ..core.publishing.inputs import Inputs
 from ..core.settings.outputs import Output, PointLayer
 from .call import Call, on_command_line
 

@@ -16,7 +16,7 @@ from ..models.hemi.method import HEMI
 from ..models.model import Model
 from ..models.model_file import load_model
 from ..models.saved import SavedModel
-from ..publishing.staging import Staging
+from ..publishing.workspace import replacing
 from ..settings.run import RunSettings
 from ..simulation.maps.map_pass import MapRequest, paint_maps
 from ..simulation.maps.summaries import Summaries
@@ -60,8 +60,8 @@ def read_preview(saved: SavedModel, settings: RunSettings, progress: Progress) -
 
 def write_map(model: Model, stack: Stack, path: str | Path, progress: Progress) -> None:
     painter = Summaries(Predictions([model]), None, ("MEAN",))
-    with Staging() as staging, stack, _reading() as workers:
-        request = MapRequest(painter, {"MEAN": staging.path(path)})
+    with replacing(path) as staged, stack, _reading() as workers:
+        request = MapRequest(painter, {"MEAN": staged})
         paint_maps(stack, [request], RunSettings.tile_size, workers, progress)
 
 

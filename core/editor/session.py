@@ -16,7 +16,7 @@ from ..models.hemi.method import HemiCurves, fit_hemi
 from ..models.model import Model
 from ..models.model_file import save_model
 from ..models.saved import SavedModel
-from ..publishing.staging import Staging
+from ..publishing.workspace import replacing
 from .axes import axes_of
 from .scores import Scorer, thinned
 
@@ -164,8 +164,8 @@ class Editing:
         return replace(self.saved, model=model, iterations=(model,), thresholds=thresholds)
 
     def write_copy(self, path: str | Path) -> None:
-        with Staging() as staging:
-            save_model(self.to_save(), staging.path(path))
+        with replacing(path) as staged:
+            save_model(self.to_save(), staged)
 
     def save(self, path: str | Path) -> None:
         self.finish_move()

@@ -1,5 +1,7 @@
 """Files that describe another, and would mislead GDAL if they outlived it."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 SIDECAR_ENDINGS = (".aux.xml", ".ovr", "-wal", "-shm")
@@ -10,3 +12,8 @@ def with_companions(path: Path) -> list[Path]:
     """`path`, and the names that its statistics, overviews and other parts would have."""
     parts = SHAPEFILE_PARTS if path.suffix.lower() == ".shp" else ()
     return [path, *(Path(f"{path}{end}") for end in SIDECAR_ENDINGS), *map(path.with_suffix, parts)]
+
+
+def existing(paths: Iterable[Path]) -> list[Path]:
+    """Those of `paths` and of their companions that exist."""
+    return [each for path in paths for each in with_companions(path) if os.path.lexists(each)]

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import errno
 import itertools
 import os
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -13,10 +11,14 @@ from types import TracebackType
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress
-from .companions import with_companions
+from .companions import existing, with_companions
+from .inputs import Inputs
 from .moves import Move, move_together, termination_delayed
-from .record import RECORD, SETTINGS, DamagedRecordError, Entry, read_record, stamp, write_record
-from .workspace import InUseError, Workspace
+from .record import RECORD, DamagedRecordError, Entry, read_record, stamp, write_record
+from .unrecorded import SETTINGS
+from .workspace import InUseError, Workspace, unwritable, workspace_for
+
+MOST_SUBFOLDERS = 1000
 
 
 class Publication:
@@ -26,33 +28,23 @@ class Publication:
     moves the files into place and removes the rest of the job's earlier results. Leaving it by an
     exception changes nothing.
 
-    Parameters
-    ----------
-    job_key
-        The job, such as "montecarlo".
-    folder
-        Where the user wants the results. They go into a subfolder, with a warning, if they would
-        replace anything there but this job's earlier results.
-    names
-        The files that this run may write in the folder. "figures/*.svg" stands for all that match,
-        and "figures/" for a whole subfolder.
-    placed
-        The paths that the user chose for single outputs. These may replace existing files.
-    inputs
-        Files that are never replaced or removed.
-    progress
-        Receives the warnings.
-    replaces
-        Other jobs whose results this one may replace.
-    usual
-        The names that the job's outputs have unless they are placed. A file placed in the folder
-        under such a name is the run's own. No later run removes any other placed file.
+    Args:
+        job_key: The job, such as "montecarlo".
+        folder: Where the user wants the results. They go into a subfolder, with a warning, if they
+            would replace anything there but this job's earlier results.
+        names: The files that this run may write in the folder. "figures/*.svg" stands for all
+            that match, and "figures/" for a whole subfolder.
+        placed: The paths that the user chose for single outputs, which may replace existing files.
+        inputs: Files that are never replaced or removed.
+        progress: Receives the warnings.
+        replaces: Other jobs whose results this one may replace.
+        usual: The names that the job's outputs have unless they are placed. A file placed in the
+            folder under such a name is the run's own. No later run removes any other placed file.
 
-    Examples
-    --------
-    >>> with Publication("fit", "out", ["mean.tif"], [], ["bio1.tif"], Progress()) as publication:
-    ...     write_map(publication.stage("mean.tif"))
-    >>> publication.final("mean.tif")
+    Example:
+        with Publication("fit", "out", ["mean.tif"], [], ["bio1.tif"], Progress()) as publication:
+            write_map(publication.stage("mean.tif"))
+        print(publication.final("mean.tif"))
     """
 
     def __init__(
@@ -91,6 +83,14 @@ class Publication:
         wanted = self.folder / path
         return self._renamed.get(wanted.resolve(), wanted)
 
+    def withdraw(self) -> None:
+        """Instead of entering: remove the job's earlier results, unless any of them is in use."""
+        with suppress(OSError), termination_delayed():
+            self._space = Workspace(self.folder, "results")
+            with closing(self._space):
+                self._move(replacing=True)
+            self.folder.rmdir()
+
     def __enter__(self) -> Publication:
         require(not self.folder.is_file(), f"OUTPUT_FOLDER {self.folder} is a file, not a folder.")
         with ExitStack() as claims:
@@ -118,7 +118,8 @@ class Publication:
 
     def _claim_folder(self) -> None:
         causes = []
-        for folder in itertools.chain([self._asked], numbered(self._asked / self._job)):
+        subfolders = itertools.islice(numbered(self._asked / self._job), MOST_SUBFOLDERS)
+        for folder in itertools.chain([self._asked], subfolders):
             self.folder = folder
             with ExitStack() as claim:
                 try:
@@ -132,6 +133,8 @@ class Publication:
                     self._claims.push(claim.pop_all())
                     break
                 causes.append(cause)
+        else:
+            raise InputError(f"{self._asked} cannot be used, because {causes[0]}.")
         if causes:
             self._progress.warn(
                 f"The results go into {self.folder}, not {self._asked}, because {causes[0]}."
@@ -187,7 +190,7 @@ class Publication:
         for space in spaces:
             space.is_kept = True
         try:
-            move_together(self._moves(replacing=True), self._space.path)
+            self._move(replacing=True)
         except OSError as error:
             self._publish_beside(error)
         for space in spaces:
@@ -196,14 +199,14 @@ class Publication:
     def _publish_beside(self, cause: OSError) -> None:
         """Something has come in the way during the work, so every earlier file stays."""
         for path in self._placed:
-            free = (each for each in numbered(path, path.suffix) if not _existing([each]))
+            free = (each for each in numbered(path, path.suffix) if not existing([each]))
             if (beside := next(free)) != path:
                 self._renamed[path] = beside
         subfolder = next(each for each in numbered(self._asked / self._job) if not each.exists())
         for folder in (self.folder, subfolder):
             self.folder = folder
             with suppress(OSError):
-                move_together(self._moves(replacing=False), self._space.path)
+                self._move(replacing=False)
                 places = ", ".join(map(str, [self.folder, *self._renamed.values()]))
                 self._progress.warn(
                     f"An earlier file could not be replaced ({cause}), "
@@ -212,6 +215,13 @@ class Publication:
                 return
         places = ", ".join(str(space.new) for space in (self._space, *self._spaces.values()))
         raise InputError(f"{unwritable(cause)} Before another run, copy them from {places}.")
+
+    def _move(self, replacing: bool) -> None:
+        moves = self._moves(replacing)
+        move_together(moves, self._space.path)
+        for emptied in {path.parent for path, _ in moves if path.parent.parent == self.folder}:
+            with suppress(OSError):
+                emptied.rmdir()
 
     def _moves(self, replacing: bool) -> list[Move]:
         """All earlier files leave before any new one comes, so the two are never seen together."""
@@ -222,7 +232,7 @@ class Publication:
             for name, entry in record.items()
             if replacing and entry.job in self._jobs and folder / name not in self._inputs
         ]
-        leaving = dict.fromkeys(_existing(folder / name for name in earlier), space)
+        leaving = dict.fromkeys(existing(folder / name for name in earlier), space)
         coming = [(file, folder / file.relative_to(space.new)) for file in space.files()]
         record = {name: entry for name, entry in record.items() if name not in earlier}
         for file, final in coming:
@@ -235,7 +245,7 @@ class Publication:
                 final = parent / file.name.replace(path.stem, target.stem, 1)
                 coming.append((file, final))
                 if replacing:
-                    leaving |= dict.fromkeys(_existing([final]), own)
+                    leaving |= dict.fromkeys(existing([final]), own)
                 if parent == folder and final.name in self._usual:
                     record[final.name] = Entry(self._job, stamp(file))
         leaving = {path: to for path, to in leaving.items() if path not in self._inputs}
@@ -255,50 +265,11 @@ class Publication:
         return [(path, leaving[path].old / str(n)) for n, path in enumerate(going)] + coming
 
 
-class Inputs:
-    """The files that a run reads, known under any name or link."""
-
-    def __init__(self, paths: Iterable[str | Path]) -> None:
-        files = _existing(Path(path) for path in paths if path and Path(path).name)
-        self._by_size: dict[int, list[Path]] = {}
-        for file in filter(Path.exists, files):
-            self._by_size.setdefault(file.stat().st_size, []).append(file)
-
-    def __contains__(self, path: Path) -> bool:
-        alike = self._by_size.get(path.stat().st_size, []) if path.exists() else []
-        return any(file.exists() and path.samefile(file) for file in alike)
-
-    def protect(self, output: Path) -> None:
-        """Refuse an output that would replace an input."""
-        require(
-            not any(path in self for path in with_companions(output)),
-            f"The output {output} would overwrite an input; choose another path or folder.",
-        )
-
-
-def workspace_for(path: Path) -> Workspace:
-    """The workspace of a single output, which no other run can then write."""
-    require(not path.is_dir(), f"The output {path} is a folder; give a file name.")
-    try:
-        return Workspace(path.parent, f"{zlib.crc32(os.fsencode(path.name)):08x}")
-    except InUseError as error:
-        raise InputError(f"Another run is writing {path}; choose another path.") from error
-
-
-def unwritable(error: OSError) -> InputError:
-    cause = "the disk is full" if error.errno == errno.ENOSPC else str(error)
-    return InputError(f"The results could not be written: {cause}.")
-
-
 def numbered(path: Path, suffix: str = "") -> Iterator[Path]:
     """`path`, then the same with -2, -3 and so on before its `suffix`."""
     yield path
     for number in itertools.count(2):
         yield path.with_name(f"{path.name.removesuffix(suffix)}-{number}{suffix}")
-
-
-def _existing(paths: Iterable[Path]) -> list[Path]:
-    return [each for path in paths for each in with_companions(path) if os.path.lexists(each)]
 
 
 def _matches(folder: Path, pattern: str) -> list[Path]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from .unrecorded import RECEIPT, SETTINGS, job_of_settings, recognised_files
 
 RECORD = ".habitatmc-files.json"
-SETTINGS = "settings.json"
 FORMAT = "habitatmc-files"
 FORMAT_VERSION = 1
 BLOCK_BYTES = 2**16
@@ -42,13 +43,14 @@ def stamp(path: Path) -> str:
 
 def read_record(folder: Path) -> dict[str, Entry]:
     """The files that are still as a job left them, by their paths within `folder`."""
-    entries: dict[str, Entry] = {}
+    if not (folder / RECORD).exists():
+        owners = recognised_files(folder)
+        return {name: Entry(job, stamp(folder / name)) for name, job in owners.items()}
     try:
-        if (folder / RECORD).exists():
-            content = json.loads((folder / RECORD).read_bytes())
-            if (content["format"], content["version"]) != (FORMAT, FORMAT_VERSION):
-                raise ValueError("another format")
-            entries = {name: Entry(**entry) for name, entry in content["files"].items()}
+        content = json.loads((folder / RECORD).read_bytes())
+        if (content["format"], content["version"]) != (FORMAT, FORMAT_VERSION):
+            raise ValueError("another format")
+        entries = {name: Entry(**entry) for name, entry in content["files"].items()}
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise DamagedRecordError(f"its {RECORD} is damaged or from a newer release") from error
     return {name: entry for name, entry in entries.items() if _is_intact(folder, name, entry)}
@@ -60,19 +62,13 @@ def write_record(entries: dict[str, Entry], path: Path) -> None:
     path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
 
 
-def saved_run(path: Path) -> dict[str, Any]:
-    """The content of a settings file, or nothing if `path` is not one."""
-    try:
-        content = json.loads(path.read_bytes())
-        return content if content["format"] == "habitatmc-settings" else {}
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
-
-
 def _is_intact(folder: Path, name: str, entry: Entry) -> bool:
     if Path(name).anchor or ".." in Path(name).parts:
         return False
     # Users edit a settings file in order to run it again, and it is still that job's.
-    if name.endswith(SETTINGS) and saved_run(folder / name).get("algorithm") == entry.job:
+    if name.endswith(SETTINGS) and job_of_settings(folder / name) == entry.job:
         return True
+    # A batch's receipt is nobody's work, however it came to change.
+    if name == RECEIPT:
+        return (folder / name).is_file()
     return bool(entry.stamp) and stamp(folder / name) == entry.stamp

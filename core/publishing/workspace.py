@@ -6,10 +6,14 @@ import errno
 import os
 import shutil
 import sys
-from contextlib import ExitStack, suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from ..common.errors import InputError, require
+from .companions import with_companions
 from .moves import finish_interrupted
 
 
@@ -58,6 +62,34 @@ class Workspace:
     def _clear(self) -> None:
         for folder in (self.new, self.old):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Gives where to write a single file, which takes the name `path` once it is whole."""
+    final = Path(path).resolve()
+    try:
+        with closing(workspace_for(final)) as space:
+            yield space.new / final.name
+            (space.new / final.name).replace(final)
+            for stale in with_companions(final)[1:]:
+                stale.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(error) from error
+
+
+def workspace_for(path: Path) -> Workspace:
+    """The workspace of a single output, which no other run can then write."""
+    require(not path.is_dir(), f"The output {path} is a folder; give a file name.")
+    try:
+        return Workspace(path.parent, f"{zlib.crc32(os.fsencode(path.name)):08x}")
+    except InUseError as error:
+        raise InputError(f"Another run is writing {path}; choose another path.") from error
+
+
+def unwritable(error: OSError) -> InputError:
+    cause = "the disk is full" if error.errno == errno.ENOSPC else str(error)
+    return InputError(f"The results could not be written: {cause}.")
 
 
 def _lock(path: Path) -> BinaryIO:

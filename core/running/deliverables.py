@@ -18,6 +18,7 @@ from ..common.tables import Table
 from ..data.rasters.files import files_behind
 from ..data.tables.point_tables import PointTable
 from ..publishing.publication import Publication
+from ..publishing.workspace import replacing
 from ..report.destination import Destination
 from ..settings.kinds import Raster, Rows
 from ..settings.outputs import REPORT_FILES, Output, PointLayer
@@ -99,12 +100,20 @@ class Deliverables(ExitStack):
             name: copied(getattr(settings, name), file_name, self.side_file(file_name))
             for name, file_name in self._copies.items()
         }
-        here = replace(settings, output_folder=str(self.folder))
-        save_settings(self.job, here, self.settings_file, copies)
+        self._saved = self.folder, settings, copies
+        self._save_settings(self.settings_file)
         self._made = [name for name, path in self.paths.items() if path.exists()]
+
+    def _save_settings(self, path: Path) -> None:
+        _, settings, copies = self._saved
+        save_settings(self.job, replace(settings, output_folder=str(self.folder)), path, copies)
 
     def published(self, findings: Findings) -> JobResult:
         """The job's result, once the context has been left."""
+        if self.folder != self._saved[0]:
+            # The results were put beside the old, and the settings' paths are relative to them.
+            with replacing(self.folder / self._settings_name) as path:
+                self._save_settings(path)
 
         def final(name: str) -> str:
             return str(self._publication.final(name))

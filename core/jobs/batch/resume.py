@@ -7,6 +7,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ from ...common.progress import Progress
 from ...common.version import product_version
 from ...data.rasters.file_stamps import file_stamps
 from ...data.study import Landscape, Study
+from ...publishing.unrecorded import RECEIPT
 from ...settings.kinds import File, Raster, Rows
 from ...settings.run import RunSettings
 
-RECEIPT = "finished.json"
 BYTES_A_READ = 2**24
 
 
@@ -29,28 +30,44 @@ class Receipt:
     """Written last in a species' folder. `checksums` are those of its main files, by name.
 
     `row` is its row of the summary table. `not_a_share` says why its map cannot count towards
-    richness, and is empty if it can.
+    richness, and is empty if it can. `folder` is where it lies, and is not saved.
     """
 
     fingerprint: str
     checksums: dict[str, int]
     row: dict[str, Any]
     not_a_share: str
+    folder: Path = Path()
 
     def write(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
+        content = {name: value for name, value in asdict(self).items() if name != "folder"}
+        # The seal shows any damage to the receipt itself.
+        sealed = {**content, "seal": digest(json.dumps(content))}
+        path.write_text(json.dumps(sealed, indent=2), encoding="utf-8")
+
+
+def folders_with_receipts(folder: Path) -> list[Path]:
+    """A species' results are in a subfolder if its own held files that had to stay."""
+    return [path.parent for where in ("", "montecarlo*/") for path in folder.glob(where + RECEIPT)]
 
 
 def earlier_receipt(folder: Path, fingerprint: str, progress: Progress) -> Receipt | None:
-    """The folder's receipt, if it is for these inputs and its files are as they were left."""
-    try:
-        receipt = Receipt(**json.loads((folder / RECEIPT).read_bytes()))
-        is_current = receipt.fingerprint == fingerprint and all(
-            checksum(folder / name, progress) == value for name, value in receipt.checksums.items()
-        )
-    except (OSError, ValueError, TypeError, AttributeError):
-        return None
-    return receipt if is_current else None
+    """The species' receipt, if it is for these inputs and its files are as they were left."""
+    for each in folders_with_receipts(folder):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            content = json.loads((each / RECEIPT).read_bytes())
+            is_whole = content.pop("seal") == digest(json.dumps(content))
+            receipt = Receipt(**content, folder=each)
+            if (
+                is_whole
+                and receipt.fingerprint == fingerprint
+                and all(
+                    checksum(each / name, progress) == value
+                    for name, value in receipt.checksums.items()
+                )
+            ):
+                return receipt
+    return None
 
 
 def checksum(path: Path, progress: Progress) -> int:

@@ -14,6 +14,7 @@ from ...common.progress import Note, Progress, Silent
 from ...common.workers import Workers, stop_signal
 from ...data.study import Study
 from ...models.saved import SavedModel
+from ...publishing.unrecorded import RECEIPT
 from ...running.deliverables import Deliverables
 from ...running.job import Host
 from ...settings.run import RunSettings
@@ -23,7 +24,7 @@ from ...simulation.spread import finite_mean, finite_sd
 from ...steps.experiment_setup import start_experiment
 from ...steps.species_run import SpeciesRun
 from .. import montecarlo
-from .resume import RECEIPT, Receipt, checksum, digest
+from .resume import Receipt, checksum, digest
 
 PLAIN_NAME = re.compile(r"[A-Za-z0-9]+([ _-][A-Za-z0-9]+)*")
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
@@ -43,6 +44,7 @@ class Plan:
     settings: RunSettings
     saved: SavedModel | None
     notes: tuple[Note, ...]
+    input_files: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +129,9 @@ class _Species(ExitStack):
         plan, study, progress = self._plan, self.assignment.study, self._own(progress)
         own: dict[str, Any] = {"species": study.species, "output_folder": self.assignment.folder}
         self._settings = settings = replace(plan.settings, **own)
+        host = Host(plan.input_files)
         try:
-            self._files = self.enter_context(Deliverables(SPECIES_JOB, settings, Host(), progress))
+            self._files = self.enter_context(Deliverables(SPECIES_JOB, settings, host, progress))
             experiment = start_experiment(settings, study, plan.saved, progress)
             self.callback(experiment.errors.close)
             self.run = SpeciesRun(
@@ -155,7 +158,7 @@ class _Species(ExitStack):
         )
         receipt.write(self._files.side_file(RECEIPT))
         self.close()
-        return receipt
+        return replace(receipt, folder=self._files.folder)
 
     def _own(self, progress: Progress) -> Progress:
         quiet = _Quiet(progress.feedback.is_cancelled, progress.feedback.set_progress)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,11 +17,14 @@ from ...common.workers import Workers, announce_duration
 from ...data.loading import load_studies
 from ...data.study import Landscape, Study
 from ...models.registry import check_response, methods_used
-from ...publishing.staging import Staging
+from ...publishing.publication import Publication
+from ...publishing.unrecorded import SETTINGS
+from ...publishing.workspace import replacing
 from ...running.deliverables import input_files
 from ...running.input_copies import copied, copy_names
 from ...running.job import Findings, Host
 from ...running.runner import Run
+from ...running.settings_file import load_settings
 from ...settings import outputs
 from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import MapRequest, paint_maps
@@ -32,8 +35,15 @@ from ...simulation.spread import finite_mean
 from ...steps.experiment_setup import check_fitting, read_landscape
 from ...steps.tables import covariate_table
 from ...steps.versions import versions
-from .resume import Receipt, batch_fingerprint, digest, earlier_receipt, species_fingerprint
-from .species import Assignment, Plan, folder_name, run_group, run_group_alone
+from .resume import (
+    Receipt,
+    batch_fingerprint,
+    digest,
+    earlier_receipt,
+    folders_with_receipts,
+    species_fingerprint,
+)
+from .species import SPECIES_JOB, Assignment, Plan, folder_name, run_group, run_group_alone
 
 SPECIES_FOLDER = "species"
 # A group holds all its species' files open, their models in memory and their tiles in waiting.
@@ -60,7 +70,7 @@ def run_each_species(run: Run) -> Findings:
     for study in studies.values():
         if isinstance(study, Study):
             check_response(settings, study.response_type)
-    plan = Plan(_for_one(settings), saved, tuple(progress.notes))
+    plan = Plan(_for_one(settings), saved, tuple(progress.notes), run.host.input_files)
     # Each species reads these again, but a fault in them should stop the batch at once.
     disturbances = read_disturbances(settings, landscape, progress)
     for disturbance in disturbances:
@@ -74,13 +84,14 @@ def run_each_species(run: Run) -> Findings:
         name, cause = next(iter(results.items()))
         raise InputError(f"No species could be modelled. The first is {name}: {cause}")
 
-    maps, no_richness = _map_richness(receipts, folders, landscape, disturbances, settings, run)
+    maps, no_richness = _map_richness(receipts, landscape, disturbances, settings, run)
+    _withdraw_others(root, receipts, [*input_files(settings), *plan.input_files])
     result = BatchResult(
         settings,
         landscape,
-        _summary(results, folders),
+        _summary(results, root.parent),
         [
-            folders[name] / outputs.REPORT.file_name if name in receipts else None
+            receipts[name].folder / outputs.REPORT.file_name if name in receipts else None
             for name in results
         ],
         maps,
@@ -90,6 +101,20 @@ def run_each_species(run: Run) -> Findings:
         progress.notes,
     )
     return _deliver(result, list(receipts.values()), run)
+
+
+def _withdraw_others(root: Path, receipts: dict[str, Receipt], inputs: list[str]) -> None:
+    """Remove an earlier batch's results for the species that have now failed or are gone."""
+    current = [receipt.folder for receipt in receipts.values()]
+    earlier = {each for species in root.glob("*") for each in folders_with_receipts(species)}
+    for folder in sorted(earlier.difference(current), reverse=True):
+        with suppress(InputError):
+            _, settings = load_settings(folder / SETTINGS)
+            # A folder that the user has copied or renamed is theirs.
+            is_ours = folder.relative_to(root).parts[0] == folder_name(settings.species)
+            # Where case is ignored, a current folder may be spelt otherwise.
+            if is_ours and not any(map(folder.samefile, current)):
+                Publication(SPECIES_JOB.key, folder, (), (), inputs, Progress()).withdraw()
 
 
 def _for_one(settings: RunSettings) -> RunSettings:
@@ -144,9 +169,9 @@ def _on_disk(plan: Plan) -> Plan:
     settings, copies = plan.settings, {}
     sources = {name: getattr(settings, name) for name in copy_names(settings, Host(), "")}
     folder = Path(settings.output_folder, "inputs", digest([*map(vars, sources.values())])[:10])
-    with Staging(input_files(settings)) as staging:
-        for name, path in copy_names(settings, Host(), str(folder)).items():
-            copies[name] = copied(sources[name], path, staging.path(path))
+    for name, path in copy_names(settings, Host(), str(folder)).items():
+        with replacing(path) as staged:
+            copies[name] = copied(sources[name], path, staged)
     return replace(plan, settings=replace(settings, **copies))
 
 
@@ -187,7 +212,6 @@ def _group_size(settings: RunSettings, landscape: Landscape, threads: int) -> in
 
 def _map_richness(
     receipts: dict[str, Receipt],
-    folders: dict[str, Path],
     landscape: Landscape,
     disturbances: Sequence[Disturbance],
     settings: RunSettings,
@@ -203,9 +227,9 @@ def _map_richness(
         return None, message
     run.progress.say("Mapping richness.")
     species = []
-    for name, receipt in receipts.items():
+    for receipt in receipts.values():
         mean, sd, model = (
-            folders[name] / each.file_name
+            receipt.folder / each.file_name
             for each in (outputs.MEAN, outputs.UNCERTAINTY, outputs.OUTPUT_MODEL)
         )
         species.append(SpeciesFiles(mean, sd, model, receipt.row["iterations"]))
@@ -217,7 +241,7 @@ def _map_richness(
     return mapped.previews, ""
 
 
-def _summary(results: Results, folders: dict[str, Path]) -> Table:
+def _summary(results: Results, folder: Path) -> Table:
     rows = [
         {"species": name, "status": "failed", "cause": result}
         if isinstance(result, str)
@@ -225,7 +249,7 @@ def _summary(results: Results, folders: dict[str, Path]) -> Table:
             "species": name,
             "status": "finished",
             **result.row,
-            "folder": f"{SPECIES_FOLDER}/{folders[name].name}",
+            "folder": result.folder.relative_to(folder).as_posix(),
         }
         for name, result in results.items()
     ]

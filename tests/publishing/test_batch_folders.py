@@ -1,0 +1,64 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from habitatmc.core import run_batch
+from habitatmc.tests.publishing.helper import contents
+from habitatmc.tests.scale.helper import (
+    NAMES,
+    Log,
+    read_table,
+    records_of,
+    settings_in,
+    some_records,
+    write_records,
+)
+
+
+@pytest.fixture
+def finished(tmp_path):
+    settings = settings_in(tmp_path, iterations=2, threads=1)
+    run_batch(settings)
+    return settings
+
+
+def test_damaged_receipts_are_rebuilt_in_place(tmp_path, finished):
+    files = sorted(tmp_path.glob("out/species/*/finished.json"))
+    whole = [file.read_text() for file in files]
+    damages = [{"row": {}}, {"row": 3}, {"checksums": {}, "not_a_share": [1]}]
+    for file, damage in zip(files, damages, strict=True):
+        file.write_text(json.dumps(json.loads(file.read_text()) | damage))
+    run_batch(finished)
+    assert [file.read_text() for file in files] == whole
+
+
+def test_a_species_goes_beside_a_users_file_and_is_resumed_there(tmp_path, finished):
+    folder = tmp_path / "out/species/Abies_alba"
+    (folder / "mean.tif").write_text("mine")
+    richness = (tmp_path / "out/richness.tif").read_bytes()
+    for redone in ([NAMES[0]], []):
+        log = Log()
+        job = run_batch(finished, log)
+        assert log.finished() == redone
+        assert read_table(job.files["TABLE"])[0]["folder"] == "species/Abies_alba/montecarlo"
+    assert contents(folder) == {"mean.tif": b"mine"}
+    assert (tmp_path / "out/richness.tif").read_bytes() == richness
+
+
+def test_species_that_are_gone_or_fail_lose_only_the_batchs_files(tmp_path, finished):
+    species = tmp_path / "out/species"
+    (species / "Betula_nana/notes.txt").write_text("mine")
+    backup = shutil.copytree(species / "Carex_flava", species / "Carex_backup")
+    before = contents(backup)
+    write_records(tmp_path, some_records(NAMES[:1]) + records_of(NAMES[1], 1, 1))
+    assert run_batch(finished).numbers["SPECIES_FAILED"] == 1
+    assert contents(species / "Betula_nana") == {"notes.txt": b"mine"}
+    assert not (species / "Carex_flava").exists()
+    assert contents(backup) == before
+
+
+def test_richness_goes_when_a_new_batch_has_none(tmp_path, finished):
+    run_batch(replace(finished, scale="Raw"))
+    assert not list(tmp_path.glob("out/richness*"))
