@@ -79,7 +79,7 @@ WITHOUT_SETTINGS = {
 
 def recognised_files(folder: Path) -> dict[str, str]:
     """The job that wrote each file that is known for a result, by its path within `folder`."""
-    owners = {}
+    owners: dict[str, str] = {}
     for job, patterns in WITHOUT_SETTINGS.items():
         # One file alone may well be the user's.
         if len(found := _matching(folder, patterns)) > 1:
