@@ -2,6 +2,7 @@
 
 import csv
 import signal
+import socket
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -100,12 +101,12 @@ def test_ctrl_c_stops_a_run_and_leaves_nothing(command_line, landscape):
     assert not list(command_line.folder.iterdir())
 
 
-def test_log_lines_reach_a_pipe_while_the_run_goes_on(command_line, landscape):
-    long_run = {**landscape.inputs, "ITERATIONS": 20_000, "METHOD": "Maxent", "OUTPUT_FOLDER": "o"}
-    with command_line.start("montecarlo", long_run) as process:
-        assert any("Fitting Maxent" in line for line in process.stdout)
-        # A log that was held back would arrive only with the results.
-        assert not (command_line.folder / "o" / "mean.tif").exists()
+def test_log_lines_reach_a_pipe_while_the_run_waits(command_line, landscape):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        process = command_line.start("montecarlo", {**landscape.inputs, "SCHEDULER": address})
+        # A log that was held back would arrive only once the run had given up waiting.
+        assert any("The output folder is" in line for line in process.stdout)
         process.send_signal(signal.SIGINT)
         assert "Cancelled" in process.communicate()[1]
 
