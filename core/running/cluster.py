@@ -6,12 +6,14 @@ Tasks and shared objects pass the scheduler as plain bytes, so only the workers 
 from __future__ import annotations
 
 import importlib
+import math
 import platform
+import threading
 import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -46,7 +48,7 @@ def cluster_workers(address: str, paths: Sequence[str], progress: Progress) -> I
         ) from error
     try:
         connect = partial(Client, address, timeout=ANSWER_SECONDS, set_as_default=False)
-        client = _patiently(connect, progress)
+        client = _patiently(connect, progress, 2 * ANSWER_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}.") from error
     try:
@@ -214,11 +216,22 @@ def _work(task: Callable[[Any, Any], Any], item: Any, shared: Any) -> Any:
         return stoppable(lambda: state.state == "cancelled", task, shared, item)
 
 
-def _patiently(call: Callable[[], Any], progress: Progress) -> Any:
+def _patiently(call: Callable[[], Any], progress: Progress, seconds: float = math.inf) -> Any:
     """Wait for a call that may block on the network, without making cancelling wait too."""
-    pool = ThreadPoolExecutor(1, thread_name_prefix="habitatmc-cluster")
-    answer = pool.submit(call)
-    pool.shutdown(wait=False)
+    answer: Future[Any] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(call())
+        except BaseException as error:
+            answer.set_exception(error)
+
+    # Dask waits for ever on a port that accepts and says nothing, so the thread must not hold up
+    # the end of the process.
+    threading.Thread(target=ask, name="habitatmc-cluster", daemon=True).start()
+    deadline = time.monotonic() + seconds
     while not wait([answer], POLL_SECONDS).done:
         progress.check()
+        if time.monotonic() > deadline:
+            raise TimeoutError
     return answer.result()

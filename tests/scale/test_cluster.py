@@ -279,10 +279,13 @@ def test_losing_the_scheduler_is_an_error(tmp_path, one, monkeypatch):
         own.close()
 
 
-def test_a_silent_address_is_an_error_and_can_be_cancelled(one, monkeypatch):
+@pytest.mark.parametrize("accepts", [False, True])
+def test_a_silent_address_is_an_error_and_can_be_cancelled(one, monkeypatch, accepts):
     monkeypatch.setattr(dask_jobs, "ANSWER_SECONDS", 1)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
+        if accepts:
+            reserved.listen()
         settings = replace(one, scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
         with pytest.raises(Cancelled):
             run_monte_carlo(settings, Log(cancelled=True))
