@@ -74,10 +74,11 @@ def test_screening_spares_a_runs_table_and_a_vrts_tile(tmp_path, settings, out):
     run_monte_carlo(settings)
     before = contents(out)
     screening = RunSettings(covariates=settings.covariates, output_folder=out, outputs=NO_REPORT)
-    assert core.run_screen_covariates(screening).folder == str(out / "screencovariates")
+    assert core.run_screen_covariates(screening).folder == str(out)
     with pytest.raises(InputError, match="would replace a result of montecarlo"):
         core.run_screen_covariates(replace(screening, outputs={"TABLE": out / "correlations.csv"}))
-    assert contents(out) == before
+    after = contents(out)
+    assert all(after[name] == before[name] for name in before if not name.startswith("."))
 
     tile, virtual = settings.covariates[0].path, str(tmp_path / "heat.vrt")
     rasterio.shutil.copy(tile, virtual, driver="VRT")

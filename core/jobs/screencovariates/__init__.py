@@ -28,7 +28,7 @@ JOB = Job(
         outputs.table(
             "Each covariate's VIF, and whether it is suggested.", "TABLE", "screening.csv"
         ),
-        outputs.table("Their matrix.", "CORRELATIONS", "correlations.csv"),
+        outputs.table("Their matrix.", "CORRELATIONS", "screening_correlations.csv"),
     ),
     values=(
         Value("SUGGESTED", "Suggested covariates, with commas between", "text"),
