@@ -15,7 +15,7 @@ import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.env import get_gdal_config, set_gdal_config
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning, RasterioError, RasterioIOError
 from rasterio.transform import Affine
 from rasterio.windows import Window
 
@@ -26,6 +26,8 @@ from ..geometry.coordinates import as_wkt
 from ..limits import MAX_RASTER_SIDE
 from ..no_data import Extremes
 
+# In rasterio 1.3 the second is not a kind of the first.
+RASTER_ERRORS = (RasterioError, RasterioIOError)
 BLOCK_CACHE_BYTES = 64 * 2**20
 EXACT_IN_FLOAT32 = ("uint8", "int8", "uint16", "int16", "float16", "float32")
 WEB_PICTURE = re.compile(r"(^|&)url=|^(WMS|WMTS):|^<GDAL_WM", re.IGNORECASE)
@@ -131,7 +133,7 @@ class RasterFile:
                         dataset.read(band.index, window=window, out=values)
                     if band.has_mask_band:
                         values[dataset.read_masks([band.index], window=window)[0] == 0] = np.nan
-        except RasterioError as error:
+        except RASTER_ERRORS as error:
             raise _unreadable(self.name, error) from error
         with np.errstate(over="ignore", invalid="ignore"):
             for position, (band, values) in enumerate(zip(bands, stored, strict=True)):
@@ -169,7 +171,7 @@ def describe_rasters(source: RasterSource) -> list[RasterFile]:
                 if dataset.count:
                     return [_described(dataset, source, name)]
                 variables = dataset.subdatasets
-    except RasterioError as error:
+    except RASTER_ERRORS as error:
         raise _unreadable(name, error) from error
     variables = [path for path in variables if not path.endswith(("_bnds", "_bounds"))]
     require(variables, f"The raster '{name}' has no bands.")
@@ -184,7 +186,7 @@ def files_behind(path: str) -> list[str] | None:
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             with rasterio.open(path) as dataset:
                 return dataset.files
-    except RasterioError:
+    except RASTER_ERRORS:
         return None
 
 

@@ -9,10 +9,10 @@ from types import TracebackType
 
 import numpy as np
 import rasterio
-from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from ...data.geometry.grid import Grid
+from ...data.rasters.files import RASTER_ERRORS
 
 NO_DATA = -9999.0
 BLOCK = 256
@@ -52,7 +52,7 @@ class MapWriter:
     def write(self, image: np.ndarray, window: Window) -> None:
         try:
             self._file.write(image, window=window)
-        except RasterioError as error:
+        except RASTER_ERRORS as error:
             raise self._failure() from error
 
     def __enter__(self) -> MapWriter:
@@ -84,7 +84,7 @@ class MapWriter:
                         )
                         if not (start and length and start + length <= size):
                             return False
-        except RasterioError:
+        except RASTER_ERRORS:
             return False
         return True
 
