@@ -6,7 +6,7 @@ DEMO := build/demo
 DEMO_COVARIATES := temperature precipitation slope radiation soil_ph landcover
 DIST := dist
 
-.PHONY: demo qgis test test-install lint docs screenshots zip wheel benchmark
+.PHONY: demo qgis test test-install test-windows pins lint docs screenshots zip wheel benchmark
 
 demo:
 	$(IN_QGIS) qgis_process run habitatmc:sampledata -- OUTPUT_FOLDER=$(DEMO)/data
@@ -23,6 +23,12 @@ test:
 
 test-install:
 	$(WITH_TOOLS) pytest -m install
+
+test-windows:
+	$(PYTHON) .ci/windows.py $(TESTS)
+
+pins:
+	$(WITH_TOOLS) sh -c 'python -m pip install --quiet uv && python .ci/pin_runtime.py'
 
 # mypy names a package after its folder, so it is given the link that is called habitatmc.
 lint:

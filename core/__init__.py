@@ -1,12 +1,12 @@
 """The science. Imports neither QGIS nor Qt.
 
-The public names load on first use, so that the plugin starts without numpy or numba.
+The public names load on first use, so that the plugin starts without numpy or numba, and
+so that a Python which is too old for the jobs can still say so.
 """
 
 from typing import Any
 
 from .common.lazy import imported
-from .jobs import RUN_FUNCTIONS
 
 _MODULES = {
     "AreaSource": "settings.sources",
@@ -20,10 +20,13 @@ _MODULES = {
     "load_model": "models.model_file",
     "load_settings": "running.settings_file",
 }
-__all__ = sorted([*_MODULES, *RUN_FUNCTIONS])
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return RUN_FUNCTIONS.get(name) or imported(f"{_MODULES[name]}:{name}", __name__)
+    if name in _MODULES:
+        return imported(f"{_MODULES[name]}:{name}", __name__)
+    if name == "__all__":
+        return sorted([*_MODULES, *imported("jobs:RUN_FUNCTIONS", __name__)])
+    if name.startswith("run_") and name in (functions := imported("jobs:RUN_FUNCTIONS", __name__)):
+        return functions[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,131 @@
+"""QGIS's side of the child process that runs the core."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import tempfile
+import threading
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from ..common.errors import InputError
+from . import channel
+from .conversation import ChannelClosed, Conversation
+from .processes import PIPE, ending, last_words, start, variables_for
+
+# Not resolved, since compiled kernels are kept by the path of their source.
+START_SCRIPT = Path(__file__).absolute().with_name("start.py")
+# A child that is told to end gives its jobs less than this to remove their unfinished files.
+CLOSING_SECONDS = 10
+
+
+class RuntimeStopped(InputError):  # noqa: N818 - it is shown as a cause, like any InputError
+    """The child process died, or could not start."""
+
+
+class Child:
+    """A process of `python` that makes calls to the core, for any number of threads at once.
+
+    It ends when it is closed, or when this process ends in any way.
+    """
+
+    def __init__(self, python: Path) -> None:
+        self.python = python
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the process
+        try:
+            # -I keeps out the user's own packages and the working folder's.
+            command: list[str | Path] = [python, "-I", "-X", "faulthandler", START_SCRIPT]
+            streams = {"stdin": PIPE, "stdout": PIPE, "stderr": self._log}
+            self.process = start(command, variables_for(python), **streams)
+        except OSError as error:
+            self._log.close()
+            raise RuntimeStopped(f"{python} could not be started: {error.strerror}.") from error
+        self._line = channel.Channel(self.process.stdout, self.process.stdin)
+        self._numbers = itertools.count()
+        self._calls: dict[int, Conversation] = {}
+        self._released: deque[int] = deque()
+        self._why_stopped = ""
+        self._listener = threading.Thread(target=self._listen, name="habitatmc-child", daemon=True)
+        self._listener.start()
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._why_stopped and self.process.poll() is None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._calls)
+
+    def call(self, function: str, *arguments: Any, **keywords: Any) -> Any:
+        """As `Core.call`."""
+        number = next(self._numbers)
+        self._calls[number] = call = _Call(self._line, number, {}, self._released.append)
+        try:
+            if self._why_stopped:
+                raise ChannelClosed
+            self._send_released()
+            return call.ask("runtime.serve:call_in", (Path.cwd(), function, arguments), keywords)
+        except ChannelClosed:
+            why = self._why_stopped or "what it held was lost when it was restarted."
+            raise RuntimeStopped(f"The process that does the calculations stopped: {why}") from None
+        except KeyboardInterrupt:
+            self._line.send(number, channel.CLOSED)
+            raise
+        finally:
+            del self._calls[number]
+            call.end()
+
+    def close(self, wait: bool = True) -> None:
+        """Cancel any calls, and have the process end."""
+        self._line.close()
+        if wait:
+            self._listener.join(CLOSING_SECONDS)
+            self.process.kill()
+            self._listener.join()
+
+    def __enter__(self) -> Child:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _send_released(self) -> None:
+        keys = []
+        try:
+            while True:
+                keys.append(self._released.popleft())
+        except IndexError:
+            if keys:
+                self._line.send(0, channel.RELEASE, [json.dumps(keys).encode()])
+
+    def _listen(self) -> None:
+        for number, kind, parts in self._line.messages():
+            if call := self._calls.get(number):
+                call.inbox.put((kind, parts))
+        self._line.close()
+        with self._log:
+            code = self.process.wait()
+            words = last_words(self._log)
+        self._why_stopped = f"{ending(code)}." + (f" Its last words were: {words}" if words else "")
+        for call in list(self._calls.values()):
+            call.inbox.put((channel.CLOSED, []))
+
+
+class _Call(Conversation):
+    _has_cancelled = False
+
+    def poll(self) -> None:
+        if self.feedback is not None and not self._has_cancelled and self.feedback.is_cancelled():
+            self._has_cancelled = True
+            self.line.send(self.number, channel.CANCEL)
+
+    def keeps(self, error: Exception) -> bool:
+        """The child makes nothing of an error in a callback but to tidy up."""
+        return not isinstance(error, StopIteration)
+
+    def end(self) -> None:
+        """A `Handle` may outlive the call, and must not keep QGIS's objects alive with it."""
+        self.is_over, self.feedback, self._raised_here = True, None, None
+        self.lent.clear()

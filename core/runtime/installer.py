@@ -1,0 +1,177 @@
+"""Makes and removes the runtime: Python from conda-forge, and the packages as wheels from PyPI."""
+
+from __future__ import annotations
+
+import errno
+import os
+import shutil
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..common.errors import Cancelled, InputError, require
+from ..common.progress import Progress
+from . import home
+from .calls import PYTHON_VARIABLE, SetupNeeded, chosen_python, close_if_idle, shared_core
+from .child import Child
+from .downloads import Fetch, download_all, unpack_micromamba
+from .pins import Pin, edition, megabytes, read_pins
+from .processes import NO_INPUT, last_words, start
+from .requirements import shortfalls
+from .values import find
+
+# Of the disk, at the fullest moment and afterwards.
+PEAK_MEGABYTES, KEPT_MEGABYTES = 1300, 800
+SELF_TEST = "runtime.self_test:self_test"
+
+
+def install(fetch: Fetch, progress: Progress) -> Path:
+    """Download, unpack and test a new runtime, and then delete any earlier one.
+
+    If it fails or is cancelled, nothing of the new one stays and an earlier one is untouched.
+
+    Parameters
+    ----------
+    fetch
+        Gets the content of a URL; see `downloads.Fetch`.
+    progress
+        Is told of each step, and can cancel.
+
+    Returns
+    -------
+    The runtime's folder.
+    """
+    pins = read_pins()
+    with _changing_home():
+        free = shutil.disk_usage(home.home()).free // 10**6
+        require(
+            free >= PEAK_MEGABYTES,
+            f"Setting up needs {PEAK_MEGABYTES:,} MB in {home.home()}, but {free:,} MB are free.",
+        )
+        earlier = home.copies()
+        runtime, scratch = home.new_copy(edition(pins)), home.new_copy("0" * 8)
+        scratch.mkdir()
+        progress.say(f"Downloading {len(pins)} files, {megabytes(pins)} MB in all…")
+        download_all(pins, scratch, fetch, progress.part(0, 0.55))
+        progress.say("Unpacking Python…")
+        _install_python(pins, scratch, runtime, progress.part(0.55, 0.62))
+        progress.say("Unpacking the packages…")
+        wheels = [scratch / pin.name for pin in pins if pin.is_wheel]
+        _unpack_wheels(wheels, runtime, progress.part(0.62, 0.7))
+        home.delete(scratch)
+        _tested(home.python_in(runtime), progress.part(0.7, 1))
+        home.mark_ready(runtime)
+        shared_core.close()
+        for copy in earlier:
+            home.delete(copy)
+    return runtime
+
+
+def working_python(progress: Progress) -> Path | None:
+    """The folder of the Python in use, if that has every package and passes the self-test."""
+    try:
+        python = chosen_python()
+        if python is None and shortfalls(with_extras=True):
+            return None
+        return _tested(python, progress)
+    except SetupNeeded:
+        return None
+    except InputError as error:
+        # A new runtime would not be used while another Python is named.
+        require(not os.environ.get(PYTHON_VARIABLE), f"{error} {PYTHON_VARIABLE} names {python}.")
+        progress.warn(str(error))
+        return None
+
+
+def _tested(python: Path | None, progress: Progress) -> Path:
+    """Run the self-test in a new child, or for None in this process. Give that Python's folder."""
+    progress.say("Testing on sample data, and compiling the numerical code…")
+    try:
+        if python is None:
+            return find(SELF_TEST)(progress)
+        with Child(python) as child:
+            return child.call(SELF_TEST, progress)
+    except Cancelled:
+        raise
+    except Exception as error:  # A damaged package can raise anything.
+        cause = " ".join(str(error).strip().splitlines()[-1:]).rstrip(".")
+        raise InputError(f"The self-test failed: {cause}.") from None
+
+
+def remove() -> None:
+    """Delete every runtime in the home, and nothing else."""
+    with _changing_home():
+        for runtime in home.copies():
+            home.delete(runtime)
+    require(
+        not home.copies(),
+        f"Some files in {home.home()} are in use. Close any other QGIS, and remove it again.",
+    )
+
+
+@contextmanager
+def _changing_home() -> Iterator[None]:
+    """Whatever is unfinished goes: first that of a set-up which was killed, and last our own."""
+    close_if_idle()
+    try:
+        with home.claimed():
+            home.delete_unfinished()
+            try:
+                yield
+            finally:
+                home.delete_unfinished()
+    except OSError as error:
+        cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror or error
+        raise InputError(
+            f"The runtime's folder, {home.home()}, cannot be used: {cause}. To choose another, "
+            f"set the variable {home.HOME_VARIABLE}."
+        ) from error
+
+
+def _install_python(pins: list[Pin], scratch: Path, runtime: Path, progress: Progress) -> None:
+    (archive,) = (scratch / pin.name for pin in pins if pin.is_installer)
+    program, listing = unpack_micromamba(archive, scratch), scratch / "packages.txt"
+    packages = (scratch / pin.name for pin in pins if not (pin.is_installer or pin.is_wheel))
+    listing.write_text("\n".join(["@EXPLICIT", *(path.as_uri() for path in packages)]), "utf-8")
+    # QGIS's PATH stays, since micromamba on Windows needs the C++ library that is on it.
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("CONDA", "MAMBA", "PYTHON", "LD_", "DYLD_"))
+    }
+    # micromamba keeps lists and locks in the user's folders, so it is given others.
+    variables.update(dict.fromkeys(("HOME", "USERPROFILE", "APPDATA"), str(scratch)))
+    variables.update(XDG_CACHE_HOME=str(scratch), CONDA_PKGS_DIRS=str(scratch / "pkgs"))
+    options = "--yes", "--offline", "--no-rc", "--no-pyc", "--file", str(listing)
+    places = "--root-prefix", str(scratch / "root"), "--prefix", str(runtime)
+    command = [str(program), "create", *options, *places]
+    with tempfile.TemporaryFile() as log:
+        process = start(command, variables, stdin=NO_INPUT, stdout=log, stderr=log)
+        try:
+            while process.poll() is None:
+                progress.reach(0)
+                time.sleep(0.05)
+        finally:
+            process.kill()
+            process.wait()
+        require(
+            process.returncode == 0,
+            f"Python could not be unpacked into {runtime}: "
+            f"{last_words(log) or f'the installer ended with code {process.returncode}'}",
+        )
+
+
+def _unpack_wheels(wheels: list[Path], runtime: Path, progress: Progress) -> None:
+    """A wheel is a zip of what goes in site-packages, and the runtime needs no more of it."""
+    pattern = "Lib" if sys.platform == "win32" else "lib/python3.??"
+    packages = next(runtime.glob(pattern)) / "site-packages"
+    for done, path in enumerate(wheels):
+        with zipfile.ZipFile(path) as wheel:
+            for member in wheel.infolist():
+                progress.check()
+                wheel.extract(member, packages)
+        progress.reach((done + 1) / len(wheels))

@@ -1,0 +1,100 @@
+"""The child's side: it makes each call in a thread of its own, until QGIS goes."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from . import channel, values
+from .conversation import Conversation
+
+# When QGIS has gone, jobs get this long to stop and to remove their unfinished files.
+GRACE_SECONDS = 5
+# Searching the libraries for garbage while they load takes a tenth of a short run.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def serve() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    line, lent = _take_pipes(), dict[int, Any]()
+    calls: dict[int, _Call] = {}
+
+    def work(call: _Call, parts: list[bytes]) -> None:
+        try:
+            call.answer(parts)
+        except BaseException:
+            # Not even the error could be sent, and QGIS would wait for ever.
+            sys.excepthook(*sys.exc_info())
+            os._exit(1)
+        del calls[call.number]
+
+    for number, kind, parts in line.messages():
+        if kind == channel.RELEASE:
+            for key in json.loads(parts[0]):
+                lent.pop(key, None)
+        elif call := calls.get(number):
+            call.receive(kind, parts)
+        elif kind == channel.CALL:
+            calls[number] = call = _Call(line, number, lent)
+            threading.Thread(target=work, args=(call, parts), daemon=True).start()
+
+    for call in list(calls.values()):
+        call.receive(channel.CLOSED, [])
+    deadline = time.monotonic() + GRACE_SECONDS
+    while calls and time.monotonic() < deadline:
+        time.sleep(0.01)
+    os._exit(0)
+
+
+def call_in(folder: Path, function: str, arguments: tuple, /, **keywords: Any) -> Any:
+    """Make a call with QGIS's working folder, so that relative paths mean the same."""
+    os.chdir(folder)
+    return values.find(function)(*arguments, **keywords)
+
+
+def _take_pipes() -> channel.Channel:
+    """Move the pipes to numbers of their own, where a library that prints cannot spoil them.
+
+    On Windows, loading a library would also hang while a thread waits on standard input.
+    """
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return channel.Channel(incoming, outgoing)
+
+
+class _Call(Conversation):
+    """It is also the job's `Feedback`."""
+
+    def __init__(self, line: channel.Channel, number: int, lent: dict[int, Any]) -> None:
+        super().__init__(line, number, lent)
+        self.feedback = self
+        self._is_cancelled, self._notes_sent = False, 0
+
+    def receive(self, kind: bytes, parts: list[bytes]) -> None:
+        self._is_cancelled |= kind in (channel.CANCEL, channel.CLOSED)
+        if kind != channel.CANCEL:
+            self.inbox.put((kind, parts))
+
+    def before_answering(self) -> None:
+        if unsent := self.notes[self._notes_sent :]:
+            self._notes_sent += len(unsent)
+            self.send(channel.FEEDBACK, ("notes", unsent))
+
+    def set_progress(self, fraction: float) -> None:
+        self.send(channel.FEEDBACK, ("set_progress", fraction))
+
+    def info(self, message: str) -> None:
+        self.send(channel.FEEDBACK, ("info", message))
+
+    def warn(self, message: str) -> None:
+        self.send(channel.FEEDBACK, ("warn", message))
+
+    def is_cancelled(self) -> bool:
+        return self._is_cancelled
