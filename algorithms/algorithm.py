@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-import html
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from qgis.core import (
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
 )
-from qgis.PyQt.QtGui import QIcon
 
-from ..core.common.errors import Cancelled, InputError
 from ..core.running.job import Host, Job
+from ..core.runtime.calls import call_core
 from ..core.settings.kinds import Flag, Setting
 from ..core.settings.outputs import REPORT, Map, PointLayer
 from ..core.settings.run import SETTINGS, RunSettings
-from ..ui import dependencies
-from ..ui.identity import ICON_PATH, icon
+from ..ui.dependencies import require_core
+from .base import DescribedAlgorithm, one_line_errors
 from .call import Call, on_command_line
+from .handover import with_readable_rasters
 from .output_folder import define_folder, output_folder
 from .outputs import define_output, define_value, read_output
 from .parameters import parameter_for
@@ -40,47 +37,16 @@ OPEN_REPORT = Flag(
 )
 
 
-class JobAlgorithm(QgsProcessingAlgorithm):
+class JobAlgorithm(DescribedAlgorithm):
     """It serves any job. A subclass is needed only to show results in a way of its own."""
 
     window_settings: tuple[Setting, ...] = ()
 
     def __init__(self, job: Job) -> None:
-        super().__init__()
-        self.job = job
+        super().__init__(job)
         has_report = any(output.name == REPORT.name for output in job.outputs)
         settings = (*job.offered_settings, *self.window_settings, *[OPEN_REPORT] * has_report)
         self.inputs = {each.key: parameter_for(each) for each in settings}
-
-    def name(self) -> str:
-        return self.job.key
-
-    def displayName(self) -> str:
-        return self.job.title
-
-    def group(self) -> str:
-        return self.job.section
-
-    def groupId(self) -> str:
-        return self.job.section.lower()
-
-    def icon(self) -> QIcon:
-        return icon()
-
-    def svgIconPath(self) -> str:
-        return ICON_PATH
-
-    def tags(self) -> list[str]:
-        return ["species", "distribution", "habitat", "niche", "sdm", "maxent", "uncertainty"]
-
-    def shortDescription(self) -> str:
-        return self.job.paragraphs[0]
-
-    def shortHelpString(self) -> str:
-        return "\n".join(html.escape(paragraph, quote=False) for paragraph in self.job.paragraphs)
-
-    def createInstance(self) -> JobAlgorithm:
-        return type(self)(self.job)
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in self.inputs.values():
@@ -104,6 +70,8 @@ class JobAlgorithm(QgsProcessingAlgorithm):
     ) -> tuple[bool, str]:
         """The stock check names no cause, and refuses tables that the core can read."""
         try:
+            with one_line_errors():
+                require_core(may_ask=True)
             self._open(Call(self, parameters, context, QgsProcessingFeedback()))
         except QgsProcessingException as error:
             return False, str(error)
@@ -124,9 +92,8 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         return True
 
     def _open(self, call: Call) -> None:
-        if absent := dependencies.missing(dependencies.REQUIRED):
-            raise QgsProcessingException(dependencies.advice(absent))
-        with _one_line_errors():
+        with one_line_errors():
+            require_core()
             self._settings = self.read_inputs(
                 dict.fromkeys(self.inputs) | call.parameters, call.context, call.feedback
             )
@@ -158,9 +125,12 @@ class JobAlgorithm(QgsProcessingAlgorithm):
             for name, parameter in self.inputs.items()
             if name in parameters and parameter.setting.name in SETTINGS
         }
-        return lambda: RunSettings(
-            **{name: v.read() if isinstance(v, Unread) else v for name, v in opened.items()}
-        )
+
+        def read() -> RunSettings:
+            values = {name: v.read() if isinstance(v, Unread) else v for name, v in opened.items()}
+            return with_readable_rasters(RunSettings(**values), call)
+
+        return read
 
     def processAlgorithm(
         self,
@@ -172,9 +142,9 @@ class JobAlgorithm(QgsProcessingAlgorithm):
         sinks = Sinks(self.job.outputs, call)
         temporary = QgsProcessingUtils.tempFolder(), QgsProcessingUtils.tempFolder(context)
         host = Host(self._input_files, temporary, sinks.write, sinks.own_layers)
-        with _one_line_errors(), output_folder(call, self._paths.values()) as folder:
+        with one_line_errors(), output_folder(call, self._paths.values()) as folder:
             settings = replace(self._settings(), output_folder=folder, outputs=self._paths)
-            result = self.job.run(settings, call, host)
+            result = call_core("runtime.entry:run_job", self.job.key, settings, call, host)
         self.results, self._legends = result.values | sinks.sources, result.legends
         self._to_load = {
             name: value
@@ -209,22 +179,3 @@ class JobAlgorithm(QgsProcessingAlgorithm):
                 load_on_completion(source, details, context, *look)
         if self.wishes.get(OPEN_REPORT.key) and self.results.get(REPORT.name):
             open_report(self.results[REPORT.name])
-
-
-@contextmanager
-def _one_line_errors() -> Iterator[None]:
-    """QGIS shows a traceback for any exception but its own."""
-    try:
-        yield
-    except Cancelled:
-        raise QgsProcessingException("Cancelled. Nothing unfinished was kept.") from None
-    except (InputError, ModuleNotFoundError) as error:
-        cause = error if isinstance(error, ModuleNotFoundError) else error.__cause__
-        module = cause.name if isinstance(cause, ModuleNotFoundError) else None
-        if module in dependencies.OPTIONAL:
-            raise QgsProcessingException(dependencies.advice([module])) from None
-        raise QgsProcessingException(str(error)) from None
-    except ImportError as error:
-        raise QgsProcessingException(f"A Python package is broken in this QGIS: {error}") from None
-    except MemoryError:
-        raise QgsProcessingException("There is not enough memory for this run.") from None

@@ -1,5 +1,8 @@
 """The Processing provider."""
 
+from typing import Any
+
+import qgis.core
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
@@ -8,6 +11,7 @@ from ..core.settings.outputs import GEOTIFF_EXTENSIONS
 from ..ui.identity import ICON_PATH, TITLE, icon
 from .algorithm import JobAlgorithm
 from .sampledata import SampleData
+from .setup import Setup
 
 OWN_CLASSES = {"sampledata": SampleData}
 
@@ -30,8 +34,16 @@ class HabitatProvider(QgsProcessingProvider):
         return ICON_PATH
 
     def loadAlgorithms(self) -> None:
-        for algorithm in algorithms():
+        for algorithm in (*algorithms(), Setup()):
             self.addAlgorithm(algorithm)
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[Any]:
+        """QGIS 4 asks this and the next, not the last two. Its first releases take tuples."""
+        pair = getattr(qgis.core, "QgsProcessingFormatExtensionPair", lambda *both: both)
+        return [pair(self.defaultRasterFileFormat(), extension) for extension in GEOTIFF_EXTENSIONS]
+
+    def defaultRasterFileFormat(self) -> str:
+        return "GTiff"
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return GEOTIFF_EXTENSIONS

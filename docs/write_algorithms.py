@@ -6,6 +6,8 @@ from pathlib import Path
 
 from habitatmc.algorithms.algorithm import JobAlgorithm
 from habitatmc.algorithms.provider import algorithms
+from habitatmc.algorithms.setup import SETUP
+from habitatmc.core.running.job import Job
 from habitatmc.core.settings.kinds import Setting
 from habitatmc.core.settings.outputs import OUTPUT_FOLDER, Output
 
@@ -58,8 +60,7 @@ def declarations(algorithm: JobAlgorithm) -> tuple[list[Setting], list[Output]]:
     return settings, [OUTPUT_FOLDER, *algorithm.job.outputs]
 
 
-def section(algorithm: JobAlgorithm, is_shared: dict) -> list[str]:
-    job, (settings, outputs) = algorithm.job, declarations(algorithm)
+def section(job: Job, settings: list[Setting], outputs: list[Output], is_shared: dict) -> list[str]:
     parts = [f"## {job.key}", f"**{job.title}.** {job.paragraphs[0]}", *job.paragraphs[1:]]
     for kind, items, describe in (
         ("parameters", settings, parameter_table),
@@ -82,11 +83,17 @@ def page() -> str:
     usual = {item.name: item for item, _ in reversed(uses.most_common())}
     is_shared = {item: count > 1 and usual[item.name] == item for item, count in uses.items()}
     shared = [item for item in uses if is_shared[item]]
-    index = [[f"[`{a.name()}`](#{a.name()})", a.shortDescription()] for a in every]
+    jobs = [*(algorithm.job for algorithm in every), SETUP]
+    index = [[f"[`{job.key}`](#{job.key})", job.paragraphs[0]] for job in jobs]
     parts = [
         INTRODUCTION.rstrip(),
         table(["Algorithm", "Job"], index),
-        *(part for algorithm in every for part in section(algorithm, is_shared)),
+        *(
+            part
+            for algorithm in every
+            for part in section(algorithm.job, *declarations(algorithm), is_shared)
+        ),
+        *section(SETUP, list(SETUP.settings), [], Counter()),
         "## Shared parameters",
         parameter_table([item for item in shared if isinstance(item, Setting)]),
         "## Shared outputs",

@@ -1,59 +1,61 @@
-"""Finds which Python packages QGIS lacks, and says how to add them. It installs nothing."""
+"""Makes sure that the core can run: it offers the set-up in the window, or else names it."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Sequence
-from importlib import util
-from pathlib import Path
-
 from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QCoreApplication, QThread, QTimer
 
+from ..core.common.errors import InputError
+from ..core.runtime.calls import SetupNeeded, chosen_python
+from ..core.runtime.pins import NO_RUNTIME, has_pins, megabytes, read_pins
+from ..core.runtime.requirements import REQUIREMENTS
 from .identity import TITLE
 
-REQUIRED = ("numpy", "scipy", "rasterio", "numba", "matplotlib", "jinja2")
-OPTIONAL = ("sklearn", "distributed")
-PACKAGE_NAMES = {"sklearn": "scikit-learn"}
+SETUP_COMMAND = "qgis_process run habitatmc:setup"
+# Not empty just after a refusal, since a batch checks each of its rows in turn.
+_declined: list[bool] = []
 
 
-def missing(modules: Iterable[str]) -> list[str]:
-    return [module for module in modules if util.find_spec(module) is None]
+def require_core(may_ask: bool = False) -> None:
+    """Raise `InputError` unless some Python here can run the core.
+
+    With `may_ask`, a user at the QGIS window is first offered the set-up.
+    """
+    try:
+        chosen_python()
+    except SetupNeeded as reason:
+        if may_ask and _is_in_window() and not _declined and _offer_setup():
+            return
+        raise InputError(f"{TITLE} needs its runtime, since {reason}. {how_to_set_up()}") from None
 
 
-def installation() -> str:
-    """How this QGIS was installed, which decides the safe way to add to it."""
-    if Path(sys.prefix, "conda-meta").is_dir():
-        return "conda"
-    if Path("/etc/debian_version").exists():
-        return "Debian"
-    return {"win32": "OSGeo4W", "darwin": "macOS"}.get(sys.platform, "other")
+def how_to_set_up() -> str:
+    if not has_pins():
+        return NO_RUNTIME
+    in_window = QgsApplication.platform() == "desktop"
+    how = f"choose Plugins → {TITLE} → Set Up" if in_window else f"run '{SETUP_COMMAND}'"
+    size = f"It downloads {megabytes(read_pins())} MB, and changes nothing in QGIS."
+    return f"To set up the runtime, {how}. {size}"
 
 
-def advice(modules: Sequence[str], kind: str = "") -> str:
-    """One line that names the missing `modules` and the way to get them on this `kind` of QGIS."""
-    packages = [PACKAGE_NAMES.get(module, module) for module in modules]
-    listed = " ".join(packages)
-    kind = kind or installation()
-    if kind == "conda":
-        how = f'Run: conda install --freeze-installed -p "{sys.prefix}" -c conda-forge {listed}'
-    elif kind == "Debian":
-        how = f"Run: sudo apt install {' '.join(f'python3-{module}' for module in modules)}"
-    elif kind == "OSGeo4W":
-        names = ", ".join(f"python3-{package}" for package in packages)
-        how = f"Open OSGeo4W Setup from the Start menu, choose Advanced Install and select {names}"
-    elif kind == "macOS":
-        how = f"In Terminal, run: {_pip_command(listed)}"
-    else:
-        how = "Add them with the package manager that installed QGIS, not with pip"
-    return f"{TITLE} needs {', '.join(packages)}. Close QGIS. {how}"
+def advice_on_import(error: ImportError) -> str:
+    """For a package that is missing or will not load, wherever the core runs."""
+    packages = {wanted.module: wanted.package for wanted in REQUIREMENTS}
+    if isinstance(error, ModuleNotFoundError) and error.name in packages:
+        return f"This needs {packages[error.name]}, which the runtime has. {how_to_set_up()}"
+    return f"A Python package is broken: {str(error).rstrip('.')}. {how_to_set_up()}"
 
 
-def _pip_command(packages: str) -> str:
-    """Installs into the profile, which QGIS searches for modules, and leaves the app untouched."""
-    from importlib import metadata
+def _is_in_window() -> bool:
+    is_main_thread = QThread.currentThread() == QCoreApplication.instance().thread()
+    return QgsApplication.platform() == "desktop" and is_main_thread
 
-    python = min(Path(QgsApplication.applicationDirPath()).glob("**/python3*"), default="python3")
-    target = Path(QgsApplication.qgisSettingsDirPath(), "python")
-    # The profile is searched first, and QGIS may not start with a numpy other than its own.
-    pin = "" if missing(["numpy"]) else f" numpy=={metadata.version('numpy')}"
-    return f'"{python}" -m pip install --target "{target}" {packages}{pin}'
+
+def _offer_setup() -> bool:
+    from .setup_window import offer_setup
+
+    if offer_setup():
+        return True
+    _declined.append(True)
+    QTimer.singleShot(0, _declined.clear)
+    return False

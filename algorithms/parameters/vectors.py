@@ -28,6 +28,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
 from ...core.common.errors import Cancelled, require
+from ...core.runtime.calls import call_core
 from ...core.settings.kinds import Field, Points
 from ...core.settings.sources import GEOMETRY_X, GEOMETRY_Y, AreaSource, PointSource
 from ..call import Call, is_blank
@@ -184,10 +185,8 @@ class PointsParameter(VectorParameter):
 
 def _most_complete(points: PointSource, table: PointSource, label: str, call: Call) -> PointSource:
     """The layer's points, unless QGIS lost some rows of its table."""
-    from ...core.data.occurrences.records import count_located
-
     shown = sum(map(math.isfinite, (points.columns or {})[GEOMETRY_X]))
-    present = count_located(table)
+    present = call_core("data.occurrences.records:count_located", table)
     if present <= shown:
         return points
     call.warn(
@@ -215,15 +214,13 @@ def unread_points(
     all_fields, has_response = source.fields().names(), call.read("RESPONSE_FIELD")
 
     def read() -> PointSource:
-        from ...core.data.tables.columns import is_known_column
         from ...core.data.tables.text_tables import plain_name
 
         wanted = set(map(plain_name, named))
         # The core warns of fields of 0 and 1, which may mark absences.
         binary = [] if has_response else _binary_fields(source, call)
-        fields = [
-            f for f in all_fields if plain_name(f) in wanted or is_known_column(f) or f in binary
-        ]
+        known = [f for f in all_fields if call_core("data.tables.columns:is_known_column", f)]
+        fields = [f for f in all_fields if plain_name(f) in wanted or f in known or f in binary]
         if wanted - set(map(plain_name, fields)) or not (in_geometry or fields):
             # Something is missing, and the core's message lists what there is.
             fields = all_fields
@@ -269,13 +266,13 @@ def _features(
 
 
 def _binary_fields(source: QgsProcessingFeatureSource, call: Call) -> list[str]:
-    from ...core.data.occurrences.records import is_zero_or_one
     from ...core.data.tables.text_tables import HEAD_LINES
 
     names = source.fields().names()
     features = islice(_features(source, list(range(len(names))), call), HEAD_LINES)
     rows = [feature.attributes() for feature in features]
-    return [name for i, name in enumerate(names) if is_zero_or_one(_plain(row[i]) for row in rows)]
+    columns = {name: [_plain(row[i]) for row in rows] for i, name in enumerate(names)}
+    return [n for n in names if call_core("data.occurrences.records:is_zero_or_one", columns[n])]
 
 
 def _places(feature: QgsFeature, label: str) -> list[tuple[float, float]]:

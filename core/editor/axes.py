@@ -1,39 +1,40 @@
 """One covariate as the curve editor shows it: its histograms, and where its points may go.
 
 Places are in the unit square: x runs over the covariate's range, and y is the curve's height.
-A point's number is its index in `HemiCurves.locked`.
+A point's number is its index in `HemiCurves.locked`. The window holds copies of the axes, so this
+module needs only numpy.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..models.domain import NODES
-from ..models.training import Training
+
+if TYPE_CHECKING:
+    from ..models.training import Training
 
 HISTOGRAM_BINS = 32
 # Points that shared an x could not be told apart with the mouse.
 LEAST_GAP = 1 / (NODES - 1)
 LEFT_END, RIGHT_END = 0, 3
+CURVE_LABELS = ("Left end", "Point 1", "Point 2", "Right end")
 
 
+@dataclass(frozen=True, eq=False)
 class Axis(ABC):
     """`records` and `background` are shares of even bins. `order` has the points from the left."""
 
+    name: str
+    records: np.ndarray
+    background: np.ndarray
     labels: tuple[str, ...]
     order: list[int]
-
-    def __init__(self, training: Training, column: int) -> None:
-        self.name = training.domain.names[column]
-        self.records, self.background = (
-            self._binned(points.units[column], points.weights) / points.weights.sum()
-            for points in (training.presence, training.background)
-        )
-
-    @abstractmethod
-    def _binned(self, units: np.ndarray, weights: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
     def points(self, numbers: np.ndarray) -> np.ndarray:
@@ -67,20 +68,22 @@ class Axis(ABC):
         return self.points(numbers)[point, 0], height
 
 
+@dataclass(frozen=True, eq=False)
 class CurveAxis(Axis):
     """A continuous covariate. Each end of its curve runs down a wall and along the floor."""
 
-    labels = ("Left end", "Point 1", "Point 2", "Right end")
+    low: float
+    span: float
 
-    def __init__(self, training: Training, column: int) -> None:
-        self.order = list(range(len(self.labels)))
-        self.low = float(training.domain.low[column])
-        self.span = float(training.domain.spans[column])
-        super().__init__(training, column)
+    @classmethod
+    def of(cls, training: Training, column: int) -> CurveAxis:
+        def bins(units: np.ndarray) -> np.ndarray:
+            return (units * HISTOGRAM_BINS).clip(0, HISTOGRAM_BINS - 1).astype(np.intp)
 
-    def _binned(self, units: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        bins = (units * HISTOGRAM_BINS).clip(0, HISTOGRAM_BINS - 1).astype(np.intp)
-        return np.bincount(bins, weights, HISTOGRAM_BINS)
+        domain, order = training.domain, list(range(len(CURVE_LABELS)))
+        histograms = _histograms(training, column, bins, HISTOGRAM_BINS)
+        limits = float(domain.low[column]), float(domain.spans[column])
+        return cls(domain.names[column], *histograms, CURVE_LABELS, order, *limits)
 
     def points(self, numbers: np.ndarray) -> np.ndarray:
         left, x1, y1, x2, y2, right = numbers
@@ -130,21 +133,24 @@ class CurveAxis(Axis):
         return [((value - self.low) / self.span, f"{value:,.10g}") for value in values]
 
 
+@dataclass(frozen=True, eq=False)
 class ClassAxis(Axis):
     """A categorical covariate: its classes in the order of their codes, then any other class."""
 
-    def __init__(self, training: Training, column: int, codes: np.ndarray) -> None:
-        self._codes = (*(f"{code:.0f}" for code in codes), "other")
-        self.labels = (*(f"Class {code}" for code in self._codes[:-1]), "Any other class")
-        self.order = [*np.argsort(codes).tolist(), len(codes)]
-        self._places = np.argsort(self.order)
-        super().__init__(training, column)
+    codes: tuple[str, ...]
+    places: np.ndarray
 
-    def _binned(self, units: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(self._places[units.astype(np.intp)], weights, len(self.order))
+    @classmethod
+    def of(cls, training: Training, column: int, codes: np.ndarray) -> ClassAxis:
+        texts = (*(f"{code:.0f}" for code in codes), "other")
+        labels = (*(f"Class {code}" for code in texts[:-1]), "Any other class")
+        order = [*np.argsort(codes).tolist(), len(codes)]
+        places = np.argsort(order)
+        histograms = _histograms(training, column, lambda u: places[u.astype(np.intp)], len(order))
+        return cls(training.domain.names[column], *histograms, labels, order, texts, places)
 
     def points(self, numbers: np.ndarray) -> np.ndarray:
-        return np.column_stack([(self._places + 0.5) / len(self.order), numbers])
+        return np.column_stack([(self.places + 0.5) / len(self.order), numbers])
 
     def moved(self, numbers: np.ndarray, point: int, x: float, y: float) -> np.ndarray:
         moved = numbers.copy()
@@ -152,11 +158,11 @@ class ClassAxis(Axis):
         return moved
 
     def _support(self, numbers: np.ndarray) -> np.ndarray:
-        return self.records[self._places]
+        return self.records[self.places]
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         count = len(self.order)
-        return [((at + 0.5) / count, self._codes[point]) for at, point in enumerate(self.order)]
+        return [((at + 0.5) / count, self.codes[point]) for at, point in enumerate(self.order)]
 
     def point_at(self, x: float) -> int:
         return self.order[int(np.clip(x * len(self.order), 0, len(self.order) - 1))]
@@ -164,6 +170,17 @@ class ClassAxis(Axis):
 
 def axes_of(training: Training) -> list[Axis]:
     return [
-        CurveAxis(training, column) if codes is None else ClassAxis(training, column, codes)
+        CurveAxis.of(training, column) if codes is None else ClassAxis.of(training, column, codes)
         for column, codes in enumerate(training.domain.classes)
     ]
+
+
+def _histograms(
+    training: Training, column: int, bin_of: Callable[[np.ndarray], np.ndarray], count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The shares of the records, and of the background, in each bin."""
+    records, background = (
+        np.bincount(bin_of(points.units[column]), points.weights, count) / points.weights.sum()
+        for points in (training.presence, training.background)
+    )
+    return records, background

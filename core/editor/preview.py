@@ -8,11 +8,10 @@ from ..data.landscape import Landscape
 from ..data.points import Points
 from ..models.model import Model
 from ..models.saved import SavedModel
+from .views import SHADES
 
 # The longer side, in cells.
 PREVIEW_SIZE = 320
-# Shade 0 is no data.
-SHADES = 255
 MOST_DOTS = 3000
 
 

@@ -33,7 +33,7 @@ def wait(window):
 
 
 def plot_of(window, name):
-    return window.bench.plots[window.bench.editing.domain.names.index(name)]
+    return window.bench.plots[window.bench.editing.names.index(name)]
 
 
 def press(plot, point):

@@ -54,7 +54,7 @@ def session():
     plot, editing = helper.plot_of(editor, "temperature"), editor.bench.editing
     helper.drag(plot, 3, 1, 0.6)
     seen = {"column": plot.column, "right_end": editing.curves.numbers[plot.column][5]}
-    seen["occurrences"] = editing.saved.response.sum()
+    seen["occurrences"] = int(editing.samples[0].split()[0])
     seen["montecarlo"] = run_handed_over(editor, editor.commands.monte_carlo)
     seen["sensitivity"] = run_handed_over(editor, editor.commands.sensitivity)
 

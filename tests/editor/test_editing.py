@@ -1,6 +1,7 @@
 """The editing session, without Qt."""
 
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -145,8 +146,7 @@ def test_the_histograms_are_those_of_the_points(editing, heat, cover):
     ],
 )
 def test_ticks_are_round_values_in_the_covariates_units(editing, heat, low, span, texts):
-    axis = editing.axes[heat]
-    axis.low, axis.span = low, span
+    axis = replace(editing.axes[heat], low=low, span=span)
     assert [text for _, text in axis.ticks(5)] == texts
 
 

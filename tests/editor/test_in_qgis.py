@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from habitatmc.core import load_model
-from habitatmc.tests.qgis.helper import run_in_window
+from habitatmc.tests.qgis.helper import as_users_have_it, run_in_window
 
 
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory, sample):
     folder = tmp_path_factory.mktemp("editor")
     (folder / "sample.json").write_text(json.dumps(sample))
-    return run_in_window(Path(__file__).with_name("qgis_session.py"), folder)
+    return run_in_window(Path(__file__).with_name("qgis_session.py"), folder, as_users_have_it)
 
 
 @pytest.mark.parametrize("algorithm", ["montecarlo", "sensitivity"])

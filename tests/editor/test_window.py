@@ -20,6 +20,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDialogButtonBox, QMessageBox
 
 from habitatmc.core import load_model, run_fit
+from habitatmc.core.runtime.calls import PYTHON_VARIABLE
 from habitatmc.tests.editor import helper
 from habitatmc.tests.editor.helper import (
     LEFT_BUTTON,
@@ -198,9 +199,9 @@ def test_typed_values_are_in_the_covariates_units(window, heat):
     QTest.mouseClick(heat, LEFT_BUTTON, NO_KEYS, heat.pixel_of(LEFT).toPoint())
     cold = round(axis.low + 0.15 * axis.span, 1)
     type_into(form.value_box, str(cold))
-    row = window.bench.editing.saved.values[:, :1].T.repeat(3, axis=0)
+    row = window.bench.editing.handle.saved.values[:, :1].T.repeat(3, axis=0)
     row[:, heat.column] = cold - 1, cold - 0.1, cold + 2
-    below, at, above = window.bench.editing.model().predict(row)
+    below, at, above = window.bench.editing.handle.model().predict(row)
     assert below == at < above / 5
     type_into(form.height_box, "0.4")
     assert points(window, heat)[LEFT] == pytest.approx((0, 0.4))
@@ -334,10 +335,13 @@ def test_a_new_model_uses_the_ticked_layers_and_the_points_filter(empty, layers,
     with answering(answer):
         click(empty, empty.commands.new)
     editing = empty.bench.editing
-    kinds = {name: editing.domain.is_categorical(c) for c, name in enumerate(editing.domain.names)}
+    kinds = {
+        name: editing.handle.domain.is_categorical(c)
+        for c, name in enumerate(editing.handle.domain.names)
+    }
     assert kinds == {"temperature": False, "landcover": True}
-    assert 30 < editing.saved.response.sum() <= 40
-    assert len(empty.bench.panel.preview.dots) == editing.saved.response.sum()
+    assert 30 < editing.handle.saved.response.sum() <= 40
+    assert len(empty.bench.panel.preview.dots) == editing.handle.saved.response.sum()
 
 
 def test_a_band_of_a_stack_can_be_categorical(empty, project, sample, tmp_path):
@@ -356,7 +360,7 @@ def test_a_band_of_a_stack_can_be_categorical(empty, project, sample, tmp_path):
 
     with answering(answer):
         click(empty, empty.commands.new)
-    domain = empty.bench.editing.domain
+    domain = empty.bench.editing.handle.domain
     assert domain.names == ("heat", "cover")
     assert [domain.is_categorical(column) for column in (0, 1)] == [False, True]
 
@@ -389,7 +393,7 @@ def test_the_edited_map_goes_to_the_top_of_the_canvas_styled(window, heat, proje
         "singlebandpseudocolor",
     )
     rows = np.column_stack([read_map(path).ravel() for path in sample["COVARIATES"]])
-    expected = window.bench.editing.model().predict(rows)
+    expected = window.bench.editing.handle.model().predict(rows)
     np.testing.assert_allclose(read_map(layer.source()).ravel(), expected, atol=1e-4)
 
 
@@ -430,3 +434,26 @@ def test_the_plots_follow_a_dark_theme(window, heat):
     paper, contrast = lightness()
     assert paper < 50
     assert contrast > 150
+
+
+def test_the_editor_works_on_a_child_and_outlives_it(empty, layers, model_file, monkeypatch):
+    def edited():
+        empty.open_file(model_file)
+        wait(empty)
+        drag(plot_of(empty, "temperature"), RIGHT, 1, 0.8)
+        click(empty, empty.commands.refit)
+        click(empty, empty.commands.to_canvas)
+        mapped = QgsProject.instance().layerTreeRoot().findLayers()[0].layer().source()
+        return shown(empty), read_map(mapped).tobytes(), empty.bench.editing.undo_label
+
+    expected = edited()
+    monkeypatch.setenv(PYTHON_VARIABLE, sys.executable)
+    assert edited() == expected
+    empty.core.child.process.kill()
+    drag_start = plot_of(empty, "temperature")
+    helper.press(drag_start, RIGHT)
+    helper.move(drag_start, 1, 0.3)
+    wait(empty)
+    assert empty.bench is None
+    assert "The model had to be closed" in message(empty)
+    assert edited() == expected

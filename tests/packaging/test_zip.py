@@ -7,6 +7,7 @@ import importlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -29,12 +30,13 @@ def test_the_zip_is_one_small_folder_of_text(unpacked):
     assert plugin / general["icon"] in files
 
 
-def test_bandit_finds_nothing(unpacked):
+def test_bandit_finds_only_the_start_of_a_process_which_may_be_skipped(unpacked):
     pytest.importorskip("bandit")
     command = [sys.executable, "-m", "bandit", "-qr", "--ignore-nosec", "-f", "json", unpacked]
     report = json.loads(subprocess.run(command, capture_output=True).stdout)
     assert report["metrics"]["_totals"]["loc"] > 1000
-    assert [(found["filename"], found["issue_text"]) for found in report["results"]] == []
+    found = {(Path(each["filename"]).name, each["test_id"]) for each in report["results"]}
+    assert found == {("processes.py", "B404"), ("processes.py", "B603")}
 
 
 def qt6_faults(source):

@@ -1,6 +1,7 @@
 import pytest
 
-from habitatmc.tests.qgis.helper import CommandLine, Landscape, install
+from habitatmc.tests.qgis.helper import CommandLine, Landscape, as_users_have_it, install
+from habitatmc.tests.qgis.mirror import Mirror
 
 
 @pytest.fixture(scope="session")
@@ -10,12 +11,19 @@ def landscape(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def profile(tmp_path_factory):
-    return install(tmp_path_factory.mktemp("profile"))
+    return as_users_have_it(install(tmp_path_factory.mktemp("profile")))
 
 
 @pytest.fixture
 def command_line(profile, tmp_path):
     return CommandLine(dict(profile), tmp_path)
+
+
+@pytest.fixture
+def mirror():
+    server = Mirror()
+    yield server
+    server.close()
 
 
 @pytest.fixture

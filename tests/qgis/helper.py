@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CRS = "EPSG:32633"
 WEST, NORTH, CELL, ROWS, COLUMNS = 400_000, 5_000_000, 1000, 30, 40
 RECORDS = 60
+NOT_IN_A_STOCK_QGIS = ("scipy", "rasterio", "numba", "matplotlib", "sklearn", "distributed")
 
 
 def write_raster(path, values, crs=CRS):
@@ -68,14 +70,27 @@ def install(folder, plugin=ROOT):
     return {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(folder)}
 
 
-def run_in_window(script, folder):
+def without_packages(variables, modules=NOT_IN_A_STOCK_QGIS):
+    """The variables of `install`, for a QGIS whose own Python cannot import `modules`."""
+    folder = Path(variables["QGIS_CUSTOM_CONFIG_PATH"])
+    hiding = f"import sys; sys.modules.update(dict.fromkeys({modules!r}))"
+    (folder / "sitecustomize.py").write_text(hiding)
+    return variables | {"PYTHONPATH": f"{variables.get('PYTHONPATH', '')}:{folder}"}
+
+
+def as_users_have_it(variables):
+    """The same, with the core in a child process. This Python stands for the runtime."""
+    return without_packages(variables) | {"HABITATMC_PYTHON": sys.executable}
+
+
+def run_in_window(script, folder, adapt=dict):
     """Run `script` in the QGIS window. It leaves seen.json in `folder`, its SESSION_FOLDER."""
     if not (shutil.which("xvfb-run") and shutil.which("qgis")):
         pytest.skip("needs QGIS and Xvfb")
     options = ["--nologo", "--noversioncheck", "--profiles-path", folder, "--code", script]
     subprocess.run(
         ["xvfb-run", "-a", "timeout", "300", "qgis", *options],
-        env={**install(folder), "QT_QPA_PLATFORM": "xcb", "SESSION_FOLDER": str(folder)},
+        env={**adapt(install(folder)), "QT_QPA_PLATFORM": "xcb", "SESSION_FOLDER": str(folder)},
         check=True,
     )
     return json.loads((folder / "seen.json").read_text())

@@ -35,7 +35,8 @@ def test_the_provider_has_the_released_algorithms_with_help_for_every_parameter(
     for algorithm in algorithms:
         assert algorithm.shortHelpString()
         definitions = algorithm.parameterDefinitions()
-        assert len(definitions) == len(algorithm.inputs) + len(algorithm.job.outputs) + 1
+        folders = algorithm.name() != "setup"
+        assert len(definitions) == len(algorithm.inputs) + len(algorithm.job.outputs) + folders
         assert all(definition.help() for definition in definitions)
 
 

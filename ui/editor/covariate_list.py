@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...core.common.errors import InputError
-from ...core.data.rasters.covariates import covariate_names
+from ...core.runtime.calls import call_core
 from ...core.settings.sources import RasterSource
 
 USE, CLASSES = 0, 1
@@ -26,7 +26,7 @@ def project_rasters() -> Iterator[tuple[QgsRasterLayer, Sequence[str]]]:
             if layer.bandCount() > 1:
                 # Should the layer be chosen, reading it will give the cause.
                 with suppress(InputError):
-                    names = covariate_names([RasterSource(layer.source(), layer.name())])
+                    names = _covariate_names(RasterSource(layer.source(), layer.name()))
             yield layer, names
 
 
@@ -64,7 +64,7 @@ class CovariateList(QTreeWidget):
 
     def add_file(self, path: str) -> None:
         if all(row.data(USE, SOURCE) != path for row in self._rows()):
-            names = covariate_names([RasterSource(path)])
+            names = _covariate_names(RasterSource(path))
             row = self._add(path, names[0] if len(names) == 1 else path, names)
             row.setToolTip(USE, path)
         self.tick([path, *self.sources], self.categorical)
@@ -96,6 +96,10 @@ class CovariateList(QTreeWidget):
     def _use_if_marked(self, item: QTreeWidgetItem, column: int) -> None:
         if column == CLASSES and _is_ticked(item, CLASSES):
             _tick(item.parent() or item, USE, True)
+
+
+def _covariate_names(source: RasterSource) -> Sequence[str]:
+    return call_core("data.rasters.covariates:covariate_names", [source])
 
 
 def _bands(row: QTreeWidgetItem) -> list[QTreeWidgetItem]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils, QgsSettings
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from ...core.editor.session import Editing
 from ...core.settings.fitting import MODEL_FILES
+from .open_model import OpenModel
 
 LAST_FOLDER = "habitatmc/modelFolder"
 BUTTONS = QMessageBox.StandardButton
@@ -24,7 +24,7 @@ class ModelFile:
     `path` is the file that was last saved.
     """
 
-    def __init__(self, parent: QWidget, editing: Editing, origin: Path | None) -> None:
+    def __init__(self, parent: QWidget, editing: OpenModel, origin: Path | None) -> None:
         self._parent, self._editing, self._origin = parent, editing, origin
         self.path: Path | None = None
         self._stamp = _stamp(origin)

@@ -21,7 +21,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.common.progress import Note
 from ...core.common.wording import counted
-from .tasks import Runner
+from ..tasks import Runner
 
 
 class Welcome(QWidget):

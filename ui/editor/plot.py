@@ -9,7 +9,7 @@ from qgis.PyQt.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPain
 from qgis.PyQt.QtWidgets import QApplication, QWidget
 
 from ...core.editor.axes import ClassAxis
-from ...core.editor.session import Editing
+from .open_model import OpenModel
 from .plot_drawing import Drawing, Frame
 
 ARROWS = {
@@ -35,7 +35,7 @@ class CurvePlot(QWidget):
     move_cancelled = pyqtSignal()
     lock_toggled = pyqtSignal()
 
-    def __init__(self, editing: Editing, column: int) -> None:
+    def __init__(self, editing: OpenModel, column: int) -> None:
         super().__init__()
         self.column, self.axis = column, editing.axes[column]
         self.point = self.axis.order[0]

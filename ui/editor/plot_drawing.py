@@ -8,8 +8,8 @@ from qgis.PyQt.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...core.editor.axes import ClassAxis
-from ...core.editor.session import Editing
 from .marks import Marks
+from .open_model import OpenModel
 
 # The share of the plot's height that the tallest bar of the histograms takes.
 TALLEST_BAR = 0.8
@@ -40,7 +40,7 @@ class Frame:
 class Drawing:
     """One painting of one plot."""
 
-    def __init__(self, widget: QWidget, painter: QPainter, editing: Editing, column: int) -> None:
+    def __init__(self, widget: QWidget, painter: QPainter, editing: OpenModel, column: int) -> None:
         self._widget, self._painter = widget, painter
         self._editing, self._column = editing, column
         self._axis = editing.axes[column]
@@ -134,7 +134,7 @@ class Drawing:
                 for centre in self._frame.line(*places.T):
                     self._painter.drawLine(centre - half, centre + half)
             else:
-                xs, ys = editing.domain.node_units(column), curves.heights(editing.domain, column)
+                xs, ys = editing.nodes[column], curves.heights[column]
                 self._painter.drawPolyline(self._frame.line(xs, ys))
 
     def _draw_points(self, large: tuple[int | None, ...]) -> None:

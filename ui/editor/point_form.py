@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...core.editor.axes import CurveAxis
-from ...core.editor.session import Editing
+from .open_model import OpenModel
 
 
 class _NumberBox(QDoubleSpinBox):
@@ -39,7 +39,7 @@ class PointForm(QGroupBox):
     chosen = pyqtSignal(int)
     typed = pyqtSignal(float, float)
 
-    def __init__(self, editing: Editing) -> None:
+    def __init__(self, editing: OpenModel) -> None:
         super().__init__()
         self._editing, self._column, self._point = editing, -1, 0
         self.points = QComboBox()

@@ -16,8 +16,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.editor.preview import SHADES, Preview
-from ...core.models.model import Model
+from ...core.editor.views import SHADES, PreviewLayout
 from ...core.settings.map_styles import ORANGE_PURPLE, VIRIDIS
 from .marks import Marks
 
@@ -27,7 +26,7 @@ NO_LAYERS = "The preview needs the model's covariates.\nChoose them with Preview
 class PreviewPanel(QGroupBox):
     def __init__(self) -> None:
         super().__init__("Preview")
-        self.preview: Preview | None = None
+        self.preview: PreviewLayout | None = None
         self.map = MapView()
         self.shown = QComboBox()
         self.shown.addItems(["Suitability", "Change since the start"])
@@ -42,17 +41,21 @@ class PreviewPanel(QGroupBox):
         self.records.toggled.connect(self._show_dots)
         self.set_preview(None)
 
-    def set_preview(self, preview: Preview | None) -> None:
+    def set_preview(self, preview: PreviewLayout | None) -> None:
         self.preview = preview
         self.shown.setEnabled(preview is not None)
         self.records.setVisible(preview is not None and len(preview.dots) > 0)
         self._show_dots()
 
-    def show_model(self, model: Model) -> None:
-        if self.preview is not None:
-            index = self.shown.currentIndex()
-            picture, *ends = (self.preview.suitability, self.preview.change)[index](model)
-            self.map.show_picture(picture, self._tables[index], ends, self.preview.aspect)
+    @property
+    def shows_change(self) -> bool:
+        return self.shown.currentIndex() == 1
+
+    def show_picture(self, picture: tuple[np.ndarray, float, float] | None) -> None:
+        if self.preview is not None and picture is not None:
+            shades, *ends = picture
+            table = self._tables[self.shows_change]
+            self.map.show_picture(shades, table, ends, self.preview.aspect)
 
     def _show_dots(self) -> None:
         is_shown = self.records.isChecked()

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsProject,
     QgsRasterLayer,
 )
-from qgis.PyQt.QtWidgets import QDialog
+from qgis.PyQt.QtWidgets import QDialog, QWidget
 
 from ...core.common.errors import InputError, require
 from ...core.settings.map_styles import PREDICTION
@@ -52,10 +52,14 @@ def add_map(path: str, name: str) -> None:
     project.layerTreeRoot().insertLayer(0, layer)
 
 
-def open_algorithm(name: str, parameters: dict[str, Any]) -> QDialog:
+def open_algorithm(name: str, parameters: dict[str, Any]) -> QWidget:
     try:
         dialog = processing.createAlgorithmDialog(algorithm_named(name), parameters)
     except QgsNotSupportedException:
         raise InputError("Processing is switched off; enable it in the plugin manager.") from None
-    dialog.show()
+    if isinstance(dialog, QDialog):
+        dialog.show()
+    else:
+        # From QGIS 4.2 it is a dockable widget, which the toolbox too opens in this way.
+        dialog.exec()
     return dialog

@@ -9,26 +9,26 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingUtils
 from qgis.gui import QgsApplicationExitBlockerInterface
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QCloseEvent, QShowEvent
-from qgis.PyQt.QtWidgets import QDialog, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from ...core.common.errors import InputError
 from ...core.common.progress import Progress
 from ...core.common.wording import counted
-from ...core.editor.files import fit_to_layers, open_model, read_preview, write_map
-from ...core.editor.preview import Preview
-from ...core.editor.session import Editing
-from ...core.models.hemi.method import HemiCurves
+from ...core.editor.views import Opened, PreviewLayout
+from ...core.runtime.calls import Core
 from ...core.settings.run import RunSettings
 from ..identity import icon
+from ..tasks import Runner
 from .commands import Commands
 from .covariate_list import layers_named
 from .layer_dialog import LayerDialog
 from .model_file import ModelFile, ask_model_to_open
 from .notices import Messages, Status, Welcome
+from .open_model import OpenModel
 from .plot import HELP
 from .processing_link import add_map, open_algorithm, settings_reader
-from .tasks import Runner
 from .workbench import Workbench
 
 # In lines of text.
@@ -49,6 +49,8 @@ class EditorWindow(QMainWindow):
     def __init__(self, iface: Any) -> None:
         super().__init__(iface.mainWindow())
         self._iface, self._guard, self._is_guarding = iface, _ExitGuard(self), False
+        # Its own, so that unsaved edits outlive a run that uses up the memory.
+        self.core = Core()
         self.bench: Workbench | None = None
         self._file: ModelFile | None = None
         # Parameters of `fit`: those for a run of this model, and those last put in each dialog.
@@ -56,7 +58,7 @@ class EditorWindow(QMainWindow):
         self._last_previewed: dict[str, Any] = {}
         self._last_tried: dict[str, Any] = {}
         self._is_replacing = False
-        self._dialogs: list[QDialog] = []
+        self._dialogs: list[QWidget] = []
         self.reader, self.fitter = Runner(self), Runner(self)
         self.commands, self.messages, self.status = Commands(), Messages(), Status(self.reader)
         self._pages = QStackedWidget()
@@ -65,28 +67,30 @@ class EditorWindow(QMainWindow):
         self._show_state()
 
     def fit_to(self, parameters: dict[str, Any]) -> None:
-        def show(result: tuple[Editing, Preview]) -> None:
-            self._show_model(*result, None)
+        def show(opened: Opened) -> None:
+            self._show_model(opened, None)
             self._for_run = self._last_previewed = parameters
 
         self._last_tried = parameters
-        self._read_layers("Fitting a model to the layers", parameters, fit_to_layers, show)
+        fit = partial(self.core.call, "editor.service:fit")
+        self._read_layers("Fitting a model to the layers", parameters, fit, show)
         self._hold_edits()
 
     def open_file(self, path: str) -> None:
-        def show(editing: Editing) -> None:
-            self._show_model(editing, None, Path(path))
-            names = editing.domain.names
+        def show(opened: Opened) -> None:
+            self._show_model(opened, Path(path))
+            names = [axis.name for axis in opened.axes]
             self._for_run, self._last_previewed = {}, {"COVARIATES": layers_named(names)}
             if all(layers_named([name]) for name in names):
                 self.preview_on(self._last_previewed)
 
         self.messages.clearWidgets()
-        self.reader.start("Opening the model", partial(open_model, path), show)
+        read = partial(self.core.call, "editor.service:open_file", path)
+        self.reader.start("Opening the model", read, show)
         self._hold_edits()
 
     def preview_on(self, parameters: dict[str, Any]) -> None:
-        def show(bench: Workbench, preview: Preview) -> None:
+        def show(bench: Workbench, preview: PreviewLayout) -> None:
             # A run must not refit the model to another period that was only being looked at.
             if preview.may_be_fitted and "OCCURRENCES" not in self._for_run:
                 self._for_run = parameters
@@ -94,7 +98,7 @@ class EditorWindow(QMainWindow):
 
         self._last_previewed = parameters
         if bench := self.bench:
-            read = partial(read_preview, bench.editing.saved)
+            read = bench.editing.read_preview
             self._read_layers("Reading the covariates", parameters, read, partial(show, bench))
 
     def put_away(self) -> bool:
@@ -117,6 +121,7 @@ class EditorWindow(QMainWindow):
         if event.isAccepted():
             self._iface.unregisterApplicationExitBlocker(self._guard)
             self._is_guarding = False
+            self.core.close(wait=False)
 
     def _lay_out(self) -> None:
         self.setWindowIcon(icon())
@@ -180,7 +185,7 @@ class EditorWindow(QMainWindow):
             self.open_file(path)
 
     def _ask_preview(self, bench: Workbench) -> None:
-        if parameters := LayerDialog(self, self._last_previewed, bench.editing.domain.names).ask():
+        if parameters := LayerDialog(self, self._last_previewed, bench.editing.names).ask():
             self.preview_on(parameters)
 
     def _read_layers(
@@ -220,18 +225,18 @@ class EditorWindow(QMainWindow):
             self._show_state()
 
     def _refit(self, bench: Workbench) -> None:
-        def show(curves: HemiCurves) -> None:
+        def show(refitted: object) -> None:
             bench.settle()
-            if editing.curves is not before:
+            if not editing.curves.is_same(before):
                 self.status.showMessage("The curves changed during the refit; refit again.")
                 return
-            editing.change("refit", curves)
+            editing.take_refit(refitted)
             bench.refresh()
-            kept = counted(int(sum(flags.sum() for flags in curves.locked)), "locked point")
+            kept = counted(int(sum(flags.sum() for flags in editing.curves.locked)), "locked point")
             self.status.showMessage(f"Refitted, keeping {kept}.")
 
         editing, before = bench.editing, bench.editing.curves
-        self.fitter.start("Refitting the curves", lambda _: editing.refitted(before), show)
+        self.fitter.start("Refitting the curves", editing.refitter(), show)
 
     def _send_map(self, bench: Workbench) -> None:
         def show(_: None) -> None:
@@ -241,8 +246,7 @@ class EditorWindow(QMainWindow):
         if preview := bench.panel.preview:
             path = QgsProcessingUtils.generateTempFilename("suitability.tif")
             name = "Edited suitability" if bench.editing.is_edited else "Suitability"
-            work = partial(write_map, bench.editing.model(), preview.stack, path)
-            self.reader.start("Mapping the model", work, show)
+            self.reader.start("Mapping the model", bench.editing.mapper(preview, path), show)
 
     def _hand_over(self, algorithm: str, bench: Workbench) -> None:
         if self._file:
@@ -250,15 +254,24 @@ class EditorWindow(QMainWindow):
             # Python must hold a dialog for as long as its run may last.
             self._dialogs.append(open_algorithm(algorithm, parameters))
 
-    def _show_model(self, editing: Editing, preview: Preview | None, origin: Path | None) -> None:
+    def _show_model(self, opened: Opened, origin: Path | None) -> None:
         self._drop_model()
-        self.bench, self._file = Workbench(editing, preview), ModelFile(self, editing, origin)
+        editing = OpenModel(self.core, opened)
+        # Queued, since the widget whose event found the loss must not be removed during it.
+        editing.lost.connect(self._show_loss, Qt.ConnectionType.QueuedConnection)
+        self.bench = Workbench(editing, opened.preview)
+        self._file = ModelFile(self, editing, origin)
         self.bench.changed.connect(self._show_state)
         self.bench.said.connect(self.status.showMessage)
         self._pages.setCurrentIndex(self._pages.addWidget(self.bench))
         self._show_state()
         self.bench.current.setFocus()
         self.status.showMessage(HELP)
+
+    def _show_loss(self, cause: str) -> None:
+        self._drop_model()
+        self._show_state()
+        self.messages.show_error(f"The model had to be closed. {cause}")
 
     def _drop_model(self) -> None:
         self.fitter.cancel()
@@ -281,6 +294,6 @@ class EditorWindow(QMainWindow):
             commands.refit.setEnabled(not self.fitter.is_busy)
             commands.layers.setEnabled(is_idle)
             commands.to_canvas.setEnabled(is_idle and bench.panel.preview is not None)
-        names = [self._file.name, bench.editing.saved.species] if self._file and bench else []
+        names = [self._file.name, bench.editing.species] if self._file and bench else []
         self.setWindowTitle(" – ".join([*filter(None, names), "Curve Editor[*]"]))
         self.setWindowModified(bool(bench and bench.editing.has_unsaved_edits))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from ...core.editor.preview import Preview
-from ...core.editor.session import Editing
+from ...core.editor.views import PreviewLayout
 from .board import Board
 from .marks import Key
+from .open_model import OpenModel
 from .plot import CurvePlot
 from .point_form import PointForm
 from .preview_panel import PreviewPanel
@@ -21,7 +21,7 @@ class Workbench(QSplitter):
     changed = pyqtSignal()
     said = pyqtSignal(str)
 
-    def __init__(self, editing: Editing, preview: Preview | None) -> None:
+    def __init__(self, editing: OpenModel, preview: PreviewLayout | None) -> None:
         super().__init__()
         self.editing = editing
         self.plots = [CurvePlot(editing, column) for column in range(len(editing.axes))]
@@ -35,7 +35,7 @@ class Workbench(QSplitter):
         self._choose(self.current)
         self.set_preview(preview)
 
-    def set_preview(self, preview: Preview | None) -> None:
+    def set_preview(self, preview: PreviewLayout | None) -> None:
         self.panel.set_preview(preview)
         self.refresh()
 
@@ -43,13 +43,12 @@ class Workbench(QSplitter):
         """Show the curves as they are now."""
         now, shown = self.editing.curves, self._shown
         for plot in self.plots:
-            c = plot.column
-            if now.numbers[c] is not shown.numbers[c] or now.locked[c] is not shown.locked[c]:
+            if not now.has_same_curve(shown, plot.column):
                 plot.update()
         self._shown = now
-        model = self.editing.model()
-        self.scores.show_scores(self.editing.scores(model))
-        self.panel.show_model(model)
+        if frame := self.editing.frame(self.panel.preview, self.panel.shows_change):
+            self.scores.show_scores(frame.scores)
+            self.panel.show_picture(frame.picture)
         self.form.show_point(self.current.column, self.current.point)
         if not self._is_moving:
             self.changed.emit()

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...common.progress import Progress
 from ...common.tables import Table, write_rows
-from ..occurrences.ledger import Ledger
+
+# QGIS is handed these tables, and may have no package but numpy.
+if TYPE_CHECKING:
+    from ..occurrences.ledger import Ledger
 
 ROWS_AT_A_TIME = 1000
 

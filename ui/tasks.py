@@ -1,4 +1,4 @@
-"""Runs the editor's slow work in QGIS's task manager, so that the window stays alive."""
+"""Runs slow work in QGIS's task manager, so that the window stays alive."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from typing import Any
 from qgis.core import QgsApplication, QgsProcessingFeedback, QgsTask
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...core.common.errors import Cancelled, InputError
-from ...core.common.progress import Progress
+from ..core.common.errors import Cancelled, InputError
+from ..core.common.progress import Progress
+from .dependencies import advice_on_import
 
 Work = Callable[[Progress], Any]
 
@@ -60,6 +61,8 @@ class Runner(QObject):
             self.said.emit("Cancelled.")
         elif isinstance(task.error, InputError):
             self.failed.emit(str(task.error))
+        elif isinstance(task.error, ImportError):
+            self.failed.emit(advice_on_import(task.error))
         elif isinstance(task.error, MemoryError):
             self.failed.emit("There is not enough memory for this.")
         elif task.error is not None:

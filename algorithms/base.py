@@ -1,0 +1,68 @@
+"""What every algorithm has: its description in the toolbox, and errors of one line."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.common.errors import Cancelled, InputError
+from ..core.running.job import Job
+from ..ui.dependencies import advice_on_import
+from ..ui.identity import ICON_PATH, icon
+
+
+class DescribedAlgorithm(QgsProcessingAlgorithm):
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+
+    def name(self) -> str:
+        return self.job.key
+
+    def displayName(self) -> str:
+        return self.job.title
+
+    def group(self) -> str:
+        return self.job.section
+
+    def groupId(self) -> str:
+        return self.job.section.lower()
+
+    def icon(self) -> QIcon:
+        return icon()
+
+    def svgIconPath(self) -> str:
+        return ICON_PATH
+
+    def tags(self) -> list[str]:
+        return ["species", "distribution", "habitat", "niche", "sdm", "maxent", "uncertainty"]
+
+    def shortDescription(self) -> str:
+        return self.job.paragraphs[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(html.escape(paragraph, quote=False) for paragraph in self.job.paragraphs)
+
+    def createInstance(self) -> DescribedAlgorithm:
+        return type(self)(self.job)
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """QGIS shows a traceback for any exception but its own."""
+    try:
+        yield
+    except Cancelled:
+        raise QgsProcessingException("Cancelled. Nothing unfinished was kept.") from None
+    except InputError as error:
+        if isinstance(error.__cause__, ModuleNotFoundError):
+            raise QgsProcessingException(advice_on_import(error.__cause__)) from None
+        raise QgsProcessingException(str(error)) from None
+    except ImportError as error:
+        raise QgsProcessingException(advice_on_import(error)) from None
+    except MemoryError:
+        raise QgsProcessingException("There is not enough memory for this run.") from None

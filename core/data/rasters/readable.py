@@ -1,0 +1,32 @@
+"""Tells a caller with a GDAL of its own, such as QGIS, which rasters it must convert."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+
+import rasterio
+from rasterio.errors import NotGeoreferencedWarning
+from rasterio.windows import Window
+
+from ...settings.sources import RasterSource
+from .files import RASTER_ERRORS, WEB_PICTURE, layer_name
+
+
+def unreadable(paths: Iterable[str]) -> dict[str, str]:
+    """The paths that rasterio cannot read, each with its layer's name. Web maps are no rasters."""
+    wanted = (path for path in paths if not WEB_PICTURE.search(path))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        return {path: layer_name(RasterSource(path)) for path in wanted if not _can_read(path)}
+
+
+def _can_read(path: str) -> bool:
+    try:
+        with rasterio.open(path) as dataset:
+            # A virtual raster opens whatever its sources are, so a cell of each band is read.
+            for band in dataset.indexes if dataset.driver == "VRT" else ():
+                dataset.read(band, window=Window(dataset.width // 2, dataset.height // 2, 1, 1))
+    except RASTER_ERRORS:
+        return False
+    return True

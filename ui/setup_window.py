@@ -1,0 +1,165 @@
+"""The window that asks before the runtime is downloaded, and that repairs or removes it."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QProgressBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ..core.common.errors import InputError
+from ..core.common.progress import Progress
+from ..core.runtime import home, installer
+from ..core.runtime.calls import SetupNeeded, chosen_python
+from ..core.runtime.pins import megabytes, read_pins
+from ..core.runtime.requirements import REQUIREMENTS
+from . import network
+from .identity import TITLE, icon
+from .tasks import Runner
+
+ROLES = QDialogButtonBox.ButtonRole
+# In lines of text.
+WIDTH = 32
+
+
+def offer_setup() -> bool:
+    """Ask, and set up. True if the work that needed the runtime can now go on."""
+    window = SetupWindow(QApplication.activeWindow(), closes_when_ready=True)
+    is_ready = bool(window.exec())
+    window.deleteLater()
+    return is_ready
+
+
+class SetupWindow(QDialog):
+    def __init__(self, parent: QWidget | None, closes_when_ready: bool = False) -> None:
+        self._pins = read_pins()
+        super().__init__(parent)
+        self.setWindowTitle(f"Set Up {TITLE}")
+        self.setWindowIcon(icon())
+        self._closes_when_ready = closes_when_ready
+        self.runner = Runner(self)
+        self.text, self.status, self.bar = QLabel(), QLabel(), QProgressBar()
+        self.status.setTextFormat(Qt.TextFormat.PlainText)
+        buttons = QDialogButtonBox()
+        self.install = buttons.addButton("", ROLES.AcceptRole)
+        self.remove = buttons.addButton("&Remove", ROLES.DestructiveRole)
+        self.leave = buttons.addButton("", ROLES.RejectRole)
+
+        line, layout = self.fontMetrics().height(), QVBoxLayout(self)
+        for label in (self.text, self.status):
+            label.setWordWrap(True)
+            label.setFixedWidth(WIDTH * line)
+            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        for widget in (self.text, self.bar, self.status, buttons):
+            layout.addWidget(widget)
+        layout.setSpacing(line)
+        layout.setContentsMargins(line, line, line, line)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+
+        self.install.clicked.connect(self._install)
+        self.remove.clicked.connect(self._remove)
+        self.leave.clicked.connect(self.reject)
+        self.runner.busy_changed.connect(self._show_state)
+        self.runner.progressed.connect(lambda percent: self.bar.setValue(int(percent)))
+        self.runner.said.connect(self._say)
+        self.runner.failed.connect(self._say)
+        self._say("")
+        self._show_state()
+
+    def reject(self) -> None:
+        """While it works, closing cancels, and the window stays until all is tidied away."""
+        if self.runner.is_busy:
+            self.runner.cancel()
+        else:
+            super().reject()
+
+    def _install(self) -> None:
+        def done(_: Path) -> None:
+            self._say("The self-test passed.")
+            if self._closes_when_ready:
+                self.accept()
+
+        self._start("Setting up", partial(installer.install, network.fetch), done)
+
+    def _remove(self) -> None:
+        self._start("Removing", lambda _: installer.remove(), lambda _: self._say("Removed."))
+
+    def _start(self, title: str, work: Callable[[Progress], object], then: Callable) -> None:
+        self.bar.setValue(0)
+        self.runner.start(title, work, then)
+
+    def _say(self, message: str) -> None:
+        self.status.setText(message)
+        self.status.setVisible(bool(message))
+
+    def _show_state(self) -> None:
+        is_busy, runtime = self.runner.is_busy, home.installed()
+        self.bar.setVisible(is_busy)
+        for button in (self.install, self.remove):
+            button.setEnabled(not is_busy)
+        self.remove.setVisible(bool(home.copies()) and not is_busy)
+        self.leave.setText("Cancel" if is_busy else "Close" if runtime else "Not Now")
+        if not is_busy:
+            self.install.setText("Re&pair" if runtime else "&Download and Set Up")
+            (self.leave if runtime else self.install).setDefault(True)
+            self.text.setText(self._about_ready(runtime) if runtime else self._offer())
+
+    def _about_ready(self, runtime: Path) -> str:
+        return (
+            f"<h3>{TITLE} is ready</h3><p>Its runtime is in {_breakable(runtime)}.</p>"
+            f"<p>Repair downloads it again ({megabytes(self._pins)} MB), and keeps this one until "
+            "the new one works. Remove deletes it, and leaves your models and results alone.</p>"
+        )
+
+    def _offer(self) -> str:
+        try:
+            chosen_python()
+            heading = f"{TITLE} can run without its runtime"
+            why = "Set it up if a run asks for a package, or to use the versions that were tested."
+        except SetupNeeded as reason:
+            heading = f"{TITLE} needs {'an update' if home.is_outdated() else 'one download'}"
+            why = f"It calculates in a Python of its own, the runtime, since {reason}."
+        packages = ", ".join(wanted.package for wanted in REQUIREMENTS)
+        hosts = dict.fromkeys(urlsplit(pin.source).hostname or "your mirror" for pin in self._pins)
+        rows = {
+            "Download": f"<b>{megabytes(self._pins)} MB</b>: Python, {packages} and what they need",
+            "From": html.escape(" and ".join(hosts)) + ", with every file's checksum verified",
+            "Into": f"{_breakable(home.home())}, taking about {installer.KEPT_MEGABYTES} MB",
+        }
+        table = "".join(
+            f"<tr><td>{name}&nbsp;&nbsp;</td><td>{v}</td></tr>" for name, v in rows.items()
+        )
+        return (
+            f"<h3>{heading}</h3><p>{html.escape(why)}</p><table cellspacing='4'>{table}</table>"
+            "<p>This needs no administrator, and changes nothing in QGIS.</p>"
+        )
+
+
+def _breakable(path: Path) -> str:
+    """As HTML that may wrap after each folder."""
+    return html.escape(str(path)).replace("/", "/&#8203;").replace("\\", "\\&#8203;")
+
+
+def show_setup(parent: QWidget) -> None:
+    """From the menu."""
+    try:
+        window = SetupWindow(parent)
+    except InputError as error:
+        QMessageBox.warning(parent, TITLE, str(error))
+        return
+    window.exec()
+    window.deleteLater()
