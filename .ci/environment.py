@@ -27,8 +27,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve
 MAIN_VERSION = "3.44"
 STACK = ["numpy", "scipy", "rasterio", "numba", "matplotlib-base", "jinja2", "scikit-learn"]
 TEST_TOOLS = ["pytest", "hypothesis", "statsmodels"]
-CONDA_TOOLS = ["distributed", *TEST_TOOLS, "ruff", "mypy", "bandit", "pip"]
-PYPI_TOOLS = ["playwright"]
+CONDA_TOOLS = ["distributed", *TEST_TOOLS, "ruff", "mypy", "bandit", "pip", "geckodriver"]
+PYPI_TOOLS = ["playwright", "selenium"]
 
 # Some of conda's activation scripts need bash. One has PROJ download datum grids, which would make
 # results depend on the network.
