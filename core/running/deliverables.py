@@ -88,11 +88,11 @@ class Deliverables(ExitStack):
         elif self._host.write_layer and self.wants(name):
             self._host.write_layer(name, points, path, progress)
 
-    def write_report(self, result: Any) -> None:
+    def write_report(self, result: Any, index_link: str = "") -> None:
         if "REPORT" in self.paths:
             self._progress.say("Writing the report.")
             write = imported(self.job.page, f"{report.__name__}.pages")
-            write(result, Destination(self.paths["REPORT"], self.side_file))
+            write(result, Destination(self.paths["REPORT"], self.side_file, index_link))
 
     def write_settings(self, settings: RunSettings) -> None:
         """Save what repeats the run, with copies of the inputs that would not last."""

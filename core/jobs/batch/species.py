@@ -15,8 +15,10 @@ from ...common.workers import Workers, stop_signal
 from ...data.study import Study
 from ...models.saved import SavedModel
 from ...publishing.unrecorded import RECEIPT
+from ...report.destination import link
 from ...running.deliverables import Deliverables
 from ...running.job import Host
+from ...settings.outputs import REPORT
 from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import Mapped, paint_maps
 from ...simulation.results import RunResult
@@ -38,13 +40,14 @@ SPECIES_FAULTS = (ValueError, ArithmeticError, LookupError, MemoryError)
 class Plan:
     """What all species share. `settings` are those of one run, but for its species and folder.
 
-    `notes` go into every report.
+    `notes` go into every report, and so does a link to the batch's page at `index`.
     """
 
     settings: RunSettings
     saved: SavedModel | None
     notes: tuple[Note, ...]
     input_files: Sequence[str]
+    index: Path
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +147,8 @@ class _Species(ExitStack):
     def deliver(self, mapped: Mapped, progress: Progress) -> Receipt | None:
         try:
             result = self.run.deliver(mapped, self._own(progress)).result
-            self._files.write_report(result)
+            page, root = self._files.folder / REPORT.file_name, self._plan.settings.output_folder
+            self._files.write_report(result, link(page, self._plan.index, Path(root)))
         except SPECIES_FAULTS as error:
             self._fail(error)
             return None

@@ -20,6 +20,7 @@ from ...models.registry import check_response, methods_used
 from ...publishing.publication import Publication
 from ...publishing.unrecorded import SETTINGS
 from ...publishing.workspace import replacing
+from ...report.destination import index_path
 from ...running.deliverables import input_files
 from ...running.input_copies import copied, copy_names
 from ...running.job import Findings, Host
@@ -70,7 +71,8 @@ def run_each_species(run: Run) -> Findings:
     for study in studies.values():
         if isinstance(study, Study):
             check_response(settings, study.response_type)
-    plan = Plan(_for_one(settings), saved, tuple(progress.notes), run.host.input_files)
+    notes, index = tuple(progress.notes), index_path(settings)
+    plan = Plan(_for_one(settings), saved, notes, run.host.input_files, index)
     # Each species reads these again, but a fault in them should stop the batch at once.
     disturbances = read_disturbances(settings, landscape, progress)
     for disturbance in disturbances:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from ...common.wording import counted
 from ...settings.outputs import RICHNESS, RICHNESS_UNCERTAINTY
 from ...simulation.maps.richness import BatchResult
 from ...simulation.results import MapPreviews
-from ..destination import Destination
+from ..destination import Destination, index_path, link
 from ..page import Page
 from ..sections.findings import FEW_RECORDS, warning_sentences
 from ..sections.inputs import add_covariates, add_notes, add_settings
@@ -37,6 +35,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
 
     page.section("species", "Species")
     page.text("Each name opens that species' own report. Scores are means over its iterations.")
+    folder, index = Path(settings.output_folder), index_path(settings)
     shown = ("species", "records_used", "presences", "iterations", score, f"{score}_sd")
     page.table(
         finished,
@@ -47,7 +46,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
             if name in table.columns
         ],
         headings=HEADINGS,
-        links=[_link(report, result) for report in result.reports if report],
+        links=[link(index, report, folder) for report in result.reports if report],
     )
     warned = _rows(finished, np.array([bool(text) for text in finished.columns["warnings"]]))
     for title, rows, column in (("Failed", failed, "cause"), ("Warnings", warned, "warnings")):
@@ -67,15 +66,6 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
 def _rows(table: Table, chosen: np.ndarray) -> Table:
     places = np.flatnonzero(chosen)
     return Table({name: [column[i] for i in places] for name, column in table.columns.items()})
-
-
-def _link(report: Path, result: BatchResult) -> str:
-    """Relative, so that it survives a move, unless the index is outside the output folder."""
-    settings = result.settings
-    index = Path(settings.outputs.get("REPORT") or Path(settings.output_folder, "index"))
-    if not index.is_relative_to(settings.output_folder):
-        return report.as_uri()
-    return quote(Path(os.path.relpath(report, index.parent)).as_posix())
 
 
 def _findings(result: BatchResult, finished: Table, score: str) -> list[str]:
