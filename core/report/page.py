@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import base64
 import functools
-from collections.abc import Sequence
+import struct
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
-import numpy as np
 
 from ..common.tables import Table
 from ..common.version import PACKAGE_ROOT
 from .destination import Destination
 from .figures.axes import COLUMN_WIDTH
 from .figures.picture import Picture
-from .wording import NO_VALUE, heading, number, numbers
+from .markup import Column, cell, prose
+from .wording import NO_VALUE, heading
 
 ROWS_PER_PAGE = 20
-PIXELS_PER_INCH = 138
+PNG_DOTS_PER_INCH = 600
 
 
 @dataclass
@@ -67,22 +69,11 @@ class Page:
 
     def figures(self, *captioned: tuple[Picture, str]) -> None:
         """Pictures side by side where they fit. Each is also saved in the folder `figures`."""
-        items = []
-        for picture, caption in captioned:
-            if self._destination.side_file:
-                self._destination.side_file(f"figures/{picture.name}.svg").write_bytes(picture.svg)
-            items.append(
-                {
-                    "name": picture.name,
-                    "description": picture.description,
-                    "caption": caption,
-                    "width": round(picture.width * PIXELS_PER_INCH),
-                    "height": round(picture.height * PIXELS_PER_INCH),
-                    "is_half": picture.width <= COLUMN_WIDTH,
-                    "base64": base64.b64encode(picture.svg).decode(),
-                }
-            )
-        self._add("figures", items=items)
+        if side_file := self._destination.side_file:
+            for picture, _ in captioned:
+                side_file(f"figures/{picture.name}.svg").write_bytes(picture.svg)
+        are_narrow = all(picture.width <= COLUMN_WIDTH for picture, _ in captioned)
+        self._add("figures", items=captioned, are_paired=are_narrow and len(captioned) > 1)
 
     def table(
         self,
@@ -94,33 +85,34 @@ class Page:
         headings: dict[str, str] | None = None,
         mixed: bool = False,
         links: Sequence[str] = (),
+        marks: Mapping[int, str] | None = None,
     ) -> None:
         """Show the `columns` (or all) of a table whose CSV is `file_name`; `save` writes that.
 
         In a `mixed` table each row has its own units. `links` are for the first column's cells;
-        an empty one leaves its cell plain. A column with no values is left out.
+        an empty one leaves its cell plain. `marks` gives a word to each row that should stand out,
+        by its index. A column with no values is left out.
         """
         if save and self._destination.side_file:
             table.write(self._destination.side_file(file_name))
-        texts = {name: _cells(table.columns[name], mixed) for name in columns or table.columns}
-        shown = {name: cells for name, cells in texts.items() if set(cells[0]) != {NO_VALUE}}
-        rows = zip(*(cells for cells, _ in shown.values()), strict=True)
+        shown = (
+            Column.of((headings or {}).get(name) or heading(name), table.columns[name], mixed)
+            for name in columns or table.columns
+        )
         self._add(
             "table",
             file_name=file_name,
             has_file=self._destination.side_file is not None,
-            headings=[(headings or {}).get(name) or heading(name) for name in shown],
-            are_numbers=[are_numbers for _, are_numbers in shown.values()],
-            rows=[
-                (row[0], row[1:], link)
-                for row, link in zip(rows, links or [""] * len(table), strict=True)
-            ],
+            columns=[column for column in shown if set(column.cells) != {NO_VALUE}],
+            links=links,
+            marks=marks or {},
         )
 
     def write(self) -> None:
         html = template().render(
             title=self._title,
             subtitle=self._subtitle,
+            index_link=self._destination.index_link,
             sections=self._sections,
             details=self.iteration_details,
         )
@@ -140,14 +132,19 @@ def template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["rows_per_page"] = ROWS_PER_PAGE
+    environment.globals.update(
+        rows_per_page=ROWS_PER_PAGE,
+        png_dots_per_inch=PNG_DOTS_PER_INCH,
+        png_resolution_chunk=_png_resolution_chunk(),
+    )
+    environment.filters.update(
+        prose=prose, cell=cell, base64=lambda data: base64.b64encode(data).decode()
+    )
     environment.get_template("blocks.html")
     return environment.get_template("page.html")
 
 
-def _cells(values: Any, mixed: bool) -> tuple[list[str], bool]:
-    """A column as text, and whether it holds numbers."""
-    if any(isinstance(value, str) for value in values):
-        return [NO_VALUE if value is None else str(value) for value in values], False
-    floats = np.asarray(values, dtype=float)
-    return list(map(number, floats.tolist())) if mixed else numbers(floats), True
+def _png_resolution_chunk() -> bytes:
+    """The pHYs chunk, in pixels a metre, that the page puts into each PNG that it saves."""
+    data = struct.pack(">IIB", *[round(PNG_DOTS_PER_INCH / 0.0254)] * 2, 1)
+    return struct.pack(">I4s9sI", len(data), b"pHYs", data, zlib.crc32(b"pHYs" + data))

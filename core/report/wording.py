@@ -100,9 +100,3 @@ def series(items: Sequence[str], most: int = 8) -> str:
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def shortened(name: str, most: int) -> str:
-    """For a figure: names tend to differ at their ends, and XML allows no control characters."""
-    text = "".join(letter if letter.isprintable() else " " for letter in name)
-    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"

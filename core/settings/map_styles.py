@@ -1,6 +1,7 @@
 """How maps are coloured, in the reports and in QGIS alike.
 
-Readers with any common colour-vision deficiency can tell these colours apart.
+Readers with any common colour-vision deficiency can read the ramps, and tell the first seven
+classes apart.
 """
 
 from __future__ import annotations
@@ -18,10 +19,12 @@ VIRIDIS = (
 MAGMA = ("#000004", "#2c115f", "#721f81", "#b73779", "#f1605d", "#feb078", "#fcfdbf")
 CIVIDIS = ("#00224e", "#434e6c", "#7d7c78", "#bcae6c", "#fee838")
 ORANGE_PURPLE = ("#b35806", "#f1a340", "#f7f7f7", "#998ec3", "#542788")
-# Okabe and Ito's palette, then Paul Tol's muted one.
+# Okabe and Ito's palette. Each colour after those seven is the one least like all before it.
 CLASS_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
-    *("#332288", "#882255", "#999933", "#44aa99", "#aa4499", "#117733", "#ddcc77"),
+    *("#3322aa", "#553311", "#11ee77", "#770055", "#aa77ff", "#ff2255", "#777744"),
+    *("#99ddaa", "#775566", "#bb0099", "#115533", "#00ddee", "#0066dd", "#885500"),
+    *("#aaaa99", "#991133", "#ccaa55", "#558888", "#333377", "#009911", "#aadd55"),
 )
 PALE_GREY = "#e4e4e4"
 

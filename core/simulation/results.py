@@ -132,6 +132,14 @@ class Jackknife:
     def subsets(self) -> Table | None:
         return self.tried if self.is_complete else None
 
+    def smallest_good_subset(self, inputs: RunInputs) -> int:
+        """The row of the smallest subset that scores within one standard error of the best."""
+        tried, scores = self.tried, self.tried.numbers(self.score)
+        # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
+        tested = 1 if inputs.study.validation is not None else 1 - inputs.training_share
+        error = tried.numbers(f"{self.score}_sd")[0] * math.sqrt(tested)
+        return int(np.where(scores >= scores[0] - error, tried.numbers("count"), np.inf).argmin())
+
 
 @dataclass(frozen=True, eq=False)
 class Sensitivity:
@@ -282,14 +290,6 @@ class JackknifeResult(_Result):
     """The findings of `jackknife`."""
 
     jackknife: Jackknife
-
-    def smallest_good_subset(self) -> int:
-        """The row of the smallest subset that scores within one standard error of the best."""
-        tried, score = self.jackknife.tried, self.jackknife.score
-        # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
-        tested = 1 if self.study.validation is not None else 1 - self.inputs.training_share
-        error, scores = tried.numbers(f"{score}_sd")[0] * math.sqrt(tested), tried.numbers(score)
-        return int(np.where(scores >= scores[0] - error, tried.numbers("count"), np.inf).argmin())
 
 
 @dataclass(frozen=True, eq=False)

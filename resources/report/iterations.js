@@ -1,8 +1,9 @@
 "use strict";
 
-// One iteration, drawn over the run's own figures. details.py describes the data.
+// One iteration, drawn over the run's own figures. sections/iterations.py describes the data.
 const details = JSON.parse(document.getElementById("detail-data").textContent);
 const dialog = document.getElementById("detail");
+const iterationTable = tables.find(({ block }) => block.dataset.file === "iterations.csv");
 const decoded = new Map();
 let current = 0;
 
@@ -19,12 +20,6 @@ function bytes(base64) {
 function rowOf(base64, index) {
   const length = bytes(base64).length / details.iterations.length;
   return bytes(base64).subarray(index * length, (index + 1) * length);
-}
-
-function addShape(parent, tag, attributes) {
-  const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
-  return shape;
 }
 
 function drawCurve(panel, curve, index) {
@@ -52,24 +47,29 @@ function drawMap(panel, map, index) {
   addShape(panel, "image", { x, y, width, height, href: canvas.toDataURL(), preserveAspectRatio: "none", class: "cells" });
 }
 
-function drawFigure(parent, figure, index) {
-  const image = document.getElementById(`figure-${figure.name}`).querySelector("img");
-  const scale = image.getAttribute("width") / figure.size[0];
-  const [width, height, top] = [...figure.size, figure.top].map((inches) => inches * scale);
-  // The figure's own title, above `top`, does not describe one iteration.
-  const view = addShape(parent, "svg", {
-    viewBox: `0 ${top} ${width} ${height - top}`,
-    width,
+function drawLayer(view, layer, index) {
+  const [x, y, width, height] = layer.box.map((inches) => inches * UNITS_PER_INCH);
+  const panel = addShape(view, "svg", { x, y, width, height, viewBox: "0 0 1 1", preserveAspectRatio: "none" });
+  (layer.mask ? drawMap : drawCurve)(panel, layer, index);
+}
+
+function drawFigure(parent, { name, size: [width, height], top, layers }, index) {
+  const original = document.getElementById(`figure-${name}`);
+  const figure = parent.appendChild(document.createElement("div"));
+  figure.style.setProperty("--inches", width);
+  const whole = Object.assign(figure.appendChild(document.createElement("div")), {
+    className: "whole",
     role: "img",
-    "data-name": figure.name,
-    "aria-label": `Iteration ${details.iterations[index]}: ${figure.name}`,
+    ariaLabel: `Iteration ${details.iterations[index]}: ${name}`,
   });
-  addShape(view, "image", { width, height, href: image.src });
-  for (const layer of figure.layers) {
-    const [x, y, width, height] = layer.box.map((inches) => inches * scale);
-    const panel = addShape(view, "svg", { x, y, width, height, viewBox: "0 0 1 1", preserveAspectRatio: "none" });
-    (layer.mask ? drawMap : drawCurve)(panel, layer, index);
-  }
+  // The figure's own title, above `top`, does not describe one iteration.
+  const view = addCrop(whole, original.querySelector("img"), [0, top, width, height - top]);
+  view.dataset.name = name;
+  const tiles = addTiles(whole, original);
+  layers.forEach((layer, panel) => {
+    drawLayer(view, layer, index);
+    if (tiles.length) drawLayer(tiles[panel], layer, index);
+  });
 }
 
 function scoreText(column, index) {
@@ -86,7 +86,6 @@ function drawScores(table, index) {
   for (const text of ["", ...details.headings]) {
     const cell = head.appendChild(document.createElement("th"));
     cell.textContent = text;
-    cell.dataset.numbers = "";
   }
   const body = table.createTBody();
   for (const [name, columns] of details.scores) {
@@ -100,10 +99,10 @@ function drawScores(table, index) {
 function showIteration() {
   const index = details.iterations.indexOf(Number(location.hash.match(/^#iteration-(\d+)$/)?.[1]));
   if (index < 0) return dialog.close();
-  current = index;
+  current = iterationTable.order.indexOf(index);
   document.getElementById("detail-title").textContent = `Iteration ${details.iterations[index]}`;
-  document.getElementById("detail-previous").disabled = index === 0;
-  document.getElementById("detail-next").disabled = index === details.iterations.length - 1;
+  document.getElementById("detail-previous").disabled = current === 0;
+  document.getElementById("detail-next").disabled = current === details.iterations.length - 1;
   drawScores(document.getElementById("detail-scores"), index);
   const figures = document.getElementById("detail-figures");
   figures.replaceChildren();
@@ -111,8 +110,9 @@ function showIteration() {
   if (!dialog.open) dialog.showModal();
 }
 
+// Previous and Next follow the table, however it is sorted.
 function step(by) {
-  location.replace(`#iteration-${details.iterations[current + by]}`);
+  location.replace(`#iteration-${details.iterations[iterationTable.order[current + by]]}`);
 }
 
 document.getElementById("detail-previous").addEventListener("click", () => step(-1));

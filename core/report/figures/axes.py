@@ -6,7 +6,6 @@ layouts would measure everything twice more, and so double the time that a repor
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +24,10 @@ from .labels import widest
 
 # A journal's page and column.
 PAGE_WIDTH, COLUMN_WIDTH = 7.0, 3.4
-LEGEND_ROW = 0.17
+LEGEND_ROW = 0.16
+
+# Left, top, width and height.
+Box = tuple[float, float, float, float]
 
 
 class GroupedDigits(ScalarFormatter):
@@ -46,14 +48,20 @@ def add_axes(figure: Figure, left: float, top: float, width: float, height: floa
     return axes
 
 
-def axes_grid(count: int, foot: float = 0.0) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` axes in rows, above `foot` inches for a legend."""
+def grid_cells(count: int) -> list[Box]:
+    """The room for each of `count` panels in rows, their labels included."""
     columns = 2 if count == 4 else min(count, 3)
     width, height = (PAGE_WIDTH / 3, 1.8) if columns == 3 else (COLUMN_WIDTH, 2.2)
-    figure = Figure((width * columns, height * math.ceil(count / columns) + foot))
+    return [(i % columns * width, i // columns * height, width, height) for i in range(count)]
+
+
+def axes_grid(count: int, foot: float = 0.0) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` axes in rows, above `foot` inches for a legend."""
+    cells = grid_cells(count)
+    right, bottom = np.max([(x + width, y + height) for x, y, width, height in cells], axis=0)
+    figure = Figure((right, bottom + foot))
     return figure, [
-        add_axes(figure, column * width, row * height + 0.14, width - 0.15, height - 0.58)
-        for row, column in (divmod(place, columns) for place in range(count))
+        add_axes(figure, x, y + 0.14, width - 0.15, height - 0.58) for x, y, width, height in cells
     ]
 
 

@@ -16,7 +16,7 @@ from ...evaluation.presence_scores import ROC_RATES
 from ...settings.map_styles import Limits, MapStyle
 from ...simulation.results import ResponseCurve, Sensitivity
 from ...simulation.spread import Spread
-from ..wording import heading, shortened
+from ..wording import heading
 from .axes import (
     COLUMN_WIDTH,
     LEGEND_ROW,
@@ -30,8 +30,19 @@ from .axes import (
     widened,
 )
 from .colouring import Ramp
+from .labels import fitted
 from .picture import Picture
-from .style import BACKGROUND, BAND, DARK_BLUE, EXTREME, GUIDE, PALE_BLUE, RECORDS, styled
+from .style import (
+    BACKGROUND,
+    BAND,
+    DARK_BLUE,
+    EXTREME,
+    GUIDE,
+    LABEL_SIZE,
+    PALE_BLUE,
+    RECORDS,
+    styled,
+)
 
 # As a share of the axes' height.
 HISTOGRAM_HEIGHT = 0.3
@@ -66,39 +77,45 @@ def roc_picture(roc: Spread, others: str) -> Picture:
 def responses_picture(
     name: str,
     responses: Sequence[ResponseCurve],
+    shown: slice,
     limits: Limits,
     title: str,
     histogram_names: tuple[str, str],
     classes: dict[int, str],
 ) -> Picture:
-    """A panel for each response, with `limits` and `title` on its y axis.
+    """A panel for each of the `shown` responses, with `limits` and `title` on its y axis.
 
     If the model predicts `classes`, the y axis shows those instead.
     """
-    foot = LEGEND_ROW * (3 if len(responses) == 1 else 1) + 0.1
-    figure, panels = axes_grid(len(responses), foot)
-    varies = False
-    for axes, response in zip(panels, responses, strict=True):
+    some = responses[shown]
+    spreads = [None if classes else Spread.of(response.curves) for response in some]
+    votes = [(Patch(facecolor=DARK_BLUE), "Predicted class (darker: more iterations)")]
+    keys = [
+        (Patch(**RECORDS), histogram_names[0]),
+        (Patch(**BACKGROUND), histogram_names[1]),
+        *(votes if classes else _spread_keys(any(each and each.varies for each in spreads))),
+    ]
+    key_rows = 3 if len(some) == 1 else 2
+    foot = LEGEND_ROW * key_rows + 0.1
+    figure, panels = axes_grid(len(some), foot)
+    for axes, response, spread in zip(panels, some, spreads, strict=True):
         _covariate_axis(axes, response)
         if classes:
             _class_axis(axes, classes)
             _draw_votes(axes, class_places(list(classes), response.curves), len(classes))
         else:
             number_axis(axes.yaxis, limits, title)
-            if spread := Spread.of(response.curves):
-                draw = _draw_class_spread if response.is_categorical else _draw_spread
-                draw(axes, response_places(response), spread)
-                varies |= spread.varies
+        if spread:
+            draw = _draw_class_spread if response.is_categorical else _draw_spread
+            draw(axes, response_places(response), spread)
         _draw_histograms(axes, response)
     indent_for_labels(panels)
-    votes = [(Patch(facecolor=DARK_BLUE), "Predicted class (darker: more iterations)")]
-    keys = [
-        *(votes if classes else _spread_keys(varies)),
-        (Patch(**RECORDS), histogram_names[0]),
-        (Patch(**BACKGROUND), histogram_names[1]),
-    ]
-    add_legend(figure, keys, figure.get_figheight() - foot, 2 if len(panels) == 1 else len(keys))
-    return Picture.of(figure, name, "Response curves")
+    names = [each.name + (" (class)" if each.is_categorical else "") for each in responses]
+    labels = fitted(names, panels[0].bbox.width / figure.dpi + 0.26, LABEL_SIZE)
+    for axes, label in zip(panels, labels[shown], strict=True):
+        axes.set_xlabel(label)
+    add_legend(figure, keys, figure.get_figheight() - foot, math.ceil(len(keys) / key_rows))
+    return Picture.of(figure, name, "Response curves", is_grid=True)
 
 
 @styled()
@@ -121,7 +138,9 @@ def sensitivity_picture(sensitivity: Sensitivity) -> Picture:
         number_axis(axes.xaxis, widened(x.min(), x.max(), 0.04), "Multiple of the noise", 5)
         number_axis(axes.yaxis, limits_around(y, *(band if column == "score" else ())), title, 5)
     indent_for_labels(panels)
-    return Picture.of(figure, "sensitivity_levels", "The score and the map as the noise grows")
+    return Picture.of(
+        figure, "sensitivity_levels", "The score and the map as the noise grows", is_grid=True
+    )
 
 
 def _draw_spread(axes: Axes, x: np.ndarray, spread: Spread) -> None:
@@ -157,18 +176,17 @@ def _draw_histograms(axes: Axes, response: ResponseCurve) -> None:
 
 
 def _covariate_axis(axes: Axes, response: ResponseCurve) -> None:
-    name = shortened(response.name, round(14 * axes.bbox.width / axes.figure.dpi))
     if response.is_categorical:
         axes.set_xticks(response_places(response), [f"{code:.0f}" for code in response.x])
-        axes.set(xlim=(-0.5, len(response.x) - 0.5), xlabel=f"{name} (class)")
+        axes.set_xlim(-0.5, len(response.x) - 0.5)
     else:
-        number_axis(axes.xaxis, widened(response.x[0], response.x[-1]), name)
+        number_axis(axes.xaxis, widened(response.x[0], response.x[-1]))
 
 
 def _class_axis(axes: Axes, classes: dict[int, str]) -> None:
     """Name the classes along y, with room for the histograms below the first."""
     count, step = len(classes), math.ceil(len(classes) / MOST_CLASS_LABELS)
-    labels = [shortened(classes[code], 18) for code in sorted(classes)]
+    labels = fitted([classes[code] for code in sorted(classes)], 0.9)
     axes.set_yticks(range(0, count, step), labels[::step])
     axes.set_ylim(count - 0.5 - count / (1 - HISTOGRAM_HEIGHT - 0.02), count - 0.5)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ...settings.map_styles import Limits, MapStyle
-from ..wording import shortened
 from .axes import LEGEND_ROW, add_axes, add_legend, number_axis
-from .labels import widest
+from .labels import fitted, widest
 from .style import KEY_SIZE
 
 MOST_KEYS = 28
@@ -50,28 +50,35 @@ class Ramp:
 
 @dataclass(frozen=True)
 class Classes:
-    """The colours of class codes. Its key is a legend of their `names`."""
+    """The colours of class codes. Its key is a legend of their `names`, but for `absent` codes."""
 
     style: MapStyle
     names: dict[int, str]
+    absent: Collection[int] = ()
+
+    @property
+    def by_code(self) -> dict[int, str]:
+        return dict(zip(sorted(self.names), self.style.class_colours(len(self.names)), strict=True))
 
     def colours(self, values: np.ndarray) -> np.ndarray:
         """RGBA bytes of the nearest code's colour; clear where there is no value."""
         codes = np.array(sorted(self.names))
         places = np.searchsorted((codes[1:] + codes[:-1]) / 2, values)
-        palette = ListedColormap(self.style.class_colours(len(codes)))
+        palette = ListedColormap(list(self.by_code.values()))
         return palette(np.ma.array(places, mask=np.isnan(values)), bytes=True)
 
     def key_height(self, width: float) -> float:
         return LEGEND_ROW * math.ceil(len(self._labels()) / self._columns(width)) + 0.1
 
     def draw_key(self, figure: Figure, top: float, centre: float) -> None:
-        patches = [Patch(facecolor=colour) for colour in self.style.class_colours(MOST_KEYS)]
+        colours = [colour for code, colour in self.by_code.items() if code not in self.absent]
+        patches = [Patch(facecolor=colour) for colour in colours[:MOST_KEYS]]
         keys = list(zip([*patches, Patch(visible=False)], self._labels(), strict=False))
         add_legend(figure, keys, top - 0.04, self._columns(figure.get_figwidth()))
 
     def _labels(self) -> list[str]:
-        labels = [shortened(name, 44) for _, name in sorted(self.names.items())]
+        names = [name for code, name in sorted(self.names.items()) if code not in self.absent]
+        labels = fitted(names, 2.9, KEY_SIZE)
         rest = len(labels) - MOST_KEYS
         return [*labels[:MOST_KEYS], f"and {rest:,} more"] if rest > 0 else labels
 

@@ -10,10 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...settings.map_styles import ORANGE_PURPLE, PALE_GREY, Limits, MapStyle
-from ..wording import shortened
 from .axes import COLUMN_WIDTH, PAGE_WIDTH, add_axes, add_legend, limits_around, number_axis
 from .colouring import Ramp
-from .labels import widest
+from .labels import fitted, widest
 from .picture import Picture
 from .style import BLUE, DARK_BLUE, GUIDE, INK, ORANGE, styled
 
@@ -25,12 +24,18 @@ CORRELATION = Ramp(MapStyle(ORANGE_PURPLE), (-1, 1), "Pearson correlation")
 
 
 @styled()
-def bars_picture(name: str, title: str, names: Sequence[str], values: np.ndarray) -> Picture:
+def bars_picture(
+    name: str,
+    title: str,
+    names: Sequence[str],
+    values: np.ndarray,
+    colours: Sequence[str] = (BLUE,),
+) -> Picture:
     """A bar for each of the first `MOST_ROWS` values, from the top down."""
     values = np.nan_to_num(values[:MOST_ROWS])
     limits = (min(1.05 * values.min(), 0), max(1.05 * values.max(), 0) or 1)
     figure, axes, rows = _named_rows(names, limits, title)
-    axes.barh(rows, values, 0.66, color=BLUE)
+    axes.barh(rows, values, 0.66, color=colours[:MOST_ROWS])
     return Picture.of(figure, name, title)
 
 
@@ -68,7 +73,7 @@ def jackknife_picture(
 def correlations_picture(names: Sequence[str], matrix: np.ndarray) -> Picture:
     """The triangle of a correlation matrix below its diagonal."""
     count = len(names) - 1
-    labels = [shortened(name, 22) for name in names]
+    labels = fitted(names, 1.75)
     margin = widest(labels) + 0.2
     side = max(min(0.34 * count, PAGE_WIDTH - 0.15 - margin), 0.6)
     width, key_top = max(margin + side + 0.15, 2.7), side + margin + 0.1
@@ -94,7 +99,7 @@ def _named_rows(
     names: Sequence[str], limits: Limits, title: str, foot: float = 0
 ) -> tuple[Figure, Axes, np.ndarray]:
     """A figure with a row for each name, its axes, and the y of each row."""
-    labels = [shortened(name, 36) for name in names[:MOST_ROWS]]
+    labels = fitted(names, 3.2)[:MOST_ROWS]
     left, height = widest(labels) + 0.2, ROW_HEIGHT * max(len(labels), 3)
     figure = Figure((max(COLUMN_WIDTH, left + 2.4), height + 0.52 + foot))
     axes = add_axes(figure, left, 0.1, figure.get_figwidth() - left - 0.2, height)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,12 +11,11 @@ from matplotlib.ticker import FuncFormatter
 
 from ...data.geometry.grid import Grid
 from ...simulation.results import Plane
-from ..wording import shortened
 from .axes import COLUMN_WIDTH, add_axes, indent_for_labels, number_axis, widened
 from .colouring import Colouring
-from .labels import widest
+from .labels import fitted, widest
 from .picture import Picture
-from .style import DOT, ORANGE, styled
+from .style import DOT, LABEL_SIZE, ORANGE, TITLE_SIZE, styled
 
 MOST_PIXELS = 700
 MANY_POINTS, MOST_POINTS = 200, 1000
@@ -30,6 +30,12 @@ def extent_of(grid: Grid, step: int, shape: tuple[int, ...]) -> tuple[float, flo
         start + step * np.array([0, columns]), start + step * np.array([rows, 0])
     )
     return x[0], x[1], y[0], y[1]
+
+
+@styled()
+def map_titles(names: Sequence[str]) -> list[str]:
+    """Titles that fit over maps and differ from each other. Bold letters are a tenth wider."""
+    return fitted(names, 2.8, 1.1 * TITLE_SIZE)
 
 
 @styled()
@@ -70,7 +76,7 @@ def map_picture(
         axes.xaxis.set_major_formatter(_degrees("W", "E"))
         axes.yaxis.set_major_formatter(_degrees("S", "N"))
     axes.spines[:].set_visible(True)
-    axes.set_title(shortened(title, 40))
+    axes.set_title(map_titles([title])[0])
     colouring.draw_key(figure, key_top, margin + room / 2)
     return Picture.of(figure, name, f"Map: {title}")
 
@@ -90,8 +96,9 @@ def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
     axes.plot(*_thinned(plane.background, 500), "s", ms=1.2, mew=0, color="#bbbbbb")
     x, y = _thinned(plane.occurrences, MOST_POINTS)
     axes.plot(x, y, ms=3 if len(x) < MANY_POINTS else 1.8, mfc=ORANGE, **DOT)
-    number_axis(axes.xaxis, x_limits, shortened(plane.names[0], 52), 5)
-    number_axis(axes.yaxis, y_limits, shortened(plane.names[1], 52), 5)
+    x_title, y_title = fitted(plane.names, 3.0, LABEL_SIZE)
+    number_axis(axes.xaxis, x_limits, x_title, 5)
+    number_axis(axes.yaxis, y_limits, y_title, 5)
     indent_for_labels([axes])
     colouring.draw_key(figure, 3.55, 2.3)
     return Picture.of(figure, "plane", f"The prediction against {' and '.join(plane.names)}")

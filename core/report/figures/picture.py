@@ -10,10 +10,9 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from ...settings.map_styles import Limits
-from .axes import label_width
+from .axes import COLUMN_WIDTH, Box, grid_cells, label_width
 
-# Left, top, width and height, in inches from a picture's top left corner.
-Box = tuple[float, float, float, float]
+LEGEND_TILE_WIDTH = 3.8
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,10 @@ class Panel:
 
 @dataclass(frozen=True)
 class Picture:
-    """`name` is the file's stem, `description` is for screen readers, and sizes are in inches."""
+    """`name` is the file's stem, `description` is for screen readers, and sizes are in inches.
+
+    `tiles` are the parts that a narrow screen shows one below another: each panel, then any legend.
+    """
 
     name: str
     description: str
@@ -35,9 +37,11 @@ class Picture:
     width: float
     height: float
     panels: tuple[Panel, ...]
+    tiles: tuple[Box, ...]
 
     @classmethod
-    def of(cls, figure: Figure, name: str, description: str) -> Picture:
+    def of(cls, figure: Figure, name: str, description: str, is_grid: bool = False) -> Picture:
+        """Draw a figure. `is_grid` says that `axes_grid` made it."""
         width, height = figure.get_size_inches().tolist()
         panels = []
         for axes in figure.axes:
@@ -48,7 +52,11 @@ class Picture:
         svg = io.BytesIO()
         no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         FigureCanvasSVG(figure).print_svg(svg, metadata=no_metadata)
-        return cls(name, description, svg.getvalue(), width, height, tuple(panels))
+        tiles = grid_cells(len(panels)) if is_grid and width > COLUMN_WIDTH else []
+        if tiles and figure.legends:
+            top = tiles[-1][1] + tiles[-1][3]
+            tiles.append(((width - LEGEND_TILE_WIDTH) / 2, top, LEGEND_TILE_WIDTH, height - top))
+        return cls(name, description, svg.getvalue(), width, height, tuple(panels), tuple(tiles))
 
 
 def _thin_crowded_ticks(axes: Axes, box: Box, figure_width: float) -> None:

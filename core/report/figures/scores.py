@@ -30,7 +30,7 @@ def histograms_picture(scores: dict[str, np.ndarray]) -> Picture:
         number_axis(axes.xaxis, widened(*limits, 0.04), heading(column))
         number_axis(axes.yaxis, (0, 1.08 * counts.max()), "Iterations", integer=True)
     indent_for_labels(panels)
-    return Picture.of(figure, "histograms", "Histograms of the scores")
+    return Picture.of(figure, "histograms", "Histograms of the scores", is_grid=True)
 
 
 @styled()
@@ -49,4 +49,4 @@ def cumulative_picture(scores: Sequence[Convergence]) -> Picture:
         later = slice(len(x) // 20, None)
         number_axis(axes.yaxis, limits_around(lower[later], upper[later]), heading(score.column), 5)
     indent_for_labels(panels)
-    return Picture.of(figure, "cumulative", "The running mean of each score")
+    return Picture.of(figure, "cumulative", "The running mean of each score", is_grid=True)

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.wording import counted
+from ...settings.map_styles import PALE_GREY
 from ...settings.outputs import LEADING_SOURCE, MEAN, SHARES
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import AttributionResult
 from ..destination import Destination
+from ..figures.colouring import Classes
 from ..figures.comparisons import bars_picture
-from ..figures.maps import map_picture
+from ..figures.maps import map_picture, map_titles
 from ..page import Page
 from ..sections import design
 from ..sections.findings import data_worries
@@ -57,7 +59,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     )
     page = Page(
         destination,
-        design.page_title("Sources of uncertainty", study.species),
+        design.page_title("Sources of uncertainty", design.subject(inputs)),
         design.subtitle(inputs, inputs.settings.method, counted(result.fits, "fit")),
     )
     worries = [
@@ -69,8 +71,8 @@ def write_attribution_report(result: AttributionResult, destination: Destination
         *data_worries(inputs),
     ]
     page.summary(_findings(result, sources), [sentence for sentence in worries if sentence])
-    _add_shares(page, result, sources)
     _add_share_maps(page, result, sources)
+    _add_shares(page, result, sources)
     if MEAN.name in result.maps.images:
         quantity = Quantity(study.response_type, result.scale, study.class_labels)
         add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
@@ -123,6 +125,13 @@ def _switched_off(result: AttributionResult) -> str:
     )
 
 
+def _colours(result: AttributionResult) -> Classes:
+    """Each source's colour, by its band plus one. The key leaves out those that lead nowhere."""
+    never_leading = np.flatnonzero(result.shares.numbers("leading_percent") == 0) + 1
+    legend = result.maps.legends[LEADING_SOURCE.name]
+    return Classes(LEADING_SOURCE.style, legend, never_leading.tolist())
+
+
 def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> None:
     page.section("shares", "Shares of the variance")
     page.text(
@@ -137,9 +146,12 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> 
     )
     if sources:
         shares = np.array([100 * source.share for source in sources])
-        bars = bars_picture(
-            "shares", "Share of the variance (%)", [s.name for s in sources], shares
+        by_code = _colours(result).by_code
+        names, colours = (
+            [s.name for s in sources],
+            [by_code.get(s.band + 1, PALE_GREY) for s in sources],
         )
+        bars = bars_picture("shares", "Share of the variance (%)", names, shares, colours)
         page.figures((bars, "The sources that move the map, over the whole study area."))
     headings = {"leading_percent": "Area where it leads (%)"}
     page.table(result.shares, "shares.csv", save=True, headings=headings)
@@ -148,11 +160,12 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> 
 def _add_share_maps(page: Page, result: AttributionResult, sources: list[Share]) -> None:
     maps, figures = result.maps, []
     if LEADING_SOURCE.name in maps.images:
-        figures.append(figure_of(maps, LEADING_SOURCE))
-    for source in sources[:MOST_SHARE_MAPS] if SHARES.name in maps.images else ():
+        figures.append(figure_of(maps, LEADING_SOURCE, _colours(result)))
+    shown = sources[:MOST_SHARE_MAPS] if SHARES.name in maps.images else []
+    for source, title in zip(shown, map_titles([s.name for s in sources]), strict=False):
         image, ramp = maps.images[SHARES.name][source.band], colouring_of(maps, SHARES)
         picture = map_picture(
-            f"map_share_{source.band + 1}", source.name, maps.grid, maps.step, image, ramp
+            f"map_share_{source.band + 1}", title, maps.grid, maps.step, image, ramp
         )
         figures.append(
             (picture, f"The share of {source.name}: band {source.band + 1} of the SHARES raster.")

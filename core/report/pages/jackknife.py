@@ -17,7 +17,7 @@ def write_jackknife_report(result: JackknifeResult, destination: Destination) ->
     inputs, jackknife = result.inputs, result.jackknife
     page = Page(
         destination,
-        design.page_title("Jackknife", result.study.species),
+        design.page_title("Jackknife", design.subject(inputs)),
         design.subtitle(inputs, inputs.settings.method, counted(jackknife.iterations, "iteration")),
     )
     worries = [
@@ -62,7 +62,7 @@ def _subset_findings(result: JackknifeResult) -> list[str]:
         return []
     names, scores = subsets.columns["covariates"], subsets.numbers(jackknife.score)
     sentences = [f"The best of {len(subsets):,} subsets is {names[0]}, with {number(scores[0])}."]
-    if smallest := result.smallest_good_subset():
+    if smallest := jackknife.smallest_good_subset(result.inputs):
         sentences.append(
             f"The smallest subset within one standard error of that is {names[smallest]}, "
             f"with {number(scores[smallest])}."

@@ -21,22 +21,24 @@ def write_run_report(result: RunResult, destination: Destination) -> None:
     quantity = Quantity(study.response_type, result.model.scale.name, study.class_labels)
     page = Page(
         destination,
-        design.page_title(TITLES.get(inputs.job, "Monte Carlo habitat model"), study.species),
+        design.page_title(
+            TITLES.get(inputs.job, "Monte Carlo habitat model"), design.subject(inputs)
+        ),
         design.subtitle(inputs, result.model.method, counted(count, "iteration")),
     )
     page.summary(findings(result, quantity), worries(result))
-    if result.sensitivity:
-        add_sensitivity(page, inputs, result.sensitivity)
-    add_inputs(page, inputs)
     mean_map = add_maps(page, result.maps, quantity, count, study)
     if result.habitat:
         varies = result.maps.has_spread
         add_habitat(page, result.habitat, result.maps, study.landscape.area_km2, varies)
+    if result.sensitivity:
+        add_sensitivity(page, inputs, result.sensitivity)
     roc = add_scores(page, result)
     responses = add_responses(page, result, quantity)
     add_jackknife(page, inputs, result.jackknife)
     if count > 1:
         add_iterations(page, result, quantity, mean_map, roc, responses)
         add_convergence(page, result)
+    add_inputs(page, inputs)
     add_run_methods(page, result, quantity)
     page.write()

@@ -58,15 +58,15 @@ def add_responses(
     histogram_names = quantity.kind.histograms
     drawn = []
     for count, first in enumerate(range(0, len(responses), RESPONSES_PER_FIGURE), 1):
-        some = responses[first : first + RESPONSES_PER_FIGURE]
+        shown = slice(first, first + RESPONSES_PER_FIGURE)
         name = f"responses_{count}" if first else "responses"
         picture = responses_picture(
-            name, some, limits, quantity.name, histogram_names, quantity.classes
+            name, responses, shown, limits, quantity.name, histogram_names, quantity.classes
         )
         page.figures(
             (picture, "Response curves, by importance. The histograms have their own scale.")
         )
-        drawn.append((picture, some))
+        drawn.append((picture, responses[shown]))
 
     if result.plane is not None:
         page.heading("The two leading covariates")
@@ -91,7 +91,7 @@ def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) ->
         )
     else:
         _add_alone_and_left_out(page, jackknife)
-        _add_subsets(page, jackknife, inputs.job)
+        _add_subsets(page, jackknife, inputs)
     names, matrix = inputs.continuous_correlations()
     if len(names) > 1:
         page.heading("Correlations")
@@ -156,19 +156,22 @@ def _add_alone_and_left_out(page: Page, jackknife: Jackknife) -> None:
     page.table(table, "jackknife_covariates.csv", headings=headings)
 
 
-def _add_subsets(page: Page, jackknife: Jackknife, job: str) -> None:
+def _add_subsets(page: Page, jackknife: Jackknife, inputs: RunInputs) -> None:
     page.heading("Every subset")
     if jackknife.subsets is None:
         page.text(
             "With this many covariates, this run did not try every subset.",
-            "" if job == "jackknife" else "The jackknife algorithm tries more.",
+            "" if inputs.job == "jackknife" else "The jackknife algorithm tries more.",
         )
         return
+    chosen = jackknife.smallest_good_subset(inputs)
     page.text(
         f"{counted(len(jackknife.subsets), 'subset')}, best first. The best of many is partly "
-        "lucky, so its score is too high, and small differences mean little."
+        "lucky, so its score is too high, and small differences mean little.",
+        f"The recommended one, which ranks number {chosen + 1:,}, is the smallest within one "
+        "standard error of the best.",
     )
-    page.table(jackknife.subsets, "jackknife_subsets.csv")
+    page.table(jackknife.subsets, "jackknife_subsets.csv", marks={chosen: "Recommended"})
 
 
 def _cut_short(count: int) -> str:

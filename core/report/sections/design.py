@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
+
 from ...common.wording import counted
 from ...data.study import Study
 from ...models.registry import methods_used
@@ -17,7 +19,15 @@ LEFT_OUT = "They leave out a wrong model, missing covariates and bias in where p
 
 
 def page_title(kind: str, species: str) -> str:
-    return f"{kind}: {species}" if species else kind
+    """The species comes first, since a browser's tab shows only the start."""
+    return f"{species}: {kind}" if species else kind
+
+
+def subject(inputs: RunInputs) -> str:
+    """The species. If the records name none, their response column and file stand for it."""
+    settings = inputs.settings
+    file_name = PurePath(settings.occurrences.path).name if settings.occurrences else ""
+    return inputs.study.species or " in ".join(filter(None, (settings.response_field, file_name)))
 
 
 def subtitle(inputs: RunInputs, *parts: str) -> str:
