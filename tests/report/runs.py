@@ -17,6 +17,12 @@ from habitatmc.tests.virtual import sample_data
 HOSTILE = ("</script><script>window.hacked=1</script>", "$x$ & $\\bad{", "=1+1", "温度 é\x01")
 HOSTILE_SPECIES = "<img src=x onerror=window.hacked=1>"
 SITES = 150
+CHELSA = [f"CHELSA_bio{number}_1981-2010_V.2.1" for number in range(1, 20)]
+LONG_NAMES = [
+    f"CHELSA_bio{number}_2071-2100_gfdl-esm4_{scenario}_V.2.1"
+    for number in range(1, 11)
+    for scenario in ("ssp126", "ssp585")
+]
 
 
 class Runs:
@@ -75,22 +81,28 @@ class Runs:
         }
 
     def hostile(self):
-        with Path(self.sample["OCCURRENCES"]).open(encoding="utf-8") as file:
-            rows = list(csv.DictReader(file))
-        columns = {name: [row[name] for row in rows] for name in rows[0]}
-        columns["species"] = [HOSTILE_SPECIES] * len(rows)
         named = zip(self.continuous() * 2, HOSTILE, strict=False)
         return {
-            "occurrences": PointSource(columns=columns),
+            "occurrences": self.records_of(HOSTILE_SPECIES),
             "covariates": tuple(replace(raster, name=name) for raster, name in named),
             "categorical": (),
         }
 
     def many(self, count):
+        return self.named(f"wc2.1_30s_a_long_name_bio_{i}" for i in range(count))
+
+    def named(self, names):
         rasters = self.continuous()
-        names = (f"wc2.1_30s_a_long_name_bio_{i}" for i in range(count))
         covariates = tuple(replace(rasters[i % len(rasters)], name=n) for i, n in enumerate(names))
         return {"covariates": covariates, "categorical": (), "iterations": 3}
+
+    def records_of(self, *species):
+        """The sample's records, dealt out to these species."""
+        with Path(self.sample["OCCURRENCES"]).open(encoding="utf-8") as file:
+            rows = list(csv.DictReader(file))
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        columns["species"] = [species[row % len(species)] for row in range(len(rows))]
+        return PointSource(columns=columns)
 
     def projected(self, name, **changes):
         model = self[name].files["OUTPUT_MODEL"]
@@ -128,6 +140,7 @@ RECIPES = {
     "esm": _monte_carlo(method="ESM", esm_pair_scores=True, iterations=3),
     "one_covariate": lambda runs: (core.run_monte_carlo, runs.many(1)),
     "many_covariates": lambda runs: (core.run_monte_carlo, runs.many(101)),
+    "long_names": lambda runs: (core.run_monte_carlo, runs.named(LONG_NAMES)),
     "hostile": lambda runs: (core.run_monte_carlo, runs.hostile()),
     "absences": _survey("Presence and absence", "GLM"),
     "absences_cloglog": _survey("Presence and absence", "HEMI"),
@@ -137,6 +150,7 @@ RECIPES = {
     "fit": lambda runs: (core.run_fit, {}),
     "sensitivity": lambda runs: (core.run_sensitivity, {}),
     "jackknife": lambda runs: (core.run_jackknife, {"iterations": 3}),
+    "long_jackknife": lambda runs: (core.run_jackknife, runs.named(LONG_NAMES[:5])),
     "lone_jackknife": lambda runs: (core.run_jackknife, runs.many(1) | {"validation": "None"}),
     "projection": lambda runs: (
         core.run_projection,
@@ -147,6 +161,10 @@ RECIPES = {
     "attribution": lambda runs: (
         core.run_attribution,
         {"iterations": 20, "covariate_noise": (CovariateNoise("temperature", "Normal", 0, 4),)},
+    ),
+    "long_attribution": lambda runs: (
+        core.run_attribution,
+        runs.named(CHELSA) | {"iterations": 4, "covariate_noise_percent": 30.0},
     ),
     "screening": lambda runs: (core.run_screen_covariates, {}),
 }
@@ -178,6 +196,8 @@ class ParsedPage(HTMLParser):
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
         self.tags.append((tag, attributes))
+        if self._section and tag not in ("span", "wbr"):
+            self.sections[self._section] += " "
         if tag == "section":
             self._section = attributes["id"]
             self.sections[self._section] = ""
@@ -195,12 +215,14 @@ class ParsedPage(HTMLParser):
             self.figures[self._figure] = ElementTree.fromstring(svg)
 
     def handle_endtag(self, tag):
+        if self._section and tag not in ("span", "wbr"):
+            self.sections[self._section] += " "
         self._in_cell &= tag not in ("td", "th", "tr")
         if tag == "section":
             self._section = None
 
     def handle_data(self, data):
         if self._section:
-            self.sections[self._section] += f" {data}"
+            self.sections[self._section] += data
         if self._in_cell:
             self._table[-1][-1] += data

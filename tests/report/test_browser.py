@@ -9,35 +9,21 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.image import imread
+from PIL import Image
 
 from habitatmc.core.common.tables import Table
 from habitatmc.core.report.destination import Destination
 from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.tests.report.runs import HOSTILE_SPECIES
 
-playwright = pytest.importorskip("playwright.sync_api", reason="needs the package playwright")
-expect = playwright.expect
-OFFLINE = (
-    "--disable-background-networking --disable-component-update --disable-sync --no-first-run "
-    "--disable-quic"
-)
+expect = pytest.importorskip("playwright.sync_api", reason="needs the package playwright").expect
 ITERATIONS = '[data-file="iterations.csv"]'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program, args=OFFLINE.split())
-        yield browser
-        browser.close()
-
-
 @pytest.fixture
-def visit(browser, runs, tmp_path):
+def visit(chromium, runs, tmp_path):
     """Opens a run's page, or the page at a path. Any error or request fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 1000}), []
+    page, faults = chromium.new_page(viewport={"width": 1280, "height": 1000}), []
     moved = tmp_path / "moved é.html"
     page.on("pageerror", faults.append)
     page.on("console", lambda message: faults.append(message.text))
@@ -81,7 +67,7 @@ def test_every_figure_loads_and_every_link_leads_somewhere(visit, name):
         expect(page.locator(f"{link.get_attribute('href')} h2")).to_be_in_viewport()
     for width in (1280, 420):
         page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.wait_for_function(f"() => document.documentElement.scrollWidth <= {width}")
 
 
 def test_tables_sort_by_number_across_all_their_pages(visit, runs):
@@ -166,7 +152,10 @@ def test_figures_can_be_saved_and_the_methods_copied(visit, runs):
             page.locator("#figure-roc").get_by_text(kind).click()
         files[download.value.suggested_filename] = download.value.path().read_bytes()
     assert files["roc.svg"] == (runs.folder / "default" / "figures" / "roc.svg").read_bytes()
-    assert imread(io.BytesIO(files["roc.png"])).shape[1] == pytest.approx(3.4 * 600, abs=10)
+    with Image.open(io.BytesIO(files["roc.png"])) as png:
+        png.load()
+        assert png.width == 3.4 * 600
+        assert png.info["dpi"] == pytest.approx((600, 600), abs=0.01)
     page.get_by_text("Copy the text").click()
     expect(page.locator("button.copy")).to_have_text("Copied")
     assert page.evaluate("getSelection().toString()").startswith("Overview. We modelled")

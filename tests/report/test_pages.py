@@ -33,6 +33,9 @@ def test_every_page_is_whole(runs, name):
     page = runs.page(name)
     folder = page.path.parent
     assert next(iter(page.sections)) == "summary"
+    if any(figure.startswith("map_") for figure in page.figures):
+        assert list(page.sections)[1] in ("maps", "where")
+        assert next(iter(page.figures)).startswith("map_")
     assert not re.search(r"\b(nan|inf)\b|\.\.", page.text, re.IGNORECASE)
     for _, attributes in page.tags:
         for address in (attributes.get("src"), attributes.get("href")):
@@ -50,8 +53,8 @@ def test_every_page_is_whole(runs, name):
 def test_a_run_has_every_section_and_figure(runs):
     page = runs.page("default")
     assert list(page.sections) == [
-        *("summary", "settings", "records", "maps", "habitat", "scores", "responses"),
-        *("jackknife", "iterations", "convergence", "methods"),
+        *("summary", "maps", "habitat", "scores", "responses", "jackknife", "iterations"),
+        *("convergence", "settings", "records", "methods"),
     ]
     maps = ("mean", "uncertainty", "minimum", "maximum", "lower", "upper", "habitat", "agreement")
     assert set(page.figures) == {
