@@ -12,8 +12,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
-from habitatmc.core import RunSettings, report, run_monte_carlo, run_sample_data
+from habitatmc.core import RunSettings, run_monte_carlo, run_sample_data
+from habitatmc.core.report.destination import Destination
+from habitatmc.core.running.deliverables import Deliverables
 
 BRADYPUS = Path(__file__).resolve().parents[2] / "shared" / "data" / "bradypus"
 ITERATIONS = (100, 1000)
@@ -34,16 +37,17 @@ def inputs(folder: Path) -> dict[str, object]:
 
 def measure(iterations: int, folder: Path) -> dict[str, float]:
     # The run must get ready for a report, but leave all of its cost to be timed here.
-    report.write_run_report = lambda *arguments: None
     settings = RunSettings(**inputs(folder), iterations=iterations, output_folder=str(folder))
-    result = run_monte_carlo(settings).result
-    del report.write_run_report
+    with mock.patch.object(Deliverables, "write_report"):
+        result = run_monte_carlo(settings).result
     (folder / "figures").mkdir(exist_ok=True)
-    destination = report.Destination(folder / "report.html", folder.joinpath)
+    destination = Destination(folder / "report.html", folder.joinpath)
     times = []
     for _ in range(4):
         start = time.process_time()
-        report.write_run_report(result, destination)
+        from habitatmc.core.report.pages.run import write_run_report
+
+        write_run_report(result, destination)
         times.append(time.process_time() - start)
     megabytes = destination.page.stat().st_size / 1e6
     return {"first": times[0], "again": min(times[1:]), "megabytes": megabytes}
