@@ -69,11 +69,10 @@ def micromamba() -> str:
         return found
     print("Fetching micromamba.", file=sys.stderr)
     folder.mkdir(parents=True, exist_ok=True)
-    downloads = from_checkout("core.runtime.downloads")
     (pin,) = (pin for pin in from_checkout("core.runtime.pins").read_pins() if pin.is_installer)
     progress = from_checkout("core.common.progress").Progress()
-    archive = downloads.download(pin, folder, fetch, progress)
-    return str(downloads.unpack_micromamba(archive, folder))
+    archive = from_checkout("core.runtime.downloads").download(pin, folder, fetch, progress)
+    return str(from_checkout("core.runtime.unpacking").unpack_micromamba(archive, folder))
 
 
 def conda_install(prefix: Path, wanted: list[str], *options: str) -> None:

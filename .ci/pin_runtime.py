@@ -20,7 +20,6 @@ from habitatmc.core.runtime.pins import PINS_FOLDER, Pin, megabytes
 from habitatmc.core.runtime.requirements import REQUIREMENTS
 
 PYTHON = "3.12"
-# The same on every platform. Later builds for Windows need libraries that QGIS may not have.
 MICROMAMBA = "2.5.0"
 CHANNEL = "https://conda.anaconda.org/conda-forge"
 PLATFORMS = {
@@ -72,8 +71,9 @@ def wheel_pins(platform: str) -> list[Pin]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as root:
         for platform in PLATFORMS:
+            # Windows needs no installer. Elsewhere it runs without the packages that it lists.
             pins = conda_pins(platform, f"micromamba={MICROMAMBA}", root)
-            pins = [pin for pin in pins if pin.is_installer]
+            pins = [pin for pin in pins if pin.is_installer and platform != "win-64"]
             pins += conda_pins(platform, f"python={PYTHON}", root) + wheel_pins(platform)
             lines = ["# SHA-256, bytes and address. Written by `make pins`."]
             lines += [f"{pin.sha256} {pin.size} {pin.url}" for pin in pins]

@@ -43,11 +43,11 @@ from pathlib import Path
 sys.path.insert(0, sys.argv[1])
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.runtime import installer
-unpack = installer._unpack_wheels
-def unpack_without_wmi(wheels, runtime, progress):
+unpack = installer.unpack_wheels
+def unpack_without_wmi(pins, scratch, runtime, progress):
     (runtime / "DLLs" / "_wmi.pyd").unlink()
-    unpack(wheels, runtime, progress)
-installer._unpack_wheels = unpack_without_wmi
+    unpack(pins, scratch, runtime, progress)
+installer.unpack_wheels = unpack_without_wmi
 def fetch(url, take):
     take(Path(sys.argv[2], url.rpartition("/")[2]).read_bytes())
 installer.install(fetch, Progress())
@@ -83,8 +83,8 @@ def install_runtime() -> Path:
         progress = from_checkout("core.common.progress").Progress()
         from_checkout("core.runtime.downloads").download_all(pins, files, fetch, progress)
         script = "-c", INSTALL, in_wine(link_checkout()), in_wine(files)
-        places = {"HABITATMC_RUNTIME_HOME": in_wine(HOME), "WINEPATH": in_wine(first)}
-        run("wine", first / "python.exe", *script, **VARIABLES, **places)
+        home = in_wine(HOME)
+        run("wine", first / "python.exe", *script, **VARIABLES, HABITATMC_RUNTIME_HOME=home)
         shutil.rmtree(files)
     return next(HOME.glob(ready)).parent
 

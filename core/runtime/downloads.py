@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import tarfile
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -58,13 +57,3 @@ def _download_once(pin: Pin, path: Path, fetch: Fetch, progress: Progress) -> No
 
         fetch(pin.source, take)
     require(digest.hexdigest() == pin.sha256, wrong)
-
-
-def unpack_micromamba(archive: Path, folder: Path) -> Path:
-    """Take the program out of its package, into `folder`, and give its path."""
-    with tarfile.open(archive, "r:bz2") as package:
-        member = next(m for m in package if Path(m.name).stem == "micromamba" and m.isfile())
-        program, content = folder / Path(member.name).name, package.extractfile(member)
-        program.write_bytes(content.read() if content else b"")
-    program.chmod(0o700)
-    return program

@@ -5,10 +5,6 @@ from __future__ import annotations
 import errno
 import os
 import shutil
-import sys
-import tempfile
-import time
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,10 +14,10 @@ from ..common.progress import Progress
 from . import home
 from .calls import PYTHON_VARIABLE, SetupNeeded, chosen_python, close_if_idle, shared_core
 from .child import Child
-from .downloads import Fetch, download_all, unpack_micromamba
-from .pins import Pin, edition, megabytes, read_pins
-from .processes import NO_INPUT, last_words, start
+from .downloads import Fetch, download_all
+from .pins import edition, megabytes, read_pins
 from .requirements import shortfalls
+from .unpacking import unpack_python, unpack_wheels
 from .values import find
 
 # Of the disk, at the fullest moment and afterwards.
@@ -58,10 +54,9 @@ def install(fetch: Fetch, progress: Progress) -> Path:
         progress.say(f"Downloading {len(pins)} files, {megabytes(pins)} MB in all…")
         download_all(pins, scratch, fetch, progress.part(0, 0.55))
         progress.say("Unpacking Python…")
-        _install_python(pins, scratch, runtime, progress.part(0.55, 0.62))
+        unpack_python(pins, scratch, runtime, progress.part(0.55, 0.62))
         progress.say("Unpacking the packages…")
-        wheels = [scratch / pin.name for pin in pins if pin.is_wheel]
-        _unpack_wheels(wheels, runtime, progress.part(0.62, 0.7))
+        unpack_wheels(pins, scratch, runtime, progress.part(0.62, 0.7))
         home.delete(scratch)
         _tested(home.python_in(runtime), progress.part(0.7, 1))
         home.mark_ready(runtime)
@@ -130,48 +125,3 @@ def _changing_home() -> Iterator[None]:
             f"The runtime's folder, {home.home()}, cannot be used: {cause}. To choose another, "
             f"set the variable {home.HOME_VARIABLE}."
         ) from error
-
-
-def _install_python(pins: list[Pin], scratch: Path, runtime: Path, progress: Progress) -> None:
-    (archive,) = (scratch / pin.name for pin in pins if pin.is_installer)
-    program, listing = unpack_micromamba(archive, scratch), scratch / "packages.txt"
-    packages = (scratch / pin.name for pin in pins if not (pin.is_installer or pin.is_wheel))
-    listing.write_text("\n".join(["@EXPLICIT", *(path.as_uri() for path in packages)]), "utf-8")
-    # QGIS's PATH stays, since micromamba on Windows needs the C++ library that is on it.
-    variables = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("CONDA", "MAMBA", "PYTHON", "LD_", "DYLD_"))
-    }
-    # micromamba keeps lists and locks in the user's folders, so it is given others.
-    variables.update(dict.fromkeys(("HOME", "USERPROFILE", "APPDATA"), str(scratch)))
-    variables.update(XDG_CACHE_HOME=str(scratch), CONDA_PKGS_DIRS=str(scratch / "pkgs"))
-    options = "--yes", "--offline", "--no-rc", "--no-pyc", "--file", str(listing)
-    places = "--root-prefix", str(scratch / "root"), "--prefix", str(runtime)
-    command = [str(program), "create", *options, *places]
-    with tempfile.TemporaryFile() as log:
-        process = start(command, variables, stdin=NO_INPUT, stdout=log, stderr=log)
-        try:
-            while process.poll() is None:
-                progress.reach(0)
-                time.sleep(0.05)
-        finally:
-            process.kill()
-            process.wait()
-        require(
-            process.returncode == 0,
-            f"Python could not be unpacked into {runtime}: "
-            f"{last_words(log) or f'the installer ended with code {process.returncode}'}",
-        )
-
-
-def _unpack_wheels(wheels: list[Path], runtime: Path, progress: Progress) -> None:
-    """A wheel is a zip of what goes in site-packages, and the runtime needs no more of it."""
-    pattern = "Lib" if sys.platform == "win32" else "lib/python3.??"
-    packages = next(runtime.glob(pattern)) / "site-packages"
-    for done, path in enumerate(wheels):
-        with zipfile.ZipFile(path) as wheel:
-            for member in wheel.infolist():
-                progress.check()
-                wheel.extract(member, packages)
-        progress.reach((done + 1) / len(wheels))

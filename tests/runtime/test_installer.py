@@ -52,7 +52,10 @@ def test_each_platform_has_pinned_binaries_of_every_package(platform):
     wheel = rf"https://files\.pythonhosted\.org/.*-(any|{WHEEL_TAGS[platform]}.*)\.whl"
     assert [pin.url for pin in pinned if not re.fullmatch(f"{conda}|{wheel}", pin.url)] == []
     assert all(re.fullmatch("[0-9a-f]{64}", pin.sha256) for pin in pinned)
-    assert [pin.name.endswith(".tar.bz2") for pin in pinned if pin.is_installer] == [True]
+    # These are the forms that the set-up can unpack.
+    assert [pin.is_installer for pin in pinned if not pin.name.endswith((".conda", ".whl"))] == (
+        [] if platform == "win-64" else [True]
+    )
     versions = dict(pin.name.split("-")[:2] for pin in pinned)
     assert versions["python"].startswith("3.12.")
     for wanted in REQUIREMENTS:

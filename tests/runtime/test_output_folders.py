@@ -48,9 +48,17 @@ def test_a_finished_run_holds_no_file_open(fit, tmp_path):
         path.unlink()
 
 
-def test_an_unwritable_folder_is_refused(fit):
-    """`make test-windows` provides it, since Windows' own flag does not protect a folder."""
-    folder = os.environ.get("UNWRITABLE_FOLDER") or pytest.skip("needs `make test-windows`")
-    with pytest.raises(InputError, match="could not be written"):
-        fit(folder)
-    assert not list(Path(folder).iterdir())
+def test_an_unwritable_folder_is_refused(world, tmp_path):
+    python, folder = Path(sys.executable), tmp_path / "closed"
+    folder.mkdir(0o555)
+    if sys.platform == "win32":
+        # Windows' own flag does not protect a folder, so `make test-windows` provides one.
+        folder = Path(os.environ["UNWRITABLE_FOLDER"])
+    elif os.geteuid() == 0:
+        python = tmp_path / "python"
+        as_user = f'exec setpriv --bounding-set=-dac_override {sys.executable} "$@"'
+        python.write_text(f"#!/bin/sh\n{as_user}")
+        python.chmod(0o755)
+    with Child(python) as child, pytest.raises(InputError, match="could not be written"):
+        child.call("runtime.entry:run_job", "fit", world.settings(folder), Log(), Host())
+    assert not list(folder.iterdir())
