@@ -6,14 +6,11 @@ import platform
 import sys
 from typing import Any
 
-from qgis.core import Qgis
-
 from ..core.runtime.requirements import OLDEST_PYTHON
-from .identity import TITLE
 
 ADVICE = (
-    f"{TITLE} needs a QGIS with Python {'.'.join(map(str, OLDEST_PYTHON))} or later, and this one "
-    f"has Python {platform.python_version()}. Install the current QGIS from qgis.org."
+    f"Habitat Monte Carlo needs a QGIS with Python {'.'.join(map(str, OLDEST_PYTHON))} or later, "
+    f"and this one has Python {platform.python_version()}. Install the current QGIS from qgis.org."
 )
 
 
@@ -26,7 +23,7 @@ class OldPythonNotice:
             print(ADVICE, file=sys.stderr)
 
     def initGui(self) -> None:
-        self.iface.messageBar().pushMessage(ADVICE, Qgis.MessageLevel.Warning, 0)
+        self.iface.messageBar().pushMessage(ADVICE, duration=0)
 
     def unload(self) -> None:
         pass

@@ -9,14 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from habitatmc.tests.packaging.helper import with_only_the_zip, without_qgis
 from habitatmc.tests.qgis.helper import RECORDS, ROOT, CommandLine, Landscape, install, read_map
 
 pytestmark = pytest.mark.install
-OF_QGIS = ("PYTHONPATH", "PROJ_DATA", "GDAL_", "QGIS_", "QT_PLUGIN", "CONDA_")
-
-
-def without_qgis():
-    return {name: value for name, value in os.environ.items() if not name.startswith(OF_QGIS)}
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +26,8 @@ def test_the_zip_runs_from_a_read_only_folder(unpacked, landscape, tmp_path, ver
     before = sorted(plugin.rglob("*"))
     for path in [plugin, *before]:
         path.chmod(0o555)
-    profile = install(tmp_path / "profile", plugin)["QGIS_CUSTOM_CONFIG_PATH"]
     program = (
-        *(sys.executable, ROOT / ".ci" / "environment.py", "--qgis", version),
-        # Take back the link to the checkout, so that the zip is the only copy in sight.
-        *("sh", "-c", 'PYTHONPATH="${PYTHONPATH%:*}" QGIS_PLUGINPATH= exec env "$@"', "sh"),
-        f"QGIS_CUSTOM_CONFIG_PATH={profile}",
+        *with_only_the_zip(plugin, tmp_path / "profile", "--qgis", version),
         # Root may write anywhere, unless it gives up that right.
         *(("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()),
         "qgis_process",
