@@ -42,7 +42,7 @@ def advice_on_import(error: ImportError) -> str:
     """For a package that is missing or will not load, wherever the core runs."""
     packages = {wanted.module: wanted.package for wanted in REQUIREMENTS}
     if isinstance(error, ModuleNotFoundError) and error.name in packages:
-        return f"This needs {packages[error.name]}, which the runtime has. {how_to_set_up()}"
+        return f"This needs {packages[error.name]}, which is not installed. {how_to_set_up()}"
     return f"A Python package is broken: {str(error).rstrip('.')}. {how_to_set_up()}"
 
 

@@ -115,12 +115,12 @@ class SetupWindow(QDialog):
         self.leave.setText("Cancel" if is_busy else "Close" if runtime else "Not Now")
         if not is_busy:
             self.install.setText("Re&pair" if runtime else "&Download and Set Up")
-            (self.leave if runtime else self.install).setDefault(True)
+            (self.leave if runtime else self.install).setFocus()
             self.text.setText(self._about_ready(runtime) if runtime else self._offer())
 
     def _about_ready(self, runtime: Path) -> str:
         return (
-            f"<h3>{TITLE} is ready</h3><p>Its runtime is in {_breakable(runtime)}.</p>"
+            f"<h3>{TITLE} is ready</h3><p>Its runtime is in {html.escape(str(runtime))}.</p>"
             f"<p>Repair downloads it again ({megabytes(self._pins)} MB), and keeps this one until "
             "the new one works. Remove deletes it, and leaves your models and results alone.</p>"
         )
@@ -135,10 +135,11 @@ class SetupWindow(QDialog):
             why = f"It calculates in a Python of its own, the runtime, since {reason}."
         packages = ", ".join(wanted.package for wanted in REQUIREMENTS)
         hosts = dict.fromkeys(urlsplit(pin.source).hostname or "your mirror" for pin in self._pins)
+        folder = html.escape(str(home.home()))
         rows = {
             "Download": f"<b>{megabytes(self._pins)} MB</b>: Python, {packages} and what they need",
             "From": html.escape(" and ".join(hosts)) + ", with every file's checksum verified",
-            "Into": f"{_breakable(home.home())}, taking about {installer.KEPT_MEGABYTES} MB",
+            "Into": f"{folder}, taking about {installer.KEPT_MEGABYTES} MB",
         }
         table = "".join(
             f"<tr><td>{name}&nbsp;&nbsp;</td><td>{v}</td></tr>" for name, v in rows.items()
@@ -147,11 +148,6 @@ class SetupWindow(QDialog):
             f"<h3>{heading}</h3><p>{html.escape(why)}</p><table cellspacing='4'>{table}</table>"
             "<p>This needs no administrator, and changes nothing in QGIS.</p>"
         )
-
-
-def _breakable(path: Path) -> str:
-    """As HTML that may wrap after each folder."""
-    return html.escape(str(path)).replace("/", "/&#8203;").replace("\\", "\\&#8203;")
 
 
 def show_setup(parent: QWidget) -> None:
