@@ -2,14 +2,16 @@
 
     python benchmarks/editor.py
 
-A frame is one mouse move: the curve, the scores and the preview are worked out and painted. Times
-are processor time. The last column sets a frame against one map at full resolution. Set
-QT_SCALE_FACTOR=2 for a high-density screen.
+A frame is one mouse move: the curve, the scores and the preview are worked out and painted. The
+core runs in a child process, as with the runtime; with HABITATMC_PYTHON empty it runs in this one.
+The last column sets a frame against one map at full resolution. Set QT_SCALE_FACTOR=2 for a
+high-density screen.
 """
 
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,8 +22,9 @@ from qgis.core import QgsApplication
 
 from habitatmc.core import PointSource, RunSettings
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.editor.files import fit_to_layers, write_map
+from habitatmc.core.runtime.calls import PYTHON_VARIABLE, Core
 from habitatmc.tests.editor.helper import move, press, release
+from habitatmc.ui.editor.open_model import OpenModel
 from habitatmc.ui.editor.workbench import Workbench
 
 COVARIATES, RECORDS, FRAMES = 10, 1000, 200
@@ -52,9 +55,9 @@ def frame_seconds(bench: Workbench) -> np.ndarray:
     press(plot, 1)
     seconds = []
     for turn in np.linspace(0, 4 * np.pi, FRAMES):
-        began = time.process_time()
+        began = time.perf_counter()
         move(plot, 0.3 + 0.2 * np.cos(turn), 0.5 + 0.4 * np.sin(turn))
-        seconds.append(time.process_time() - began)
+        seconds.append(time.perf_counter() - began)
     release(plot)
     if not bench.editing.is_edited:
         raise SystemExit("The drag missed its point.")
@@ -62,22 +65,25 @@ def frame_seconds(bench: Workbench) -> np.ndarray:
 
 
 def measure(folder: Path, side: int, background: int) -> str:
-    editing, preview = fit_to_layers(write_inputs(folder, side, background), Progress())
-    bench = Workbench(editing, preview)
+    core = Core()
+    opened = core.call("editor.service:fit", write_inputs(folder, side, background), Progress())
+    bench = Workbench(OpenModel(core, opened), opened.preview)
     bench.resize(1400, 850)
     bench.show()
     QgsApplication.processEvents()
     seconds = frame_seconds(bench)
     bench.close()
-    began = time.process_time()
-    write_map(editing.model(), preview.stack, folder / "map.tif", Progress())
-    ratio = (time.process_time() - began) / np.median(seconds)
+    began = time.perf_counter()
+    bench.editing.mapper(opened.preview, str(folder / "map.tif"))(Progress())
+    ratio = (time.perf_counter() - began) / np.median(seconds)
+    core.close()
     typical, slow = 1 / np.quantile(seconds, [0.5, 0.95])
     return f"| {side**2:,} | {background:,} | {typical:.0f} | {slow:.0f} | {ratio:,.0f} |"
 
 
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ.setdefault(PYTHON_VARIABLE, sys.executable)
     application = QgsApplication([], True)
     print("| Cells | Background | Frames a second | In the slowest 5% | Frames per full map |")
     print("|--:|--:|--:|--:|--:|")
