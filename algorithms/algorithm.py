@@ -172,10 +172,11 @@ class JobAlgorithm(DescribedAlgorithm):
                 name = wish.destinationName or self.job.layer_name.format(output.label)
                 details = context.LayerDetails(name, wish.destinationProject, output.name)
                 legend = self._legends.get(output.name)
-                # Points go on top, then any map of classes, which is the job's conclusion.
-                tier = 3 if isinstance(output, PointLayer) else 2 if legend else 1
+                is_ticked = isinstance(output, Map) and output.is_ticked
+                # Points go on top, then any ticked map of classes, which is the job's conclusion.
+                tier = 3 if isinstance(output, PointLayer) else 2 if legend and is_ticked else 1
                 details.layerSortKey = tier * len(outputs) - place
-                look = (output.style, legend, output.is_ticked) if isinstance(output, Map) else ()
+                look = (output.style, legend, is_ticked) if isinstance(output, Map) else ()
                 load_on_completion(source, details, context, *look)
         if self.wishes.get(OPEN_REPORT.key) and self.results.get(REPORT.name):
             open_report(self.results[REPORT.name])

@@ -20,6 +20,10 @@ class Purpose(IntEnum):
     MEMBER = 10
     SAMPLE_DATA = 11
     PAIRS = 12
+    SQUARES = 21
+    FORM = 22
+    PRIOR = 23
+    TARGET_GROUP = 24
 
 
 def generator(seed: int, purpose: Purpose, *indices: int) -> np.random.Generator:

@@ -10,7 +10,8 @@ from ..common.wording import counted, listed
 from ..common.workers import Workers
 from ..settings.data import PRESENCE_ONLY, DataSettings
 from ..settings.sources import PointSource
-from .background.selection import plan_background
+from .background.selection import plan_background, visited_cells
+from .background.target_group import choose_target_group
 from .landscape import Landscape
 from .occurrences.cleaning import PlacedTable, place_table
 from .occurrences.ledger import IN_TRAINING_CELL, OTHER_SPECIES, Tally
@@ -106,13 +107,24 @@ class _Loader:
             progress.part(0, 0.4),
         )
         self._held_out = self._read_validation(progress.part(0.4, 0.5))
-        self._plan = None
+        named = (each for each in self._table.pooled_species if each.name)
+        self._record_counts = np.array([len(each.members) for each in named], int)
+        self._plan = self._visited = None
         if self._table.response.kind == PRESENCE_ONLY:
             self._plan = plan_background(settings, landscape, workers, progress.part(0.5, 1))
-        elif settings.background or settings.bias or settings.background_distance:
+            if settings.target_group is not None:
+                self._visited = visited_cells(
+                    settings.target_group, "TARGET_GROUP", landscape, workers, progress.part(1, 1)
+                )
+        elif (
+            settings.background
+            or settings.bias
+            or settings.background_distance
+            or settings.target_group
+        ):
             progress.warn(
-                "BACKGROUND, BACKGROUND_DISTANCE and BIAS are for presence-only records, "
-                "and are not used with this RESPONSE_FIELD."
+                "BACKGROUND, BACKGROUND_DISTANCE, BIAS and TARGET_GROUP are for presence-only "
+                "records, and are not used with this RESPONSE_FIELD."
             )
 
     def study(self, species: Species, tally: Tally, progress: Progress) -> Study:
@@ -130,6 +142,12 @@ class _Loader:
         else:
             background, rule = self._plan.choose(occurrences, self._workers, progress)
             progress.say(f"Background: {rule}")
+        target_group = None
+        if self._visited is not None:
+            grid = self._landscape.stack.grid
+            target_group = choose_target_group(
+                self._visited, occurrences, self._settings, grid, progress
+            )
         present = np.unique(occurrences.response)
         return Study(
             self._landscape,
@@ -142,6 +160,9 @@ class _Loader:
             validation,
             tally.ledger(table.records, table.placed.crs),
             tuple(progress.notes[earlier_notes:]),
+            target_group,
+            max(len(self._record_counts) - 1, 0),
+            max(int(self._record_counts.sum()) - len(species.members), 0),
         )
 
     def _read_validation(self, progress: Progress) -> PlacedTable | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..common.progress import Note
 from .landscape import Landscape
@@ -17,6 +17,8 @@ class Study:
     Its weights hold cell area and sampling effort. `class_labels` names the codes of a response
     that holds classes. `background_rule` says in a sentence how the background was chosen.
     `notes` are those that concern this species alone, for a batch to repeat in its report.
+    `target_group` holds the cells with a record of TARGET_GROUP, if that is used. `other_species`
+    counts the other species in the records' table, and `other_records` their records.
     """
 
     landscape: Landscape
@@ -29,3 +31,6 @@ class Study:
     validation: Points | None
     ledger: Ledger
     notes: tuple[Note, ...] = ()
+    target_group: Points | None = None
+    other_species: int = field(default=0, compare=False)
+    other_records: int = field(default=0, compare=False)

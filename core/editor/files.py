@@ -48,7 +48,13 @@ def fit_to_layers(settings: RunSettings, progress: Progress) -> tuple[Editing, P
 
 def open_model(path: str | Path, progress: Progress) -> Editing:
     announce_compiling(progress)
-    return Editing(load_model(path))
+    editing = Editing(load_model(path))
+    if editing.saved is not editing.opened:
+        progress.note(
+            "This model is a mixture, and these curves are its HEMI part. Once they are edited, "
+            "it is a HEMI model alone."
+        )
+    return editing
 
 
 def read_preview(saved: SavedModel, settings: RunSettings, progress: Progress) -> Preview:

@@ -11,6 +11,7 @@ from ..evaluation.scoring import (
     density_likelihood,
     gain,
     log_mean_density,
+    response_likelihood,
     score,
 )
 from ..models.hemi.method import HemiCurves
@@ -47,12 +48,17 @@ class Scorer:
         training, weights = self._training, self._training.weights
         links = model.link(training.units)
         kind, observed, found = training.response_type, training.response, training.response > 0
-        scored = score(kind, model.scale.apply(links), observed, weights)
-        level = self._level(links, self._effort)
+        predicted, log_density = model.scale.apply(links), model.scale.log_density(links)
+        scored = score(kind, predicted, observed, weights)
+        if model.scale.kind.is_probability:
+            likelihood = response_likelihood(kind, predicted, observed, weights)
+        else:
+            level = self._level(links, self._effort)
+            likelihood = density_likelihood(links[found], weights[found], level)
         return {
             **{name: scored.values.get(name, NAN) for name in ("auc", "tss", "boyce")},
-            "gain": gain(kind, links, observed, weights),
-            "aic": -2 * density_likelihood(links[found], weights[found], level),
+            "gain": gain(kind, log_density, observed, weights),
+            "aic": -2 * likelihood,
         }
 
     def thresholds(self, model: Model) -> dict[str, np.ndarray]:

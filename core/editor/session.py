@@ -12,6 +12,7 @@ import numpy as np
 from ..common.errors import InputError
 from ..common.randomness import Purpose, generator
 from ..common.wording import counted
+from ..models.ensembles.mixed import parts_of
 from ..models.hemi.method import HemiCurves, fit_hemi
 from ..models.model import Model
 from ..models.model_file import save_model
@@ -33,16 +34,15 @@ class Step:
 
 
 class Editing:
-    """Any number of `move` calls make one step of the history when `finish_move` ends them."""
+    """Any number of `move` calls make one step of the history when `finish_move` ends them.
+
+    `opened` is the model that was given, and `saved` its HEMI part, which is what is edited.
+    """
 
     def __init__(self, saved: SavedModel) -> None:
-        curves = saved.model.predictor
-        if not isinstance(curves, HemiCurves):
-            raise InputError(
-                f"This is a {saved.model.method} model, and only HEMI models have curves to edit. "
-                "Fit one with METHOD HEMI, or start from the layers."
-            )
-        self.saved = saved
+        self.opened = saved
+        self.saved = saved = _hemi_part(saved)
+        curves = cast(HemiCurves, saved.model.predictor)
         self.domain = saved.domain
         self.start = curves
         self._training = saved.training()
@@ -157,8 +157,8 @@ class Editing:
 
     def to_save(self) -> SavedModel:
         """A new or edited model is its own only iteration: any others describe other curves."""
-        if self.saved.iterations and not self.is_edited:
-            return self.saved
+        if self.opened.iterations and not self.is_edited:
+            return self.opened
         model = self._exact.model(self.curves)
         thresholds = self._exact.thresholds(model)
         return replace(self.saved, model=model, iterations=(model,), thresholds=thresholds)
@@ -175,6 +175,24 @@ class Editing:
     @property
     def _scorer(self) -> Scorer:
         return self._quick if self._moving else self._exact
+
+
+def _hemi_part(saved: SavedModel) -> SavedModel:
+    """A HEMI model as it is, and of a mixture the HEMI fit to all the data."""
+    whole = saved.model
+    if isinstance(whole.predictor, HemiCurves):
+        return saved
+    for part in parts_of(whole):
+        if isinstance(part.predictor, HemiCurves):
+            model = Model.of_density(
+                part.method, part.predictor, whole.scale.name, saved.training()
+            )
+            options = replace(saved.options, method=part.method)
+            return replace(saved, model=model, iterations=(), options=options)
+    raise InputError(
+        f"This is a {whole.method} model, and only HEMI and Mixture models have curves to edit. "
+        "Fit one with METHOD HEMI, or start from the layers."
+    )
 
 
 def _with_curve(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,14 @@ from ..common.errors import require
 from ..common.randomness import Purpose, generator
 from ..settings.evaluation import EvaluationSettings
 from ..settings.validation_schemes import SCHEMES
+from .squares import Squares
 
 LEAST_TRAINING = 2
 # Leaving out one record in a thousand would otherwise leave ten background points to score on.
 LEAST_OTHERS_HELD_OUT = 0.1
 BLOCKS_PER_FOLD = 3
+# A block bootstrap draws again when it has drawn too few records or other points to fit a model.
+MOST_REDRAWS = 100
 
 
 class Splitter:
@@ -29,7 +33,7 @@ class Splitter:
         iterations: How many were asked for. The attribute says how many the scheme can give.
         cells: The cell of each point.
         is_record: Which points are records.
-        ground: Each point's (east, north) in metres, which only spatial schemes need.
+        ground: Each point's (east, north) in metres; empty if the points have no coordinates.
 
     Attributes:
         round_length: The iterations after which every record has been held out equally often.
@@ -74,6 +78,21 @@ class Splitter:
         counts[self._is_record], counts[~self._is_record] = records[self._cell_of_record], others
         return counts
 
+    def squares(self, iteration: int | None) -> np.ndarray | None:
+        """Each point's square of the map, or None if the points have no coordinates.
+
+        The lattice lies at an offset of its own in each iteration that is resampled.
+        """
+        if self._lattice is None:
+            return None
+        if iteration is None or not SCHEMES[self._settings.validation].resamples:
+            return self._lattice.numbers()
+        return self._lattice.numbers(generator(self._seed, Purpose.SQUARES, iteration).random(2))
+
+    @cached_property
+    def _lattice(self) -> Squares | None:
+        return Squares(self._ground[0], self._ground[1], self._is_record) if self._ground else None
+
     def _prepare(self) -> None:
         """Refuse settings that these points cannot meet, and work out what iterations share."""
         self._require_training("VALIDATION", self._record_cells)
@@ -114,6 +133,38 @@ class Bootstrap(Splitter):
     def _draw(self, iteration: int, stratum: int, size: int) -> np.ndarray:
         stream = generator(self._seed, Purpose.SPLIT, iteration, stratum)
         return np.bincount(stream.integers(size, size=size), minlength=size)
+
+
+class BlockBootstrap(Bootstrap):
+    """Draws as many squares of the map as there are, with replacement, and all the points in them.
+
+    Records and background are drawn together, or the records that good habitat gathers would
+    count as chance. Points without coordinates are drawn singly.
+    """
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        if self._lattice is None:
+            self.note = "The points have no coordinates, so they are resampled singly."
+            return
+        self.block_size = self._lattice.size
+        self.note = f"The block bootstrap's squares are {self.block_size:,.0f} m wide."
+
+    def counts(self, iteration: int) -> np.ndarray:
+        squares = self.squares(iteration)
+        if squares is None:
+            return super().counts(iteration)
+        size, stream = squares.max() + 1, generator(self._seed, Purpose.SPLIT, iteration)
+        for _ in range(MOST_REDRAWS):
+            counts = np.bincount(stream.integers(size, size=size), minlength=size)[squares]
+            if self._can_train(counts > 0):
+                return counts.astype(float)
+        return super().counts(iteration)
+
+    def _can_train(self, drawn: np.ndarray) -> bool:
+        cells, others = self._cell_of_record[drawn[self._is_record]], drawn[~self._is_record]
+        has_others = others.sum() >= min(len(others), LEAST_TRAINING)
+        return bool(has_others and len(np.unique(cells)) >= LEAST_TRAINING)
 
 
 class RandomSplit(Splitter):
@@ -175,6 +226,7 @@ class SpatialBlocks(Splitter):
 
     def _prepare(self) -> None:
         self._use_folds()
+        require(self._ground, "Spatial blocks need points with coordinates.")
         self._block_of = self._blocks(*self._ground)
         self.note = f"The spatial blocks are {self._block_size:,.0f} m wide."
 

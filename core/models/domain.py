@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,19 +16,22 @@ NODES = 256
 FAR_TAIL = 3
 
 
-@stored("Domain", "names low high classes")
+@stored("Domain", "names low high classes", added="shares")
 @dataclass(frozen=True, eq=False)
 class Domain:
     """One domain serves every iteration of a run.
 
     `classes[i]` is None for a continuous covariate. Otherwise it lists the codes in the order in
     which they were first met, so that no result depends on the codes themselves.
+    `shares` [covariate, node] is a histogram of the points along each continuous covariate,
+    whatever their responses. Files of format 1 have none.
     """
 
     names: tuple[str, ...]
     low: np.ndarray
     high: np.ndarray
     classes: tuple[np.ndarray | None, ...]
+    shares: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -57,7 +60,13 @@ class Domain:
                 has_classes or span == 0 or 1e-35 < span < 1e35,
                 f"The values of '{name}' span {span:g}, too extreme to work with; rescale them.",
             )
-        return cls(tuple(names), low, high, tuple(classes))
+        return cls(tuple(names), low, high, tuple(classes)).with_shares(values)
+
+    def with_shares(self, values: np.ndarray) -> Domain:
+        """This domain with the histograms of `values` [covariate, point]."""
+        nodes = np.rint(self.encode(values).clip(0, 1) * (NODES - 1)).astype(np.intp)
+        counts = np.array([np.bincount(row, minlength=NODES) for row in nodes])
+        return replace(self, shares=(counts / values.shape[1]).astype(np.float32))
 
     def check(self) -> None:
         """Raise ValueError if a loaded domain does not hold together."""
@@ -65,6 +74,8 @@ class Domain:
         for ends in (self.low, self.high):
             expect_array(ends, (len(self),), "covariates' ranges")
         expect((self.low <= self.high).all(), "covariates' ranges")
+        if self.shares is not None:
+            expect_array(self.shares, (len(self), NODES), "covariates' histograms")
         for codes in self.classes:
             if codes is not None:
                 expect_array(codes, (max(codes.size, 1),), "classes")

@@ -14,6 +14,7 @@ from ..settings.response_kinds import RESPONSE_KINDS
 from .domain import Domain
 from .model import Model
 from .registry import check_installed, check_options, check_response, method_named
+from .target_group import fit_to_both
 from .training import Training
 
 LEAST_PRESENCES = 2
@@ -29,6 +30,7 @@ def fit(
     *,
     response: ArrayLike | None = None,
     response_type: str = PRESENCE_ONLY,
+    target_group: ArrayLike | None = None,
     **options: Any,
 ) -> Model:
     """Fit one model to plain arrays, with no rasters, resampling or noise.
@@ -43,6 +45,9 @@ def fit(
         seed: Fixes the random draws of methods that make any.
         response: In place of `background`, what was observed in each row.
         response_type: With `response`: "Presence and absence", "Counts", "Continuous" or "Classes".
+        target_group: Rows at the places where species that are collected in the same way were
+            recorded, one for each place. The model is then the mean of a fit against these and a
+            fit against `background`, weighted two to one.
         options: The method's other parameters in lower case, such as `scale="Logistic"`.
 
     Returns:
@@ -68,16 +73,13 @@ def fit(
     if response is None:
         require(background is not None, "Give background rows, or a response for each row.")
         require(response_type == PRESENCE_ONLY, "A response_type needs a response for each row.")
-        others = _rows("background", background)
-        require(
-            others.shape[1] == records.shape[1],
-            f"presence has {records.shape[1]} columns, but background has {others.shape[1]}.",
-        )
+        others = _rows_like(records, "background", background)
         observed = np.repeat([1.0, 0.0], [len(records), len(others)])
         records = np.vstack([records, others])
     else:
         observed = _numbers("response", response)
         require(background is None, "Give background rows or a response, not both.")
+        require(target_group is None, "A target_group goes with background rows, not a response.")
         require(response_type != PRESENCE_ONLY, "Give the response_type of the response.")
         require(observed.shape == (len(records),), "response must hold one value for each row.")
         _check_values(observed, response_type)
@@ -95,10 +97,21 @@ def fit(
     is_record = observed > 0 if RESPONSE_KINDS[response_type].has_presences else None
     names, has_classes = [f"x{c}" for c in columns], [c in coded for c in columns]
     domain = Domain.of(names, has_classes, values, is_record)
-    weights = np.ones(len(observed))
-    training = Training.of(domain, domain.encode(values), observed, weights, response_type)
-    require(training.columns, "No covariate varies among these rows.")
-    return method_named(method).fit(training, chosen, generator(seed, Purpose.FIT))
+
+    def training(rows: np.ndarray, response: np.ndarray) -> Training:
+        units = domain.encode(np.ascontiguousarray(rows.T))
+        points = Training.of(domain, units, response, np.ones(len(rows)), response_type)
+        require(points.columns, "No covariate varies among these rows.")
+        return points
+
+    def fit_once(points: Training) -> Model:
+        return method_named(method).fit(points, chosen, generator(seed, Purpose.FIT))
+
+    if target_group is None:
+        return fit_once(training(records, observed))
+    found, group = records[observed > 0], _rows_like(records, "target_group", target_group)
+    targeted = training(np.vstack([found, group]), np.repeat([1.0, 0.0], [len(found), len(group)]))
+    return fit_to_both(fit_once, training(records, observed), targeted)
 
 
 def _check_values(response: np.ndarray, response_type: str) -> None:
@@ -117,6 +130,15 @@ def _rows(name: str, rows: ArrayLike | None) -> np.ndarray:
         array.ndim == 2 and array.size, f"{name} must be a 2-D array with a row for each point."
     )
     require(np.isfinite(array).all(), f"{name} holds missing or infinite values.")
+    return array
+
+
+def _rows_like(presence: np.ndarray, name: str, rows: ArrayLike | None) -> np.ndarray:
+    array = _rows(name, rows)
+    require(
+        array.shape[1] == presence.shape[1],
+        f"presence has {presence.shape[1]} columns, but {name} has {array.shape[1]}.",
+    )
     return array
 
 

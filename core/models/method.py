@@ -9,6 +9,8 @@ from ..settings.fitting import FitOptions
 from .model import Model
 from .training import Training
 
+Fit = Callable[[Training, FitOptions, np.random.Generator], Model]
+
 
 @dataclass(frozen=True, eq=False)
 class Method:
@@ -17,6 +19,9 @@ class Method:
     Attributes:
         fit: Makes a model from training points, the options and a random generator. It raises
             `FitError` when the points allow no model.
+        fit_drawn: Like `fit`, but with the penalty or prior drawn by the generator, so that what
+            it decides in the data's place shows in the spread between iterations.
+        draws_prior: Whether `fit_drawn` draws anything under these options.
         response_types: The kinds of response that it can be fitted to.
         description: A noun phrase for a paper's methods section, to follow "The model was".
         references: The full reference for each source that `description` cites, by its citation.
@@ -25,6 +30,9 @@ class Method:
         members: The base methods that it combines, if any.
         has_rival_members: Whether each member is a whole model of the species, so that the choice
             among them is a source of error.
+        turns: The members that iterations take in turn, each named as often as its weight. Without
+            any, every iteration is the whole method.
+        reads_squares: Whether a fit uses `Training.squares`.
         has_parameters: Whether its models can take parameter noise.
         has_error_family: Whether the kind of response chooses a distribution for its errors.
         is_quick: Whether it is fast enough for a jackknife in every run's report.
@@ -34,7 +42,7 @@ class Method:
     """
 
     name: str
-    fit: Callable[[Training, FitOptions, np.random.Generator], Model]
+    fit: Fit
     response_types: tuple[str, ...]
     description: Callable[[FitOptions], str]
     references: Mapping[str, str] = field(default_factory=dict)
@@ -42,6 +50,10 @@ class Method:
     check: Callable[[FitOptions, int], None] = lambda options, covariate_count: None
     members: Callable[[FitOptions], tuple[str, ...]] = lambda options: ()
     has_rival_members: bool = False
+    turns: tuple[str, ...] = ()
+    fit_drawn: Fit | None = None
+    draws_prior: Callable[[FitOptions], bool] = lambda options: False
+    reads_squares: bool = False
     has_parameters: bool = False
     has_error_family: bool = False
     is_quick: bool = False

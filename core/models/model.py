@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..common.errors import require
 from ..settings.methods import METHODS
+from ..settings.scales import scale_kind
 from .domain import Domain
 from .predictor import ParameterNoise, Predictor
 from .scales import Scale, ScaleBank
@@ -37,11 +38,13 @@ class Model:
     @classmethod
     def of_density(cls, method: str, predictor: Predictor, scale: str, training: Training) -> Model:
         """A model whose link is a log density, scaled over the training background."""
-        background = training.background
+        kind, background = scale_kind(scale, not training.kind.has_background), training.background
         links = predictor.link(training.domain, background.units)
-        return cls(
-            method, training.domain, predictor, Scale.of_density(scale, links, background.weights)
-        )
+        if kind.is_probability:
+            fitted = Scale.calibrated(links, training.response, background.weights)
+        else:
+            fitted = Scale.of_density(kind.name, links, background.weights)
+        return cls(method, training.domain, predictor, fitted)
 
     def predict(self, rows: ArrayLike) -> np.ndarray:
         """Predict at any points, exactly as the model's map would.
@@ -94,6 +97,10 @@ class Model:
         if self.scale.kind.is_of_density:
             return Model.of_density(self.method, predictor, self.scale.name, training)
         return replace(self, predictor=predictor)
+
+    def rescaled(self, training: Training) -> Model:
+        """This model, with every scale in it that depends on a background set on that one."""
+        return self.with_predictor(self.predictor.rescaled(training), training)
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Model:
         """This model with noise added to its parameters."""

@@ -13,6 +13,7 @@ import types
 import typing
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +21,7 @@ import numpy as np
 
 from ..common.errors import InputError, require
 from ..common.version import product_version
+from ..settings.fitting import hemi_fit_of_format_1
 from ..settings.methods import METHODS
 from .domain import Domain
 from .registry import method_named
@@ -43,7 +45,9 @@ def save_model(saved: SavedModel, path: str | Path) -> None:
         with archive.open("arrays.bin", "w", force_zip64=True) as arrays:
             content = _Writer(arrays).encode(saved)
         header = {"format": FORMAT, "version": FORMAT_VERSION, "written_by": product_version()}
-        archive.writestr("model.json", json.dumps({**header, "content": content}))
+        # Opened, not written as a string, so that it has no date and one model gives one file.
+        with archive.open("model.json", "w") as manifest:
+            manifest.write(json.dumps({**header, "content": content}).encode())
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -87,6 +91,11 @@ def load_model(path: str | Path) -> SavedModel:
         raise InputError(f"{path} is damaged, or needs more memory than is free.") from None
     except (*UNZIPPING_ERRORS, *CONTENT_ERRORS) as error:
         raise InputError(f"{path} is damaged, or is not a model file ({error}).") from error
+    if manifest["version"] == 1:
+        return replace(
+            saved,
+            options=replace(saved.options, hemi_fit=hemi_fit_of_format_1(saved.options.hemi_fit)),
+        )
     return saved
 
 

@@ -4,9 +4,10 @@ import functools
 import importlib
 import importlib.util
 
-from ..common.errors import InputError, require_choice
+from ..common.errors import InputError, require, require_choice
 from ..settings.fitting import FitOptions
 from ..settings.methods import BASE_METHOD_NAMES, METHODS
+from ..settings.scales import scale_kind
 from .method import Method
 
 
@@ -34,6 +35,21 @@ def has_parameters(options: FitOptions) -> bool:
     """Whether the chosen method, or any method that it combines, can take parameter noise."""
     chosen, *members = methods_used(options)
     return any(method.has_parameters for method in members or [chosen])
+
+
+def draws_prior(options: FitOptions) -> bool:
+    """Whether resampled iterations draw a penalty or prior. Members that are averaged do not."""
+    chosen = method_named(options.method)
+    return any(each.draws_prior(options) for each in (chosen, *map(method_named, chosen.turns)))
+
+
+def require_normalised_scale(options: FitOptions, covariate_count: int) -> None:
+    """The `check` of a density model that is not HEMI."""
+    require(
+        scale_kind(options.scale).is_normalised,
+        f"The Product scale is HEMI's alone. Set METHOD to HEMI, or for {options.method} choose "
+        "Cloglog, Logistic, Raw or Cumulative.",
+    )
 
 
 def check_options(options: FitOptions, covariate_count: int) -> None:

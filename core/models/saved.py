@@ -89,7 +89,8 @@ class SavedModel:
         self.domain.check()
         for model in (self.model, *self.iterations):
             model.check()
-        forms = {(type(model.predictor), model.scale.name) for model in self.iterations}
+        # One bank must be able to evaluate them all.
+        forms = {(model.predictor.bank.__qualname__, model.scale.name) for model in self.iterations}
         expect(len(forms) == 1, "iterations")
         expect(self.options.method in METHODS, "method")
         if self.kind.has_presences:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,15 +36,18 @@ CUMULATIVE_NODES = 1024
 CUMULATIVE_DEPTH = 20.0
 # A map that says "never" where the species was seen has a finite, very poor likelihood.
 LEAST_SUITABILITY = 1e-3
+# The prior keeps a few presences that the model has fitted well from making the map overconfident.
+SLOPE_SD, LEAST_SLOPE = 0.5, 0.05
+CALIBRATION_STEPS = 100
 
 
 @stored("Scale", "name shift stretch table")
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """A fitted scale: prediction = function(link + shift).
+    """A fitted scale: prediction = function(stretch * link + shift).
 
     `name` selects the function and the other traits from `SCALE_KINDS`. A tabulated function is
-    read from `table`, which has `stretch` nodes for each unit of the link.
+    read from `table` at the node stretch * (link + shift).
     """
 
     name: str = "Identity"
@@ -76,6 +80,32 @@ class Scale:
         table = np.bincount(nodes, mass, CUMULATIVE_NODES).cumsum() * (100 / total)
         return cls(name, -bottom, stretch, table.astype(np.float32))
 
+    @classmethod
+    def calibrated(
+        cls, links: np.ndarray, found: np.ndarray, weights: np.ndarray, are_odds: bool = False
+    ) -> Scale:
+        """The probability of presence: a logistic regression of `found` on `links` (Platt 1999).
+
+        Its mean over these sites is their prevalence. The slope has a normal prior about 1, which
+        is right for a log density of a rare species. It stays at 1 if the links `are_odds`.
+        """
+        centre = float(np.average(links, weights=weights))
+        x, firmness = links.astype(float) - centre, np.inf if are_odds else SLOPE_SD**-2
+        prevalence = np.clip(np.average(found, weights=weights), 1e-9, 1 - 1e-9)
+        level, slope = math.log(prevalence / (1 - prevalence)), 1.0
+        for _ in range(CALIBRATION_STEPS):
+            chances = 1 / (1 + np.exp(-(level + slope * x).clip(-HIGHEST_LINK, HIGHEST_LINK)))
+            misses, spreads = weights * (found - chances), weights * chances * (1 - chances)
+            middle = float(np.average(x, weights=spreads))
+            pull = 0.0 if are_odds else (misses * (x - middle)).sum() - firmness * (slope - 1)
+            turn = float(pull / ((spreads * (x - middle) ** 2).sum() + firmness))
+            turn = min(max(turn, (LEAST_SLOPE - slope) / 2), 0.5)
+            rise = min(max(float(misses.sum() / spreads.sum()), -1.0), 1.0)
+            level, slope = level + rise - turn * middle, slope + turn
+            if abs(rise) + abs(turn) < 1e-5:
+                break
+        return cls("Calibrated", float(level - slope * centre), float(slope))
+
     @property
     def kind(self) -> ScaleKind:
         return SCALE_KINDS[self.name]
@@ -98,6 +128,8 @@ class Scale:
 
     def log_density(self, links: np.ndarray) -> np.ndarray:
         """The log of a quantity proportional to the density of records."""
+        if self.kind.is_of_density and self.kind.is_probability:
+            return -np.logaddexp(np.float32(0), -(self.stretch * links + self.shift))
         is_plain = self.kind.function == Function.IDENTITY
         return np.log(np.maximum(links, LEAST_SUITABILITY)) if is_plain else links
 
@@ -137,15 +169,15 @@ def _transform(
         for lane in range(0, width, LANES):
             shift, stretch = load(shifts, lane), load(stretches, lane)
             for at in range(start * width + lane, stop * width, width):
-                x = load(values, at) + shift
+                x = load(values, at)
                 if function == TABULATED:
-                    x = minimum(maximum(x * stretch, 0.0), tables.shape[1] - 1)
+                    x = minimum(maximum((x + shift) * stretch, 0.0), tables.shape[1] - 1)
                     node = truncate(minimum(x, tables.shape[1] - 2))
                     place = node + load(table_starts, lane)
                     below = gather(tables, 0, place)
                     x = multiply_add(gather(tables, 1, place) - below, x - to_floats(node), below)
                 else:
-                    x = exp(minimum(x, HIGHEST_LINK))
+                    x = exp(minimum(multiply_add(x, stretch, shift), HIGHEST_LINK))
                 store(values, at, x)
         if function == CLOGLOG:
             for at in range(start * width, stop * width, LANES):

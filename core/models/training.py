@@ -33,6 +33,8 @@ class Training:
     A record's weight is the number of times that it was drawn. A background point's also holds
     cell area and effort. A method uses only `columns`, none of which is constant here.
     `start` is a saved model whose locked parts the fit must keep.
+    `counts` is the number of times that each point was drawn. `squares` numbers the square of
+    the map that each point lies in, and is None for points without coordinates.
     """
 
     domain: Domain
@@ -41,7 +43,9 @@ class Training:
     weights: np.ndarray
     response_type: str
     columns: tuple[int, ...]
+    counts: np.ndarray
     start: Model | None = None
+    squares: np.ndarray | None = None
     _derived: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -53,12 +57,24 @@ class Training:
         weights: np.ndarray,
         response_type: str = PRESENCE_ONLY,
         start: Model | None = None,
+        counts: np.ndarray | None = None,
+        squares: np.ndarray | None = None,
     ) -> Training:
         """Leave out the points without weight, and the covariates that do not vary in the rest."""
         kept = np.flatnonzero(weights > 0)
         units = units.take(kept, axis=1)
         columns = tuple(np.flatnonzero(units.max(axis=1) > units.min(axis=1)).tolist())
-        return cls(domain, units, response[kept], weights[kept], response_type, columns, start)
+        return cls(
+            domain,
+            units,
+            response[kept],
+            weights[kept],
+            response_type,
+            columns,
+            np.ones(len(kept)) if counts is None else counts[kept],
+            start,
+            None if squares is None else squares[kept],
+        )
 
     def using(self, columns: Sequence[int]) -> Training:
         """The same points with fewer covariates, sharing what has been derived from them."""

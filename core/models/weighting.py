@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .domain import Domain
+from .stored import expect, expect_array
 from .training import Training
 
 
@@ -35,6 +37,13 @@ def class_shares(training: Training) -> dict[int, np.ndarray]:
         is_seen[-1] = False
         shares[column] = np.where(is_seen, share / max(share[is_seen].sum(), 1e-300), np.nan)
     return shares
+
+
+def check_shares(domain: Domain, shares: dict[int, np.ndarray]) -> None:
+    """Raise ValueError if loaded `class_shares` do not suit the domain."""
+    for column, each in shares.items():
+        expect_array(each, (domain.node_count(column),), "shares")
+        expect(np.isfinite(each).any(), "shares")
 
 
 def with_neutral_unseen(effects: np.ndarray, shares: np.ndarray) -> np.ndarray:

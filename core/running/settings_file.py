@@ -15,6 +15,7 @@ from typing import Any
 
 from ..common.errors import InputError, require
 from ..common.version import product_version
+from ..settings.fitting import hemi_fit_of_format_1
 from ..settings.run import SETTINGS, RunSettings
 from .job import Job
 
@@ -113,7 +114,6 @@ def load_settings(path: str | Path) -> tuple[str, RunSettings]:
 def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had no "unset": a saved model supplied every fit option that was at its default."""
     values = {"validation": "Bootstrap", **FIT_DEFAULTS_OF_FORMAT_1, **values}
-    if not values.get("model"):
-        return values
     unset = [name for name, default in FIT_DEFAULTS_OF_FORMAT_1.items() if values[name] == default]
-    return values | dict.fromkeys(unset)
+    values["hemi_fit"] = hemi_fit_of_format_1(values["hemi_fit"])
+    return values | dict.fromkeys(unset if values.get("model") else ())

@@ -4,6 +4,9 @@ from ..common.progress import Progress
 from ..models.registry import options_read
 from ..settings.run import SETTINGS, RunSettings
 
+# Settings files of format 1 hold these whether or not the method uses them.
+FORMER_DEFAULTS = {"validation": "Bootstrap", "hemi_fit": "Fixed penalty", "scale": "Cloglog"}
+
 
 def warn_of_unused(given: RunSettings, used: RunSettings, progress: Progress) -> None:
     """`used` is the `given` settings as a saved model and the job's defaults completed them."""
@@ -21,7 +24,8 @@ def warn_of_unused(given: RunSettings, used: RunSettings, progress: Progress) ->
 
 
 def _why_unused(name: str, given: RunSettings, used: RunSettings) -> str:
-    setting, value, is_changed = SETTINGS[name], getattr(given, name), name in given.changed()
+    setting, value = SETTINGS[name], getattr(given, name)
+    is_changed = name in given.changed() and value != FORMER_DEFAULTS.get(name)
     is_overruled = value is not None and value != getattr(used, name)
     if is_overruled and (setting.from_model or (name == "validation" and is_changed)):
         return "when the model is not refitted"

@@ -106,8 +106,14 @@ class DataSettings(Settings):
     ).field("First covariate")
     background: PointSource | None = Points(
         "Background points",
-        "Your own background, in place of a random sample of the study area. Records of species "
-        "that are collected in the same way (a target group) cancel out uneven collecting.",
+        "Your own background, in place of a random sample of the study area.",
+        advanced=True,
+    ).field(None)
+    target_group: PointSource | None = Points(
+        "Target group",
+        "Records of species that are collected in the same way, which show where people looked. "
+        "It may be the same file as the occurrences. Two iterations in three take these places as "
+        "their background, so the maps show the doubt about sampling effort.",
         advanced=True,
     ).field(None)
     background_distance: float = Number(

@@ -33,11 +33,12 @@ class EvaluationSettings(Settings):
     ).field(0.0)
     validation: str = Choice(
         "Validation",
-        "How each iteration divides the records into training and test sets. Bootstrap's spread "
-        "estimates the sampling error. Spatial blocks test the model on other places. With None, "
-        "all scores are training scores.",
+        "How each iteration divides the records into training and test sets. Block bootstrap's "
+        "spread estimates the sampling error, even if the records are clustered; Bootstrap's does "
+        "only if they are not. Spatial blocks test the model on distant places. With None, all "
+        "scores are training scores.",
         choices=VALIDATIONS,
-    ).field("Bootstrap")
+    ).field("Block bootstrap")
     percent_training: float = Number(
         "Percent for training (Random split)",
         "The share of the records that each random split trains on.",

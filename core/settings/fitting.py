@@ -14,6 +14,11 @@ MAX_TREES = 5000
 MODEL_FILES = "Habitat models (*.hmc);;All files (*.*)"
 
 
+def hemi_fit_of_format_1(choice: str) -> str:
+    """What a HEMI_FIT in a model or settings file of format 1 is called now."""
+    return "Fixed penalty" if choice == "Joint" else choice
+
+
 @dataclass(frozen=True, kw_only=True)
 class FitOptions(Settings):
     """A model file keeps these, and supplies those that a later run leaves unset."""
@@ -22,36 +27,40 @@ class FitOptions(Settings):
 
     method: str = Choice(
         "Method",
-        "HEMI fits one smooth, editable curve per covariate. Maxent is the field's standard. ESM "
-        "suits species with few records. Ensemble averages several methods. CART, Random forest, "
+        "Mixture takes Bayesian and HEMI in turn, and gives the most reliable intervals. HEMI fits "
+        "one smooth, editable curve per covariate. Bayesian adds finer shapes and interactions. "
+        "Maxent is the field's standard. Ensemble averages several methods. CART, Random forest, "
         "Boosted trees and the default Ensemble need scikit-learn.",
         choices=METHOD_NAMES,
         from_model=True,
-    ).field("HEMI")
+    ).field("Mixture")
     hemi_fit: str = Choice(
         "HEMI fitting",
         "Joint fits each curve given the others, so that correlated covariates are not counted "
-        "twice. Independent fits each curve alone, as first published.",
-        choices=("Joint", "Independent"),
+        "twice, and each iteration draws its penalty. Independent fits each curve alone, as first "
+        "published. Fixed penalty is Joint at its strongest penalty, with intervals that are too "
+        "narrow.",
+        choices=("Joint", "Independent", "Fixed penalty"),
         from_model=True,
         advanced=True,
     ).field("Joint")
     regularization: float = Number(
         "Regularisation multiplier",
-        "Multiplies the penalty on complexity of HEMI, Maxent, GAM, CART and Boosted trees. Higher "
-        "values give simpler models.",
+        "Multiplies the penalty on complexity of Mixture, HEMI, Bayesian, Maxent, GAM, CART and "
+        "Boosted trees. Higher values give simpler models.",
         highest=1000,
         from_model=True,
         advanced=True,
     ).field(1.0)
     scale: str = Choice(
         "Scale of the maps",
+        "Calibrated is the probability of presence if there are absences, and otherwise Cloglog. "
         "Cloglog and Logistic run from 0 to 1. Raw sums to 1 over the study area. Cumulative runs "
         "from 0 to 100. Product is HEMI's curves multiplied together.",
         choices=SCALES,
         from_model=True,
         advanced=True,
-    ).field("Cloglog")
+    ).field("Calibrated")
     feature_classes: tuple[str, ...] = Choices(
         "Maxent feature classes",
         "The shapes that Maxent may use. With none ticked, the number of records decides.",

@@ -26,6 +26,8 @@ METHODS = {
     "BIOCLIM": Listing("bioclim"),
     "ESM": Listing("ensembles.esm", is_base=False),
     "Ensemble": Listing("ensembles.blend", is_base=False),
+    "Bayesian": Listing("bayesian.method"),
+    "Mixture": Listing("ensembles.mixture", is_base=False),
 }
 METHOD_NAMES = tuple(METHODS)
 BASE_METHOD_NAMES = tuple(name for name, listing in METHODS.items() if listing.is_base)

@@ -13,6 +13,7 @@ from .fitting import FitOptions, SavedModelSettings
 from .kinds import AUTOMATIC, Flag, Number, Points, Rasters, Setting, Text, When
 from .noise import NoiseSettings
 from .preparation import PreparationSettings
+from .scales import SCALE_KINDS
 from .sources import RasterSource
 
 if TYPE_CHECKING:
@@ -62,8 +63,8 @@ class RunSettings(
         advanced=True,
     ).field(False)
     decision_maps: bool = Flag(
-        "Make decision maps for each species",
-        "Adds the lower and upper limits, the agreement and the habitat classes.",
+        "Make an agreement map for each species",
+        "Adds the agreement to the lower and upper limits and the habitat classes.",
         advanced=True,
     ).field(False)
     threads: int = Number(
@@ -116,7 +117,15 @@ class RunSettings(
                 )
                 known = told if name == "occurrences" else told[:1]
                 changes[name] = replace(value, **{k: getattr(value, k) or v for k, v in known})
+        if self.method is None and saved is None and self._implies_hemi:
+            changes["method"] = "HEMI"
         return replace(self, **changes)
+
+    @property
+    def _implies_hemi(self) -> bool:
+        """Whether an option is set that makes sense only for HEMI alone."""
+        is_product = self.scale in SCALE_KINDS and not SCALE_KINDS[self.scale].is_normalised
+        return is_product or self.hemi_fit == "Independent"
 
     def with_threshold_of(self, saved: Any) -> "RunSettings":
         """These settings with an automatic rule decided: that of a `SavedModel`, or Max TSS."""

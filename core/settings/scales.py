@@ -16,7 +16,7 @@ class ScaleKind:
 
     Attributes:
         top: The fixed upper end of the scale, if it has one.
-        is_of_density: Whether the link is a log density of records. Users choose among these.
+        is_of_density: Whether the link is a log density of records, on which a scale is set.
         is_normalised: Whether the link is first measured against its values at the background.
         sums_to_one: Whether the map sums to 1 over the study area.
         is_probability: Whether a fit to absences gives the probability of presence.
@@ -43,6 +43,13 @@ _KINDS = (
     ScaleKind("Identity", Function.IDENTITY, is_of_density=False),
     ScaleKind("Exponential", Function.EXPONENTIAL, is_of_density=False),
     ScaleKind("Probability", Function.SIGMOID, top=1, is_of_density=False, is_probability=True),
+    ScaleKind("Calibrated", Function.SIGMOID, top=1, is_probability=True),
 )
 SCALE_KINDS = {kind.name: kind for kind in _KINDS}
 SCALES = tuple(kind.name for kind in _KINDS if kind.is_of_density)
+
+
+def scale_kind(choice: str, has_absences: bool = False) -> ScaleKind:
+    """The scale that a choice of SCALE gives. Without absences, Calibrated gives Cloglog."""
+    kind = SCALE_KINDS[choice]
+    return SCALE_KINDS["Cloglog"] if kind.is_probability and not has_absences else kind

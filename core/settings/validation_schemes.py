@@ -20,7 +20,7 @@ class Scheme:
         resamples: Whether iterations differ in their training points.
         is_bootstrap: Whether it draws with replacement, so that the spread between iterations
             estimates the sampling error.
-        is_spatial: Whether it holds out parts of the map, and so needs the points' positions.
+        is_spatial: Whether it holds out parts of the map, not single points.
         tests_few: Whether an iteration tests so few records that only pooled scores are steady.
     """
 
@@ -88,6 +88,16 @@ _SCHEMES = (
         "",
         lambda s, records: 1.0,
         resamples=False,
+    ),
+    Scheme(
+        "Block bootstrap",
+        "BlockBootstrap",
+        "Each iteration was trained on a bootstrap sample of squares of the map, with all the "
+        "points in them",
+        "the squares not drawn",
+        lambda s, records: 1 - 1 / math.e,
+        is_bootstrap=True,
+        is_spatial=True,
     ),
 )
 SCHEMES = {scheme.name: scheme for scheme in _SCHEMES}

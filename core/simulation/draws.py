@@ -17,8 +17,12 @@ class Draws:
     position: int
     covariates: tuple[int, ...]
     parameters: int
+    form: int
+    prior: int
+    background: int
     member: int | None = None
 
     @classmethod
     def of(cls, iteration: int, covariate_count: int) -> Draws:
-        return cls(iteration, iteration, (iteration,) * covariate_count, iteration)
+        covariates = (iteration,) * covariate_count
+        return cls(iteration, iteration, covariates, iteration, iteration, iteration, iteration)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ..data.rasters.stack import Stack
-from ..models.registry import method_named
+from ..models.registry import draws_prior, method_named
 from ..settings.run import RunSettings
 from ..settings.validation_schemes import SCHEMES
 from .draws import Draws
@@ -18,9 +18,11 @@ class ErrorSource:
 
     Attributes:
         label: Its name in tables and legends.
-        kind: One of sampling, position, covariate, parameters and method.
+        kind: One of sampling, position, covariate, parameters, method (which member of an
+            ensemble), form (which method of a mixture), prior and background.
         field: The field of `Draws` that holds its draw.
         column: Which covariate it disturbs, if it disturbs one.
+        comes_first: Whether the other sources' draws take their meaning from this one's.
     """
 
     label: str
@@ -28,6 +30,7 @@ class ErrorSource:
     field: str
     is_on: bool
     column: int | None = None
+    comes_first: bool = False
 
     def swap(self, base: Draws, donor: Draws) -> Draws:
         """`base`, with this source's draw taken from `donor`."""
@@ -40,7 +43,11 @@ class ErrorSource:
 
 
 def error_sources(
-    settings: RunSettings, stack: Stack, moves_records: bool, noisy: Collection[str]
+    settings: RunSettings,
+    stack: Stack,
+    moves_records: bool,
+    noisy: Collection[str],
+    has_target_group: bool,
 ) -> list[ErrorSource]:
     """Every source that a run could have, on or off. `noisy` names the covariates with noise."""
     resamples = SCHEMES[settings.validation].resamples and settings.fit_model
@@ -58,6 +65,13 @@ def error_sources(
     if method.has_rival_members:
         has_choice = len(method.members(settings)) > 1
         sources.append(ErrorSource("Choice of method", "method", "member", has_choice))
+    # Without resampling an iteration fits the whole method, to both backgrounds, and draws nothing.
+    if method.turns:
+        sources.append(ErrorSource("Model form", "form", "form", resamples, comes_first=True))
+    if draws_prior(settings):
+        sources.append(ErrorSource("Penalty or prior", "prior", "prior", resamples))
+    if has_target_group:
+        sources.append(ErrorSource("Background", "background", "background", resamples))
     return sources
 
 

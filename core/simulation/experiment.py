@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from ..models.ensembles.blend import Blend
 from ..models.hemi.method import has_locks
 from ..models.model import Model
 from ..models.predictor import ParameterNoise
-from ..models.registry import method_named
+from ..models.registry import methods_used
 from ..models.saved import SavedModel
 from ..models.training import Training
 from ..settings.response_kinds import RESPONSE_KINDS
@@ -28,32 +28,25 @@ from ..settings.run import RunSettings
 from ..settings.validation_schemes import SCHEMES
 from .draws import Draws
 from .error_sources import error_sources, kinds_on
+from .fitter import Fitter
 from .noise.covariates import CovariateErrors, ErrorsAt
 from .noise.disturbances import read_disturbances
 from .noise.parameters import parameter_noise
 from .noise.positions import Moved, PositionErrors
+from .resample import Resample
 
 # The covariate values of moved occurrences that may be in memory at once.
 MOVED_VALUES = 8_000_000
 MOVED_ITERATIONS = 500
 
 
-@dataclass(frozen=True, eq=False)
-class Resample:
-    """Every point in one iteration. `weights` is 0 outside the training set; `test` is indices."""
-
-    units: np.ndarray
-    weights: np.ndarray
-    test: np.ndarray
-    training: Training
-
-
 class Experiment:
     """Turns an iteration's draws into its points and its model.
 
-    The points are the occurrences, then the background, then any validation points. Unless the
-    settings refit it, `saved` is kept and used as it is. A refit takes from it only its locked
-    points, and with them the domain that they are measured in.
+    The points are the occurrences, then the background, then any validation points. A target group
+    is kept apart, since it is only ever fitted to. Unless the settings refit it, `saved` is kept
+    and used as it is. A refit takes from it only its locked points, and with them the domain that
+    they are measured in.
     """
 
     def __init__(
@@ -83,11 +76,12 @@ class Experiment:
         self.is_record = (
             self.response > 0 if self.kind.has_presences else np.ones(len(self.x), bool)
         )
-        self.domain = (
-            start.domain
-            if start
-            else Domain.of(names, categorical, self.values[:, own], self.is_record[own])
-        )
+        if self.kept:
+            self.domain = self.kept.domain
+        elif start:
+            self.domain = start.domain.with_shares(self.values[:, own])
+        else:
+            self.domain = Domain.of(names, categorical, self.values[:, own], self.is_record[own])
         self.units = self.domain.encode(self.values)
 
         # Each species draws its own resamples, but all share the background and the noise fields.
@@ -95,24 +89,25 @@ class Experiment:
         pattern = (places - places.min(axis=1, keepdims=True)).astype("<i8").tobytes()
         self.own_settings = replace(settings, seed=zlib.crc32(pattern, settings.seed))
 
-        ground = (
-            self.stack.grid.ground_xy(self.x[own], self.y[own]) if self.scheme.is_spatial else ()
-        )
-        self.splitter = Splitter.of(
-            settings,
-            self.own_settings.seed,
-            settings.iterations,
-            self.cells[own],
-            self.is_record[own],
-            ground,
-        )
+        self.fitter = Fitter(settings, self.own_settings.seed)
+        self._target = target = None if self.kept else study.target_group
+        self._reads_squares = any(method.reads_squares for method in methods_used(settings))
+        self.splitter = self._splitter()
         self.positions = PositionErrors(self.own_settings, study.occurrences, progress)
         disturbances = read_disturbances(settings, study.landscape, progress)
         self.errors = CovariateErrors(disturbances, self.domain, self.stack.grid, settings.seed)
         noisy = [disturbance.name for disturbance in disturbances]
-        self.sources = error_sources(settings, self.stack, bool(self.positions), noisy)
+        self.sources = error_sources(
+            settings, self.stack, bool(self.positions), noisy, bool(target)
+        )
         self._kinds_on = kinds_on(self.sources)
         self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
+        self._target_units = self.domain.encode(target.values) if target else self.units[:, :0]
+        self._errors_at_target = (
+            ErrorsAt(self.errors, target.cells, self._target_units)
+            if target and self.errors
+            else None
+        )
         self._plain: Model | None = None
         self._kept_points = self.kept.training() if self.kept else None
 
@@ -130,7 +125,7 @@ class Experiment:
         """The model of all the data, undisturbed."""
         if self._plain is None:
             resample = self.all_data()
-            self._plain = self.normalised(self.fit(resample.training), resample)
+            self._plain = self.normalised(self.fit(resample), resample)
         return self._plain
 
     def draws(self, count: int) -> list[Draws]:
@@ -154,7 +149,8 @@ class Experiment:
             yield [(each, moved[each.position]) for each in batch], part
 
     def all_data(self) -> Resample:
-        return self._resample(self.units, np.ones(self.split_count))
+        counts = np.ones(self.split_count + self._target_units.shape[1])
+        return self._resample(self.units, self._target_units, counts, None)
 
     def resample(self, draws: Draws, moved: Moved | None) -> Resample:
         units = self._errors_at.disturbed_once(draws) if self._errors_at else self.units
@@ -163,25 +159,24 @@ class Experiment:
             if self.errors:
                 there = ErrorsAt(self.errors, moved.cells, there).disturbed_once(draws)
             units = np.hstack([there, units[:, self.record_count :]])
-        return self._resample(units, self.splitter.counts(draws.sampling))
+        at_target = self._errors_at_target
+        target_units = at_target.disturbed_once(draws) if at_target else self._target_units
+        counts = self.splitter.counts(draws.sampling)
+        return self._resample(units, target_units, counts, draws.sampling)
 
-    def fit(self, training: Training, sampling: int | None = None) -> Model:
-        """`sampling` is None for the fit to all the data."""
+    def fit(
+        self, resample: Resample, draws: Draws | None = None, draws_prior: bool = True
+    ) -> Model:
+        """The model of those points. It draws its form, prior and background only if they vary."""
         if self.kept is not None:
             return self.kept.model
-        if not training.columns:
-            raise FitError("No covariate varies among the training points.")
-        key = () if sampling is None or not self.scheme.resamples else (sampling,)
-        stream = generator(self.own_settings.seed, Purpose.FIT, *key)
-        return method_named(self.settings.method).fit(training, self.settings, stream)
+        if draws is None or not self.scheme.resamples:
+            return self.fitter.whole(resample)
+        return self.fitter.drawn(resample, draws, draws_prior)
 
     def model(self, draws: Draws, resample: Resample) -> Model:
         try:
-            model = (
-                self.fit(resample.training, draws.sampling)
-                if self.varies_data
-                else self.plain_fit()
-            )
+            model = self.fit(resample, draws) if self.varies_data else self.plain_fit()
         except FitError as error:
             raise FitError(
                 f"Iteration {draws.sampling + 1} could not be fitted. {error}"
@@ -213,15 +208,45 @@ class Experiment:
         mean = log_mean_density(self.response_type, log_density[own], self.response[own], effort)
         return mean + math.log(self.cell_count if self.kind.has_background else self.split_count)
 
-    def _resample(self, units: np.ndarray, counts: np.ndarray) -> Resample:
+    def _splitter(self) -> Splitter:
+        """It divides the records and the background, and after them any target group."""
+        own = slice(self.split_count)
+        points = [self.x[own], self.y[own], self.cells[own], self.is_record[own]]
+        if target := self._target:
+            more = target.x, target.y, target.cells, np.zeros(len(target), bool)
+            points = [np.append(*both) for both in zip(points, more, strict=True)]
+        x, y, cells, is_record = points
+        needs_ground = (self.scheme.is_spatial or self._reads_squares) and np.isfinite(x + y).all()
+        ground = self.stack.grid.ground_xy(x, y) if needs_ground else ()
+        seed, iterations = self.own_settings.seed, self.settings.iterations
+        return Splitter.of(self.settings, seed, iterations, cells, is_record, ground)
+
+    def _resample(
+        self, units: np.ndarray, target_units: np.ndarray, counts: np.ndarray, sampling: int | None
+    ) -> Resample:
+        """`counts` are the splitter's, in the iteration `sampling`."""
+        own = slice(self.split_count)
         weights = np.zeros(len(self.weights))
-        weights[: self.split_count] = counts * self.weights[: self.split_count]
+        weights[own] = counts[own] * self.weights[own]
         held_out = weights == 0
         if len(weights) > self.split_count:
             held_out[: self.record_count] = False
             background = held_out[self.record_count : self.split_count]
             background |= not background.any()
-        training = Training.of(
-            self.domain, units, self.response, weights, self.response_type, self.start
-        )
-        return Resample(units, weights, np.flatnonzero(held_out), training)
+        squares = self.splitter.squares(sampling) if self._reads_squares else None
+
+        def training(
+            points: slice | np.ndarray, at: np.ndarray, response: np.ndarray, weight: np.ndarray
+        ) -> Training:
+            places = counts[points], None if squares is None else squares[points]
+            return Training.of(
+                self.domain, at, response, weight, self.response_type, self.start, *places
+            )
+
+        usual = training(own, units[:, own], self.response[own], weights[own])
+        targeted = None
+        if counts[self.split_count :].any():
+            points = np.r_[: self.record_count, self.split_count : len(counts)]
+            at = np.hstack([units[:, : self.record_count], target_units])
+            targeted = training(points, at, (points < self.record_count) * 1.0, counts[points])
+        return Resample(units, weights, np.flatnonzero(held_out), usual, targeted)

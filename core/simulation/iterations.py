@@ -77,6 +77,7 @@ class _Tally:
 
     def __init__(self, experiment: Experiment, first: Outcome) -> None:
         self._experiment = experiment
+        self._method = experiment.settings.method
         self._names = experiment.kind.scores
         self._models: list[Model] = []
         self._rows: list[dict[str, float]] = []
@@ -103,7 +104,7 @@ class _Tally:
         for rule, threshold in outcome.thresholds.items():
             self._thresholds[rule].append(threshold)
 
-        self._pool(outcome.model.method, outcome.test, outcome.at_test)
+        self._pool(self._method, outcome.test, outcome.at_test)
         for label, member in outcome.members.items():
             self._pool(label, outcome.test, member.at_test)
             self._member_rows[label].append({"weight": member.weight, **member.scores})
@@ -174,7 +175,7 @@ class _Tally:
         names = self._shared_names
         whole = [{"weight": 1.0, **{n: row[n + self._suffix] for n in names}} for row in self._rows]
         rows = []
-        for label, each in {**self._member_rows, self._models[0].method: whole}.items():
+        for label, each in {**self._member_rows, self._method: whole}.items():
             row = {"model": label, "weight": finite_mean([scores["weight"] for scores in each])}
             for name in names:
                 values = [scores.get(name, NAN) for scores in each]

@@ -19,8 +19,9 @@ from ..models.ensembles.blend import Blend
 from ..models.model import Model
 from ..models.out_of_bag import out_of_bag
 from .draws import Draws
-from .experiment import Experiment, Resample
+from .experiment import Experiment
 from .noise.positions import Moved
+from .resample import Resample
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,8 @@ def likelihood_scores(
 ) -> dict[str, float]:
     """The log-likelihood of the training points, and the criteria that follow from it."""
     kind, weights, k = experiment.kind, resample.weights, model.predictor.parameter_count
-    if kind.has_background or (kind.has_presences and model.scale.kind.is_of_density):
+    scale = model.scale.kind
+    if kind.has_background or (scale.is_of_density and not scale.is_probability):
         log_density = model.scale.log_density(links)
         counts = weights[experiment.is_record]
         at_records, total = log_density[experiment.is_record], experiment.log_total(log_density)

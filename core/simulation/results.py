@@ -187,7 +187,14 @@ class RunInputs:
     def sources(self) -> list[ErrorSource]:
         noisy = [name for name, noise in self.covariate_noise.items() if noise]
         stack = self.study.landscape.stack
-        return error_sources(self.settings, stack, bool(self.occurrence_noise), noisy)
+        has_target_group = self.study.target_group is not None and self.settings.fit_model
+        moves_records = bool(self.occurrence_noise)
+        return error_sources(self.settings, stack, moves_records, noisy, has_target_group)
+
+    @property
+    def resamples_squares(self) -> bool:
+        """Whether iterations draw parts of the map, which points without coordinates prevent."""
+        return self.scheme.is_spatial and bool(np.isfinite(self.study.occurrences.x).all())
 
     @property
     def presence_count(self) -> int:
@@ -297,8 +304,8 @@ class AttributionResult(_Result):
     """The findings of `attribution`.
 
     `shares` has a row for each source, then one for their interactions: source, kind, share,
-    total_share (with its interactions), leading_percent (of the area). `kind` is one of sampling,
-    position, covariate, parameters, method, interactions. A source that is off has share 0. The
+    total_share (with its interactions), leading_percent (of the area). `kind` is that of an
+    `ErrorSource`, or interactions. A source that is off has share 0. The
     bands of the map SHARES are in the order of the rows. `fits` counts the models fitted.
     """
 

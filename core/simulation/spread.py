@@ -8,12 +8,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-QUANTILES = {"LOWER": 0.025, "UPPER": 0.975}
+TAIL = 0.025
+# With fewer, even the lowest and highest hold less than 95%.
+LEAST_ITERATIONS = 39
+
+
+def limits(ordered: np.ndarray, are_codes: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of the 95% interval of iterations that are sorted along the last axis.
+
+    Of n iterations, the ends lie at rank 0.025 (n + 1) from each side (Hyndman and Fan 1996,
+    definition 6). One more iteration then falls between them 95% of the time, where the usual
+    percentiles of 100 would hold it only 93% of the time. With fewer than 40 they are the extremes.
+    Between two ranks an end is interpolated, unless the values `are_codes` of classes.
+
+    Example:
+        >>> [float(end) for end in limits(np.arange(1.0, 80.0))]
+        [2.0, 78.0]
+    """
+    count = ordered.shape[-1]
+    whole, fraction = divmod(max(TAIL * (count + 1) - 1, 0.0), 1)
+    outer, inner = int(whole), min(int(whole) + (not are_codes), count - 1)
+    lower, upper = (
+        ordered[..., a] + fraction * (ordered[..., b] - ordered[..., a])
+        for a, b in ((outer, inner), (-1 - outer, -1 - inner))
+    )
+    return lower, upper
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """The mean and range of the iterations. 95% of them lie between `lower` and `upper`."""
+    """The mean and range of the iterations. `lower` to `upper` is their 95% interval."""
 
     mean: np.ndarray
     lower: np.ndarray
@@ -27,8 +51,9 @@ class Spread:
         values = values[np.isfinite(values).reshape(len(values), -1).all(axis=1)]
         if not len(values):
             return None
-        low, lower, upper, high = np.quantile(values, (0, *QUANTILES.values(), 1), axis=0)
-        return cls(values.mean(axis=0, dtype=float), lower, upper, low, high)
+        ordered = np.sort(np.moveaxis(values, 0, -1).astype(float))
+        ends = ordered.min(axis=-1), ordered.max(axis=-1)
+        return cls(values.mean(axis=0, dtype=float), *limits(ordered), *ends)
 
     @property
     def varies(self) -> bool:
@@ -36,8 +61,8 @@ class Spread:
 
 
 def interval(values: np.ndarray) -> tuple[float, float, float]:
-    """The mean of the iterations, and the ends of their middle 95%."""
-    lower, upper = np.quantile(values, list(QUANTILES.values()))
+    """The mean of the iterations, and the ends of their 95% interval."""
+    lower, upper = limits(np.sort(values))
     return float(values.mean()), float(lower), float(upper)
 
 

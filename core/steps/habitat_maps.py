@@ -39,7 +39,8 @@ def summary_paths(
     chosen |= {HABITAT.name: None} if has_habitat else {}
     for output in (each for each in SUMMARY_MAPS if each.name in paths):
         if output.needs_threshold and not has_habitat:
-            progress.warn(f"{output.name} is not made: this response has no threshold for habitat.")
+            tell = progress.note if output.by_default else progress.warn
+            tell(f"{output.name} is not made: this response has no threshold for habitat.")
         else:
             chosen[output.name] = paths[output.name]
     return chosen

@@ -160,8 +160,9 @@ def test_a_refit_without_locks_gives_the_plain_fit(editing, heat):
 def test_a_refit_keeps_the_locked_points_and_improves_on_the_rest(editing, heat):
     put(editing, heat, SECOND, 0.95, 0.9)
     before = editing.scores(editing.model())["gain"][0]
+    placed = editing.points(heat)[SECOND]
     refit(editing)
-    assert editing.points(heat)[SECOND] == pytest.approx((0.95, 0.9))
+    assert editing.points(heat)[SECOND] == pytest.approx(placed)
     assert editing.scores(editing.model())["gain"][0] > before
 
 

@@ -18,7 +18,7 @@ def splits(iterations, records=40, cells=None, **settings):
 
 
 def test_bootstrap_draws_n_with_replacement_on_both_sides():
-    counts = splits(300)
+    counts = splits(300, validation="Bootstrap")
     assert set(counts[:, :40].sum(axis=1)) == {40} and set(counts[:, 40:].sum(axis=1)) == {500}
     assert (counts == 0).mean() == pytest.approx(np.exp(-1), abs=0.005)
 
@@ -51,7 +51,7 @@ def test_leave_p_out_never_repeats(iterations, expected):
     assert set(held_out.sum(axis=1)) == {2}
 
 
-@pytest.mark.parametrize("scheme", sorted(set(VALIDATIONS) - {"Spatial blocks"}))
+@pytest.mark.parametrize("scheme", sorted(set(VALIDATIONS) - {"Spatial blocks", "Block bootstrap"}))
 def test_records_in_one_cell_stay_together(scheme):
     counts = splits(10, cells=np.arange(540) // 2, validation=scheme)
     np.testing.assert_array_equal(counts[:, 0:40:2], counts[:, 1:40:2])

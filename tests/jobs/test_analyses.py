@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from habitatmc.core import (
     run_monte_carlo,
     run_sensitivity,
 )
-from habitatmc.core.simulation.analyses.attribution import variance_shares
+from habitatmc.core.simulation.analyses.attribution import nested_shares, variance_shares
 from habitatmc.tests.virtual import DRIVERS, Log, read_map, write_raster
 
 
@@ -30,10 +31,10 @@ def test_the_best_small_subsets_hold_the_true_drivers(world, tmp_path):
 
 
 def test_a_subset_scores_as_a_run_with_only_those_covariates(world, tmp_path):
-    tried = run_jackknife(world.settings(tmp_path, iterations=4)).result.jackknife.tried
-    run = run_monte_carlo(
-        world.settings(tmp_path, iterations=4, covariates=world.paths[:2], categorical=())
-    )
+    # A jackknife draws no penalty.
+    settings = world.settings(tmp_path, iterations=4, method="HEMI", hemi_fit="Fixed penalty")
+    tried = run_jackknife(settings).result.jackknife.tried
+    run = run_monte_carlo(replace(settings, covariates=world.paths[:2], categorical=()))
     row = list(tried.columns["covariates"]).index("heat+rain")
     assert (tried.numbers("auc_test")[row], tried.numbers("aic")[row]) == pytest.approx(
         (run.numbers["AUC"], run.numbers["AIC"])
@@ -126,7 +127,8 @@ def test_a_linear_model_has_the_analytic_shares_on_the_map(world, tmp_path):
 @pytest.mark.parametrize(
     ("source", "records", "changes"),
     [
-        ("Sampling", 40, {}),
+        ("Sampling", 40, {"method": "Maxent"}),
+        ("Penalty or prior", 12, {}),
         (
             "Occurrence position",
             60,
@@ -150,6 +152,20 @@ def test_a_planted_source_is_named(world, tmp_path, source, records, changes):
     assert shares.columns["source"][shares.numbers("share").argmax()] == source
     leading = read_map(result.files["LEADING_SOURCE"])[world.truth > 0.1].astype(int)
     assert result.legends["LEADING_SOURCE"][np.bincount(leading).argmax()] == source
+
+
+def test_the_others_divide_what_the_form_leaves():
+    random, pairs = np.random.default_rng(0), 20_000
+    form, other_form = random.random((2, pairs)) < 0.5
+    x, y = random.standard_normal((2, 2, pairs))
+
+    def model(form, x, y):
+        # Variances: 1 between the forms, 2 from x and 1 from y, whose effect depends on the form.
+        return 2 * form + 2**0.5 * x + np.where(form, y, -y)
+
+    each = (form, x, y), (form, x[::-1], y), (other_form, x, y), (form, x, y[::-1])
+    shares, _ = nested_shares(np.array([[model(*draws) for draws in each]]), 1)
+    np.testing.assert_allclose(shares[:, 0], [0.5, 0.25, 0.25, 0], atol=0.03)
 
 
 def test_attribution_holds_the_ordinary_run_and_needs_something_to_vary(world, tmp_path):

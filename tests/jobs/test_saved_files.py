@@ -48,6 +48,7 @@ def test_a_moved_folder_repeats_a_run_whose_inputs_were_in_memory(world, tmp_pat
 def test_settings_come_back_whole(world, tmp_path):
     settings = world.settings(
         tmp_path,
+        method="HEMI",
         iterations=2,
         validation="K-fold",
         covariate_noise=[("rain", "Uniform", "-1", 1.0)],

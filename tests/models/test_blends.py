@@ -76,7 +76,7 @@ def test_a_pair_that_cannot_be_fitted_gets_no_weight(monkeypatch):
 
     training = training_of(*survey(PRESENCE_ONLY))
     whole = fit_to(training, "ESM")
-    monkeypatch.setattr(regression, "GLM", replace(regression.GLM, fit=fussy))
+    monkeypatch.setattr(esm, "method_named", lambda name: replace(regression.GLM, fit=fussy))
     model = fit_to(training, "ESM")
     assert pairs_of(model).weights[0] == 0 < pairs_of(whole).weights[0]
     together = ModelBank([model, whole]).evaluate(training.units)

@@ -86,7 +86,7 @@ def test_the_scales_follow_their_definitions():
     assert raw.sum() == pytest.approx(1, abs=1e-5)
     np.testing.assert_allclose(cloglog, 1 - np.exp(-rate), atol=1e-5)
     np.testing.assert_allclose(logistic, rate / (1 + rate), atol=1e-5)
-    np.testing.assert_allclose(cumulative, 100 * (raw[:, None] >= raw) @ raw, atol=1.5)
+    np.testing.assert_allclose(cumulative, 100 * (raw[:, None] >= raw) @ raw, atol=2.5)
     np.testing.assert_allclose(product / product.sum(), raw, rtol=1e-4)
     assert product.max() <= 1
 

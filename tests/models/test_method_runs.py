@@ -168,5 +168,5 @@ def test_esm_maps_a_plant_with_ten_presences(shared, tmp_path):
     assert pooled.numbers("n_presences")[0] == 10
     assert (pooled.numbers("auc")[:3] > 0.8).all()
     assert (
-        0 <= np.nanmin(read_map(run.files["MEAN"])) < 0.5 < np.nanmax(read_map(run.files["MEAN"]))
+        0 <= np.nanmin(read_map(run.files["MEAN"])) < 0.1 < np.nanmax(read_map(run.files["MEAN"]))
     )

@@ -105,11 +105,11 @@ def test_preparing_and_modelling_share_a_folder(out):
 
 @pytest.mark.parametrize("placed", [False, True])
 def test_results_that_a_new_run_does_not_make_are_removed(settings, out, placed):
-    outputs = {"HABITAT": out / "habitat.tif" if placed else "", "LOWER": out / "mine.tif"}
+    outputs = {"AGREEMENT": out / "agreement.tif" if placed else "", "LOWER": out / "mine.tif"}
     run_monte_carlo(replace(settings, validation="K-fold", folds=2, outputs=NO_REPORT | outputs))
-    assert {"habitat.tif", "pooled_scores.csv"} <= set(contents(out))
+    assert {"agreement.tif", "pooled_scores.csv"} <= set(contents(out))
     run_monte_carlo(replace(settings, validation="None"))
-    assert {"habitat.tif", "pooled_scores.csv", "mine.tif"} & set(contents(out)) == {"mine.tif"}
+    assert {"agreement.tif", "pooled_scores.csv", "mine.tif"} & set(contents(out)) == {"mine.tif"}
 
 
 def test_a_clash_of_names_is_found_before_the_work(settings, out):
@@ -155,11 +155,11 @@ def released(out):
 def test_a_released_run_is_replaced_but_no_file_of_the_users(released, out):
     everything = {path.relative_to(out).as_posix() for path in out.rglob("*.*")}
     assert everything - set(read_record(out)) == {"heat.tif", "rain.tif", "records.csv"}
-    own = ["lower.tif", "change.csv", "figures/roc.svg"]
+    own = ["agreement.tif", "change.csv", "figures/roc.svg"]
     for name in own:
         (out / name).write_text("mine")
     assert run_monte_carlo(released).folder == str(out)
-    assert not {"habitat.tif", "pooled_scores.csv", "report.html"} & set(contents(out))
+    assert not {"pooled_scores.csv", "report.html"} & set(contents(out))
     assert [(out / name).read_text() for name in own] == ["mine"] * 3
 
 

@@ -36,6 +36,9 @@ def test_the_maps_load_named_and_styled(seen, folder):
         ["Uncertainty", True, RAMP],
         ["Minimum suitability", False, RAMP],
         ["Maximum suitability", False, RAMP],
+        ["Lower limit of suitability", False, RAMP],
+        ["Upper limit of suitability", False, RAMP],
+        ["Habitat classes", False, "paletted"],
     ]
     pixels = 255 * imread(folder / "canvas.png")[..., :3]
     for purple_or_green in [(0x44, 0x01, 0x54), (0x5E, 0xC9, 0x62)]:

@@ -90,8 +90,8 @@ def test_slightly_novel_cells_stand_out_from_slightly_familiar_ones():
 
 
 def test_spread_leaves_out_iterations_without_a_value():
-    spread = Spread.of(np.array([np.nan, *range(41)]))
-    assert (spread.minimum, spread.lower, spread.mean, spread.upper) == (0, 1, 20, 39)
+    spread = Spread.of(np.array([np.nan, *range(79)]))
+    assert (spread.minimum, spread.lower, spread.mean, spread.upper) == (0, 1, 39, 77)
     assert Spread.of(np.full((3, 2), np.nan)) is None
 
 

@@ -64,14 +64,14 @@ def test_a_run_has_every_section_and_figure(runs):
     }
     assert {"Held-out AUC", "AIC", "Log-likelihood"} <= set(page.figure_texts("histograms"))
     assert {"Mean", "95% of iterations", "Minimum and maximum"} <= set(page.figure_texts("roc"))
-    assert "spread between iterations" in page.sections["summary"]
-    assert "wrong model, missing covariates" in page.sections["summary"]
+    assert "95% interval includes the doubt about" in page.sections["summary"]
+    assert "missing covariates, wrong records" in page.sections["summary"]
 
 
 def test_the_numbers_shown_are_the_runs(runs):
     page, result = runs.page("default"), runs["default"].result
     auc = result.scores.numbers("auc_test")
-    low, high = np.percentile(auc, [2.5, 97.5])
+    low, high = np.percentile(auc, [2.5, 97.5], method="weibull")
     expected = f"held-out AUC is {auc.mean():.3f} (95% of iterations: {low:.3f} to {high:.3f})"
     assert expected in page.sections["summary"]
     assert f"AUC {auc.mean():.3f} (95%" in page.sections["methods"]

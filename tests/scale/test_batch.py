@@ -136,7 +136,7 @@ def test_species_share_each_reading_and_few_files_are_open(tmp_path, monkeypatch
     names = [f"sp{number}" for number in range(3 * batch.GROUP_SPECIES)]
     run_batch(settings_in(tmp_path, some_records(names), iterations=2, tile_size=512))
     assert len(reads) == 3 + 1  # Once for each group, and once for richness.
-    assert max(open_files) - before <= 5 * batch.GROUP_SPECIES + 10  # Four maps and a lock.
+    assert max(open_files) - before <= 8 * batch.GROUP_SPECIES + 10  # Seven maps and a lock.
     assert np.ptp(open_files[:3]) <= 2
 
 

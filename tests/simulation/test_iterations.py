@@ -15,7 +15,7 @@ NOISY = {
 }
 
 
-@pytest.mark.parametrize("scheme", VALIDATIONS[:-1])
+@pytest.mark.parametrize("scheme", sorted(set(VALIDATIONS) - {"None"}))
 def test_no_test_point_trains_its_own_iteration(world, tmp_path, scheme):
     """Garbage in the test points' covariates changes neither the model nor its threshold."""
     experiment = experiment_of(world.settings(tmp_path, validation=scheme))
@@ -66,7 +66,9 @@ def test_covariates_of_pure_noise_score_a_half(world, tmp_path):
 
 def test_tolerance_stops_alike_on_any_threads_and_near_a_long_run(world, tmp_path):
     def run(name, **changes):
-        return run_monte_carlo(world.settings(tmp_path / name, 400, iterations=1500, **changes))
+        return run_monte_carlo(
+            world.settings(tmp_path / name, 400, iterations=1500, method="HEMI", **changes)
+        )
 
     one, three = (run(f"t{threads}", tolerance=0.04, threads=threads) for threads in (1, 3))
     long = run("long", seed=0)
@@ -77,10 +79,11 @@ def test_tolerance_stops_alike_on_any_threads_and_near_a_long_run(world, tmp_pat
         assert np.nanmax(np.abs(read_map(one.files[name]) - read_map(long.files[name]))) < 0.04
 
 
-def test_the_reported_sd_is_the_spread_between_surveys(world, tmp_path):
+def test_resampling_alone_gives_the_spread_between_surveys(world, tmp_path):
+    fixed = {"method": "HEMI", "hemi_fit": "Fixed penalty"}
     runs = [
         run_monte_carlo(
-            world.settings(tmp_path, occurrences=world.survey(150, seed), iterations=32)
+            world.settings(tmp_path, occurrences=world.survey(150, seed), iterations=32, **fixed)
         ).result
         for seed in range(16)
     ]

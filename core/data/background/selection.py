@@ -54,8 +54,7 @@ class BackgroundPlan:
             progress.note(
                 f"BACKGROUND_SIZE takes {size:,} of the {len(points):,} BACKGROUND cells."
             )
-            drawn = np.argsort(cell_keys(points.cells, settings.seed))[:size]
-            points = some_points(points, np.sort(drawn))
+            points = at_most(points, size, settings.seed)
         weighting = ["true cell area"] if self.own is None else []
         if self.effort is not None and len(points):
             candidates = points if self.by_effort is None else self.by_effort
@@ -83,7 +82,7 @@ def plan_background(
 ) -> BackgroundPlan:
     own = effort = by_effort = None
     if settings.background is not None:
-        own = _own_points(settings.background, landscape, workers, progress)
+        own = visited_cells(settings.background, "BACKGROUND", landscape, workers, progress)
     if settings.bias is not None:
         effort = landscape.stack.companion(settings.bias)
         require(effort.band_count == 1, f"BIAS has {effort.band_count} bands; it must have one.")
@@ -99,17 +98,22 @@ def plan_background(
     return BackgroundPlan(settings, landscape, own, effort, by_effort)
 
 
-def _own_points(
-    source: PointSource, landscape: Landscape, workers: Workers, progress: Progress
+def at_most(points: Points, size: int, seed: int) -> Points:
+    """A random `size` of the points, in their order, or all if they are no more."""
+    return some_points(points, np.sort(np.argsort(cell_keys(points.cells, seed))[:size]))
+
+
+def visited_cells(
+    source: PointSource, label: str, landscape: Landscape, workers: Workers, progress: Progress
 ) -> Points:
-    """The cells that hold a BACKGROUND point, of any species, and even if it is an absence."""
-    records = read_records(source, "BACKGROUND", progress)
+    """The cells that hold a point of the input `label`, of any species, even an absence."""
+    records = read_records(source, label, progress)
     tally = Tally(np.arange(len(records)))
     placed = place_records(records, tally.kept, landscape.stack, workers, progress)
     tally.drop(INVALID, placed.is_invalid)
     tally.drop_unplaced(placed)
     tally.drop_repeats((placed.cells,), ())
-    progress.note(f"BACKGROUND: {tally.summary()}.")
+    progress.note(f"{label}: {tally.summary()}.")
     kept = tally.kept[np.argsort(placed.cells[tally.kept])]
     values = placed.values[:, placed.slots[kept]]
     return cell_points(landscape.stack.grid, placed.cells[kept], values, np.ones(len(kept)))

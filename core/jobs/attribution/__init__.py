@@ -1,10 +1,12 @@
 """Shows which source of error drives the uncertainty, and where.
 
-The variance of the map is divided among sampling, the positions of the records, each covariate's
-error, the parameters and, for an ensemble, the choice of method. The report says whether more
-records, better coordinates or a better raster would help most.
+The variance of the map is divided among sampling, the model's form, its penalty or prior, the
+background, the positions of the records, each covariate's error, the parameters and, for an
+ensemble, the choice of method. The report says whether more records, better coordinates or a
+better raster would help most.
 
-A source takes part only if you give its noise, under the advanced parameters.
+The background takes part only with a target group, and positions, covariates and parameters only
+if you give their noise. All are under the advanced parameters.
 """
 
 from ...common.progress import Feedback

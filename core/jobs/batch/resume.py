@@ -91,8 +91,8 @@ def batch_fingerprint(settings: RunSettings, landscape: Landscape) -> str:
 
 
 def species_fingerprint(of_batch: str, study: Study) -> str:
-    own = [getattr(study, f.name) for f in dataclasses.fields(study) if f.name != "landscape"]
-    return digest(of_batch, own)
+    names = [f.name for f in dataclasses.fields(study) if f.compare and f.name != "landscape"]
+    return digest(of_batch, [getattr(study, name) for name in names])
 
 
 def digest(*values: Any) -> str:

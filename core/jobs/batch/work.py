@@ -120,11 +120,10 @@ def _withdraw_others(root: Path, receipts: dict[str, Receipt], inputs: list[str]
 
 
 def _for_one(settings: RunSettings) -> RunSettings:
-    """Species get the decision maps that were asked for, and a report unless that is declined."""
+    """Species get the decision maps as they were asked for, and a report unless it is declined."""
     names = [output.name for output in outputs.DECISION_MAPS]
-    wanted: dict[str, str | None] = {
-        name: "" for name in names if settings.decision_maps or settings.outputs.get(name) == ""
-    }
+    wanted: dict[str, str | None] = dict.fromkeys(names if settings.decision_maps else (), "")
+    wanted |= {name: path for name, path in settings.outputs.items() if name in names}
     if settings.outputs.get("REPORT", "") is None:
         wanted["REPORT"] = None
     return replace(settings, outputs=wanted)
@@ -206,7 +205,7 @@ def _group_size(settings: RunSettings, landscape: Landscape, threads: int) -> in
     if any(method.needs for method in methods_used(settings)):
         return 1  # Trees are large, and take far longer to map than the covariates to read.
     rows, columns = landscape.stack.window_shape(settings.tile_size)
-    maps = len(outputs.MAIN_MAPS) + len({"HABITAT", *settings.outputs} - {"REPORT"})
+    maps = sum(each.by_default or each.name in settings.outputs for each in outputs.SUMMARY_MAPS)
     in_waiting = 4 * rows * columns * maps * (2 * threads + 1)
     fitting = min(GROUP_BYTES // in_waiting, GROUP_ITERATIONS // settings.iterations)
     return min(max(fitting, 1), GROUP_SPECIES)

@@ -16,6 +16,7 @@ JOB = Job(
     help=__doc__,
     settings=[
         *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL),
+        setting("method", default="HEMI"),
         setting("validation_points"),
         *settings_in(groups.THRESHOLD, groups.EXECUTION),
     ],

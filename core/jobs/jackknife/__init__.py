@@ -8,22 +8,19 @@ the report shows the covariates' correlations beside it.
 from ...common.progress import Feedback
 from ...running.job import DIAGNOSIS, Job, JobResult
 from ...settings import groups, outputs
-from ...settings.run import RunSettings, settings_in
+from ...settings.run import RunSettings, setting, settings_in
 
 JOB = Job(
     key="jackknife",
     title="Jackknife of the covariates",
     help=__doc__,
     section=DIAGNOSIS,
-    settings=settings_in(
-        groups.DATA,
-        groups.MODEL,
-        groups.ITERATIONS,
-        groups.VALIDATION,
-        *groups.NOISES,
-        groups.EXECUTION,
-        without=["tolerance"],
-    ),
+    settings=[
+        *settings_in(groups.DATA, groups.MODEL),
+        setting("method", default="HEMI"),
+        *settings_in(groups.ITERATIONS, groups.VALIDATION, *groups.NOISES, without=["tolerance"]),
+        *settings_in(groups.EXECUTION),
+    ],
     outputs=(
         outputs.table("A row for each subset, with its held-out AUC and its AIC."),
         outputs.REPORT,

@@ -45,9 +45,9 @@ def run_monte_carlo(settings: RunSettings, feedback: Feedback | None = None) -> 
         feedback: Receives progress and messages, and may cancel the run.
 
     Returns:
-        In `files`, the maps MEAN, UNCERTAINTY, MINIMUM and MAXIMUM, the REPORT and the
-        OUTPUT_MODEL. In `numbers`, AUC, AIC, OCCURRENCES_USED, ITERATIONS_RUN and HABITAT_AREA
-        in km².
+        In `files`, the maps MEAN, UNCERTAINTY, MINIMUM, MAXIMUM, LOWER, UPPER and HABITAT, the
+        REPORT and the OUTPUT_MODEL. In `numbers`, AUC, AIC, OCCURRENCES_USED, ITERATIONS_RUN and
+        HABITAT_AREA in km².
 
     Raises:
         InputError: A setting or an input cannot be used. No file has been changed.

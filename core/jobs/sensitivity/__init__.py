@@ -17,6 +17,7 @@ JOB = Job(
     section=DIAGNOSIS,
     settings=[
         *settings_in(groups.DATA, groups.SAVED_MODEL, groups.MODEL, without=["fit_model"]),
+        setting("method", default="HEMI"),
         setting(
             "model",
             label="Saved model",

@@ -13,6 +13,7 @@ from ...compiled.lanes import LANES, aligned_empty, padded
 from ..domain import NODES, Domain
 from ..predictor import Bank, Predictor, filled
 from ..stored import expect, expect_array
+from .factors import PAIRED, column_of, factor_number, fill_factors
 from .kernels import evaluate_each, evaluate_shared
 
 
@@ -23,6 +24,7 @@ class Curves:
     A table has a value at each of `Domain.node_units` and is straight in between. A square is
     the product (i, i). With `clamp`, units stop at 0 and 1; without, the end pieces run on.
     With `take_lowest` the link is the lowest of the intercept and the tables, not their sum.
+    In a product, a number from `factor_number` stands for a factor of a covariate, not its unit.
     """
 
     tables: dict[int, np.ndarray]
@@ -36,8 +38,10 @@ class Curves:
         table, weights = layout.arrange(self)
         count = units.shape[1]
         links = np.empty((padded(count) // LANES, LANES), np.float32)
+        units = _pad(units).reshape(len(units), len(links), LANES)
         evaluate_each(
-            _pad(units).reshape(len(units), len(links), LANES),
+            units,
+            layout.factors(units),
             *layout.arguments,
             1,
             _steps(table),
@@ -59,7 +63,8 @@ class CurvePredictor(Predictor):
 
     def check(self, domain: Domain) -> None:
         curves = self.curves(domain)
-        columns = set(curves.tables).union(*curves.products)
+        multiplied = {column_of(domain, number) for pair in curves.products for number in pair}
+        columns = multiplied.union(curves.tables)
         expect(columns <= set(range(len(domain))), "curves")
         expect(all(map(math.isfinite, (curves.intercept, *curves.products.values()))), "curves")
         for column, table in curves.tables.items():
@@ -88,7 +93,8 @@ class CurveBank:
     def evaluate(self, units: np.ndarray) -> np.ndarray:
         links = aligned_empty(padded(units.shape[1]), self._intercepts.size)
         parts = self._tables, self._weights, self._intercepts
-        evaluate_shared(_pad(units), *self._layout.arguments, *parts, links)
+        cells = _pad(units)
+        evaluate_shared(cells, self._layout.factors(cells), *self._layout.arguments, *parts, links)
         return links[: units.shape[1]]
 
     def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
@@ -96,7 +102,7 @@ class CurveBank:
         if group not in self._steps:
             self._steps[group] = _steps(self._tables[group])
         parts = LANES, self._steps[group], self._weights[group], self._intercepts[group]
-        evaluate_each(units, *self._layout.arguments, *parts, links)
+        evaluate_each(units, self._layout.factors(units), *self._layout.arguments, *parts, links)
         return links
 
 
@@ -106,7 +112,12 @@ class _Layout:
     def __init__(self, domain: Domain, members: Sequence[Curves]) -> None:
         self.pairs = sorted({pair for member in members for pair in member.products})
         used = {column for member in members for column in member.tables}
-        columns = sorted(used.union(*self.pairs))
+        multiplied = set().union(*self.pairs)
+        columns = sorted(used | {number for number in multiplied if number < len(domain)})
+        self._domain = domain
+        self._factored = sorted({column_of(domain, n) for n in multiplied if n >= len(domain)})
+        factors = [factor_number(domain, c, f) for c in self._factored for f in range(PAIRED)]
+        rows = {number: row for row, number in enumerate(columns + factors)}
         terms, ranges = [], []
         self.node_count = 0
         self._starts = {}
@@ -119,13 +130,19 @@ class _Layout:
                 ranges.append((NODES - 1.0, *((0.0, 1.0) if members[0].clamp else (-1e6, 1e6))))
             self._starts[column] = self.node_count
             self.node_count += count
-        pairs = [(columns.index(first), columns.index(second)) for first, second in self.pairs]
+        pairs = [(rows[first], rows[second]) for first, second in self.pairs]
         self.arguments = (
             np.array(terms, np.int64).reshape(-1, 3),
             np.array(ranges, np.float32).reshape(-1, 3),
             np.array(pairs, np.int64).reshape(-1, 2),
             members[0].take_lowest,
         )
+
+    def factors(self, units: np.ndarray) -> np.ndarray:
+        """The factors that the products need, laid out like `units`."""
+        factors = aligned_empty(len(self._factored) * PAIRED, *units.shape[1:])
+        fill_factors(self._domain, self._factored, PAIRED, units, factors)
+        return factors
 
     def arrange(self, member: Curves) -> tuple[np.ndarray, np.ndarray]:
         without_effect = member.intercept if member.take_lowest else 0.0

@@ -17,7 +17,7 @@ from ..domain import Domain
 from ..predictor import ParameterNoise
 from ..stored import expect, expect_array, stored
 from ..training import Training
-from ..weighting import with_neutral_unseen
+from ..weighting import check_shares, with_neutral_unseen
 from .curves import CurvePredictor, Curves
 from .feature_kernels import (
     CHUNK,
@@ -155,9 +155,7 @@ class FeatureSum(CurvePredictor):
         expect_array(self.weights, (self.weights.size,), "weights")
         expect_array(self.features, (self.weights.size, IS_SPLINE + 1), "features")
         expect(not np.isnan(self.features).any(), "features")
-        for column, shares in self.shares.items():
-            expect_array(shares, (domain.node_count(column),), "shares")
-            expect(np.isfinite(shares).any(), "shares")
+        check_shares(domain, self.shares)
         super().check(domain)
 
     def curves(self, domain: Domain) -> Curves:

@@ -1,7 +1,8 @@
 """Sums of tabulated curves, plus products of pairs, for sixteen iterations or points at a time.
 
 A row of `terms` is (column, first node in the table, last interval). A row of `ranges` is
-(nodes per unit, lowest unit, highest unit). A row of `pairs` is two indices into `terms`.
+(nodes per unit, lowest unit, highest unit). A row of `pairs` is two indices into `terms`,
+or past its end into `factors`, which are laid out like `units`.
 """
 
 from typing import Any
@@ -42,6 +43,7 @@ def _join(link: Any, curve: Any, take_lowest: bool) -> Any:
 @kernel
 def evaluate_shared(
     units: np.ndarray,
+    factors: np.ndarray,
     terms: np.ndarray,
     ranges: np.ndarray,
     pairs: np.ndarray,
@@ -58,7 +60,7 @@ def evaluate_shared(
     cell_count, width = links.shape
     nodes = np.empty(len(terms) * CHUNK, np.int32)
     fractions = np.empty(len(terms) * CHUNK, np.float32)
-    clamped = np.empty((len(terms), CHUNK), np.float32)
+    clamped = np.empty((len(terms) + len(factors), CHUNK), np.float32)
     products = np.empty((len(pairs), CHUNK), np.float32)
     for start in range(0, cell_count, CHUNK):
         size = min(CHUNK, cell_count - start)
@@ -71,6 +73,9 @@ def evaluate_shared(
                 store(clamped, term * CHUNK + cell, unit)
                 store(nodes, term * CHUNK + cell, (node + terms[term, 1]) * LANES)
                 store(fractions, term * CHUNK + cell, position - to_floats(node))
+            for factor in range(len(factors)):
+                value = load(factors, factor * cell_count + start + cell)
+                store(clamped, (len(terms) + factor) * CHUNK + cell, value)
             for pair in range(len(pairs)):
                 first = load(clamped, pairs[pair, 0] * CHUNK + cell)
                 second = load(clamped, pairs[pair, 1] * CHUNK + cell)
@@ -104,6 +109,7 @@ def evaluate_shared(
 @kernel
 def evaluate_each(
     units: np.ndarray,
+    factors: np.ndarray,
     terms: np.ndarray,
     ranges: np.ndarray,
     pairs: np.ndarray,
@@ -122,7 +128,7 @@ def evaluate_each(
     """
     row_count = len(links)
     lane_offsets = load(LANE_NUMBERS, 0) * (stride // LANES)
-    clamped = np.empty((len(terms), CHUNK, LANES), np.float32)
+    clamped = np.empty((len(terms) + len(factors), CHUNK, LANES), np.float32)
     offsets, fractions = np.empty(CHUNK * LANES, np.uint32), np.empty(CHUNK * LANES, np.float32)
     found = np.empty(CHUNK * LANES, np.int64)
     found_values = found.view(np.float32)
@@ -149,6 +155,11 @@ def evaluate_each(
                 curve = multiply_add(odds(left, right), load(fractions, at), evens(left, right))
                 link = _join(load(links, start * LANES + at), curve, take_lowest)
                 store(links, start * LANES + at, link)
+        for factor in range(len(factors)):
+            source = (factor * row_count + start) * LANES
+            for at in range(0, size * LANES, LANES):
+                value = load(factors, source + at)
+                store(clamped, (len(terms) + factor) * CHUNK * LANES + at, value)
         for pair in range(len(pairs)):
             weight = load(pair_weights, pair * LANES)
             first, second = pairs[pair, 0] * CHUNK * LANES, pairs[pair, 1] * CHUNK * LANES

@@ -11,6 +11,7 @@ from ...common.workers import checkpoint
 from ...compiled.lanes import LANES
 from ...settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
+from ...settings.scales import SCALE_KINDS
 from ..domain import Domain
 from ..method import Method
 from ..model import Model, ModelBank
@@ -44,6 +45,9 @@ class Blend(Predictor):
     @classmethod
     def bank(cls, domain: Domain, predictors: Sequence[Blend]) -> Bank:  # type: ignore[override]
         return _BlendBank(predictors)
+
+    def rescaled(self, training: Training) -> Blend:
+        return replace(self, members=tuple(member.rescaled(training) for member in self.members))
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Predictor:
         movable = [method_named(member.method).has_parameters for member in self.members]
@@ -95,7 +99,8 @@ def blended(
 
 def member_options(options: FitOptions, method: str) -> FitOptions:
     """Predictions can only be averaged on a common scale, from 0 to 1."""
-    return replace(options, method=method, scale="Cloglog")
+    scale = options.scale if SCALE_KINDS[options.scale].is_probability else "Cloglog"
+    return replace(options, method=method, scale=scale)
 
 
 def describe_members(options: FitOptions, names: Sequence[str]) -> str:

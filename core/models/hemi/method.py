@@ -29,6 +29,8 @@ from .curve import (
 # The records join the background with this share of its weight at most, so that no place where
 # the species was seen counts as unavailable.
 RECORDS_IN_BACKGROUND = 0.01
+# The multiples of the full penalties between which iterations draw, evenly on a log scale.
+PENALTIES = (0.03, 1.0)
 
 
 @stored("HemiCurves", "columns numbers locked")
@@ -131,6 +133,27 @@ def _histograms(training: Training) -> _Histograms:
 
 
 def fit_hemi(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """HEMI with the penalty in the middle of those that iterations draw."""
+    return _fit(training, options, 0.5)
+
+
+def _fit_drawn(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    return _fit(training, options, random.uniform())
+
+
+def _draws_penalty(options: FitOptions) -> bool:
+    return options.hemi_fit == "Joint" and options.regularization > 0
+
+
+def _penalty(options: FitOptions, place: float) -> float:
+    """The multiple of the full penalties, at a `place` from 0 to 1 among those that are drawn."""
+    if options.hemi_fit == "Independent":
+        return 0.0
+    least, most = PENALTIES if _draws_penalty(options) else (1.0, 1.0)
+    return float(options.regularization * least * (most / least) ** place)
+
+
+def _fit(training: Training, options: FitOptions, place: float) -> Model:
     domain, data = training.domain, training.derived(_histograms)
     numbers = np.ones(data.records.shape)
     numbers[~data.is_class, :6] = FLAT
@@ -139,7 +162,6 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
     if training.start is not None and isinstance(start := training.start.predictor, HemiCurves):
         _take_locked(start, data.is_class, numbers, locked)
 
-    joint = options.hemi_fit == "Joint"
     if columns:
         # The strongest first, so that the order of the layers does not matter.
         order = np.array(sorted(columns, key=lambda column: -data.strength[column]))
@@ -150,8 +172,8 @@ def fit_hemi(training: Training, options: FitOptions, random: np.random.Generato
             data.weights,
             data.records,
             data.background,
-            joint,
-            float(options.regularization) if joint else 0.0,
+            options.hemi_fit != "Independent",
+            _penalty(options, place),
             numbers,
             locked,
         )
@@ -183,8 +205,8 @@ def _take_locked(
 def _describe(options: FitOptions) -> str:
     fitted = (
         "fitted in turn with the background weighted by the other curves, and shrunk towards flat "
-        f"by up to {PSEUDO_RECORDS * options.regularization:g} pseudo-occurrences"
-        if options.hemi_fit == "Joint"
+        f"by up to {PSEUDO_RECORDS * _penalty(options, 0.5):.3g} pseudo-occurrences"
+        if options.hemi_fit != "Independent"
         else "each fitted alone"
     )
     return (
@@ -196,6 +218,8 @@ def _describe(options: FitOptions) -> str:
 HEMI = Method(
     name="HEMI",
     fit=fit_hemi,
+    fit_drawn=_fit_drawn,
+    draws_prior=_draws_penalty,
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
     options=("hemi_fit", "regularization", "scale"),
     has_parameters=True,

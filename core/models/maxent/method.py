@@ -6,15 +6,14 @@ import math
 
 import numpy as np
 
-from ...common.errors import require
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
-from ...settings.scales import SCALE_KINDS
 from ..curves.feature_kernels import POISSON
 from ..curves.features import FeatureSum
 from ..domain import NODES
 from ..method import Method
 from ..model import Model
+from ..registry import require_normalised_scale
 from ..training import Training
 from ..weighting import class_shares
 from .features import Problem, pose
@@ -88,13 +87,6 @@ def solve(problem: Problem) -> np.ndarray:
     return coefficients
 
 
-def _check(options: FitOptions, covariate_count: int) -> None:
-    require(
-        SCALE_KINDS[options.scale].is_normalised,
-        "The Product scale is HEMI's alone; Maxent takes Cloglog, Logistic, Raw or Cumulative.",
-    )
-
-
 def _describe(options: FitOptions) -> str:
     features = (
         f"{', '.join(options.feature_classes).lower()} features"
@@ -116,7 +108,7 @@ MAXENT = Method(
     has_parameters=True,
     is_quick=True,
     description=_describe,
-    check=_check,
+    check=require_normalised_scale,
     references={
         "Phillips et al. 2006": "Phillips, S. J., Anderson, R. P. and Schapire, R. E. (2006). "
         "Maximum entropy modeling of species geographic distributions. Ecological Modelling 190: "

@@ -19,6 +19,7 @@ from ..page import Page
 from ..sections import design
 from ..sections.findings import data_worries
 from ..sections.inputs import add_inputs
+from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity, add_maps, colouring_of, figure_of
 from ..wording import number, percent, series
 
@@ -31,6 +32,9 @@ REMEDIES = {
     "covariate": "a better raster of {}",
     "parameters": "firmer knowledge of the model's parameters",
     "method": "evidence on which method suits the species",
+    "form": "evidence on which form of model suits the species",
+    "prior": "more records from the conditions that have few",
+    "background": "knowledge of where people looked",
 }
 
 
@@ -65,8 +69,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     worries = [
         _switched_off(result),
         "The shares rest on the noise that you gave: a source looks small if its error was "
-        "understated. A wrong model, missing covariates and bias in where people looked have no "
-        "share.",
+        f"understated. There is no share for {BEYOND_ANY}.",
         design.sampling_caveat(inputs),
         *data_worries(inputs),
     ]
@@ -115,7 +118,10 @@ def _switched_off(result: AttributionResult) -> str:
         "error in the records' positions": "position" not in on,
         f"error in {series(exact, 5) if 'covariate' in on else 'the covariates'}": exact,
         "noise on the parameters": "parameters" not in on,
-        "the choice of method (which needs an ensemble)": "method" not in on,
+        "the form of the model (which needs Mixture or Ensemble)": not on & {"form", "method"},
+        "the penalty or prior (which needs Mixture, Bayesian or HEMI)": "prior" not in on,
+        "the background (which needs a target group)": result.inputs.response.has_background
+        and "background" not in on,
     }
     untested = [name for name, is_off in off.items() if is_off]
     if not untested:

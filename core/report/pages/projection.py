@@ -11,6 +11,7 @@ from ..page import Page
 from ..sections import design
 from ..sections.findings import warning_sentences
 from ..sections.inputs import add_covariates, add_notes, add_settings
+from ..sections.intervals import left_out_of_projection
 from ..sections.maps import (
     Quantity,
     add_habitat,
@@ -67,8 +68,7 @@ def _worries(result: ProjectionResult, varies: bool) -> list[str]:
             "prediction there is a guess, however low the uncertainty."
         )
     spread = (
-        f"{design.BANDS} {design.LEFT_OUT} They also leave out error in the new rasters, such as "
-        "the choice of climate scenario."
+        f"{design.BANDS} {left_out_of_projection(result.saved.options)}"
         if varies
         else "The saved model has no spread, so its uncertainty of 0 says nothing."
     )

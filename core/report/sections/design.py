@@ -12,10 +12,11 @@ from ...settings.methods import METHOD_NAMES
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import RunInputs
-from ..wording import percent, series
+from ..wording import percent
+from .intervals import BEYOND_ANY
 
 BANDS = "Bands and intervals show the spread between iterations."
-LEFT_OUT = "They leave out a wrong model, missing covariates and bias in where people looked."
+LEFT_OUT = f"They cannot include {BEYOND_ANY}."
 
 
 def page_title(kind: str, species: str) -> str:
@@ -87,17 +88,5 @@ def sampling_caveat(inputs: RunInputs) -> str:
     return (
         f"With {name}, each iteration trains on about {percent(100 * share)} of the same records, "
         f"so the spread of the maps and curves {'under' if share > 0.5 else 'over'}states the "
-        "sampling error. Bootstrap estimates it."
+        "sampling error. Block bootstrap estimates it."
     )
-
-
-def sources_of_spread(inputs: RunInputs) -> str:
-    """What differs between a run's iterations, in words."""
-    on = [source.kind for source in inputs.sources if source.is_on]
-    words = {
-        "sampling": "which records were used",
-        "position": "the records' positions",
-        "covariate": f"the values of {counted(on.count('covariate'), 'covariate')}",
-        "parameters": "the model's parameters",
-    }
-    return series([text for kind, text in words.items() if kind in on])

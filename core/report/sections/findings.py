@@ -12,7 +12,7 @@ from ...models.registry import methods_used
 from ...simulation.convergence import iterations_needed
 from ...simulation.results import STRONG_CORRELATION, RunInputs, RunResult, Sensitivity
 from ..wording import label, number, percent, series
-from . import design
+from . import design, intervals
 from .covariates import strong_pairs
 from .maps import Quantity, habitat_sentence, uncertainty_sentence
 from .scores import precision_sentence, remedy, score_text, settling_sentence
@@ -39,9 +39,8 @@ def findings(result: RunResult, quantity: Quantity) -> list[str]:
     if result.habitat:
         sentences.append(habitat_sentence(result.habitat, result.study.landscape.area_km2, varies))
     if varies:
-        sources = design.sources_of_spread(result.inputs)
-        differ = f"The iterations differ in {sources}. " if sources else ""
-        sentences.append(differ + uncertainty_sentence(result.maps, quantity))
+        doubts = intervals.included(result.inputs)
+        sentences.append(f"{doubts} {uncertainty_sentence(result.maps, quantity)}".strip())
         settled = "" if result.is_unsettled else settling_sentence(result)
         sentences.append(f"{settled} {precision_sentence(result)}".strip())
     return [sentence for sentence in sentences if sentence]
@@ -59,14 +58,17 @@ def worries(result: RunResult) -> list[str]:
         )
     sentences += data_worries(result.inputs)
     if result.maps.has_spread:
-        sentences += [design.sampling_caveat(result.inputs), f"{design.BANDS} {design.LEFT_OUT}"]
+        sentences += [
+            design.sampling_caveat(result.inputs),
+            intervals.left_out(result.inputs, len(result.scores)),
+        ]
     else:
         cause = (
             "One model has no spread" if len(result.scores) == 1 else "All iterations are the same"
         )
         sentences.append(
             f"{cause}, so the uncertainty of 0 says nothing of how far to trust the map. "
-            "A Monte Carlo run with Bootstrap does."
+            "A Monte Carlo run with Block bootstrap does."
         )
     return [sentence for sentence in sentences if sentence]
 
@@ -91,6 +93,8 @@ def data_worries(inputs: RunInputs) -> list[str]:
             f"The effects of correlated covariates are hard to tell apart, and the correlation "
             f"reaches {STRONG_CORRELATION} in {counted(len(pairs), 'pair')}, led by {pairs[0]}."
         )
+    if advice := intervals.target_group_advice(inputs):
+        sentences.append(advice)
     return sentences + warning_sentences(inputs.notes)
 
 

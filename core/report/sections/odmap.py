@@ -13,7 +13,7 @@ from ...settings.fitting import FitOptions
 from ...simulation.results import STRONG_CORRELATION, ProjectionResult, RunInputs, RunResult
 from ..page import Page
 from ..wording import area, label, number, percent, series
-from . import design
+from . import design, intervals
 from .findings import leading_covariates
 from .maps import Quantity, habitat_sentence, threshold_sentence
 from .scores import precision_sentence, score_text
@@ -29,10 +29,6 @@ REFERENCES = {
     "for reporting species distribution models. Ecography 43: 1261–1277.",
 }
 PROTOCOL = "This account follows the ODMAP protocol (Zurell et al. 2020)."
-LIMITS = (
-    "This spread does not include error from the form of the model, from missing covariates or "
-    "from sampling bias."
-)
 
 
 def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
@@ -61,7 +57,11 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     )
     prediction = [_maps(quantity, varies)]
     if varies:
-        prediction += [LIMITS, design.sampling_caveat(inputs)]
+        prediction += [
+            intervals.included(inputs),
+            intervals.left_out(inputs, count, advises=False),
+            design.sampling_caveat(inputs),
+        ]
     if habitat := result.habitat:
         covers = habitat_sentence(habitat, study.landscape.area_km2, varies)
         prediction += [threshold_sentence(habitat), covers]
@@ -82,7 +82,7 @@ def add_projection_methods(
     prediction = [
         f"Each of {counted(len(saved.iterations), 'iteration')} was projected.",
         _maps(quantity, varies),
-        f"{LIMITS} Nor does it include error in the new covariates." if varies else "",
+        intervals.left_out_of_projection(saved.options) if varies else "",
         "Novel conditions were mapped with the multivariate environmental similarity surface "
         f"(Elith et al. 2010), which was negative in {percent(result.novel_percent)} of the area.",
     ]
@@ -131,12 +131,14 @@ def _data(inputs: RunInputs) -> Sequence[str]:
     study, settings, ledger = inputs.study, inputs.settings, inputs.study.ledger
     dropped = series([f"{count:,} {why}" for why, count in ledger.dropped.items() if count], 12)
     names, pairs = inputs.continuous_correlations()[0], len(inputs.strong_pairs())
-    uncorrected = inputs.response.has_background and not (settings.bias or settings.background)
+    corrections = settings.bias, settings.background, settings.target_group
+    uncorrected = inputs.response.has_background and not any(corrections)
     return (
         f"We read {counted(ledger.read, 'record')} from [source]"
         + (f" and dropped {ledger.read - ledger.used:,} ({dropped})" if dropped else "")
         + f", which gave {design.records(inputs)}.",
         design.background(study),
+        intervals.target_group(inputs),
         "No correction was made for sampling bias." if uncorrected else "",
         *_covariates(study.landscape),
         f"The absolute Pearson correlation reached {STRONG_CORRELATION} in "

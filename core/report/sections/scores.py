@@ -19,6 +19,7 @@ from ..figures.scores import cumulative_picture, histograms_picture
 from ..page import Page
 from ..wording import heading, label, number, series
 from .design import BANDS, resampling, sampling_caveat
+from .intervals import target_group_scores
 
 LIKELIHOODS = ("log_likelihood", "aic", "aicc")
 MEANINGS = {
@@ -41,7 +42,8 @@ MEANINGS = {
 def add_scores(page: Page, result: RunResult) -> Picture | None:
     """Add the section, and give the picture of the ROC curve if there is one."""
     page.section("scores", "Scores")
-    by_chance = not result.inputs.scheme.is_spatial and result.study.validation is None
+    scheme = result.inputs.scheme
+    by_chance = (scheme.is_bootstrap or not scheme.is_spatial) and result.study.validation is None
     page.text(
         resampling(result.inputs),
         ""
@@ -54,6 +56,7 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
         "one; Spatial blocks is the harder test."
         if result.is_held_out and by_chance
         else "",
+        target_group_scores(result.inputs),
         sampling_caveat(result.inputs) if len(result.scores) > 1 else "",
     )
     _add_summary(page, result)

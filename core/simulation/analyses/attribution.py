@@ -4,6 +4,9 @@ Iterations are paired as A and B. For each source two more models are made from 
 numbers: A with that source's draw taken from B, and the reverse. The estimators are those of
 Azzini, Mara and Rosati (2021). A source with no effect gets exactly 0, and so do the interactions
 when effects simply add.
+
+The form of a mixture is chosen first, and a draw of a prior or of parameters means nothing without
+it. So the two of a pair share their form, and the other sources divide the variance within forms.
 """
 
 from __future__ import annotations
@@ -38,7 +41,7 @@ def design(experiment: Experiment, sources: Sequence[ErrorSource]) -> list[Draws
     """The draws of every model that the estimators need.
 
     First come all of A, then all of B, and then for each source that is on, A with B's draw and B
-    with A's.
+    with A's. Of a source that comes first, both take one new draw.
     """
     pairs = -(-experiment.settings.iterations // 2)
     # Paired at random: draws that come round in turn, as noise bands do, could meet themselves.
@@ -46,12 +49,16 @@ def design(experiment: Experiment, sources: Sequence[ErrorSource]) -> list[Draws
     draws = [Draws.of(iteration, len(experiment.domain)) for iteration in order.tolist()]
     if any(source.kind == "method" for source in sources):
         draws = [replace(each, member=each.sampling) for each in draws]
+    if any(source.is_on and source.comes_first for source in sources):
+        draws.sort(key=experiment.fitter.form)
+        draws = draws[::2] + draws[1::2]
     partners = draws[pairs:] + draws[:pairs]
+    anew = experiment.draws(pairs) * 2
     swapped = [
         source.swap(base, donor)
         for source in sources
         if source.is_on
-        for base, donor in zip(draws, partners, strict=True)
+        for base, donor in zip(draws, anew if source.comes_first else partners, strict=True)
     ]
     return draws + swapped
 
@@ -81,14 +88,10 @@ def variance_shares(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     a, b = values[:, :1, 0], values[:, :1, 1]
     ab, ba = values[:, 1:, 0], values[:, 1:, 1]
-
-    def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.einsum("csp,csp->sc", left, right).astype(float)
-
     in_a, in_b, across, swapped = a - ab, ba - b, a - b, ab - ba
-    spread = np.maximum(dot(across, across) + dot(swapped, swapped), 1e-300)
-    total = (dot(in_a, in_a) + dot(in_b, in_b)) / spread
-    alone = np.clip(2 * dot(in_a, in_b) / spread, 0, total)
+    spread = np.maximum(_dot(across, across) + _dot(swapped, swapped), 1e-300)
+    total = (_dot(in_a, in_a) + _dot(in_b, in_b)) / spread
+    alone = np.clip(2 * _dot(in_a, in_b) / spread, 0, total)
     # What is left over is mostly the estimates' own error, so hold it to what theory allows:
     # every interaction lies in the total shares of two sources at least.
     gaps = total - alone
@@ -96,6 +99,28 @@ def variance_shares(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     together = np.clip(1 - alone.sum(axis=0), np.minimum(gaps.max(axis=0), most), most)
     whole = np.maximum(alone.sum(axis=0) + together, 1e-300)
     return np.vstack([alone, together]) / whole, np.minimum(np.vstack([total, together]) / whole, 1)
+
+
+def nested_shares(values: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+    """Like `variance_shares`, when each pair shares its draw of the source numbered `first`.
+
+    That source has the variance between the means that its draws give. The others divide the rest.
+    """
+    plain, changes = values[:, :1], values[:, :1] - values[:, 1 + first, None]
+    across, in_a, in_b = plain[:, :, 0] - plain[:, :, 1], changes[:, :, 0], changes[:, :, 1]
+    between, within = _dot(in_a, in_b).clip(0), _dot(across, across)
+    whole = np.maximum(between + within, 1e-300)
+    own = between / whole, np.minimum((_dot(in_a, in_a) + _dot(in_b, in_b)) / 2 / whole, 1)
+    others = variance_shares(np.delete(values, 1 + first, axis=1))
+    shares, totals = (
+        np.insert(rest * within / whole, [first], row, axis=0)
+        for rest, row in zip(others, own, strict=True)
+    )
+    return shares, totals
+
+
+def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.einsum("csp,csp->sc", left, right).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,13 +151,16 @@ class Shares:
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         rows = self._rows
         count = self.predictions.count // len(rows)
+        first = [place for place, row in enumerate(rows[:-1]) if self.sources[row].comes_first]
         summary = TileSummary(count, None, areas, ())
         shares, totals = np.zeros((2, len(self.labels), len(areas)), np.float32)
         for part, block in self.predictions.blocks(tile.values, tile.cells):
             plain = aligned_empty(len(block), padded(count))
             summary.add(part, block.take(filled(range(count)), axis=1, out=plain, mode="clip"))
             values = block[:, : self.predictions.count].reshape(len(block), len(rows), 2, -1)
-            shares[rows, part], totals[rows, part] = variance_shares(values)
+            shares[rows, part], totals[rows, part] = (
+                nested_shares(values, first[0]) if first else variance_shares(values)
+            )
         maps = summary.finish().maps
         maps |= dict(zip(self.share_names, shares, strict=True))
         leading = np.where(shares.any(axis=0), shares.argmax(axis=0) + 1, 0)

@@ -107,7 +107,7 @@ def _score_subsets(
     for row, subset in zip(scores, subsets, strict=True):
         checkpoint()
         try:
-            model = experiment.fit(resample.training.using(subset), draws.sampling)
+            model = experiment.fit(resample.using(subset), draws, draws_prior=False)
         except FitError:
             continue
         links = model.link(resample.units)

@@ -11,11 +11,12 @@ from ...compiled.lanes import padded
 from ...data.rasters.stack import Tile
 from ..predictions import Predictions
 from ..results import HabitatArea
-from ..spread import QUANTILES, interval
+from ..spread import interval, limits
 from .map_pass import Painted
 from .summary_kernels import commonest, summarise
 
 KERNEL_MAPS = ("MEAN", "UNCERTAINTY", "MINIMUM", "MAXIMUM", "AGREEMENT")
+LIMIT_MAPS = ("LOWER", "UPPER")
 SURE, POSSIBLE = np.float32(0.95), np.float32(0.05)
 
 
@@ -60,8 +61,9 @@ class TileSummary:
         self._areas = areas.astype(np.float32)
         self._main = np.empty((len(KERNEL_MAPS), len(areas)), np.float32)
         self.maps = dict(zip(KERNEL_MAPS, self._main, strict=True))
-        self._quantiles = {name: share for name, share in QUANTILES.items() if name in wanted}
-        self.maps |= {name: np.empty(len(areas), np.float32) for name in self._quantiles}
+        self._has_limits = any(name in wanted for name in LIMIT_MAPS)
+        if self._has_limits:
+            self.maps |= {name: np.empty(len(areas), np.float32) for name in LIMIT_MAPS}
         self._habitat = np.zeros(padded(count))
 
     def add(self, part: slice, block: np.ndarray) -> None:
@@ -70,13 +72,12 @@ class TileSummary:
             block, self._count, self._thresholds, self._areas, part.start, self._main, habitat
         )
         self._habitat += habitat
-        if not (self._quantiles or self._has_classes):
+        if not (self._has_limits or self._has_classes):
             return
         ordered = np.sort(block[:, : self._count], axis=1)
-        for name, share in self._quantiles.items():
-            index, fraction = divmod(share * (self._count - 1), 1)
-            below, above = ordered[:, int(index)], ordered[:, min(int(index) + 1, self._count - 1)]
-            self.maps[name][part] = below + np.float32(fraction) * (above - below)
+        if self._has_limits:
+            for name, end in zip(LIMIT_MAPS, limits(ordered, self._has_classes), strict=True):
+                self.maps[name][part] = end
         if self._has_classes:
             commonest(ordered, self.maps["MEAN"][part], self.maps["UNCERTAINTY"][part])
 

@@ -1,0 +1,220 @@
+"""The sums and the linear algebra of a Bayesian fit, in an order that no thread count changes.
+
+A term is a row of `rows` [row, point] times another; a row of `terms` holds their two numbers.
+The points are a multiple of `LANES`, and lie in order of their squares.
+"""
+
+import numpy as np
+
+from ...compiled import helper, kernel
+from ...compiled.functions import exp
+from ...compiled.lanes import LANES, load, minimum, multiply_add, spread, store, total
+
+# The rows of so many points stay in the processor's cache while every term passes over them.
+CHUNK = 512
+EFFORT_STEPS, EFFORT_TOLERANCE = 20, 1e-3
+# Odds beyond e to this power are as good as certain, and their squares still fit in a float32.
+FURTHEST_LINK = 30.0
+
+
+@kernel
+def fill_links(rows: np.ndarray, terms: np.ndarray, weights: np.ndarray, links: np.ndarray) -> None:
+    """Each point's weighted sum of the terms."""
+    count = len(links)
+    links[:] = 0.0
+    for start in range(0, count, CHUNK):
+        for term in range(len(terms)):
+            first, second = terms[term, 0] * count, terms[term, 1] * count
+            weight = np.float32(weights[term])
+            for at in range(start, min(start + CHUNK, count), LANES):
+                value = load(rows, first + at) * load(rows, second + at)
+                store(links, at, multiply_add(value, weight, load(links, at)))
+
+
+@kernel
+def sum_terms(rows: np.ndarray, terms: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    """Fill `sums` [2, term] with each term's weighted sum, and weighted sum of squares."""
+    count = len(weights)
+    sums[:] = 0.0
+    for start in range(0, count, CHUNK):
+        for term in range(len(terms)):
+            first, second = terms[term, 0] * count, terms[term, 1] * count
+            plain = squares = spread(np.float32(0))
+            for at in range(start, min(start + CHUNK, count), LANES):
+                value = load(rows, first + at) * load(rows, second + at)
+                weighted = value * load(weights, at)
+                plain, squares = plain + weighted, multiply_add(weighted, value, squares)
+            sums[0, term] += total(plain)
+            sums[1, term] += total(squares)
+
+
+@kernel
+def add_efforts(
+    starts: np.ndarray,
+    records: np.ndarray,
+    stiffness: np.ndarray,
+    weights: np.ndarray,
+    links: np.ndarray,
+    efforts: np.ndarray,
+) -> float:
+    """Find each square's likeliest log effort, add it to `links`, and return the priors' cost.
+
+    Effort has a gamma prior with mean 1 and the shape `stiffness`. `efforts` holds the guesses
+    to start from, and then the results. `records` is the weight of each square's records.
+    """
+    odds = np.empty(len(links), np.float32)
+    for at in range(0, len(links), LANES):
+        store(odds, at, exp(minimum(load(links, at), FURTHEST_LINK)))
+    cost = 0.0
+    for square in range(len(records)):
+        first, last, shape = (
+            np.uint64(starts[square]),
+            np.uint64(starts[square + 1]),
+            stiffness[square],
+        )
+        for _ in range(EFFORT_STEPS):
+            effort = np.exp(efforts[square])
+            expected = curvature = shape * effort
+            for point in range(first, last):
+                against = 1 / (1 + odds[point] * effort)
+                expected += weights[point] * (1 - against)
+                curvature += weights[point] * (1 - against) * against
+            # Newton's step on the logarithm of the balance, which is exact while odds are small.
+            step = np.log((records[square] + shape) / expected) * expected / curvature
+            efforts[square] += min(max(step, -2.0), 2.0)
+            if abs(step) < EFFORT_TOLERANCE:
+                break
+        for point in range(first, last):
+            links[point] += efforts[square]
+        cost += shape * (np.expm1(efforts[square]) - efforts[square])
+    return cost
+
+
+@kernel
+def fill_design(
+    rows: np.ndarray,
+    terms: np.ndarray,
+    scales: np.ndarray,
+    points: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    stiffness: np.ndarray,
+    design: np.ndarray,
+) -> None:
+    """Fill `design` [point, term], whose products of columns sum to the likelihood's curvature.
+
+    A square's unknown effort takes up part of what its points have in common, so that share of
+    their mean is subtracted, as in a regression with random effects (Fuller and Battese 1973).
+    """
+    width = design.shape[1]
+    values, mean = np.empty(len(rows), np.float32), np.empty(width, np.float32)
+    for square in range(len(stiffness)):
+        mean[:] = 0.0
+        mass = 0.0
+        for index in range(starts[square], starts[square + 1]):
+            own, weight = design[index], np.float32(weights[index])
+            for row in range(len(rows)):
+                values[row] = rows[row, points[index]]
+            for term in range(np.uint64(len(terms))):
+                own[term] = values[np.uint64(terms[term, 0])] * values[np.uint64(terms[term, 1])]
+            own[len(terms) :] = 0.0
+            for at in range(0, width, LANES):
+                store(mean, at, multiply_add(load(own, at), weight, load(mean, at)))
+            mass += weights[index]
+        share = np.float32((1 - (1 + mass / stiffness[square]) ** -0.5) / max(mass, 1e-30))
+        for index in range(starts[square], starts[square + 1]):
+            own, root = design[index], np.float32(np.sqrt(weights[index]))
+            for at in range(0, width, LANES):
+                store(own, at, (load(own, at) - load(mean, at) * share) * load(scales, at) * root)
+
+
+@kernel
+def multiply_columns(design: np.ndarray, gram: np.ndarray) -> None:
+    """Fill the upper triangle of `gram` with the products of the columns of `design`."""
+    count, width = design.shape
+    flat, block = design.reshape(-1), np.empty((8, LANES), np.float32)
+    gram[:] = 0.0
+    for start in range(0, count, CHUNK // 2):
+        for i in range(0, width, 8):
+            for j in range(i // LANES * LANES, width, LANES):
+                s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = spread(np.float32(0))
+                for point in range(start, min(start + CHUNK // 2, count)):
+                    right, left = (
+                        load(flat, point * width + j),
+                        flat[np.uint64(point * width + i) :],
+                    )
+                    s0, s1 = multiply_add(right, left[0], s0), multiply_add(right, left[1], s1)
+                    s2, s3 = multiply_add(right, left[2], s2), multiply_add(right, left[3], s3)
+                    s4, s5 = multiply_add(right, left[4], s4), multiply_add(right, left[5], s5)
+                    s6, s7 = multiply_add(right, left[6], s6), multiply_add(right, left[7], s7)
+                for row, sums in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+                    store(block, row * LANES, sums)
+                for row in range(8):
+                    for lane in range(LANES):
+                        gram[np.uint64(i + row), np.uint64(j + lane)] += block[row, lane]
+
+
+@helper
+def _subtract_rows(
+    target: np.ndarray, amounts: np.ndarray, rows: np.ndarray, first: int, last: int
+) -> None:
+    """Take amounts[k] times row k from target[first:last], for every k; four rows at a time."""
+    whole = len(amounts) // 4 * 4
+    for k in range(0, whole, 4):
+        a, b, c, d = amounts[k], amounts[k + 1], amounts[k + 2], amounts[k + 3]
+        p, q, r, s = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
+        # The rows of a lower triangle, for which `first` is 0, end at the diagonal.
+        for j in range(np.uint64(first), np.uint64(last if first else k + 4)):
+            target[j] -= (a * p[j] + b * q[j]) + (c * r[j] + d * s[j])
+    for k in range(whole, len(amounts)):
+        for j in range(np.uint64(first), np.uint64(last)):
+            target[j] -= amounts[k] * rows[k, j]
+
+
+@kernel
+def factorise(gram: np.ndarray, precisions: np.ndarray, factor: np.ndarray) -> None:
+    """Fill the upper triangle of `factor` with R, where R'R is `gram` + diagonal(`precisions`)."""
+    size = len(precisions)
+    row, above = np.empty(size), np.empty(size)
+    for i in range(size):
+        for j in range(np.uint64(i), np.uint64(size)):
+            row[j] = gram[i, j]
+        for k in range(i):
+            above[k] = factor[k, i]
+        _subtract_rows(row, above[:i], factor, i, size)
+        # A Gram matrix summed in single precision is only sure to be positive with a little added.
+        root = np.sqrt(max(row[i], 0.0) + precisions[i] + 1e-5 * gram[i, i])
+        for j in range(np.uint64(i), np.uint64(size)):
+            factor[i, j] = row[j] * (1 / root)
+        factor[i, i] = root
+
+
+@kernel
+def solve(factor: np.ndarray, vector: np.ndarray) -> None:
+    """Replace `vector` by the x for which R'Rx equals it."""
+    size = len(vector)
+    for i in range(size):
+        value = vector[i] = vector[i] / factor[i, i]
+        for j in range(np.uint64(i + 1), np.uint64(size)):
+            vector[j] -= factor[i, j] * value
+    for i in range(size - 1, -1, -1):
+        value = vector[i]
+        for j in range(np.uint64(i + 1), np.uint64(size)):
+            value -= factor[i, j] * vector[j]
+        vector[i] = value / factor[i, i]
+
+
+@kernel
+def fill_variances(factor: np.ndarray, variances: np.ndarray) -> None:
+    """The diagonal of the inverse of R'R."""
+    size = len(variances)
+    inverse, row, above = np.zeros((size, size)), np.empty(size), np.empty(size)
+    variances[:] = 0.0
+    for i in range(size):
+        row[:i], row[i] = 0.0, 1.0
+        for k in range(i):
+            above[k] = factor[k, i]
+        _subtract_rows(row, above[:i], inverse, 0, i)
+        for j in range(np.uint64(i + 1)):
+            value = inverse[i, j] = row[j] * (1 / factor[i, i])
+            variances[j] += value * value

@@ -1,0 +1,175 @@
+"""The likelihood of the training points, its slope and its curvature, for any set of terms.
+
+It is logistic, for records against background as for presences against absences. With a large
+background that is Maxent's likelihood (Fithian and Hastie 2013), but it also allows for the
+background being only a sample (Baddeley et al. 2014). Without absences, the records in a square
+of the map share an unknown sampling effort, so a cluster of them counts as less than its number.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...compiled.lanes import aligned_empty, padded
+from ..curves.feature_kernels import BINOMIAL
+from ..curves.features import Sample, feature_rows
+from ..training import Training
+from .kernels import add_efforts, fill_design, fill_links, multiply_columns, sum_terms
+from .terms import Rows, Terms
+
+# The records, and the other points, are each thinned to keep the rows within this many values.
+MOST_VALUES = 8_000_000
+# The curvature only steers the steps and sets the priors, so this many points estimate it well.
+CURVATURE_POINTS = 1000
+# A point is among them in proportion to this power of its curvature.
+FAVOUR = 0.7
+# Squares whose efforts vary less than this are not told apart.
+LEAST_PATCHINESS, MOST_PATCHINESS = 0.01, 3.0
+_ITSELF, _ZERO, _ONE = feature_rows(0, a=1.0), np.zeros(1), np.ones(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The negative log-likelihood, with its two derivatives by each point's link."""
+
+    loss: float
+    slopes: np.ndarray
+    curvatures: np.ndarray
+    links: np.ndarray
+    efforts: np.ndarray
+
+
+class Likelihood:
+    """Each distinct point counts once, until `count_repeats` is called.
+
+    Attributes:
+        patchiness: The variance of effort between squares, whose mean is 1.
+    """
+
+    def __init__(self, training: Training, rows: Rows) -> None:
+        kept = _thinned(training.response > 0, MOST_VALUES // rows.count)
+        squares = np.zeros(len(kept), np.intp)
+        self.patchiness = 0.0
+        self._has_efforts = training.kind.has_background and training.squares is not None
+        if self._has_efforts and training.squares is not None:
+            kept = kept[np.argsort(training.squares[kept], kind="stable")]
+            squares = training.squares[kept]
+        self._starts = np.append(np.flatnonzero(np.diff(squares, prepend=-1)), len(kept))
+
+        is_record, counts = training.response[kept] > 0, training.counts[kept]
+        weights = training.weights[kept] / counts
+        if training.kind.has_background:
+            weights[~is_record] /= weights[~is_record].mean()
+        points = Sample.of(training.domain, training.units[:, kept], is_record, weights, False)
+        self._rows = rows.at(points.units)
+        self._response, self._weights = points.response, points.weights
+        self._counts = counts
+        self._repeats = np.ones(len(self._starts) - 1)
+        self._records = self._by_square(self._weights * self._response)
+        is_available = self._response == 0 if training.kind.has_background else True
+        self._available = self._weights * is_available / (self._weights * is_available).sum()
+
+    @property
+    def log_odds(self) -> float:
+        """The link of a flat model."""
+        records = self._records.sum()
+        return float(np.log(records / (self._weights.sum(dtype=float) - records)))
+
+    def count_repeats(self) -> None:
+        """From now on each point counts as often as it was drawn."""
+        self._weights[: len(self._counts)] *= self._counts
+        self._records = self._by_square(self._weights * self._response)
+        self._repeats = self._by_square(self._counts) / np.diff(self._starts)
+
+    def standardised(self, terms: Terms) -> Terms:
+        """`terms`, scaled so that each group's variances over the background sum to 1."""
+        means, squares = self._sums(terms, self._available)
+        variances = terms.by_group(squares - means**2).clip(1e-3)
+        scales = terms.scales / np.sqrt(variances)[terms.groups]
+        return Terms(terms.pairs, scales, terms.groups, terms.priors)
+
+    def at(self, terms: Terms, coefficients: np.ndarray, near: Evaluation | None) -> Evaluation:
+        """The likelihood at `coefficients`. The search for the efforts starts from `near`."""
+        links = aligned_empty(1, len(self._weights))
+        fill_links(self._rows, terms.pairs, coefficients * terms.scales, links[0])
+        efforts, cost, shifted = np.zeros(len(self._records)), 0.0, links
+        if self.patchiness:
+            efforts, shifted = efforts if near is None else near.efforts.copy(), links.copy()
+            squares = self._starts, self._records, self._repeats / self.patchiness
+            cost = add_efforts(*squares, self._weights, shifted[0], efforts)
+        points = Sample(shifted, self._response, self._weights)
+        loss, slopes, curvatures = points.loss(BINOMIAL, _ITSELF, _ZERO, _ONE)
+        return Evaluation(loss + cost, slopes, curvatures, links[0], efforts)
+
+    def gradient(self, terms: Terms, at: Evaluation) -> np.ndarray:
+        return self._sums(terms, at.slopes)[0]
+
+    def evidence(self, terms: Terms, at: Evaluation) -> np.ndarray:
+        """For each group of further `terms`, roughly what adding it alone would gain."""
+        means, squares = self._sums(terms, at.curvatures)
+        spreads = (squares - means**2 / at.curvatures.sum(dtype=float)).clip(0)
+        precisions = spreads + 1 / terms.priors[terms.groups]
+        return terms.by_group(self.gradient(terms, at) ** 2 / precisions)
+
+    def curvature(self, terms: Terms, at: Evaluation) -> np.ndarray:
+        """The upper triangle of the matrix of second derivatives, from a sample of the points."""
+        points, weights = _influential(at.curvatures[: self._starts[-1]].astype(float))
+        width = padded(len(terms.scales))
+        scales = np.zeros(width, np.float32)
+        scales[: len(terms.scales)] = terms.scales
+        stiffness = np.full(len(self._records), np.inf)
+        if self.patchiness:
+            stiffness = self._repeats / self.patchiness * np.exp(at.efforts)
+        starts = np.searchsorted(points, self._starts)
+        design, gram = aligned_empty(len(points), width), np.empty((width, width))
+        fill_design(self._rows, terms.pairs, scales, points, weights, starts, stiffness, design)
+        multiply_columns(design, gram)
+        return gram
+
+    def learn_patchiness(self, at: Evaluation) -> bool:
+        """Set `patchiness` by how far the squares' records vary beyond chance; True if it changed.
+
+        This is the moment estimator of a negative binomial's dispersion.
+        """
+        if not self._has_efforts:
+            return False
+        chances = 1 / (1 + np.exp(-at.links.clip(-30, 30)))
+        expected = self._by_square(self._weights * chances)
+        by_chance = self._by_square((self._weights * (self._response - chances)) ** 2)
+        sensitivity = self._by_square(self._weights * chances * (1 - chances))
+        excess, variance = (self._records - expected) ** 2 - by_chance, self.patchiness
+        for _ in range(4):
+            trust = 1 / (1 + variance * sensitivity) ** 2
+            variance = (trust * excess).sum() / ((trust * sensitivity**2).sum() + 1)
+            variance = min(max(variance, 0.0), MOST_PATCHINESS)
+        before, self.patchiness = self.patchiness, variance if variance > LEAST_PATCHINESS else 0.0
+        return self.patchiness != before
+
+    def _sums(self, terms: Terms, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sums = np.empty((2, len(terms.scales)))
+        sum_terms(self._rows, terms.pairs, weights, sums)
+        return sums[0] * terms.scales, sums[1] * terms.scales**2
+
+    def _by_square(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values[: self._starts[-1]].astype(float), self._starts[:-1])
+
+
+def _thinned(is_record: np.ndarray, most: int) -> np.ndarray:
+    """The indices of all points, or of evenly spaced ones of each sort that has too many."""
+    sorts = np.flatnonzero(is_record), np.flatnonzero(~is_record)
+    return np.concatenate([sort[:: -(-len(sort) // most)] for sort in sorts])
+
+
+def _influential(curvatures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A systematic sample that favours points of high curvature, and weights that undo that."""
+    priorities = curvatures**FAVOUR
+    chances = priorities * (CURVATURE_POINTS / priorities.sum())
+    for _ in range(2):
+        is_sure = chances >= 1
+        rest = chances[~is_sure].sum()
+        chances = np.minimum(chances * (CURVATURE_POINTS - is_sure.sum()) / max(rest, 1e-9), 1)
+        chances[is_sure] = 1
+    points = np.flatnonzero(np.diff(np.floor(chances.cumsum() + 0.5), prepend=0))
+    return points, curvatures[points] / chances[points]

@@ -1,0 +1,113 @@
+"""The Bayesian method: a sum of smooth terms whose prior variances are learned from the points."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ...settings.fitting import FitOptions
+from ...settings.scales import scale_kind
+from ..method import Method
+from ..model import Model
+from ..registry import require_normalised_scale
+from ..scales import Scale
+from ..training import Training
+from .likelihood import Likelihood
+from .posterior import Posterior
+from .terms import PRODUCT, SURFACE, TREND, WIGGLE, Rows, TermSum
+
+# With many covariates, only the groups with the best evidence take part.
+MOST_WIGGLES, MOST_PAIRS = 20, 28
+ROUNDS_WITHOUT_PAIRS, ROUNDS_WITH_PAIRS = 2, 4
+# Without any prior the likeliest coefficients can lie at infinity.
+LEAST_STRICTNESS = 0.01
+
+
+def fit_bayesian(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+    """The model with the likeliest coefficients."""
+    return _fit(training, options, None)
+
+
+def _fit(training: Training, options: FitOptions, random: np.random.Generator | None) -> Model:
+    """With `random`, the priors' centres are drawn.
+
+    Fitting to a resample about drawn centres gives about a draw from the posterior (Bardsley et
+    al. 2014): it follows the points where they say much, and the prior where they say little.
+    """
+    strictness = max(options.regularization, LEAST_STRICTNESS)
+    if training.kind.has_background or not scale_kind(options.scale, True).is_probability:
+        terms = _fit_terms(_against_background(training), strictness, random)
+        return Model.of_density("Bayesian", terms, options.scale, training)
+    terms = _fit_terms(training, strictness, random)
+    links = terms.link(training.domain, training.units)
+    scale = Scale.calibrated(links, training.response, training.weights, are_odds=True)
+    return Model("Bayesian", training.domain, terms, scale)
+
+
+def _against_background(training: Training) -> Training:
+    """A survey as its presences against all its sites, so that the link is a log density."""
+    if training.kind.has_background:
+        return training
+    found = np.flatnonzero(training.response > 0)
+    points = np.append(found, np.arange(len(training.response)))
+    return Training(
+        training.domain,
+        training.units.take(points, axis=1),
+        (np.arange(len(points)) < len(found)).astype(float),
+        training.weights[points],
+        PRESENCE_ONLY,
+        training.columns,
+        training.counts[points],
+    )
+
+
+def _fit_terms(
+    training: Training, strictness: float, random: np.random.Generator | None
+) -> TermSum:
+    """Simple terms come first, so that the evidence for the others is what those leave over."""
+    rows = Rows(training)
+    posterior = Posterior(Likelihood(training, rows), strictness, random)
+    posterior.admit(rows.of_each(TREND) + rows.of_classes())
+    posterior.learn(steps=4)
+    leading = posterior.admit(rows.of_each(WIGGLE), MOST_WIGGLES).tolist()
+    for _ in range(ROUNDS_WITHOUT_PAIRS):
+        posterior.learn(steps=3)
+    posterior.admit(rows.of_pairs(PRODUCT, leading), MOST_PAIRS)
+    posterior.admit(rows.of_pairs(SURFACE, leading), MOST_PAIRS)
+    for _ in range(ROUNDS_WITH_PAIRS):
+        posterior.learn(steps=2)
+    posterior.maximise()
+    terms, freedom = posterior.terms, float(posterior.freedoms[1:].sum())
+    # A density has no level of its own, but a probability does.
+    freedom += not training.kind.has_background
+    return rows.predictor(terms.pairs, posterior.coefficients * terms.scales, freedom)
+
+
+def _describe(options: FitOptions) -> str:
+    strictness = options.regularization
+    scaled = "" if strictness == 1 else f", with their starting values divided by {strictness:g}"
+    return (
+        "Bayesian logistic regression on a quadratic trend and cosine waves in each continuous "
+        "covariate, an effect for each class, and smooth interactions of pairs. Groups of these "
+        "terms had normal priors, whose variances were learned from the training points (MacKay "
+        f"1992){scaled}."
+    )
+
+
+BAYESIAN = Method(
+    name="Bayesian",
+    fit=fit_bayesian,
+    fit_drawn=_fit,
+    draws_prior=lambda options: True,
+    response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
+    options=("regularization", "scale"),
+    check=require_normalised_scale,
+    reads_squares=True,
+    has_parameters=True,
+    is_quick=True,
+    description=_describe,
+    references={
+        "MacKay 1992": "MacKay, D. J. C. (1992). Bayesian interpolation. Neural Computation 4: "
+        "415–447.",
+    },
+)

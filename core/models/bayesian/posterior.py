@@ -1,0 +1,138 @@
+"""The search for the likeliest coefficients, and for the prior variances that suit the data."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...common.workers import checkpoint
+from .kernels import factorise, fill_variances, solve
+from .likelihood import Likelihood
+from .terms import Terms
+
+INTERCEPT = Terms(np.zeros((1, 2), np.int64), np.ones(1), np.zeros(1, np.intp), np.array([1e4]))
+# The search ends when a step promises less log-likelihood than this.
+TOLERANCE = 0.02
+HALVINGS = 20
+STEPS_BETWEEN_CURVATURES = (3, 8, 12, 12, 12)
+
+
+class Posterior:
+    """Coefficients with normal priors, whose variance is one for each group of terms.
+
+    Args:
+        strictness: Divides the prior variances that the groups start from.
+        random: Draws the centre of every prior for `maximise`. Without it the centres are 0.
+
+    Attributes:
+        variances: Each group's prior variance, as learned so far.
+        freedoms: Each group's effective number of parameters.
+    """
+
+    def __init__(
+        self, likelihood: Likelihood, strictness: float, random: np.random.Generator | None
+    ) -> None:
+        self.terms = INTERCEPT
+        self.coefficients = np.array([likelihood.log_odds])
+        self.variances, self.freedoms = INTERCEPT.priors.copy(), np.ones(1)
+        self._likelihood = likelihood
+        self._strictness = strictness
+        self._random = random
+        self._draws = np.zeros(1)
+        self._at = likelihood.at(self.terms, self.coefficients, None)
+
+    def admit(self, candidates: Terms, most: int | None = None) -> np.ndarray:
+        """Add groups of terms, or the `most` with the best evidence. Returns which they were."""
+        terms = self._likelihood.standardised(candidates)
+        terms = replace(terms, priors=terms.priors / self._strictness)
+        chosen = np.arange(len(terms.priors))
+        if most is not None and len(chosen) > most:
+            evidence = self._likelihood.evidence(terms, self._at)
+            chosen = np.sort(np.argsort(-evidence, kind="stable")[:most])
+        # Every candidate draws, so that a term's draw does not depend on which others are chosen.
+        count = len(terms.scales)
+        draws = self._random.standard_normal(count) if self._random else np.zeros(count)
+        self._draws = np.append(self._draws, draws[np.isin(terms.groups, chosen)])
+        terms = terms.only(chosen)
+        self.terms += terms
+        self.variances = np.append(self.variances, terms.priors)
+        self.coefficients = np.append(self.coefficients, np.zeros(len(terms.scales)))
+        return chosen
+
+    def learn(self, steps: int) -> None:
+        """A few steps uphill, then one round of the evidence updates of MacKay (1992)."""
+        terms, remaining = self.terms, np.empty(len(self.coefficients))
+        factor = self._factor()
+        self._climb(factor, np.zeros(len(remaining)), steps)
+        fill_variances(factor, remaining)
+        self.freedoms = terms.by_group(1 - remaining / self.variances[terms.groups]).clip(0)
+        sizes = terms.by_group(self.coefficients**2)
+        self.variances[1:] = ((sizes + terms.priors) / (self.freedoms + 1))[1:]
+        if self._likelihood.learn_patchiness(self._at):
+            self._at = self._likelihood.at(terms, self.coefficients, self._at)
+
+    def maximise(self) -> None:
+        """Move to the likeliest coefficients, with each point counted as often as it was drawn."""
+        self._likelihood.count_repeats()
+        self._at = self._likelihood.at(self.terms, self.coefficients, self._at)
+        centres = self._draws * np.sqrt(self.variances[self.terms.groups])
+        for steps in STEPS_BETWEEN_CURVATURES:
+            if self._climb(self._factor(), centres, steps):
+                break
+
+    def _factor(self) -> np.ndarray:
+        """The Cholesky factor of the posterior's curvature at the present coefficients."""
+        checkpoint()
+        precisions = 1 / self.variances[self.terms.groups]
+        factor = np.empty((len(precisions),) * 2)
+        factorise(self._likelihood.curvature(self.terms, self._at), precisions, factor)
+        return factor
+
+    def _climb(self, factor: np.ndarray, centres: np.ndarray, steps: int) -> bool:
+        """Take quasi-Newton steps, with priors about `centres`. True if they reach the top."""
+        likelihood, terms = self._likelihood, self.terms
+        precisions = 1 / self.variances[terms.groups]
+
+        def cost(loss: float, coefficients: np.ndarray) -> float:
+            return loss + _dot(precisions, (coefficients - centres) ** 2) / 2
+
+        history: list[tuple[np.ndarray, np.ndarray]] = []
+        move = before = np.zeros(len(centres))
+        for _ in range(steps):
+            gradient = likelihood.gradient(terms, self._at)
+            gradient += precisions * (self.coefficients - centres)
+            if _dot(move, gradient - before) > 0:
+                history.append((move, gradient - before))
+            move, before = -_inverse_times(factor, history, gradient), gradient
+            if -_dot(move, gradient) / 2 < TOLERANCE:
+                return True
+            present = cost(self._at.loss, self.coefficients)
+            for _ in range(HALVINGS):
+                trial = likelihood.at(terms, self.coefficients + move, self._at)
+                if cost(trial.loss, self.coefficients + move) < present:
+                    break
+                move = move / 2
+            else:
+                return True
+            self.coefficients, self._at = self.coefficients + move, trial
+        return False
+
+
+def _inverse_times(
+    factor: np.ndarray, history: list[tuple[np.ndarray, np.ndarray]], gradient: np.ndarray
+) -> np.ndarray:
+    """The two loops of L-BFGS. `history` holds each move and the change of gradient it made."""
+    result, amounts = gradient.copy(), []
+    for move, change in reversed(history):
+        amounts.append(_dot(move, result) / _dot(move, change))
+        result -= amounts[-1] * change
+    solve(factor, result)
+    for move, change in history:
+        result += (amounts.pop() - _dot(change, result) / _dot(move, change)) * move
+    return result
+
+
+def _dot(first: np.ndarray, second: np.ndarray) -> float:
+    """Not BLAS, whose rounding can depend on its threads."""
+    return float((first * second).sum())

@@ -1,0 +1,228 @@
+"""The Bayesian method's terms, the groups that share a prior, and the fitted sum of them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from ...compiled.lanes import aligned_empty
+from ..curves.curves import CurvePredictor, Curves
+from ..curves.factors import PAIRED, factor_number, fill_factors
+from ..domain import NODES, Domain
+from ..predictor import ParameterNoise
+from ..stored import expect, expect_array, stored
+from ..training import Training
+from ..weighting import check_shares, class_shares, with_neutral_unseen
+
+WAVES = 8
+FACTORS = 1 + WAVES
+# A covariate with more classes gives terms to those with the most records, and then points.
+MOST_CLASSES = 64
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of group.
+
+    Attributes:
+        variance: The prior variance of the link that all groups of this kind share among them.
+        terms: For each term, the factor that it takes from the group's first covariate and from
+            its last (None for no second factor), and its size beside the group's other terms.
+    """
+
+    variance: float
+    terms: tuple[tuple[int, int | None, float], ...] = ()
+
+
+TREND = Kind(1.5, ((0, None, 1.0), (0, 0, 0.7)))
+WIGGLE = Kind(0.6, tuple((k, None, 1 / (1 + (k / 3) ** 2)) for k in range(1, WAVES + 1)))
+CLASSES = Kind(WIGGLE.variance)
+PRODUCT = Kind(0.3, ((0, 0, 1.0),))
+SURFACE = Kind(0.15, tuple((j, k, 1.5 ** (2 - j - k)) for j in (1, 2) for k in (1, 2)))
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Terms in groups. Each is `scales` times the product of the two rows that `pairs` names.
+
+    `groups` numbers each term's group from 0, and `priors` has each group's prior variance.
+    """
+
+    pairs: np.ndarray
+    scales: np.ndarray
+    groups: np.ndarray
+    priors: np.ndarray
+
+    def __add__(self, more: Terms) -> Terms:
+        return Terms(
+            np.concatenate([self.pairs, more.pairs]),
+            np.concatenate([self.scales, more.scales]),
+            np.concatenate([self.groups, more.groups + len(self.priors)]),
+            np.concatenate([self.priors, more.priors]),
+        )
+
+    def by_group(self, values: np.ndarray) -> np.ndarray:
+        """Each group's sum of a value that every term has."""
+        return np.bincount(self.groups, values, len(self.priors))
+
+    def only(self, groups: np.ndarray) -> Terms:
+        """Those `groups`, given in rising order."""
+        kept = np.isin(self.groups, groups)
+        numbers = np.searchsorted(groups, self.groups[kept])
+        return Terms(self.pairs[kept], self.scales[kept], numbers, self.priors[groups])
+
+
+class Rows:
+    """What the terms of one fit are products of: ones, factors, and indicators of classes.
+
+    Row 0 is all ones. `FACTORS` rows follow for each continuous covariate, then the indicators.
+    """
+
+    def __init__(self, training: Training) -> None:
+        self._domain = domain = training.domain
+        self._shares = training.derived(class_shares)
+        self.continuous = [c for c in training.columns if not domain.is_categorical(c)]
+        self._classes = {
+            column: _leading_classes(training, column)
+            for column in training.columns
+            if domain.is_categorical(column)
+        }
+        self._first_class = 1 + FACTORS * len(self.continuous)
+        self.count = self._first_class + sum(map(len, self._classes.values()))
+
+    def at(self, units: np.ndarray) -> np.ndarray:
+        """[row, point] at `units` [covariate, point], which has a multiple of `LANES` points."""
+        rows = aligned_empty(self.count, units.shape[1])
+        rows[0] = 1
+        fill_factors(self._domain, self.continuous, FACTORS, units, rows[1:])
+        first = self._first_class
+        for column, classes in self._classes.items():
+            rows[first : first + len(classes)] = units[column] == classes[:, None]
+            first += len(classes)
+        return rows
+
+    def of_each(self, kind: Kind) -> Terms:
+        """A group of that kind for each continuous covariate."""
+        return _groups(kind, [(index, index) for index in range(len(self.continuous))])
+
+    def of_pairs(self, kind: Kind, indices: Sequence[int]) -> Terms:
+        """A group for each pair of those continuous covariates, counted among their own kind."""
+        return _groups(kind, list(itertools.combinations(indices, 2)))
+
+    def of_classes(self) -> Terms:
+        """A group for each categorical covariate."""
+        sizes = np.array([len(classes) for classes in self._classes.values()], int)
+        rows = np.arange(self._first_class, self.count)
+        prior = CLASSES.variance / max(len(self.continuous) + len(sizes), 1)
+        groups = np.arange(len(sizes)).repeat(sizes)
+        pairs = np.column_stack([rows, np.zeros_like(rows)])
+        return Terms(pairs, np.ones(len(rows)), groups, np.full(len(sizes), prior))
+
+    def predictor(self, pairs: np.ndarray, weights: np.ndarray, freedom: float) -> TermSum:
+        """The sum of the products `pairs` of rows, each times its weight."""
+        of_row = [(-1, 0), *itertools.product(self.continuous, range(FACTORS))]
+        of_row += [(column, code) for column, codes in self._classes.items() for code in codes]
+        terms = np.array(of_row, np.int16)[pairs].reshape(-1, 4)
+        shares = {column: self._shares[column] for column in self._classes}
+        return TermSum(terms, weights.astype(np.float32), shares, freedom)
+
+
+def _groups(kind: Kind, members: Sequence[tuple[int, int]]) -> Terms:
+    starts = 1 + FACTORS * np.array(members, np.int64).reshape(-1, 2)
+    pairs = np.zeros((len(members), len(kind.terms), 2), np.int64)
+    for index, (first, second, _) in enumerate(kind.terms):
+        pairs[:, index, 0] = starts[:, 0] + first
+        pairs[:, index, 1] = 0 if second is None else starts[:, 1] + second
+    return Terms(
+        pairs.reshape(-1, 2),
+        np.tile([size for _, _, size in kind.terms], len(members)),
+        np.arange(len(members)).repeat(len(kind.terms)),
+        np.full(len(members), kind.variance / max(len(members), 1)),
+    )
+
+
+def _leading_classes(training: Training, column: int) -> np.ndarray:
+    codes = training.units[column].astype(np.intp)
+    count = training.domain.node_count(column)
+    points = np.bincount(codes, minlength=count)[:-1]
+    records = np.bincount(codes, training.response > 0, count)[:-1]
+    return np.sort(np.lexsort((-points, -records))[:MOST_CLASSES])
+
+
+@stored("TermSum", "terms weights shares freedom", not_finite="shares")
+@dataclass(frozen=True, eq=False)
+class TermSum(CurvePredictor):
+    """link = sum of weight * term.
+
+    A row of `terms` is two pairs of (covariate, factor or class), which are multiplied; the
+    covariate -1 stands for the number 1. A class that the fit never saw takes the mean effect of
+    the others, weighted by `shares`. `freedom` is the effective number of parameters.
+    """
+
+    terms: np.ndarray
+    weights: np.ndarray
+    shares: dict[int, np.ndarray]
+    freedom: float
+
+    @property
+    def parameter_count(self) -> float:
+        return self.freedom
+
+    def check(self, domain: Domain) -> None:
+        expect(domain.shares is not None, "covariates' histograms")
+        expect_array(self.weights, (self.weights.size,), "weights")
+        expect_array(self.terms, (self.weights.size, 4), "terms", "i")
+        first, factor, second, other = self.terms.T
+        is_pair = (second >= 0) & (second != first)
+        expect((np.minimum(factor, other) >= 0).all(), "terms")
+        expect((np.maximum(factor, other)[is_pair] < PAIRED).all(), "terms")
+        check_shares(domain, self.shares)
+        super().check(domain)
+
+    def curves(self, domain: Domain) -> Curves:
+        first, factor, second, _ = self.terms.T.astype(np.intp)
+        weights = self.weights.astype(float)
+        is_class = np.isin(first, list(self.shares))
+        is_pair = (second >= 0) & (second != first)
+        is_curve = (first >= 0) & ~is_class & ~is_pair
+
+        columns, index = np.unique(first[is_curve], return_inverse=True)
+        # After each covariate's factors comes the square of z.
+        amounts = np.zeros((len(columns), FACTORS + 1))
+        amounts[index, np.where(second < 0, factor, FACTORS)[is_curve]] = weights[is_curve]
+        at_nodes = np.einsum("cf,cfn->cn", amounts, _at_nodes(domain)[columns])
+        tables = dict(zip(columns.tolist(), at_nodes, strict=True))
+        for column, shares in self.shares.items():
+            own = first == column
+            effects = np.bincount(factor[own], weights[own], len(shares))
+            tables[column] = with_neutral_unseen(effects, shares)
+
+        pairs = [
+            (factor_number(domain, a, j), factor_number(domain, b, k))
+            for a, j, b, k in self.terms[is_pair].tolist()
+        ]
+        products = dict(zip(pairs, weights[is_pair].tolist(), strict=True))
+        return Curves(tables, products, float(weights[first < 0].sum()))
+
+    def perturbed(self, noise: ParameterNoise, training: Training) -> TermSum:
+        """Each weight but the intercept times (1 + noise)."""
+        weights = self.weights.copy()
+        first, second = self.terms[:, 0], self.terms[:, 2]
+        pairs = np.column_stack([first, np.where(second < 0, first, second)])
+        for pair in np.unique(pairs[first >= 0], axis=0):
+            chosen = (pairs == pair).all(axis=1)
+            weights[chosen] *= 1 + noise(int(chosen.sum()), sorted(set(pair.tolist())))
+        return replace(self, weights=weights)
+
+
+@lru_cache(maxsize=8)
+def _at_nodes(domain: Domain) -> np.ndarray:
+    """[covariate, factor or the square of z, node]."""
+    units = np.tile(np.linspace(0, 1, NODES, dtype=np.float32), (len(domain), 1))
+    factors = np.empty((len(domain), FACTORS, NODES), np.float32)
+    fill_factors(domain, range(len(domain)), FACTORS, units, factors.reshape(-1, NODES))
+    return np.concatenate([factors, factors[:, :1] ** 2], axis=1).astype(float)

@@ -1,0 +1,128 @@
+"""The weighted mean of rival models, on the scale that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from ...settings.scales import ScaleKind
+from ..domain import Domain
+from ..model import Model
+from ..predictor import Bank, ParameterNoise, Predictor
+from ..scales import Scale
+from ..stored import stored
+from ..training import Training
+from .blend import Blend, blended
+
+# The nearest that a float32 probability comes to 1.
+LEAST_DOUBT = np.float32(2.0**-24)
+
+
+@stored("Mixed", "blend are_chances")
+@dataclass(frozen=True, eq=False)
+class Mixed(Predictor):
+    """The log of a mean of densities that each sum to 1, or the log odds of a mean of chances.
+
+    So it is itself a density model, which takes any scale and has a likelihood.
+    """
+
+    blend: Blend
+    are_chances: bool
+
+    def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
+        return _link(self.blend.link(domain, units), self.are_chances)
+
+    @property
+    def parameter_count(self) -> float:
+        counts = [member.predictor.parameter_count or 0.0 for member in self.blend.members]
+        return float((self.blend.weights * counts).sum())
+
+    def check(self, domain: Domain) -> None:
+        self.blend.check(domain)
+
+    @classmethod
+    def bank(cls, domain: Domain, predictors: Sequence[Mixed]) -> Bank:  # type: ignore[override]
+        means = Blend.bank(domain, [predictor.blend for predictor in predictors])
+        return _MixedBank(means, predictors[0].are_chances)
+
+    def rescaled(self, training: Training) -> Mixed:
+        return replace(self, blend=self.blend.rescaled(training))
+
+    def perturbed(self, noise: ParameterNoise, training: Training) -> Mixed:
+        return replace(self, blend=cast(Blend, self.blend.perturbed(noise, training)))
+
+
+@dataclass(frozen=True)
+class _MixedBank:
+    means: Bank
+    are_chances: bool
+
+    def evaluate(self, units: np.ndarray) -> np.ndarray:
+        return _link(self.means.evaluate(units), self.are_chances)
+
+    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
+        return _link(self.means.evaluate_group(group, units), self.are_chances)
+
+
+def _link(means: np.ndarray, are_chances: bool) -> np.ndarray:
+    if are_chances:
+        means /= np.maximum(1 - means, LEAST_DOUBT)
+    return np.log(means, out=means)
+
+
+def mixed(
+    method: str,
+    rivals: dict[str, Model],
+    weights: Sequence[float],
+    training: Training,
+) -> Model:
+    """The weighted mean of `rivals`, which are on one scale, set on `training`'s background.
+
+    Args:
+        method: The name that the result goes by.
+        rivals: The models, by their labels.
+        weights: One for each, in any unit.
+    """
+    models, shares = list(rivals.values()), np.array(weights, float)
+    first, kind = models[0], models[0].scale.kind
+    if _are_alike_blends(models):
+        # Member by member, so that the result is still an ensemble of the same methods.
+        blends = [cast(Blend, model.predictor) for model in models]
+        members = tuple(
+            mixed(each[0].method, dict(zip(rivals, each, strict=True)), weights, training)
+            for each in zip(*(blend.members for blend in blends), strict=True)
+        )
+        return replace(first, predictor=replace(blends[0], members=members))
+    if not (kind.is_of_density and kind.is_normalised):
+        return blended(method, models, shares, list(rivals))
+    members = tuple(_comparable(model, kind, training) for model in models)
+    mean = Mixed(Blend(members, shares / shares.sum(), tuple(rivals)), kind.is_probability)
+    if kind.is_probability:
+        return Model(method, first.domain, mean, Scale(kind.name))
+    return Model.of_density(method, mean, kind.name, training)
+
+
+def parts_of(model: Model) -> Iterator[Model]:
+    """The plain models that `model` is a mixture of, or else itself."""
+    if isinstance(model.predictor, Mixed):
+        for member in model.predictor.blend.members:
+            yield from parts_of(member)
+    else:
+        yield model
+
+
+def _are_alike_blends(models: Sequence[Model]) -> bool:
+    blends = [model.predictor for model in models if isinstance(model.predictor, Blend)]
+    return len(blends) == len(models) and all(
+        each.labels == blends[0].labels and np.array_equal(each.weights, blends[0].weights)
+        for each in blends
+    )
+
+
+def _comparable(model: Model, kind: ScaleKind, training: Training) -> Model:
+    if kind.is_probability:
+        return model
+    return Model.of_density(model.method, model.predictor, "Raw", training)

@@ -1,0 +1,102 @@
+"""What the 95% interval of a run includes, and what it cannot."""
+
+from __future__ import annotations
+
+from ...common.wording import counted
+from ...models.registry import method_named
+from ...settings.fitting import FitOptions
+from ...simulation.error_sources import kinds_on
+from ...simulation.results import RunInputs
+from ...simulation.spread import LEAST_ITERATIONS
+from ..wording import series
+
+BEYOND_ANY = "missing covariates, wrong records or a sampling bias that was not stated"
+# With fewer, the other species in a table say little of where people looked.
+TARGET_SPECIES, TARGET_RECORDS = 3, 100
+
+
+def included(inputs: RunInputs) -> str:
+    """A sentence on what differs between the iterations; empty if nothing does."""
+    on = [source.kind for source in inputs.sources if source.is_on]
+    words = {
+        "sampling": "which squares of the map were sampled"
+        if inputs.resamples_squares
+        else "which records were used",
+        "form": "the form of the model",
+        "prior": "its penalty or prior",
+        "background": "whether the target group is the better background",
+        "position": "the records' positions",
+        "covariate": f"the values of {counted(on.count('covariate'), 'covariate')}",
+        "parameters": "the model's parameters",
+    }
+    doubts = series([text for kind, text in words.items() if kind in on], len(words))
+    return f"The 95% interval includes the doubt about {doubts}." if doubts else ""
+
+
+def left_out(inputs: RunInputs, iterations: int, advises: bool = True) -> str:
+    """Sentences on what this run's interval lacks, and on what no interval can include."""
+    on = kinds_on(inputs.sources)
+    lacks = {
+        "the form of the model": "form" not in on,
+        "what its penalty or other settings decided": "prior" not in on,
+        "the clustering of the records": "sampling" in on and not inputs.resamples_squares,
+    }
+    sentences = [f"No interval can include {BEYOND_ANY}."]
+    if missing := [words for words, is_missing in lacks.items() if is_missing]:
+        sentences.insert(
+            0,
+            f"The interval leaves out the doubt about {series(missing)}, so it may hold the truth "
+            "much less often than 95% of the time.",
+        )
+        if advises and inputs.response.has_presences and inputs.settings.fit_model:
+            sentences.insert(1, "Mixture with Block bootstrap includes that doubt.")
+    if iterations < LEAST_ITERATIONS:
+        sentences.append(
+            f"With fewer than {LEAST_ITERATIONS} iterations the limits are the lowest and highest "
+            "values, and are too narrow."
+        )
+    return " ".join(sentences)
+
+
+def left_out_of_projection(options: FitOptions) -> str:
+    """The same for a saved model, of which only the method is known."""
+    lacks = "" if method_named(options.method).turns else "the doubt about the model's form, and "
+    return (
+        f"The interval leaves out {lacks}error in the new rasters, such as the choice of climate "
+        f"scenario. No interval can include {BEYOND_ANY}."
+    )
+
+
+def target_group(inputs: RunInputs) -> str:
+    """Sentences in the past tense on how a target group was used; empty without one."""
+    group = inputs.study.target_group
+    if group is None or not inputs.settings.fit_model:
+        return ""
+    cells = f"the {len(group):,} cells with a record of the target group"
+    if "background" in kinds_on(inputs.sources):
+        return f"In two iterations of three, the model was fitted against {cells} instead."
+    return f"The model was the mean of a fit against {cells} and one against that, weighted 2 to 1."
+
+
+def target_group_scores(inputs: RunInputs) -> str:
+    """Which background the scores are against, if there is a choice."""
+    if not target_group(inputs):
+        return ""
+    return (
+        "All scores and thresholds are against the usual background, not the target group. A fit "
+        "that leaves out where people looked scores lower against it, even if its map is truer."
+    )
+
+
+def target_group_advice(inputs: RunInputs) -> str:
+    """Advice to use the other species in the records' table, if they are enough and unused."""
+    study, s = inputs.study, inputs.settings
+    is_corrected = s.target_group or s.background or s.bias
+    is_enough = study.other_species >= TARGET_SPECIES and study.other_records >= TARGET_RECORDS
+    if is_corrected or not (is_enough and inputs.response.has_background and s.fit_model):
+        return ""
+    return (
+        f"The records' file also holds {study.other_records:,} records of {study.other_species:,} "
+        "other species. If they were collected in the same way, giving that file as the target "
+        "group (TARGET_GROUP) would help: the maps would then allow for where people looked."
+    )
