@@ -1,9 +1,10 @@
 """Mean AUC of every method on the independent surveys of the NCEAS benchmark (Elith et al. 2020).
 
-    python benchmarks/accuracy.py FOLDER [--methods Maxent GLM] [--seed 0] [--table aucs.csv]
+    python benchmarks/accuracy.py FOLDER [--methods Maxent GLM] [--target-group] [--table aucs.csv]
 
 FOLDER holds a folder for each region, with presence.csv, background.csv and survey_*.csv. Each
-species gets one fit with default settings.
+species gets one fit with default settings. Its target group is every place with a record of a
+species of its `group`.
 """
 
 from __future__ import annotations
@@ -32,6 +33,7 @@ class Species:
     name: str
     presence: np.ndarray
     background: np.ndarray
+    target_group: np.ndarray
     categorical: list[int]
     survey: np.ndarray
     was_found: np.ndarray
@@ -52,18 +54,25 @@ def read_species(folder: Path) -> Iterator[Species]:
         names = [name for name in columns if name not in ("x", "y")]
         categorical = [index for index, name in enumerate(names) if name in CATEGORICAL]
         background, records = as_rows(columns, names), read_columns(path.with_name("presence.csv"))
-        presence = as_rows(records, names)
+        presence, places = as_rows(records, names), as_rows(records, ["x", "y"])
         for survey in map(read_columns, sorted(path.parent.glob("survey_*.csv"))):
             sites = as_rows(survey, names)
             for name in sorted(set(records["spid"]) & set(survey)):
                 own, was_found = presence[records["spid"] == name], survey[name].astype(float) > 0
+                group = np.flatnonzero(
+                    records["group"] == records["group"][records["spid"] == name][0]
+                )
+                visited = presence[group[np.unique(places[group], axis=0, return_index=True)[1]]]
                 yield Species(
-                    path.parent.name, name, own, background, categorical, sites, was_found
+                    path.parent.name, name, own, background, visited, categorical, sites, was_found
                 )
 
 
-def survey_auc(method: str, species: Species, seed: int) -> float:
-    model = fit(method, species.presence, species.background, species.categorical, seed=seed)
+def survey_auc(method: str, species: Species, seed: int, uses_target_group: bool) -> float:
+    points = species.presence, species.background, species.categorical
+    model = fit(
+        method, *points, seed=seed, target_group=species.target_group if uses_target_group else None
+    )
     predictions = model.predict(species.survey)
     found, missed = predictions[species.was_found], predictions[~species.was_found]
     return auc(found, np.ones(len(found)), missed, np.ones(len(missed)))
@@ -75,6 +84,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--methods", nargs="+", choices=suited, default=suited)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--target-group", action="store_true")
     parser.add_argument("--table", type=Path, help="write each species' AUC to this CSV file")
     arguments = parser.parse_args()
 
@@ -89,7 +99,9 @@ def main() -> None:
         table[method], seconds = [], []
         for species in every:
             began = time.process_time()
-            table[method].append(survey_auc(method, species, arguments.seed))
+            table[method].append(
+                survey_auc(method, species, arguments.seed, arguments.target_group)
+            )
             seconds.append(time.process_time() - began)
         means = np.bincount(region_of, table[method]) / np.bincount(region_of)
         cells = " | ".join(f"{mean:.3f}" for mean in means)

@@ -1,14 +1,18 @@
-"""Is the uncertainty that one run reports the real spread between independent surveys?
+"""How often does LOWER to UPPER hold the truth? Runs on virtual species, whose truth is known.
 
-Virtual species are surveyed many times, and each survey gets a run with default settings.
-The ratio is the reported SD over the SD between the surveys' mean maps, each averaged over the
-cells. Coverage is the share of cells and surveys in which LOWER to UPPER holds the truth.
+    python benchmarks/calibration.py [--setups Default HEMI] [--species 3] [--seed 0]
+
+Every run has a landscape, a niche and a survey of its own, and otherwise default settings.
+docs/uncertainty.md defines the figures.
 """
 
 import argparse
+import itertools
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rasterio
@@ -17,100 +21,140 @@ from scipy.special import expit
 
 from habitatmc.core import PointSource, RunSettings, run_monte_carlo
 
-SIDE, CELL, COVARIATES = 300, 100.0, 6
-TRANSFORM = rasterio.Affine(CELL, 0, 400_000, 0, -CELL, 5_000_000)
-# Cells with a true suitability of this or more are the ones that decisions turn on.
+SIDE, COVARIATES, CRS = 260, 6, "EPSG:32632"
+TRANSFORM = rasterio.Affine(100, 0, 400_000, 0, -100, 5_000_000)
+# Cells where the truth or the mean reaches this are the ones that decisions turn on.
 HABITAT = 0.1
+# A miss this small changes no decision.
+SLACK = 0.01
+SETUPS: dict[str, dict[str, Any]] = {
+    "Default": {},
+    "Bayesian": {"method": "Bayesian"},
+    "HEMI": {"method": "HEMI"},
+    "Maxent": {"method": "Maxent"},
+    "Fixed penalty": {"method": "HEMI", "hemi_fit": "Fixed penalty", "validation": "Bootstrap"},
+}
+SURVEYS = (
+    *(("even", size) for size in (15, 50, 200, 1000)),
+    *(("clustered", size) for size in (200, 1000)),
+    ("absences", 300),
+)
 
 
-def bell(z: np.ndarray, centre: float, width: float) -> np.ndarray:
-    return np.exp(-0.5 * ((z - centre) / width) ** 2)
+def bell(d: np.ndarray) -> np.ndarray:
+    return np.exp(-(d**2) / 2)
 
 
-# The last two are beyond HEMI, whose curves are separate and have four points each.
+# Each takes three covariates as distances from an optimum, in niche widths.
 NICHES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "broad": lambda z: bell(z[0], 0.3, 1.0) * expit(1.5 * z[1]),
-    "narrow": lambda z: bell(z[0], 0.6, 0.5) * expit(3 * z[1]) * bell(z[2], -0.3, 0.8),
-    "interaction": lambda z: bell(z[0] - z[1], 0, 0.5) * expit(2 * z[2]),
-    "two peaks": lambda z: (bell(z[0], -1, 0.3) + bell(z[0], 1, 0.3)) * expit(2 * z[1]),
+    "bells and a ramp": lambda d: bell(d[0]) * bell(d[1]) * expit(2 * d[2]),
+    "envelope": lambda d: expit(5 * (1.3 - np.abs(d[:2]))).prod(axis=0),
+    "skewed": lambda d: np.exp((d[:2] - np.exp(d[:2].clip(max=5))).sum(axis=0)),
+    "ridge": lambda d: bell(d[0] - d[1]) * bell(d[0] / 2) * expit(d[2]),
+    "two peaks": lambda d: (bell(2 * d[0] - 2.5) + bell(2 * d[0] + 2.5)) * expit(2 * d[1]),
+    "substitutes": lambda d: expit(3 * (np.maximum(d[0], d[1]) - 1)) * bell(d[2] / 2),
+    "generalist": lambda d: np.exp(0.7 * np.tanh(d).sum(axis=0)),
 }
 
 
-def write_covariates(folder: Path) -> tuple[np.ndarray, list[Path]]:
-    """Smooth standardised surfaces that correlate by about 0.3."""
-    noise = np.random.default_rng(7).standard_normal((COVARIATES + 1, SIDE, SIDE))
-    surfaces = gaussian_filter(noise, (0, 8, 8))
-    z = surfaces[1:] + 0.65 * surfaces[0]
-    z = (z - z.mean(axis=(1, 2), keepdims=True)) / z.std(axis=(1, 2), keepdims=True)
-    paths = [folder / f"covariate{index}.tif" for index in range(COVARIATES)]
-    for path, values in zip(paths, z, strict=True):
-        with rasterio.open(
-            path, "w", "GTiff", SIDE, SIDE, 1, "EPSG:32632", TRANSFORM, "float32"
-        ) as file:
-            file.write(values, 1)
-    return z.reshape(COVARIATES, -1), paths
+def surfaces(random: np.random.Generator, count: int, width: float) -> np.ndarray:
+    """[count, cell]: standardised random surfaces that are smooth over `width` cells."""
+    fields = gaussian_filter(random.standard_normal((count, SIDE, SIDE)), (0, width, width))
+    return standardised(fields.reshape(count, -1))
 
 
-def true_cloglog(raw: np.ndarray) -> np.ndarray:
-    entropy = -(raw * np.log(np.maximum(raw, 1e-300))).sum()
-    return 1 - np.exp(-np.exp(entropy) * raw)
+def standardised(rows: np.ndarray) -> np.ndarray:
+    return (rows - rows.mean(axis=1, keepdims=True)) / rows.std(axis=1, keepdims=True)
 
 
-def survey_maps(settings: RunSettings) -> np.ndarray:
-    files = run_monte_carlo(settings).files
-    maps = []
+def landscape(random: np.random.Generator) -> np.ndarray:
+    """Correlated covariates with regional and local variation. Every third is skewed, like rain."""
+    local = random.uniform(0.2, 0.9, (COVARIATES + 1, 1))
+    fields = surfaces(random, COVARIATES + 1, 20) + local * surfaces(random, COVARIATES + 1, 3)
+    z = standardised(fields[1:] + random.uniform(-1.2, 1.2, (COVARIATES, 1)) * fields[0])
+    z[::3] = np.exp(0.5 * z[::3])
+    return standardised(z)
+
+
+@dataclass(frozen=True)
+class Case:
+    """`truth` is the cloglog of the density of records, or the probability of presence."""
+
+    covariates: np.ndarray
+    points: dict[str, np.ndarray]
+    truth: np.ndarray
+
+
+def make_case(niche: str, survey: str, size: int, random: np.random.Generator) -> Case:
+    z = landscape(random)
+    drivers = z[random.choice(COVARIATES, 3, replace=False)]
+    optimum = drivers[:, random.integers(SIDE**2), None]
+    density = NICHES[niche]((drivers - optimum) / random.uniform(0.5, 1.2, (3, 1))) + 1e-12
+    density /= density.sum()
+    truth = -np.expm1(-density * np.exp(-(density * np.log(density)).sum()))
+    effort = np.exp(1.2 * surfaces(random, 1, 4)[0]) if survey == "clustered" else 1.0
+    chances = np.ones(SIDE**2) if survey == "absences" else density * effort
+    cells = random.choice(SIDE**2, size, p=chances / chances.sum())
+    x, y = TRANSFORM * (cells % SIDE + 0.5, cells // SIDE + 0.5)
+    found = {"found": (random.random(size) < truth[cells]) * 1} if survey == "absences" else {}
+    return Case(z, {"x": x, "y": y, **found}, truth)
+
+
+def judge(case: Case, settings: dict[str, Any], folder: Path) -> tuple[float, ...]:
+    """Cover, interval score, RMSE and the root mean square of the uncertainty."""
+    path = folder / "covariates.tif"
+    with rasterio.open(
+        path, "w", "GTiff", SIDE, SIDE, COVARIATES, CRS, TRANSFORM, "float32"
+    ) as file:
+        file.write(case.covariates.reshape(-1, SIDE, SIDE))
+    run = RunSettings(
+        occurrences=PointSource(crs=CRS, columns=case.points),
+        response_field="found" if "found" in case.points else "",
+        covariates=[path],
+        output_folder=folder / "run",
+        outputs={"REPORT": None, "OUTPUT_MODEL": None},
+        **settings,
+    )
+    files, maps = run_monte_carlo(run).files, []
     for name in ("MEAN", "UNCERTAINTY", "LOWER", "UPPER"):
         with rasterio.open(files[name]) as file:
             maps.append(file.read().ravel())
-    return np.array(maps)
+    mean, sd, lower, upper = maps
+    miss = np.abs(case.truth - case.truth.clip(lower, upper))
+    cover = np.mean(miss[np.maximum(case.truth, mean) >= HABITAT] <= SLACK)
+    score = np.mean(upper - lower + miss * 2 / 0.05)
+    return cover, score, np.sqrt(np.mean((mean - case.truth) ** 2)), np.sqrt(np.mean(sd**2))
 
 
-def calibrate(
-    method: str, raw: np.ndarray, records: int, paths: list[Path], options: argparse.Namespace
-) -> str:
-    surveys = []
-    for survey in range(options.surveys):
-        cells = np.random.default_rng([records, survey]).choice(len(raw), records, p=raw)
-        x, y = TRANSFORM * (cells % SIDE + 0.5, cells // SIDE + 0.5)
-        settings = RunSettings(
-            occurrences=PointSource(crs="EPSG:32632", columns={"x": x, "y": y}),
-            covariates=paths,
-            method=method,
-            iterations=options.iterations,
-            seed=0 if options.same_seed else survey,
-            output_folder=paths[0].parent / "run",
-            outputs={"LOWER": "", "UPPER": "", "REPORT": None, "OUTPUT_MODEL": None},
-        )
-        surveys.append(survey_maps(settings))
-    mean, sd, lower, upper = np.transpose(surveys, (1, 0, 2))
-    truth = true_cloglog(raw)
-    holds = ((lower <= truth) & (truth <= upper)).mean(axis=0)
-    real = mean.std(axis=0, ddof=1)
-    error = np.sqrt(((mean - truth) ** 2).mean())
-    return (
-        f"{sd.mean() / real.mean():.2f} | {holds.mean():.0%} | "
-        f"{holds[truth >= HABITAT].mean():.0%} | {error:.3f}"
-    )
+def print_row(setup: str, label: str, figures: np.ndarray) -> None:
+    means = figures.reshape(-1, 4).mean(axis=0)
+    print(f"| {setup} | {label} | {' | '.join(f'{mean:.3f}' for mean in means)} |", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="+", default=["HEMI", "Maxent"])
-    parser.add_argument("--records", nargs="+", type=int, default=[30, 150, 1000])
-    parser.add_argument("--niches", nargs="+", default=list(NICHES), choices=NICHES)
-    parser.add_argument("--surveys", type=int, default=40)
-    parser.add_argument("--iterations", type=int, default=RunSettings.iterations)
-    parser.add_argument("--same-seed", action="store_true", help="one background for all surveys")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--setups", nargs="+", default=["Default"], choices=SETUPS)
+    parser.add_argument("--species", type=int, default=3, help="for each niche and survey")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print("| Method | Niche | Records | SD ratio | Coverage | In habitat | RMSE |")
+    shape = len(SURVEYS), len(NICHES), options.species
+    figures = np.empty((len(options.setups), *shape, 4))
     with tempfile.TemporaryDirectory() as folder:
-        z, paths = write_covariates(Path(folder))
-        for method in options.methods:
-            for niche in options.niches:
-                density = NICHES[niche](z)
-                for records in options.records:
-                    row = calibrate(method, density / density.sum(), records, paths, options)
-                    print(f"| {method} | {niche} | {records:,} | {row} |", flush=True)
+        for place in itertools.product(*map(range, shape)):
+            random = np.random.default_rng([options.seed, *place])
+            case = make_case(list(NICHES)[place[1]], *SURVEYS[place[0]], random)
+            for row, setup in zip(figures, options.setups, strict=True):
+                row[place] = judge(case, SETUPS[setup], Path(folder))
+
+    kinds = np.array([kind for kind, _ in SURVEYS])
+    print("| Setup | Cases | Cover | Score | RMSE | SD |\n|---|---|---|---|---|---|")
+    for setup, own in zip(options.setups, figures, strict=True):
+        for (kind, size), of_survey in zip(SURVEYS, own, strict=True):
+            print_row(setup, f"{kind}, {size:,}", of_survey)
+        for kind in ("even", "clustered"):
+            print_row(setup, f"{kind}, all", own[kinds == kind])
+        for number, niche in enumerate(NICHES):
+            print_row(setup, f"even, {niche}", own[kinds == "even", number])
 
 
 if __name__ == "__main__":
