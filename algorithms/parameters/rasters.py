@@ -80,7 +80,7 @@ class _RasterList(QgsProcessingParameterMultipleLayers):
     """The stock check loads each file as a layer, which reads cells to choose a contrast."""
 
     def checkValueIsAcceptable(self, value: Any, context: QgsProcessingContext = None) -> bool:
-        if not is_blank(value) and all(is_file(item) for item in as_list(value)):
+        if not is_blank(value) and all(is_file(str(i).partition("|")[0]) for i in as_list(value)):
             return True
         return super().checkValueIsAcceptable(value, context)
 
@@ -107,6 +107,8 @@ class RasterParameter(Parameter):
         layer, store = value, call.context.temporaryLayerStore()
         if not isinstance(value, QgsMapLayer):
             text = str(value)
+            if (chosen := RasterSource(text)).bands and is_file(chosen.path):
+                return replace(chosen, path=absolute_if_file(chosen.path))
             must_load = not is_file(text)
             layer = QgsProcessingUtils.mapLayerFromString(text, call.context, must_load, RASTER)
             if layer is None and not must_load:

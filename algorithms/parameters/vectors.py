@@ -6,7 +6,8 @@ import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,15 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
     QgsProviderRegistry,
-    QgsVectorFileWriter,
     QgsVectorLayer,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
 
 from ...core.common.errors import Cancelled, require
+from ...core.common.progress import Progress
+from ...core.data.tables.containers import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, is_vector_file
+from ...core.data.tables.vector_files import read_geometries
 from ...core.runtime.calls import call_core
 from ...core.settings.kinds import Field, Points
 from ...core.settings.sources import GEOMETRY_X, GEOMETRY_Y, AreaSource, PointSource
@@ -35,10 +38,12 @@ from ..call import Call, is_blank
 from .plain import Parameter
 from .rasters import crs_text, is_file
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
-PACKED = re.compile(r"\.(zip|gz)\b", re.IGNORECASE)
+PACKED = re.compile(
+    r"^(?:/vsi(?:zip|gzip)/)?(.*?\.(?:zip|gz))(?:/([^|]*))?(?:\|.*)?$", re.IGNORECASE
+)
 COORDINATE_FIELDS = ("X_FIELD", "Y_FIELD")
 FEATURES_PER_CHECK = 2000
+FEATURES_TO_JUDGE = 500
 QT_TIMES = (QDate, QTime, QDateTime)
 
 
@@ -84,11 +89,15 @@ class VectorParameter(Parameter):
         value = call.given(self.name)
         layer = None if value is None else self.layer(value, call)
         if layer is None:
-            path = _whole(value, call)
+            path = str(_whole(value, call)).partition("|")[0] if value is not None else ""
         else:
-            parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-            path = parts.get("path")
+            path = _uri_parts(layer).get("path", "")
         return str(Path(path).absolute()) if path and is_file(path) else ""
+
+    def holds_several_layers(self, value: Any, call: Call) -> bool:
+        """Whether `value` is the bare path of a file, of which QGIS would read the first layer."""
+        layer = self.layer(value, call) if is_file(value) else None
+        return layer is not None and layer.isValid() and layer.dataProvider().subLayerCount() > 1
 
 
 class PolygonsParameter(VectorParameter):
@@ -97,6 +106,8 @@ class PolygonsParameter(VectorParameter):
         return QgsProcessingParameterFeatureSource(self.name, self.label, kinds, optional=True)
 
     def convert(self, value: Any, call: Call) -> Unread:
+        if self.holds_several_layers(value, call):
+            return Unread(partial(_area_in_file, self.file(call)))
         source = self.open(value, call)
         label = f"{self.name}: '{source.sourceName()}'"
         kind = QgsWkbTypes.geometryType(source.wkbType())
@@ -133,41 +144,49 @@ class PointsParameter(VectorParameter):
             (call.read(name) or "") if self.name == "OCCURRENCES" else ""
             for name in COORDINATE_FIELDS
         )
-        if path := self._text_file(value, call):
-            return PointSource(path=path, crs=crs, x_field=x_field, y_field=y_field)
-        source = self.open(value, call)
         fields = (p for p in call.algorithm.inputs.values() if isinstance(p.setting, Field))
-        named = {p.read(call) for p in fields if p.name not in COORDINATE_FIELDS}
-        named |= {x_field, y_field}
+        given = {p.read(call) for p in fields if p.name not in COORDINATE_FIELDS}
+        named = None if self.setting.keeps_all_fields else (given | {x_field, y_field}) - {""}
+        if whole := self._whole_file(value, call):
+            whole = replace(whole, crs=crs, x_field=x_field, y_field=y_field)
+            return Unread(partial(_points_in_file, whole, self.name, named, call))
+        source = self.open(value, call)
         label = f"{self.name}: '{source.sourceName()}'"
         features = unread_points(
             source,
             label,
             PointSource(crs=crs, x_field=x_field, y_field=y_field),
-            source.fields().names() if self.setting.keeps_all_fields else named - {""},
+            named,
             call,
         )
         if not (x_field or y_field) and (table := self._table_behind(value, call)):
             return Unread(lambda: _most_complete(features.read(), table, label, call))
         return features
 
-    def _text_file(self, value: Any, call: Call) -> str:
-        """The path of a plain table that is used whole, or else nothing.
+    def _whole_file(self, value: Any, call: Call) -> PointSource | None:
+        """The file, if it is used whole and the core's reader is the one to read it.
 
-        The core reads those itself, because QGIS loses rows at a stray quote or a title line.
+        QGIS loses rows at a stray quote or a title line, and reads only a file's first layer.
         """
         layer, path = self.layer(value, call), self.file(call)
-        suffix = Path(path).suffix.lower()
-        if layer is None:
-            is_other_format = QgsVectorFileWriter.driverForExtension(suffix)
-            return path if suffix in TEXT_SUFFIXES or not is_other_format else ""
-        require(
-            not (layer.storageType() == "CSV" and PACKED.search(layer.source())),
-            f"{self.name}: '{layer.name()}' is a table inside an archive, from which QGIS can "
-            "lose rows; unpack it, and give the table itself.",
-        )
+        if layer is None or not layer.isValid():
+            return PointSource(path, layer=PointSource(str(value)).layer) if path else None
         is_plain = _is_used_whole(value, layer) and not layer.isSpatial()
-        return path if suffix in TEXT_SUFFIXES and is_plain else ""
+        if layer.storageType() == "CSV" and (packed := PACKED.match(layer.source())):
+            require(
+                is_plain,
+                f"{self.name}: '{layer.name()}' is a table inside an archive, from which QGIS can "
+                "lose rows; give the whole archive, or unpack it.",
+            )
+            member = "" if is_file(value) else packed[2] or ""
+            return PointSource(str(Path(packed[1]).absolute()), layer=member)
+        if self.holds_several_layers(value, call):
+            return PointSource(path)
+        if is_plain and Path(path).suffix.lower() in WORKBOOK_SUFFIXES:
+            return PointSource(path, layer=_uri_parts(layer).get("layerName") or "")
+        return (
+            PointSource(path) if is_plain and Path(path).suffix.lower() in TEXT_SUFFIXES else None
+        )
 
     def _table_behind(self, value: Any, call: Call) -> PointSource | None:
         """The file of a delimited-text layer of points that is used whole."""
@@ -181,6 +200,37 @@ class PointsParameter(VectorParameter):
             return None
         crs = crs_text(layer.crs()) or call.read("OCCURRENCES_CRS") or ""
         return PointSource(self.file(call), crs, x_field, y_field)
+
+
+def _uri_parts(layer: QgsVectorLayer) -> dict[str, Any]:
+    return QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+
+
+def _points_in_file(
+    file: PointSource, label: str, named: Collection[str] | None, call: Call
+) -> PointSource:
+    """What needs GDAL's own package is read here, since the core's Python may lack that."""
+    from ...core.data.tables.columns import in_memory
+
+    if not is_vector_file(file.path) and not file.path.lower().endswith(WORKBOOK_SUFFIXES):
+        return file
+    points = in_memory(file, label, Progress(call))
+    return replace(points, columns=_needed(points.columns or {}, named))
+
+
+def _area_in_file(path: str) -> AreaSource:
+    geometries, crs = read_geometries(path, "")
+    return AreaSource(crs=crs, geometries=tuple(geometries))
+
+
+def _needed(columns: dict[str, Any], named: Collection[str] | None) -> dict[str, Any]:
+    """The columns that bear on a run, so that its copy of the records has no others."""
+    from ...core.data.tables.columns import fields_that_matter
+
+    if named is None:
+        return columns
+    places = [name for name in (GEOMETRY_X, GEOMETRY_Y) if name in columns]
+    return {name: columns[name] for name in fields_that_matter(columns, [*named, *places])}
 
 
 def _most_complete(points: PointSource, table: PointSource, label: str, call: Call) -> PointSource:
@@ -200,10 +250,13 @@ def unread_points(
     source: QgsProcessingFeatureSource,
     label: str,
     table: PointSource,
-    named: Collection[str],
+    named: Collection[str] | None,
     call: Call,
 ) -> Unread:
-    """`table` says how to find the coordinates if they are not in the geometry."""
+    """`table` says how to find the coordinates if they are not in the geometry.
+
+    `named` are the fields that settings name, or None to keep every field.
+    """
     kind = QgsWkbTypes.geometryType(source.wkbType())
     in_geometry = kind != Qgis.GeometryType.Null and not (table.x_field or table.y_field)
     require(
@@ -211,28 +264,23 @@ def unread_points(
         f"{label} holds lines or polygons; give points, such as their centroids.",
     )
     crs = crs_text(source.sourceCrs())
-    all_fields, has_response = source.fields().names(), call.read("RESPONSE_FIELD")
+    all_fields = source.fields().names()
 
-    def read() -> PointSource:
-        from ...core.data.tables.text_tables import plain_name
-
-        wanted = set(map(plain_name, named))
-        # The core warns of fields of 0 and 1, which may mark absences.
-        binary = [] if has_response else _binary_fields(source, call)
-        known = [f for f in all_fields if call_core("data.tables.columns:is_known_column", f)]
-        fields = [f for f in all_fields if plain_name(f) in wanted or f in known or f in binary]
-        if wanted - set(map(plain_name, fields)) or not (in_geometry or fields):
-            # Something is missing, and the core's message lists what there is.
-            fields = all_fields
+    def columns_of(fields: list[str], most: int | None = None) -> dict[str, Any]:
         indexes = [all_fields.index(field) for field in fields]
         rows: list[Sequence[Any]] = []
-        for feature in _features(source, indexes, call):
+        for feature in islice(_features(source, indexes, call), most):
             cells = feature.attributes()
             row = [_plain(cells[index]) for index in indexes]
             rows += [(*row, *xy) for xy in _places(feature, label)] if in_geometry else [row]
         require(rows, f"{label} has no records; check its filter and selection.")
         names = [*fields, GEOMETRY_X, GEOMETRY_Y] if in_geometry else fields
-        columns = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+        return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+
+    def read() -> PointSource:
+        # The first rows rule out most fields, which are then never read.
+        likely = _needed(columns_of(all_fields, FEATURES_TO_JUDGE), named)
+        columns = _needed(columns_of([name for name in all_fields if name in likely]), named)
         if in_geometry:
             return PointSource("", crs or table.crs, GEOMETRY_X, GEOMETRY_Y, columns)
         return PointSource("", table.crs, table.x_field, table.y_field, columns)
@@ -263,16 +311,6 @@ def _features(
         if count % FEATURES_PER_CHECK == 0 and call.is_cancelled():
             raise Cancelled
         yield feature
-
-
-def _binary_fields(source: QgsProcessingFeatureSource, call: Call) -> list[str]:
-    from ...core.data.tables.text_tables import HEAD_LINES
-
-    names = source.fields().names()
-    features = islice(_features(source, list(range(len(names))), call), HEAD_LINES)
-    rows = [feature.attributes() for feature in features]
-    columns = {name: [_plain(row[i]) for row in rows] for i, name in enumerate(names)}
-    return [n for n in names if call_core("data.occurrences.records:is_zero_or_one", columns[n])]
 
 
 def _places(feature: QgsFeature, label: str) -> list[tuple[float, float]]:

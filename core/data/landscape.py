@@ -14,7 +14,7 @@ from ..common.workers import Workers
 from ..settings.data import MAX_CLASSES, DataSettings
 from .geometry.grid import Grid
 from .limits import MAX_CLASS_CODE
-from .no_data import marker_range
+from .no_data import END_VALUES, beyond, marker_range
 from .points import Points, cell_points
 from .rasters.cell_samples import Draw
 from .rasters.covariates import covariate_names
@@ -86,11 +86,13 @@ def survey_landscape(
     require(settings.covariates, "COVARIATES is empty; give at least one raster.")
     stack = open_stack(settings, progress, keep, rename, grid)
     step = -(-max(stack.grid.width, stack.grid.height) // overview_size)
+    masked: dict[str, tuple[str, int]] = {}
     while True:
         with stack:
             survey = Survey(stack, settings.seed, settings.background_size, step)
             totals, sample, overview = read_survey(survey, workers, progress)
-        repaired = _without_markers(stack, totals, progress)
+        _report_masked(stack, totals, masked, progress)
+        repaired, masked = _without_fill(stack, totals)
         if repaired is stack:
             _require_cells(stack, totals)
             if keep is None:
@@ -114,20 +116,38 @@ def survey_landscape(
     )
 
 
-def _without_markers(stack: Stack, totals: Totals, progress: Progress) -> Stack:
-    covariates = []
-    for covariate, extremes in zip(stack.covariates, totals.extremes, strict=True):
+def _without_fill(stack: Stack, totals: Totals) -> tuple[Stack, dict[str, tuple[str, int]]]:
+    """Also say, for each covariate that changes, what is masked and how many cells it had."""
+    covariates, masked = list(stack.covariates), {}
+    for i, (covariate, extremes) in enumerate(zip(stack.covariates, totals.extremes, strict=True)):
         band = covariate.band
-        markers = extremes.markers(covariate.is_categorical)
-        if ranges := tuple(r for r in map(marker_range, markers) if r not in band.masked):
-            progress.warn(
-                f"'{covariate.name}' holds {listed(f'{marker:.6g}' for marker in markers)}, "
-                "far from its other values and not tagged as no-data; those cells are masked."
-            )
-            covariate = replace(covariate, band=replace(band, masked=band.masked + ranges))
-        covariates.append(covariate)
-    unchanged = tuple(covariates) == stack.covariates
-    return stack if unchanged else replace(stack, covariates=tuple(covariates))
+        values = extremes.outside(band.valid)
+        mean = (totals.mean[i] - band.offset) / (band.scale or 1)
+        # A valid range that leaves out most of a layer is in other units than its cells.
+        is_few = len(values) < min(END_VALUES, len(extremes.counts) - 1)
+        if values and (is_few or band.valid[0] <= mean <= band.valid[1]):
+            ranges = beyond(band.valid)
+            reason = "outside its valid range of {:g} to {:g}".format(*band.valid)
+        else:
+            values, ranges = [], ()
+        if set(ranges) <= set(band.masked):
+            values = extremes.fill_values(covariate.is_categorical)
+            ranges, reason = tuple(map(marker_range, values)), "far from its other values"
+        if new := tuple(limits for limits in ranges if limits not in band.masked):
+            covariates[i] = replace(covariate, band=replace(band, masked=band.masked + new))
+            found = listed(f"{value:.6g}" for value in values)
+            masked[covariate.name] = f"{found}, {reason}", int(totals.with_data[i])
+    return replace(stack, covariates=tuple(covariates)) if masked else stack, masked
+
+
+def _report_masked(
+    stack: Stack, totals: Totals, masked: dict[str, tuple[str, int]], progress: Progress
+) -> None:
+    for name, (what, before) in masked.items():
+        lost = before - totals.with_data[stack.names.index(name)]
+        progress.warn(
+            f"'{name}' holds {what} and not tagged as no-data. Masked: {counted(lost, 'cell')}."
+        )
 
 
 def _without_constants(stack: Stack, totals: Totals, progress: Progress) -> Stack:

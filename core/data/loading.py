@@ -6,10 +6,9 @@ import numpy as np
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress, Silent
-from ..common.wording import counted, listed
+from ..common.wording import counted
 from ..common.workers import Workers
 from ..settings.data import PRESENCE_ONLY, DataSettings
-from ..settings.sources import PointSource
 from .background.selection import plan_background, visited_cells
 from .background.target_group import choose_target_group
 from .landscape import Landscape
@@ -25,7 +24,7 @@ def load_study(
     settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
 ) -> Study:
     """Read and clean the records of the one species in `settings`, and choose its background."""
-    records = _occurrence_records(settings, progress)
+    records = _occurrence_records(settings, landscape, progress)
     species = choose_species(records, settings.species, bool(settings.species_field), progress)
     with landscape.stack:
         loader = _Loader(settings, landscape, records, species.members, workers, progress)
@@ -38,7 +37,7 @@ def load_studies(
     settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
 ) -> dict[str, Study | InputError]:
     """Load a study for each species in the table, or the error that prevents it, by name."""
-    records = _occurrence_records(settings, progress)
+    records = _occurrence_records(settings, landscape, progress)
     require(records.species, "OCCURRENCES has no species column; name it in SPECIES_FIELD.")
     everything = split_species(records, pool_variants=not settings.species_field)
     if not everything[0].name:
@@ -60,21 +59,13 @@ def load_studies(
     return studies
 
 
-def _occurrence_records(settings: DataSettings, progress: Progress) -> Records:
+def _occurrence_records(
+    settings: DataSettings, landscape: Landscape, progress: Progress
+) -> Records:
     if settings.occurrences is None:
         raise InputError("OCCURRENCES is empty; give a point layer or a table of coordinates.")
-    records = _read(settings.occurrences, "OCCURRENCES", settings, progress)
-    if records.binary_columns and not settings.response_field and not records.absent.any():
-        progress.warn(
-            "Every record counts as a presence. If one of the columns of 0 and 1 "
-            f"({listed(records.binary_columns, 3)}) marks absences, name it in RESPONSE_FIELD."
-        )
-    return records
-
-
-def _read(source: PointSource, label: str, settings: DataSettings, progress: Progress) -> Records:
-    fields = settings.species_field, settings.response_field, settings.occurrence_radius_field
-    return read_records(source, label, progress, *fields, label == "OCCURRENCES")
+    crs = landscape.stack.grid.crs
+    return read_records(settings.occurrences, "OCCURRENCES", settings, progress, crs)
 
 
 class _OnlyCancels(Silent):
@@ -168,9 +159,8 @@ class _Loader:
     def _read_validation(self, progress: Progress) -> PlacedTable | None:
         if self._settings.validation_points is None:
             return None
-        records = _read(
-            self._settings.validation_points, "VALIDATION_POINTS", self._settings, progress
-        )
+        source, crs = self._settings.validation_points, self._landscape.stack.grid.crs
+        records = read_records(source, "VALIDATION_POINTS", self._settings, progress, crs)
         response = self._table.response
         require(
             records.response or response.kind == PRESENCE_ONLY,

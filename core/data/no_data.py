@@ -3,62 +3,98 @@
 from __future__ import annotations
 
 import math
+import re
+from collections import Counter
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
 HUGE = 1e19
 TABLE_MARKERS = (-999, -9999, -99999)
-USUAL_MARKERS = frozenset(
-    {*TABLE_MARKERS, -(2.0**31), -999999, -32768, -32767, float(np.float32(-9999.9))}
-    | {float(np.float32(-999.9)), -99, 255, 9999, 32767, 65535, 99999, 2.0**31, 2.0**32}
-)
 # Values that no effort or noise raster holds in earnest.
 UNMISTAKABLE = ((-math.inf, -HUGE), (HUGE, math.inf), (-9999.0, -9999.0), (-32768.0, -32768.0))
+# How many distinct values are kept at each end of a band, and how many of them may be fill.
+END_VALUES = 16
+MAX_FILL_VALUES = 10
+SAMPLE_SIZE = 4096
+# The cells that make a value repeated, and how many times its neighbours' make it stand out.
+REPEATS, REPEAT_RATIO = 10, 3
 
 
 @dataclass
 class Extremes:
-    """What one band holds, as stored: the possible markers, and the range of all else."""
+    """The lowest and the highest distinct values of one band, as stored, and the cells of each."""
 
-    lowest: float = math.inf
-    highest: float = -math.inf
-    suspects: set[float] = field(default_factory=set)
+    counts: Counter[float] = field(default_factory=Counter)
 
     def observe(self, values: np.ndarray) -> None:
-        while values.size:
-            low, high = (float(pick.reduce(values, axis=None)) for pick in (np.fmin, np.fmax))
-            suspects = {
-                v for v in (low, high) if abs(v) >= HUGE or float(np.float32(v)) in USUAL_MARKERS
-            }
-            if not suspects:
-                if not math.isnan(low):
-                    self.merge(Extremes(low, high))
-                return
-            self.suspects |= suspects
-            values = values[~np.isin(values, list(suspects)) & (np.abs(values) < HUGE)]
+        values = values.ravel()
+        # A sample's extremes enclose the true ones, and spare sorting all the rest.
+        sample = np.unique(values[:: values.size // SAMPLE_SIZE | 1])
+        sample = sample[np.isfinite(sample)]
+        if len(sample) > 2 * END_VALUES:
+            values = values[(values <= sample[END_VALUES]) | (values >= sample[-END_VALUES])]
+        found, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+        ends = _ends(np.arange(len(found)))
+        self.merge(Extremes(Counter(dict(zip(found[ends].tolist(), counts[ends], strict=True)))))
 
     def merge(self, other: Extremes) -> None:
-        self.lowest = min(self.lowest, other.lowest)
-        self.highest = max(self.highest, other.highest)
-        self.suspects |= other.suspects
+        self.counts.update(other.counts)
+        kept = _ends(np.array(sorted(self.counts))).tolist()
+        self.counts = Counter({value: self.counts[value] for value in kept})
 
-    def markers(self, is_categorical: bool) -> list[float]:
-        """The suspects that lie far from all other values."""
-        return sorted(
-            v for v in self.suspects if math.isfinite(v) and self._is_far(v, is_categorical)
-        )
+    def outside(self, valid: tuple[float, float]) -> list[float]:
+        return sorted(value for value in self.counts if not valid[0] <= value <= valid[1])
 
-    def _is_far(self, value: float, is_categorical: bool) -> bool:
-        spread = self.highest - self.lowest
-        if abs(value) >= HUGE:
-            return True
-        if value <= -999:
-            return self.lowest - value > spread / 4
-        if is_categorical and value < 32767:
-            return False
-        # A layer of only 0 and 255 is a yes-or-no layer.
-        return spread > 0 and max(self.lowest - value, value - self.highest) > spread
+    def fill_values(self, is_categorical: bool) -> list[float]:
+        """Find the few values at either end that lie far beyond all the others."""
+        huge = [value for value in self.counts if abs(value) >= HUGE]
+        values = sorted(self.counts.keys() - set(huge))
+        splits = sorted(product(range(MAX_FILL_VALUES + 1), repeat=2), key=sum, reverse=True)
+        for below, above in (split for split in splits if sum(split) < len(values)):
+            end = len(values) - above
+            low, rest, high = values[:below], values[below:end], values[end:]
+            sides = (low, rest), (high, rest[::-1])
+            if all(self._are_fill(*side, is_categorical) for side in sides):
+                return sorted(huge + low + high)
+        return sorted(huge)
+
+    def _are_fill(self, suspects: list[float], rest: list[float], is_categorical: bool) -> bool:
+        """`rest` starts with the value next to the suspects."""
+        spread = abs(rest[-1] - rest[0])
+        usual = sorted(self.counts[value] for value in rest[:3])[len(rest[:3]) // 2]
+        is_quantity = len(self.counts) == 2 * END_VALUES
+        is_group = sum(self.counts[value] for value in suspects) > 2
+        for value in suspects:
+            is_repeated = is_quantity and self.counts[value] >= REPEATS
+            is_code = _looks_like_code(value, slack=8 if is_group else 1)
+            if is_code and value <= -999:
+                ranges = 0.25
+            elif not spread or (is_categorical and not (is_code and value > 30_000)):
+                # A layer of only 0 and 255 says yes or no, and classes may have any codes.
+                return False
+            elif is_code:
+                ranges = 0.25 if is_repeated else 1
+            elif is_repeated and self.counts[value] >= REPEAT_RATIO * usual:
+                # Many quantities are either 0 or large, such as the height of a canopy.
+                ranges = 1 if value else 4
+            else:
+                return False
+            if abs(value - rest[0]) < ranges * spread:
+                return False
+        return True
+
+
+def _ends(values: np.ndarray) -> np.ndarray:
+    return np.delete(values, np.s_[END_VALUES : max(len(values) - END_VALUES, END_VALUES)])
+
+
+def _looks_like_code(value: float, slack: int) -> bool:
+    """All nines, or at the limit of an integer type."""
+    is_at_limit = any(0 <= 2**bits - abs(value) <= slack for bits in (15, 16, 31, 32))
+    is_whole_code = value % 1 == 0 and (is_at_limit or 0 < 256 - value <= slack or value == -128)
+    return is_whole_code or bool(re.fullmatch(r"(-99|-?999+)(\.9+)?", f"{value:.7g}"))
 
 
 def marker_range(value: float) -> tuple[float, float]:
@@ -67,3 +103,10 @@ def marker_range(value: float) -> tuple[float, float]:
         return UNMISTAKABLE[value > 0]
     slack = abs(value) * 2.0**-24
     return value - slack, value + slack
+
+
+def beyond(valid: tuple[float, float]) -> tuple[tuple[float, float], ...]:
+    """The ranges of stored values on either side of a band's valid range."""
+    with np.errstate(over="ignore"):
+        below, above = np.nextafter(*np.array([valid, (-np.inf, np.inf)], np.float32))
+    return (-math.inf, float(below)), (float(above), math.inf)

@@ -16,6 +16,7 @@ from ..common.lazy import imported
 from ..common.progress import Progress
 from ..common.tables import Table
 from ..data.rasters.files import files_behind
+from ..data.tables.geopackage import write_geopackage
 from ..data.tables.point_tables import PointTable
 from ..publishing.publication import Publication
 from ..publishing.workspace import replacing
@@ -85,6 +86,8 @@ class Deliverables(ExitStack):
         path = self.paths.get(name)
         if path and path.suffix.lower() == ".csv":
             points.write_csv(path, progress)
+        elif path and path.suffix.lower() == ".gpkg":
+            write_geopackage(points, path, progress)
         elif self._host.write_layer and self.wants(name):
             self._host.write_layer(name, points, path, progress)
 
@@ -137,7 +140,8 @@ def _wanted(job: Job, settings: RunSettings, host: Host) -> dict[str, str]:
     def place(output: Output, given: str) -> str:
         path = Path(output.checked_path(given)).absolute() if given else Path(output.file_name)
         needs_qgis = isinstance(output, PointLayer) and not host.write_layer
-        return str(path.with_suffix(".csv") if needs_qgis else path)
+        is_geopackage = given and path.suffix.lower() == ".gpkg"
+        return str(path.with_suffix(".csv") if needs_qgis and not is_geopackage else path)
 
     offered = [output.name for output in (*job.outputs, *job.passes_on)]
     for name in settings.outputs:

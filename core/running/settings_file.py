@@ -114,6 +114,11 @@ def load_settings(path: str | Path) -> tuple[str, RunSettings]:
 def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had no "unset": a saved model supplied every fit option that was at its default."""
     values = {"validation": "Bootstrap", **FIT_DEFAULTS_OF_FORMAT_1, **values}
+    # It stopped at no doubtful column, and took every band of a file.
+    for name in ("occurrences", "validation_points", "background"):
+        values[name] = values.get(name) and {**values[name], "accepts_guesses": True}
+    for name in ("covariates", "baseline_covariates"):
+        values[name] = [{**raster, "bands": "all"} for raster in values.get(name, ())]
     unset = [name for name, default in FIT_DEFAULTS_OF_FORMAT_1.items() if values[name] == default]
     values["hemi_fit"] = hemi_fit_of_format_1(values["hemi_fit"])
     return values | dict.fromkeys(unset if values.get("model") else ())

@@ -9,6 +9,7 @@ from .kinds import (
     Choice,
     Crs,
     Field,
+    Flag,
     Names,
     Number,
     Points,
@@ -25,6 +26,7 @@ COUNTS = "Counts"
 CONTINUOUS = "Continuous"
 CLASSES = "Classes"
 RESPONSE_TYPES = (AUTOMATIC, PRESENCE_ABSENCE, COUNTS, CONTINUOUS, CLASSES)
+ALL_SPECIES = "*"
 
 MAX_COVARIATES = 500
 MAX_CLASSES = 2000
@@ -71,6 +73,12 @@ class DataSettings(Settings):
         choices=RESPONSE_TYPES,
         advanced=True,
     ).field(AUTOMATIC)
+    all_presences: bool = Flag(
+        "Every row is a presence",
+        "Take every row as a presence, whatever columns of 0 and 1 the table has. Without this or "
+        "a response field, such a column stops the run, since it may mark absences.",
+        advanced=True,
+    ).field(False)
     species_field: str = Field(
         "Species field",
         "The field that names the species. One with a usual name, such as 'species', is found "
@@ -79,7 +87,8 @@ class DataSettings(Settings):
     ).field("")
     species: str = Text(
         "Species",
-        "The species to use when the records hold several. They are never pooled unasked.",
+        "The species to use when the records hold several. They are never pooled unasked; "
+        f"{ALL_SPECIES} takes all the rows as one species.",
         advanced=True,
     ).field("")
     occurrences_crs: str = Crs(

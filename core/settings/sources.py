@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
 # The columns that hold a layer's geometry, when its points are handed over in memory.
 GEOMETRY_X, GEOMETRY_Y = "geometry_x", "geometry_y"
+
+
+def _split_option(source: Any, option: str, name: str) -> None:
+    """Move the end of a path such as survey.xlsx|layername=2020 into the field `name`."""
+    path, found, value = os.fspath(source.path).rpartition(f"|{option}=")
+    if found:
+        object.__setattr__(source, "path", path)
+        object.__setattr__(source, name, value)
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,7 @@ class RasterSource:
     `path` is anything that GDAL opens. `name` names the covariate in place of the file's name.
     `crs`, such as "EPSG:21781", replaces the file's. `nodata_ranges` holds (band, lowest, highest)
     of further values to mask, and `use_file_nodata` says whether the file's own marker counts.
+    `bands` chooses among the file's bands, as "2", "1,3" or "all"; so does `path|bands=2`.
 
     >>> RasterSource("wc2.1_10m_bio_1.tif", name="temperature").name
     'temperature'
@@ -26,8 +36,10 @@ class RasterSource:
     crs: str = ""
     nodata_ranges: tuple[tuple[int, float, float], ...] = ()
     use_file_nodata: bool = True
+    bands: str = ""
 
     def __post_init__(self) -> None:
+        _split_option(self, "bands", "bands")
         object.__setattr__(self, "nodata_ranges", tuple(map(tuple, self.nodata_ranges)))
 
 
@@ -36,7 +48,9 @@ class PointSource:
     """Points: a table at `path`, or `columns` already in memory as lists or arrays by name.
 
     Coordinate columns are found by name unless `x_field` and `y_field` are given. `crs` is that of
-    the coordinates; without it, the log says which was assumed.
+    the coordinates; without it, the log says which was assumed. `layer` chooses a sheet, layer or
+    member of the file; so does `path|layername=2020`. With `accepts_guesses`, which settings files
+    of format 1 have, a column that could mean two things draws a warning and does not stop the run.
 
     >>> PointSource(crs="EPSG:4326", columns={"lon": [-65.4], "lat": [-10.4]}).crs
     'EPSG:4326'
@@ -47,12 +61,21 @@ class PointSource:
     x_field: str = ""
     y_field: str = ""
     columns: dict[str, Any] | None = field(default=None, repr=False, compare=False)
+    layer: str = ""
+    accepts_guesses: bool = False
+
+    def __post_init__(self) -> None:
+        _split_option(self, "layername", "layer")
 
 
 @dataclass(frozen=True)
 class AreaSource:
-    """A GeoJSON file of polygons at `path`, or GeoJSON `geometries` already in memory."""
+    """Polygons: the `layer` of a file at `path`, or GeoJSON `geometries` already in memory."""
 
     path: str = ""
     crs: str = ""
     geometries: tuple[dict[str, Any], ...] | None = field(default=None, repr=False, compare=False)
+    layer: str = ""
+
+    def __post_init__(self) -> None:
+        _split_option(self, "layername", "layer")

@@ -34,7 +34,7 @@ from ..simulation.noise.disturbances import check_noise_table
 from ..simulation.noise.parameters import describe_parameter_noise
 from ..simulation.results import RunInputs
 from .habitat_maps import check_threshold
-from .layer_matching import match_layers
+from .layer_matching import check_band_order, match_layers
 from .versions import versions
 
 # With the middle half of the points in this share of its range, a curve is too coarse.
@@ -105,6 +105,8 @@ def open_landscape(
     )
     # A closed stack opens again when read, so closing it here costs nothing and leaks nothing.
     with landscape.stack:
+        mapped = [name for name, _ in settings.covariate_mapping]
+        check_band_order(saved.ranges, landscape, mapped, settings.ignore_range_check, progress)
         check_ranges(saved, landscape, settings.ignore_range_check, progress)
     return landscape
 

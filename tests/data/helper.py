@@ -10,6 +10,7 @@ from habitatmc.core.common.progress import Progress
 from habitatmc.core.common.workers import Workers
 from habitatmc.core.data.landscape import survey_landscape
 from habitatmc.core.data.loading import load_study
+from habitatmc.core.data.occurrences.records import read_records
 from habitatmc.core.settings.data import DataSettings
 from habitatmc.core.settings.sources import AreaSource, PointSource, RasterSource
 
@@ -78,6 +79,10 @@ def study(occurrences, *covariates, progress=None, workers=None, **settings):
     settings = DataSettings(occurrences=occurrences, covariates=covariates, **settings)
     progress, workers = progress or Progress(), workers or Workers()
     return load_study(settings, survey_landscape(settings, workers, progress), workers, progress)
+
+
+def records_of(source, progress=None, **settings):
+    return read_records(source, "OCCURRENCES", DataSettings(**settings), progress or Progress())
 
 
 def whole(stack, tile_size=512):

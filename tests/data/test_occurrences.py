@@ -96,24 +96,6 @@ def test_records_outside_the_study_area(plain):
     assert (found.ledger.dropped["outside"], found.occurrences.values[0].tolist()) == (2, CELLS[2:])
 
 
-@pytest.mark.parametrize("column", ["occurrenceStatus", "presence"])
-def test_absences_are_never_presences(plain, column):
-    points = points_in(CELLS, **{column: ["PRESENT", "ABSENT", "1", "0", None, "present"]})
-    assert study(points, plain).occurrences.cells.tolist() == [5, 333, 520, 599]
-
-
-def test_a_count_of_zero_is_an_absence_but_a_status_of_zero_is_not(plain):
-    points = points_in(
-        CELLS, individualCount=[0, 4, 1, None, 2, 1], status=[0, 0, 1, 1, 0, "absent"]
-    )
-    assert study(points, plain).occurrences.cells.tolist() == CELLS[1:-1]
-
-
-def test_an_unnamed_column_of_0_and_1_draws_a_warning(plain, progress):
-    study(points_in(CELLS, Picea_abies=[0, 1] * 3), plain, progress=progress)
-    assert "(Picea_abies) marks absences" in told(progress, warnings_only=True)
-
-
 def test_the_most_precise_duplicate_stays(plain):
     points = points_in([1, 1, 1, 2, 3], r=[None, 500, 20, -1, "NA"])
     found = study(points, plain, occurrence_radius_field="r").occurrences
@@ -157,7 +139,9 @@ def test_two_thousand_records_in_one_cell(plain):
 )
 def test_different_species_are_never_pooled(plain, names):
     points = points_in(CELLS, species=list(names) * 3)
-    with pytest.raises(InputError, match=r"holds 2 species.*\(3\).*Set SPECIES"):
+    with pytest.raises(
+        InputError, match=r"holds 2 species in its column 'species'.*\(3\).*Set SPECIES"
+    ):
         study(points, plain)
     assert (
         study(points, plain, species=str(names[1]).upper()).occurrences.cells.tolist()

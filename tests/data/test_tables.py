@@ -5,13 +5,12 @@ import pytest
 
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.data.occurrences.records import read_records
 from habitatmc.core.data.occurrences.species import split_species
 from habitatmc.core.data.tables.columns import ROWS_AT_A_TIME, read_fields
 from habitatmc.core.data.tables.number_tables import parse_number, read_number_table
 from habitatmc.core.data.tables.snapshots import write_points
 from habitatmc.core.settings.sources import PointSource
-from habitatmc.tests.data.helper import table, told
+from habitatmc.tests.data.helper import records_of, table, told
 
 X, Y = [-65.5, -60.25, -50.125], [-10.5, -3.0, -7.75]
 SAME_POINTS = {
@@ -38,7 +37,7 @@ SAME_POINTS = {
 
 def read(tmp_path, text, progress=None, encoding="utf-8", **fields):
     source = table(tmp_path / "points.csv", text, encoding)
-    return read_records(source, "OCCURRENCES", progress or Progress(), **fields)
+    return records_of(source, progress, **fields)
 
 
 @pytest.mark.parametrize("form", SAME_POINTS)
@@ -68,7 +67,7 @@ def test_missing_and_unreadable_coordinates(tmp_path, progress):
     ],
 )
 def test_the_table_shows_whether_a_mark_groups_thousands(tmp_path, text):
-    assert read(tmp_path, text, radius_field="r").radius.tolist() == [1200, 30]
+    assert read(tmp_path, text, occurrence_radius_field="r").radius.tolist() == [1200, 30]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def test_a_fields_type_suits_its_last_row_too(tmp_path):
 
 def test_a_missing_file_or_field_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv cannot be read"):
-        read_records(PointSource(str(tmp_path / "gone.csv")), "OCCURRENCES", Progress())
+        records_of(PointSource(str(tmp_path / "gone.csv")))
     with pytest.raises(InputError, match=r"RESPONSE_FIELD is 'n'.*lon, lat"):
         read(tmp_path, SAME_POINTS["clean"], response_field="n")
 
@@ -135,7 +134,7 @@ def test_a_snapshot_reads_back_exactly_and_holds_no_formula(tmp_path):
     fields = {"x_field": "gx", "y_field": "gy"}
     write_points(PointSource(columns=columns, **fields), tmp_path / "saved.csv")
     first, second = (
-        read_records(source, "OCCURRENCES", Progress(), radius_field="r")
+        records_of(source, occurrence_radius_field="r")
         for source in (
             PointSource(columns=columns, **fields),
             PointSource(str(tmp_path / "saved.csv"), **fields),

@@ -26,7 +26,7 @@ from qgis.core import (
 
 from habitatmc.core import run_sensitivity
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.data.occurrences.records import read_records
+from habitatmc.core.data.occurrences.records import read_places
 from habitatmc.core.jobs import JOBS
 from habitatmc.core.report.figures.colouring import Ramp
 from habitatmc.core.running.settings_file import load_settings
@@ -132,7 +132,7 @@ def test_a_prepared_table_gives_the_places_to_which_points_were_moved(run, tmp_p
     output = str(tmp_path / "kept.csv")
     run("prepareoccurrences", OCCURRENCES=layer, COVARIATES=None, OUTPUT=output)
     assert rows(output)[0]["old_decimalLongitude"] == "65"
-    records = read_records(PointSource(output), "", Progress())
+    records = read_places(PointSource(output), "", Progress())
     assert (records.x[0], records.y[0]) == (-65, -10)
 
 

@@ -113,21 +113,28 @@ def test_a_layer_of_points_that_lost_rows_at_a_quote_is_read_from_its_file(
     assert f"its file has {RECORDS}" in run.log
 
 
-def test_a_zipped_table_is_refused_and_any_extension_is_read(run, landscape, tmp_path):
+def test_a_zipped_table_and_any_extension_are_read(run, landscape, tmp_path):
     with zipfile.ZipFile(tmp_path / "download.zip", "w") as archive:
         archive.write(landscape.records, "records.csv")
+    zipped = str(tmp_path / "download.zip")
+    layer = QgsVectorLayer(f"/vsizip/{zipped}/records.csv", "download")
+    for given in (zipped, layer):
+        assert run("fit", OCCURRENCES=given)["OCCURRENCES_USED"] == RECORDS
+    layer.setSubsetString("x IS NOT NULL")
     with pytest.raises(QgsProcessingException, match="unpack it"):
-        run("fit", OCCURRENCES=str(tmp_path / "download.zip"))
+        run("fit", OCCURRENCES=layer)
     renamed = shutil.copy(landscape.records, tmp_path / "records.dat")
     assert run("fit", OCCURRENCES=str(renamed))["OCCURRENCES_USED"] == RECORDS
 
 
-def test_a_layers_field_of_zeros_and_ones_is_pointed_out(run, landscape, tmp_path):
-    lines = [f"{x},{y},{n % 2}" for n, (x, y) in enumerate(landscape.points)]
+def test_a_layers_field_of_zeros_and_ones_stops_the_run(run, landscape, tmp_path):
+    lines = [f"{x},{y},{int(n < 599)}" for n, (x, y) in enumerate(landscape.points * 10)]
     (tmp_path / "plots.csv").write_text("\n".join(["x,y,Galium", *lines]))
     uri = f"{(tmp_path / 'plots.csv').as_uri()}?xField=x&yField=y&crs={CRS}"
-    run("fit", OCCURRENCES=QgsVectorLayer(uri, "plots", "delimitedtext"))
-    assert "(Galium) marks absences" in run.log
+    layer = QgsVectorLayer(uri, "plots", "delimitedtext")
+    with pytest.raises(QgsProcessingException, match="'Galium' of OCCURRENCES may mark absences"):
+        run("fit", OCCURRENCES=layer)
+    assert run("fit", OCCURRENCES=layer, ALL_PRESENCES=True)["OCCURRENCES_USED"] == RECORDS
 
 
 def test_unusual_coordinate_columns_can_be_named(run, landscape, tmp_path):

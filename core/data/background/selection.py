@@ -14,7 +14,7 @@ from ...settings.sources import PointSource
 from ..landscape import Landscape
 from ..occurrences.ledger import INVALID, Tally
 from ..occurrences.placing import place_records
-from ..occurrences.records import read_records
+from ..occurrences.records import read_places
 from ..points import Points, cell_points, some_points
 from ..rasters.cell_samples import cell_keys
 from ..rasters.stack import Companion
@@ -107,7 +107,7 @@ def visited_cells(
     source: PointSource, label: str, landscape: Landscape, workers: Workers, progress: Progress
 ) -> Points:
     """The cells that hold a point of the input `label`, of any species, even an absence."""
-    records = read_records(source, label, progress)
+    records = read_places(source, label, progress, landscape.stack.grid.crs)
     tally = Tally(np.arange(len(records)))
     placed = place_records(records, tally.kept, landscape.stack, workers, progress)
     tally.drop(INVALID, placed.is_invalid)

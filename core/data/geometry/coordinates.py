@@ -77,6 +77,20 @@ def same_crs(first: str, second: str) -> bool:
     return not first or not second or first == second or _parsed(first) == _parsed(second)
 
 
+def utm_zone(crs: str) -> tuple[int, bool]:
+    """Give the UTM zone of a CRS, or 0 if it has none, and whether it is a southern one."""
+    terms = _parsed(crs).to_dict() if crs else {}
+    return terms["zone"] if terms.get("proj") == "utm" else 0, "south" in terms
+
+
+def in_utm_zone(crs: str, zone: int, is_south: bool) -> str:
+    """Give the CRS of another UTM zone on the same datum."""
+    if utm_zone(crs) == (zone, is_south):
+        return as_wkt(crs)
+    terms = {key: value for key, value in _parsed(crs).to_dict().items() if key != "south"}
+    return CRS.from_dict(terms | {"zone": zone} | ({"south": True} if is_south else {})).to_wkt()
+
+
 def transformed(
     source: str, target: str, x: np.ndarray, y: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,8 @@ from rasterio.windows import Window
 from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...settings.sources import AreaSource
+from ..tables.containers import is_vector_file
+from ..tables.vector_files import read_geometries
 from .coordinates import WGS84, as_wkt, crs_name, full_turn, same_crs, transformed, within_degrees
 from .grid import Grid
 
@@ -49,22 +51,31 @@ def read_polygons(source: AreaSource) -> Polygons:
     """Read the polygons of STUDY_AREA, leaving out any points and lines."""
     crs = source.crs
     try:
-        if source.geometries is None:
+        if source.geometries is None and _needs_gdal(source.path):
+            geometries, own_crs = read_geometries(source.path, source.layer)
+            document, crs = {"geometries": geometries}, crs or own_crs
+        elif source.geometries is None:
             document = json.loads(Path(source.path).read_bytes())
             crs = crs or (document.get("crs") or {}).get("properties", {}).get("name", "")
         else:
-            document = {"geometries": source.geometries}
+            document = {"geometries": list(source.geometries)}
         shapes = [
             [np.array([xy[:2] for xy in (*ring, ring[0])], float) for ring in rings if ring]
             for rings in _polygons_in(document)
             if rings and len(rings[0]) >= 3
         ]
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"STUDY_AREA cannot be read: {error}.") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"STUDY_AREA is not valid GeoJSON: {source.path}.") from error
     require(shapes, "STUDY_AREA holds no polygons; check its selection and filter.")
     return Polygons(shapes, as_wkt(crs))
+
+
+def _needs_gdal(path: str) -> bool:
+    return is_vector_file(path) and not path.lower().endswith("json")
 
 
 def _polygons_in(item: dict[str, Any] | None) -> Iterator[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError, require
 from ...common.progress import Progress
-from ...common.wording import extent
+from ...common.wording import counted, extent
 from ...common.workers import Workers
 from ..geometry.coordinates import (
     WGS84,
@@ -21,6 +21,7 @@ from ..geometry.coordinates import (
 )
 from ..geometry.grid import Grid
 from ..rasters.stack import Stack
+from .coordinates import mostly_degrees, off_the_globe
 from .records import Records
 
 POINTS_A_TASK = 2000
@@ -65,6 +66,7 @@ def place_records(
     located = members[np.isfinite(records.x + records.y)[members]]
     if 2 * np.count_nonzero(has_data) < len(located):
         _check_swap(records, located, has_data, crs, stack, progress)
+    check_on_globe(records, members, crs, progress)
     if len(tried) and (cells < 0).all():
         raise InputError(_no_overlap(records, tried, crs, stack))
     return Placed(crs, is_invalid, x, y, cells, has_data, values, slots)
@@ -88,20 +90,24 @@ def invalid_coordinates(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
 
 def records_crs(records: Records, grid: Grid | None, progress: Progress) -> str:
     """The records' own CRS, or the likeliest one, which is then stated."""
-    label, crs = records.label, records.crs
+    label, crs = records.label, records.place.crs
     located = np.isfinite(records.x + records.y)
     x, y = records.x[located], records.y[located]
-    fit_degrees = 2 * np.count_nonzero(within_degrees(x, y) | within_degrees(y, x)) >= len(x)
+    fit_degrees = mostly_degrees(x, y)
     if crs and (fit_degrees or not is_geographic(crs)):
         if grid and grid.crs and crs_name(crs) != crs_name(grid.crs):
             progress.note(f"{label} is transformed from {crs_name(crs)} to {crs_name(grid.crs)}.")
         return crs
     own = grid.crs if grid else ""
+    said_to_be_degrees = bool(crs) or records.place.named_as_degrees
+    if not fit_degrees and (is_geographic(own) or (said_to_be_degrees and not _land(x, y, grid))):
+        raise off_the_globe(label, records.x, records.y)
     if crs:
-        problem = f"{label} is marked as {crs_name(crs)}, but is not in degrees ({extent(x, y)})"
-        require(grid and not grid.is_geographic, f"{problem}; set its CRS.")
-        progress.warn(f"{problem}; it is taken to be in the rasters' coordinates.")
-    elif records.in_degrees and (own or grid is None):
+        progress.warn(
+            f"{label} is marked as {crs_name(crs)}, but is not in degrees ({extent(x, y)}); "
+            "it is taken to be in the rasters' coordinates."
+        )
+    elif said_to_be_degrees and fit_degrees and (own or grid is None):
         progress.note(f"{label} has no CRS; its longitudes and latitudes are taken as WGS 84.")
         return as_wkt(WGS84)
     elif fit_degrees and (grid is None or _lands_only_as_degrees(x, y, grid)):
@@ -112,8 +118,29 @@ def records_crs(records: Records, grid: Grid | None, progress: Progress) -> str:
     else:
         assumed = "metres" if grid is None else "the rasters' coordinates"
         progress.note(f"{label} has no CRS, and is taken to be in {assumed}.")
-        return own if fit_degrees or not is_geographic(own) else ""
     return own
+
+
+def check_on_globe(records: Records, members: np.ndarray, crs: str, progress: Progress) -> None:
+    """Stop if most of these records' degrees are off the globe, and warn if a few are."""
+    x, y = records.x[members], records.y[members]
+    known = np.isfinite(x + y)
+    if full_turn(crs) == 360 and (count := np.sum(known & ~within_degrees(x, y))):
+        if 2 * count > known.sum():
+            raise off_the_globe(records.label, records.x, records.y)
+        progress.warn(
+            f"Off the globe, and counted as invalid: {counted(count, 'record')} of "
+            f"{records.label}. A spreadsheet may have lost or moved their decimal marks."
+        )
+
+
+def _land(x: np.ndarray, y: np.ndarray, grid: Grid | None) -> bool:
+    """Whether so-called degrees are really the grid's metres, and not degrees that were spoilt."""
+    if grid is None:
+        return False
+    cells = grid.cells_at(x, y)
+    is_near_origin = np.median(np.abs(x) + np.abs(y)) < 2000 and bool(grid.crs)
+    return bool((cells >= 0).any()) and not is_near_origin
 
 
 def _lands_only_as_degrees(x: np.ndarray, y: np.ndarray, grid: Grid) -> bool:

@@ -2,165 +2,177 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+import re
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...common.wording import counted, listed
+from ...settings.data import ALL_SPECIES, DataSettings
 from ...settings.sources import PointSource
-from ..geometry.coordinates import as_wkt, is_geographic, within_degrees
-from ..tables.columns import (
-    PRESENCE_COLUMNS,
-    RADIUS_COLUMNS,
-    SPECIES_COLUMNS,
-    STATUS_COLUMNS,
-    VAGUE_STATUS_COLUMNS,
-    Column,
-    Wanted,
-    is_longitude,
-    read_columns,
-)
-from ..tables.values import CELLS_TO_JUDGE, as_categories, as_text, decimal_mark, parse_column
-from .responses import ABSENT_WORDS, ZEROS, is_yes_or_no
+from ..tables.clues import is_binomial
+from ..tables.columns import Column, PointColumns, read_columns
+from ..tables.values import as_categories
+from ..vocabulary import plain_name
+from .absences import Absences, find_absences
+from .coordinates import Coordinates, read_coordinates
+from .uncertainty import find_radii, read_radii
+
+SUBTOTAL = re.compile(r"(.* )?(grand |sub-?)?totals?:?", re.IGNORECASE)
+# Names that each stand on this many rows may be species, and are hardly labels of single records.
+ROWS_A_NAME = 5
 
 
 @dataclass(frozen=True)
 class Records:
-    """`x` and `y` are NaN where they are missing or unreadable. `label` names the input.
+    """`label` names the input. `radius` is the position error in metres, NaN where unknown.
 
-    `in_degrees` says that the columns are named as longitude and latitude, and hold such.
     `absent` marks records that the table itself, in `absent_by`, calls absences.
-    `binary_columns` start with nothing but 0 and 1.
     """
 
     label: str
-    crs: str
-    x: np.ndarray
-    y: np.ndarray
-    in_degrees: bool
+    place: Coordinates
     radius: np.ndarray
     absent: np.ndarray
     absent_by: str
     species: Column | None
     response: Column | None
-    binary_columns: tuple[str, ...]
+
+    @property
+    def x(self) -> np.ndarray:
+        return self.place.x
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.place.y
 
     def __len__(self) -> int:
         return len(self.x)
 
 
+def read_places(
+    source: PointSource, label: str, progress: Progress, likely_crs: str = ""
+) -> Records:
+    """Read a table of which only the places matter, such as BACKGROUND.
+
+    `likely_crs` is that of the rasters, if there are any.
+    """
+    table = read_columns(source, label, {}, progress)
+    place = read_coordinates(table, source, label, likely_crs, progress)
+    count = len(place.x)
+    return Records(label, place, np.full(count, np.nan), np.zeros(count, bool), "", None, None)
+
+
 def read_records(
     source: PointSource,
     label: str,
+    settings: DataSettings,
     progress: Progress,
-    species_field: str = "",
-    response_field: str = "",
-    radius_field: str = "",
-    fields_are_required: bool = True,
-    find_radius: bool = False,
+    likely_crs: str = "",
+    needs_radius: bool | None = None,
 ) -> Records:
-    radii = RADIUS_COLUMNS if find_radius else ()
-    wanted = {
-        "species": Wanted("SPECIES_FIELD", species_field, SPECIES_COLUMNS, fields_are_required),
-        "response": Wanted("RESPONSE_FIELD", response_field, (), fields_are_required),
-        "radius": Wanted("OCCURRENCE_RADIUS_FIELD", radius_field, radii, fields_are_required),
-        "status": Wanted(usual=STATUS_COLUMNS),
-        "vague status": Wanted(usual=VAGUE_STATUS_COLUMNS),
-        "presence": Wanted(usual=() if response_field else PRESENCE_COLUMNS),
+    """Read occurrences, and stop at any column that could mean two things.
+
+    Args:
+        label: The setting that gave the table. Only OCCURRENCES must have the named fields.
+        settings: Says which columns hold the species, the response and the position error.
+        likely_crs: That of the rasters, if there are any.
+        needs_radius: Unless None, the position errors that portals give are found unasked.
+            If True, a table without any is refused.
+    """
+    fields = {
+        "SPECIES_FIELD": settings.species_field,
+        "RESPONSE_FIELD": settings.response_field,
+        "OCCURRENCE_RADIUS_FIELD": settings.occurrence_radius_field,
     }
-    crs = as_wkt(source.crs)
-    columns, starts = read_columns(source, label, wanted, progress)
-    count = len(columns["x"].cells)
-    require(count, f"{label} has no records; check its selection and filter.")
-    require(
-        all(len(column.cells) == count for column in columns.values()),
-        f"The columns of {label} differ in length.",
-    )
-    mark = decimal_mark(columns["x"].cells, columns["y"].cells)
-    for key, column in columns.items():
-        if any(isinstance(cell, str) for cell in column.cells[:CELLS_TO_JUDGE]):
-            columns[key] = replace(column, mark=mark)
-    named_as_degrees = is_longitude(columns["x"].name)
-    x, y = (
-        _numbers(columns[axis], label, "invalid", progress, named_as_degrees or is_geographic(crs))
-        for axis in "xy"
-    )
-    known = np.count_nonzero(np.isfinite(x + y))
-    fitting = np.count_nonzero(within_degrees(x, y) | within_degrees(y, x))
-    species, response = columns.get("species"), columns.get("response")
+    table = read_columns(source, label, fields, progress, label == "OCCURRENCES")
+    place = read_coordinates(table, source, label, likely_crs, progress)
+    species, response, named_radius = map(table.named.get, fields)
+    if settings.species == ALL_SPECIES:
+        species = None
+    elif species is None:
+        species = _species_column(table, label, settings.species, source.accepts_guesses)
     if species and response and species.name == response.name:
         species = None
-    return Records(
-        label,
-        crs,
-        x,
-        y,
-        named_as_degrees and bool(2 * fitting >= known),
-        _radii(columns["radius"], label, progress)
-        if "radius" in columns
-        else np.full(count, np.nan),
-        *_absences(columns, count),
-        species,
-        response,
-        tuple(column.name for column in starts if is_zero_or_one(column.cells)),
+    if species:
+        texts, places = as_categories(species.cells)
+        place.x[np.array([bool(SUBTOTAL.fullmatch(text)) for text in texts])[places]] = np.nan
+    if needs_radius is None:
+        radius = read_radii(named_radius, label, progress) if named_radius else None
+    else:
+        radius = find_radii(table, named_radius, label, progress)
+    require(
+        radius is not None or not needs_radius,
+        f"{label} has no known column of position errors; name it in OCCURRENCE_RADIUS_FIELD.",
     )
+    radius = np.full(len(place.x), np.nan) if radius is None else radius
+    absences = _absences(table, source, label, settings, progress)
+    return Records(label, place, radius, absences.rows, absences.marked_by, species, response)
 
 
 def count_located(source: PointSource) -> int:
-    """How many records have coordinates; 0 if the table cannot be read."""
+    """Count the records that have coordinates, or give 0 if the table cannot be read."""
     try:
-        records = read_records(source, "", Progress())
+        records = read_places(source, "", Progress())
     except InputError:
         return 0
     return int(np.count_nonzero(np.isfinite(records.x + records.y)))
 
 
-def _numbers(
-    column: Column, label: str, counts_as: str, progress: Progress, in_degrees: bool = False
-) -> np.ndarray:
-    name = f"the column '{column.name}' of {label}"
-    numbers = parse_column(column.cells, name, in_degrees, column.mark)
-    if numbers.unreadable:
-        first = numbers.unreadable[0]
+def _absences(
+    table: PointColumns, source: PointSource, label: str, settings: DataSettings, progress: Progress
+) -> Absences:
+    require(
+        not (settings.all_presences and settings.response_field),
+        "ALL_PRESENCES and RESPONSE_FIELD contradict each other; set only one of them.",
+    )
+    found = find_absences(table, "RESPONSE_FIELD" in table.named, source.accepts_guesses)
+    if settings.all_presences:
+        if found.rows.any():
+            progress.warn(
+                f"ALL_PRESENCES makes presences of {counted(found.rows.sum(), 'record')} that "
+                f"'{found.marked_by}' marks as absent."
+            )
+        return Absences(np.zeros_like(found.rows), "")
+    if found.unclear:
+        several = len(found.unclear) > 1
         problem = (
-            f"The column '{column.name}' of {label} is not a number in "
-            f"{counted(len(numbers.unreadable), 'record')}, such as "
-            f"'{listed([column.cells[first]])}' in record {first + 1}"
+            f"The column{'s' * several} {listed((repr(name) for name in found.unclear), 5)} of "
+            f"{label} may mark absences, with 0 and 1 or the like. If so, name "
+            f"{'the one to use' if several else 'it'} in RESPONSE_FIELD. If every row is a "
+            "presence, set ALL_PRESENCES."
         )
-        require(np.isfinite(numbers.values).any(), f"{problem}.")
-        progress.warn(f"{problem}; counted as {counts_as}.")
-    return numbers.values
+        require(source.accepts_guesses, problem)
+        progress.warn(problem)
+    return found
 
 
-def _radii(column: Column, label: str, progress: Progress) -> np.ndarray:
-    radius = _numbers(column, label, "unknown", progress)
-    if negative := np.count_nonzero(radius < 0):
-        progress.warn(
-            f"'{column.name}' is negative in {counted(negative, 'record')}; counted as unknown."
-        )
-    return np.where(radius >= 0, radius, np.nan)
-
-
-def is_zero_or_one(cells: Iterable[Any]) -> bool:
-    return set(map(as_text, set(cells))) - {""} == {"0", "1"}
-
-
-def _absences(columns: dict[str, Column], count: int) -> tuple[np.ndarray, str]:
-    """A column called just "status" may be about anything, so only the word itself counts there."""
-    absent, names = np.zeros(count, bool), []
-    for key in ("status", "vague status", "presence"):
-        if key not in columns:
-            continue
-        texts, places = as_categories(columns[key].cells)
-        words = {"absent", "absence"}
-        if key != "vague status":
-            words |= ABSENT_WORDS if is_yes_or_no(texts) else ZEROS
-        is_absent = np.array([text.casefold() in words for text in texts])
-        if is_absent.any():
-            absent |= is_absent[places]
-            names.append(columns[key].name)
-    return absent, listed(names)
+def _species_column(
+    table: PointColumns, label: str, wanted: str, accepts_guesses: bool
+) -> Column | None:
+    """One with a usual name, or else any that holds several species' names."""
+    usual = table.with_role("species")
+    for column in usual:
+        if any(as_categories(column.cells)[0]):
+            return column
+    vague = table.with_role("name")
+    for column in vague + table.with_role(""):
+        names = list(filter(None, as_categories(column.cells)[0]))
+        latin = list(filter(is_binomial, names))
+        binomials = {tuple(re.split("[ _]", name.casefold())[:2]) for name in latin}
+        if len(binomials) > 1 and 3 * len(latin) >= 2 * len(names):
+            return column
+    for column in [] if accepts_guesses else vague:
+        names = list(filter(None, as_categories(column.cells)[0]))
+        is_repeated = 1 < len(set(map(plain_name, names))) <= len(column.cells) / ROWS_A_NAME
+        if is_repeated and not re.search(r"\d", "".join(names)):
+            require(
+                wanted,
+                f"The column '{column.name}' of {label} may name {len(names):,} species: "
+                f"{listed(names, 5)}. If so, name it in SPECIES_FIELD. If all the rows are one "
+                f"species, set SPECIES to {ALL_SPECIES}.",
+            )
+            return column
+    return usual[0] if usual else None

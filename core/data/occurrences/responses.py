@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,12 +14,9 @@ from ...common.wording import listed
 from ...settings.data import CLASSES, CONTINUOUS, COUNTS, MAX_CLASSES, PRESENCE_ABSENCE
 from ..limits import MAX_CLASS_CODE
 from ..no_data import TABLE_MARKERS
+from ..tables.clues import NO, YES, as_word
 from ..tables.columns import Column
 from ..tables.values import as_categories, parse_column
-
-PRESENT_WORDS = frozenset({"1", "1.0", "1,0", "true", "t", "yes", "y", "present", "presence", "p"})
-ZEROS = frozenset({"0", "0.0", "0,0"})
-ABSENT_WORDS = ZEROS | {"false", "f", "no", "n", "absent", "absence", "a"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Response:
 
 
 def is_yes_or_no(texts: Sequence[str]) -> bool:
-    return all(text.casefold() in PRESENT_WORDS | ABSENT_WORDS for text in texts if text)
+    return all(re.fullmatch(f"{YES}|{NO}", as_word(text)) for text in texts if text)
 
 
 def read_response(
@@ -63,7 +61,7 @@ def read_response(
     if kind == PRESENCE_ABSENCE:
         for place in numbers.unreadable:
             if is_yes_or_no([texts[place]]):
-                values[place] = texts[place].casefold() in PRESENT_WORDS
+                values[place] = bool(re.fullmatch(YES, as_word(texts[place])))
                 words.remove(texts[place])
     if words:
         raise InputError(

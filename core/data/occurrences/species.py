@@ -10,6 +10,7 @@ import numpy as np
 from ...common.errors import require
 from ...common.progress import Progress
 from ...common.wording import counted, listed
+from ...settings.data import ALL_SPECIES
 from ..tables.values import as_categories
 from .records import Records
 
@@ -53,6 +54,7 @@ def choose_species(
 ) -> Species:
     """The species asked for, or the only one. A field that the user names is taken at its word."""
     if records.species is None:
+        wanted = "" if wanted == ALL_SPECIES else wanted
         if wanted:
             progress.warn(
                 f"{records.label} has no species column, so all its records count as '{wanted}'."
@@ -86,10 +88,13 @@ def _only_species(records: Records, wanted: str, progress: Progress) -> Species:
     named.sort(key=lambda species: -len(species.members))
     choices = listed(f"{species.name[:45]} ({len(species.members):,})" for species in named)
     hint = " Save the table as UTF-8 to keep its accents." if "\\x" in choices else ""
-    require(not wanted, f"SPECIES is '{wanted}', but {records.label} holds: {choices}.{hint}")
+    column = f"in its column '{records.species.name}'" if records.species else ""
+    require(
+        not wanted, f"SPECIES is '{wanted}', but {records.label} holds, {column}: {choices}.{hint}"
+    )
     require(
         len(named) <= 1,
-        f"{records.label} holds {len(named):,} species: {choices}. "
+        f"{records.label} holds {len(named):,} species {column}: {choices}. "
         "Set SPECIES to one of them, or use the batch algorithm.",
     )
     if not named:

@@ -23,8 +23,12 @@ class Covariate:
     is_categorical: bool = False
 
     @property
+    def is_unnamed_band(self) -> bool:
+        return len(self.file.bands) > 1 and not _is_described(self.band, self.file)
+
+    @property
     def source(self) -> str:
-        several = len(self.file.bands) > 1
+        several = len(self.file.bands) > 1 or self.band.index > 1
         return f"{self.file.path}, band {self.band.index}" if several else self.file.path
 
 
@@ -96,13 +100,14 @@ def matched_name(wanted: str, names: Sequence[str], asker: str) -> str:
 def _band_names(file: RasterFile) -> list[str]:
     if len(file.bands) == 1:
         return [file.name]
-    uses = Counter(band.description for band in file.bands)
     return [
-        band.description
-        if band.description and uses[band.description] == 1
-        else f"{file.name}_{band.index}"
+        band.description if _is_described(band, file) else f"{file.name}_{band.index}"
         for band in file.bands
     ]
+
+
+def _is_described(band: Band, file: RasterFile) -> bool:
+    return sum(other.description == band.description != "" for other in file.bands) == 1
 
 
 def _told_apart(found: list[Covariate], progress: Progress) -> list[Covariate]:

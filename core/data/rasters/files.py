@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -21,10 +22,12 @@ from rasterio.windows import Window
 
 from ...common.errors import InputError, require
 from ...common.paths import absolute_if_file
+from ...common.wording import listed
 from ...settings.sources import RasterSource
 from ..geometry.coordinates import as_wkt
 from ..limits import MAX_RASTER_SIDE
 from ..no_data import Extremes
+from .formats import grd_files, open_raster
 
 # In rasterio 1.3 the second is not a kind of the first.
 RASTER_ERRORS = (RasterioError, RasterioIOError)
@@ -32,6 +35,7 @@ BLOCK_CACHE_BYTES = 64 * 2**20
 EXACT_IN_FLOAT32 = ("uint8", "int8", "uint16", "int16", "float16", "float32")
 WEB_PICTURE = re.compile(r"(^|&)url=|^(WMS|WMTS):|^<GDAL_WM", re.IGNORECASE)
 SUBDATASET = re.compile(r'^[A-Za-z]\w+:(?!//).+:/*(?P<variable>[^:"\\]+)$')
+DIMENSION = re.compile("NETCDF_DIM_.+|GRIB_VALID_TIME")
 
 _cache_lock = threading.Lock()
 _earlier_cache_sizes: list[int] = []
@@ -65,7 +69,7 @@ class Handles:
         try:
             dataset = self._idle.pop()
         except IndexError:
-            dataset = rasterio.open(path)
+            dataset = open_raster(path)
         try:
             yield dataset
         finally:
@@ -79,7 +83,10 @@ class Handles:
 
 @dataclass(frozen=True)
 class Band:
-    """`masked` holds the (lowest, highest) stored values that mean no data."""
+    """`masked` holds the (lowest, highest) stored values that mean no data.
+
+    `valid` is the range of stored values that the file's metadata allow.
+    """
 
     index: int
     description: str
@@ -87,10 +94,13 @@ class Band:
     offset: float
     masked: tuple[tuple[float, float], ...]
     has_mask_band: bool
+    valid: tuple[float, float]
 
 
 @dataclass(frozen=True)
 class RasterFile:
+    """`alpha` is the number of a band that is 0 where there is no data, if there is one."""
+
     path: str
     name: str
     crs: str
@@ -100,6 +110,7 @@ class RasterFile:
     bands: tuple[Band, ...]
     stored_types: frozenset[str]
     block_shape: tuple[int, int]
+    alpha: int
     handles: Handles = field(default_factory=Handles, repr=False, compare=False)
 
     @property
@@ -133,6 +144,8 @@ class RasterFile:
                         dataset.read(band.index, window=window, out=values)
                     if band.has_mask_band:
                         values[dataset.read_masks([band.index], window=window)[0] == 0] = np.nan
+                if self.alpha:
+                    stored[:, dataset.read(self.alpha, window=window) == 0] = np.nan
         except RASTER_ERRORS as error:
             raise _unreadable(self.name, error) from error
         with np.errstate(over="ignore", invalid="ignore"):
@@ -165,12 +178,10 @@ def describe_rasters(source: RasterSource) -> list[RasterFile]:
         "download the data as a GeoTIFF and use that.",
     )
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            with rasterio.open(source.path) as dataset:
-                if dataset.count:
-                    return [_described(dataset, source, name)]
-                variables = dataset.subdatasets
+        with _open_quietly(source.path) as dataset:
+            if dataset.count:
+                return [_described(dataset, source, name)]
+            variables = dataset.subdatasets
     except RASTER_ERRORS as error:
         raise _unreadable(name, error) from error
     variables = [path for path in variables if not path.endswith(("_bnds", "_bounds"))]
@@ -182,12 +193,16 @@ def describe_rasters(source: RasterSource) -> list[RasterFile]:
 def files_behind(path: str) -> list[str] | None:
     """The files that hold a raster: a VRT has several. None for what is not a raster."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            with rasterio.open(path) as dataset:
-                return dataset.files
-    except RASTER_ERRORS:
+        with _open_quietly(path) as dataset:
+            return grd_files(path) or dataset.files
+    except (*RASTER_ERRORS, InputError):
         return None
+
+
+def _open_quietly(path: str) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        return open_raster(path)
 
 
 def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
@@ -204,7 +219,12 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
         f"The raster '{name}' has {dataset.width:,} by {dataset.height:,} cells, and the limit is "
         f"{MAX_RASTER_SIDE:,} a side; clip it first.",
     )
-    bands = []
+    pages = dataset.subdatasets if dataset.driver == "GTiff" and not source.bands else []
+    require(
+        len(pages) < 2 or source.path.startswith("GTIFF_DIR:"),
+        f"The raster '{name}' has {len(pages)} pages. Choose one, as in GTIFF_DIR:1:{source.path}",
+    )
+    bands, alpha, chosen = [], 0, _chosen_bands(dataset, source, name)
     for index, description, scale, offset, nodata, flags, colour in zip(
         dataset.indexes,
         dataset.descriptions,
@@ -216,15 +236,19 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
         strict=True,
     ):
         if colour == ColorInterp.alpha and dataset.count > 1 and not description:
+            # GDAL makes a mask only of an alpha band of bytes, beside one band or three.
+            alpha = index
+        if index == alpha or index not in chosen:
             continue
         shown = [(low, high) for band, low, high in source.nodata_ranges if band == index]
         masked = [_as_stored(limits, scale, offset) for limits in shown]
         if source.use_file_nodata and nodata is not None and not np.isnan(nodata):
             masked.append((nodata, nodata))
         has_mask_band = MaskFlags.per_dataset in flags
-        bands.append(
-            Band(index, (description or "").strip(), scale, offset, tuple(masked), has_mask_band)
-        )
+        valid = _valid_range(dataset, index) if source.use_file_nodata else (-np.inf, np.inf)
+        title = (description or "").strip()
+        bands.append(Band(index, title, scale, offset, tuple(masked), has_mask_band, valid))
+    require(bands, f"The raster '{name}' has only its alpha band chosen.")
     return RasterFile(
         source.path,
         name,
@@ -235,7 +259,58 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
         tuple(bands),
         frozenset(dataset.dtypes),
         dataset.block_shapes[0],
+        alpha,
     )
+
+
+def _chosen_bands(dataset: Any, source: RasterSource, name: str) -> Collection[int]:
+    """Bands that are times or depths of one variable are never taken as covariates unasked."""
+    asked = re.findall(r"[^\s,]+", str(source.bands).lower())
+    if asked == ["all"] or (dataset.count == 1 and SUBDATASET.match(source.path)):
+        return dataset.indexes
+    if asked:
+        require(
+            set(asked) <= set(map(str, dataset.indexes)),
+            f"The raster '{name}' has bands 1 to {dataset.count}, and no band {source.bands}.",
+        )
+        return set(map(int, asked))
+    if dataset.driver in ("netCDF", "GRIB") and dataset.count > 1:
+        tags = [dataset.tags(index) for index in dataset.indexes]
+        for key in filter(DIMENSION.fullmatch, tags[0]):
+            steps = [band.get(key, "") for band in tags]
+            dimension = key.removeprefix("NETCDF_DIM_").removeprefix("GRIB_").lower()
+            units = dataset.tags().get(f"{key.removeprefix('NETCDF_DIM_')}#units", "unknown")
+            # R writes a stack of different layers along a dimension that has no units.
+            is_stack = units == "unknown" and not re.search("time|year|month|depth|lev", dimension)
+            require(
+                is_stack or len(set(steps)) == 1,
+                f"The raster '{name}' holds one variable at {dataset.count} steps of {dimension}: "
+                f"{listed((_step(step, units) for step in steps), 6)}. Choose one by adding "
+                "|bands=1 to its path, or keep one with QGIS's Rearrange Bands. To make a "
+                "covariate of each, add |bands=all.",
+            )
+    return dataset.indexes
+
+
+def _step(value: str, units: str) -> str:
+    """A time in CF's form as a date."""
+    if match := re.match(r"(second|hour|day)s since (\d{4}-\d\d-\d\d)", units):
+        with suppress(ValueError, OverflowError):
+            return str(date.fromisoformat(match[2]) + timedelta(**{f"{match[1]}s": float(value)}))
+    return value
+
+
+def _valid_range(dataset: Any, index: int) -> tuple[float, float]:
+    """MODIS and CF files state it, and keep their fill codes outside it."""
+    tags = {key.lower(): text for key, text in (dataset.tags() | dataset.tags(index)).items()}
+    text = (
+        tags.get("valid_range") or f"{tags.get('valid_min', '-inf')} {tags.get('valid_max', 'inf')}"
+    )
+    with suppress(ValueError):
+        low, high = map(float, re.findall(r"[^\s,{}\[\]]+", text))
+        if low < high:
+            return low, high
+    return -np.inf, np.inf
 
 
 def _as_stored(limits: tuple[float, float], scale: float, offset: float) -> tuple[float, float]:

@@ -127,7 +127,7 @@ class Stack:
 
     def companion(self, source: RasterSource) -> Companion:
         """Another raster on the same grid. Without a CRS, it is taken to be in the grid's."""
-        files = describe_rasters(source)
+        files = describe_rasters(replace(source, bands=source.bands or "all"))
         require(len(files) == 1, f"{source.path} holds {len(files)} variables; choose one of them.")
         bands = tuple(replace(band, masked=band.masked + UNMISTAKABLE) for band in files[0].bands)
         file = replace(files[0], bands=bands, crs=files[0].crs or self.grid.crs)

@@ -12,7 +12,8 @@ from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...common.wording import counted, listed
 from ..no_data import TABLE_MARKERS
-from .text_tables import DELIMITERS, SPACES, Header, Line, open_table, plain_name, split_line
+from ..vocabulary import STATISTIC, TOTAL, plain_name
+from .text_tables import DELIMITERS, SPACES, Header, Line, open_table, split_line
 from .values import as_text, decimal_mark, looks_like_number, parse_column, parse_number
 
 __all__ = ["parse_number", "read_number_table"]
@@ -21,7 +22,7 @@ ID_NAME = re.compile(
     r"(object|point|site|plot|record|station|sample|row|f)?(id|no|nr|num|number)|index|row|record"
     r"|point|site|plot|station|sample|unnamed0|year"
 )
-SUMMARY_LABEL = re.compile(r"(grand|sub)?totals?|sum|mean|average|median|sd|stdev|min|max|count")
+SUMMARY_LABEL = re.compile(f"{TOTAL}|{STATISTIC}")
 OFFSET_NAMES = (("dx", "dy"), ("dxm", "dym"))
 DECIMAL_COMMA = re.compile(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?")
 NOT_A_ROW = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")

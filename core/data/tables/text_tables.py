@@ -1,4 +1,4 @@
-"""The table reader: splits delimited text into rows, as spreadsheets, R and GBIF write it."""
+"""The table reader: finds a file's table and splits it into rows, however it was written."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ...common.errors import InputError, require
+from .containers import open_parts
+from .vector_files import choose_part
 
 SPACES = " "
 # In order of trust: a comma may be a decimal mark, and a space part of a name.
@@ -38,29 +40,54 @@ class Header:
 
 @contextmanager
 def open_table(
-    path: str | Path, find_header: Callable[[list[Line]], Header]
+    path: str | Path, find_header: Callable[[list[Line]], Header], part: str = ""
 ) -> Iterator[tuple[list[str], Iterator[Row]]]:
     """Give a table's column names, and its rows with their line numbers.
 
-    `find_header` is shown the first lines. A short row is padded, and a long one is left long.
+    A short row is padded, and a long one is left long.
+
+    Args:
+        path: Delimited text, which may be gzipped, or a zip archive or a workbook.
+        find_header: Is shown the first lines, and raises `InputError` if they hold no header.
+        part: The sheet or member to read, where several hold such a table.
     """
-    try:
-        with Path(path).open(encoding="utf-8-sig", errors="backslashreplace") as file:
-            lines = enumerate(file, 1)
+    with open_parts(path) as parts:
+        found: dict[str, tuple[Header, Iterator[Line]]] = {}
+        errors: dict[str, tuple[int, InputError]] = {}
+        for name, text in parts.items():
+            lines: Iterator[Line] = enumerate(text, 1)
             head = list(islice(lines, HEAD_LINES))
-            require(any(line.strip() for _, line in head), f"The table {path} is empty.")
-            require(
-                "\0" not in head[0][1],
-                f"{path} is not UTF-8 text: it may be UTF-16, a workbook or an archive. "
-                "Save it as CSV UTF-8.",
-            )
-            header = find_header(head)
-            shift = _has_row_names(header)
-            names, key = [""] * shift + header.names, header.key + shift
-            rows = _split_rows(chain(header.below, lines), header.delimiter, len(names))
-            yield names, (row for row in rows if row[1][key] != (names[key] or None))
-    except OSError as error:
-        raise InputError(f"The table {path} cannot be read: {error.strerror}.") from error
+            try:
+                _require_text(head, path)
+                found[name] = find_header(head), lines
+            except InputError as error:
+                errors[name] = len(head), error
+        if part in errors or (errors and not found):
+            # The longest part is likelier than a Readme to be the one that was meant.
+            raise errors.get(part, max(errors.values(), key=lambda entry: entry[0]))[1]
+        filled = [name for name, (header, _) in found.items() if _has_numbers(header)]
+        header, lines = found[choose_part(path, part, filled or list(found)[:1], "records")]
+        shift = _has_row_names(header)
+        names, key = [""] * shift + header.names, header.key + shift
+        rows = _split_rows(chain(header.below, lines), header.delimiter, len(names))
+        yield names, (row for row in rows if row[1][key] != (names[key] or None))
+
+
+def _require_text(head: list[Line], path: str | Path) -> None:
+    require(any(line.strip() for _, line in head), f"The table {path} is empty.")
+    require(
+        "\0" not in head[0][1],
+        f"{path} is not UTF-8 text: it may be UTF-16, or a workbook or an archive under another "
+        "name. Save it as CSV UTF-8.",
+    )
+
+
+def _has_numbers(header: Header) -> bool:
+    """A Readme may use the columns' names, but has no numbers under them."""
+    rows = [row for _, row in _split_rows(header.below, header.delimiter, len(header.names))]
+    cells = [row[header.key] for row in rows if row[header.key].strip()]
+    is_empty_so_far = len(rows) > HEAD_LINES / 2 and not cells
+    return is_empty_so_far or any(re.match(r"\W*[NSEW]? ?\d", cell) for cell in cells)
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -134,8 +161,3 @@ def _quoted_fields(text: str, delimiter: str, strict: bool = True) -> list[str]:
 def _plain_fields(line: str, delimiter: str) -> list[str]:
     fields = line.split() if delimiter == SPACES else line.split(delimiter)
     return [field.strip().strip('"') for field in fields]
-
-
-def plain_name(name: str) -> str:
-    """A column's name without case, punctuation or a unit in brackets."""
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.casefold())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -32,11 +32,12 @@ PLAIN_DIGITS = {".": str.maketrans("", "", " ',"), ",": str.maketrans(",", ".", 
 # Labels that only look like numbers: =1, 00745, 12E3, 1_2, and more digits than a float holds.
 CODE = re.compile(r"^ *(?:=|0\d|\d{16}|\d+[eE]\d)|_", re.MULTILINE)
 PART = r"(\d+(?:[.,]\d+)?)"
-# "\xb0" is the degree sign of a Windows-1252 file, as the reader passes it on.
-DEGREES = re.compile(
-    rf"([NSEW+-]?)\s*{PART}\s*(?:(?:°|º|\\xb[0a]|[d: ])\s*(?:{PART}\s*(?:['′m: ]\s*"
-    rf"(?:{PART}\s*(?:\"|″|”|'')?)?)?)?)?\s*([NSEWnew]?)"
+# A file in Windows-1252 has its signs as the reader passes them on, such as "\xb0".
+DEGREE_SIGN = re.compile(r"[°º˚∘⁰*]|\\xb[0a]|deg|(?<=\d)[od:](?= ?\d)|d")
+MINUTE_OR_SECOND_SIGN = re.compile(
+    r"""(?:['"′″´`‘ʹʺ”“˝:m]|(?<=\d)s(?= ?[NSEW])|\\x(?:b4|9[1-4]))+"""
 )
+DEGREES = re.compile(rf"([NSEW+-]?) ?{PART}(?: {PART})?(?: {PART})? ?([NSEWnew]?|(?<= )s)")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,43 @@ class Numbers:
 
     values: np.ndarray
     unreadable: list[int]
+
+
+class Coded(Sequence[Any]):
+    """A long column that repeats its `values`, held as a small number for each cell."""
+
+    def __init__(self) -> None:
+        self.values: list[Any] = []
+        self._codes: dict[Any, int] = {}
+        self._parts: list[np.ndarray] = []
+
+    def extend(self, cells: Sequence[Any]) -> list[Any]:
+        """Add cells, and give the values that are new."""
+        is_constant = cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
+        distinct = cells[:1] if is_constant else dict.fromkeys(cells)
+        new = [value for value in distinct if value not in self._codes]
+        self._codes.update((value, code) for code, value in enumerate(new, len(self.values)))
+        self.values += new
+        codes = map(self._codes.__getitem__, cells[:1] if is_constant else cells)
+        part = np.fromiter(codes, np.min_scalar_type(len(self.values)))
+        self._parts.append(np.broadcast_to(part, len(cells)) if is_constant else part)
+        return new
+
+    def codes(self) -> np.ndarray:
+        """Give each cell's place among `values`."""
+        if len(self._parts) != 1:
+            self._parts = [np.concatenate([np.empty(0, np.uint8), *self._parts])]
+        return self._parts[0]
+
+    def __len__(self) -> int:
+        return sum(map(len, self._parts))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.values.__getitem__, self.codes().tolist())
+
+    def __getitem__(self, place: Any) -> Any:
+        codes = self.codes()[place].tolist()
+        return [self.values[i] for i in codes] if isinstance(codes, list) else self.values[codes]
 
 
 def as_text(value: Any) -> str:
@@ -59,6 +97,9 @@ def as_text(value: Any) -> str:
 
 def as_categories(cells: Sequence[Any]) -> tuple[list[str], np.ndarray]:
     """The distinct texts in order of appearance, and each cell's place among them."""
+    if isinstance(cells, Coded):
+        distinct, of_values = as_categories(cells.values)
+        return distinct, of_values[cells.codes()]
     cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
     texts: dict[str, int] = {}
     places = {cell: texts.setdefault(as_text(cell), len(texts)) for cell in dict.fromkeys(cells)}
@@ -91,6 +132,10 @@ def parse_column(
 
     Degrees never have thousands.
     """
+    if isinstance(cells, Coded):
+        numbers, codes = parse_column(cells.values, name, in_degrees, table_mark), cells.codes()
+        unreadable = np.flatnonzero(np.isin(codes, numbers.unreadable))
+        return Numbers(numbers.values[codes], unreadable.tolist())
     if table_mark != ",":
         with suppress(ValueError, TypeError):
             values = np.array(list(map(USUAL_GAPS.get, cells, cells)), dtype=float)
@@ -100,10 +145,6 @@ def parse_column(
     distinct = _parse_texts(texts, name, in_degrees, table_mark)
     is_text = np.isnan(distinct) & np.array([bool(text) for text in texts])
     return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
-
-
-def field_type(cells: Sequence[Any]) -> type:
-    return widest_type(set(map(type, cells.tolist() if isinstance(cells, np.ndarray) else cells)))
 
 
 def widest_type(kinds: set[type]) -> type:
@@ -137,8 +178,8 @@ def _parse_texts(texts: list[str], name: str, in_degrees: bool, table_mark: str)
     marks = _proven_marks(readings) or table_mark
     if in_degrees:
         values[either] = np.where(abs(with_point) < abs(with_comma), with_point, with_comma)[either]
-        for place in np.flatnonzero(np.isnan(values)):
-            values[place] = _degrees(texts[place])
+        others = np.flatnonzero(np.isnan(values))
+        values[others] = list(map(_degrees, _without_o([texts[i] for i in others], name)))
     elif marks == ",":
         values[either] = with_comma[either]
     elif marks != ".":
@@ -173,9 +214,23 @@ def _readings(text: str) -> tuple[float, float]:
     return readings[0], readings[1]
 
 
+def _without_o(texts: list[str], name: str) -> list[str]:
+    """O is oeste or ouest, but also Ost. The letter of the other side, if there is one, tells."""
+    letters = [re.search(r"^[A-Z](?= ?\d)|(?<![A-Z])[A-Z]$", text) for text in texts]
+    used = {letter[0] for letter in letters if letter}
+    if "O" in used and ("W" in used) == bool(used & {"E", "L"}):
+        raise InputError(
+            f"In {name}, the O of '{next(text for text in texts if 'O' in text)}' could be west "
+            "(oeste, ouest) or east (Ost); replace O with W or with E."
+        )
+    sides = {ord("O"): "E" if "W" in used else "W", ord("L"): "E"}
+    return [text.translate(sides) for text in texts]
+
+
 def _degrees(text: str) -> float:
     """Such as 12.5°S or 12°30'15"S."""
-    match = DEGREES.fullmatch(text.translate(SIGNS))
+    text = MINUTE_OR_SECOND_SIGN.sub(" ", DEGREE_SIGN.sub(" ", text.translate(SIGNS)))
+    match = DEGREES.fullmatch(" ".join(text.split()))
     if match is None:
         return math.nan
     before, *parts, after = match.groups()

@@ -25,8 +25,8 @@ JOB = Job(
         *map(setting, ("thin_distance", "max_uncertainty", "drop_unknown_uncertainty")),
         setting(
             "occurrence_radius_field",
-            help="Each record's position error. GBIF's coordinateUncertaintyInMeters is found "
-            "unasked.",
+            help="Each record's position error. The columns of GBIF, iNaturalist, OBIS and the "
+            "national atlases are found unasked, and so are places that they have obscured.",
         ),
         setting(
             "covariates",
@@ -38,6 +38,13 @@ JOB = Job(
             help="Records outside these polygons are dropped. It needs the covariates.",
             advanced=True,
         ),
+        setting(
+            "response_field",
+            help="A field of presence and absence (1 and 0), or of counts. Records of 0 are "
+            "dropped as absences.",
+            advanced=True,
+        ),
+        setting("all_presences"),
         setting("species_field"),
         setting("species", help="Keep only this species."),
         *map(setting, ("occurrences_crs", "x_field", "y_field", "target_grid", "seed", "threads")),

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -15,19 +15,33 @@ from ...common.tables import Table
 from ...common.wording import counted
 from ...common.workers import Workers
 from ...data.geometry.coordinates import chord, is_geographic, positions
-from ...data.landscape import survey_landscape
-from ...data.occurrences.ledger import ABSENT, INVALID, OTHER_SPECIES, THINNED, TOO_UNCERTAIN, Tally
-from ...data.occurrences.placing import Placed, invalid_coordinates, place_records, records_crs
+from ...data.landscape import Landscape, survey_landscape
+from ...data.occurrences.ledger import (
+    ABSENT,
+    INVALID,
+    OTHER_SPECIES,
+    THINNED,
+    TOO_UNCERTAIN,
+    Ledger,
+    Tally,
+)
+from ...data.occurrences.placing import (
+    check_on_globe,
+    invalid_coordinates,
+    place_records,
+    records_crs,
+)
 from ...data.occurrences.records import Records, read_records
+from ...data.occurrences.responses import read_response
 from ...data.occurrences.species import choose_species, split_species
 from ...data.occurrences.thinning import thinned_out
-from ...data.study import Ledger
-from ...data.tables.columns import LATITUDES, LONGITUDES, read_fields
+from ...data.tables.columns import read_fields
 from ...data.tables.point_tables import PointTable
-from ...data.tables.text_tables import plain_name
 from ...data.tables.values import parse_column
+from ...data.vocabulary import plain_name, role_of
 from ...running.job import Findings
 from ...running.runner import Run
+from ...settings.data import PRESENCE_ABSENCE
 from ...settings.run import RunSettings
 from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
 
@@ -39,12 +53,14 @@ class Prepared:
     """`kept` holds the places of the kept records in the input, from 0 and in order.
 
     `x` and `y` are theirs, in `ledger.crs`. The ledger numbers the dropped records from 1.
+    `superseded` names the table's columns that disagree with these coordinates.
     """
 
     kept: np.ndarray
     x: np.ndarray
     y: np.ndarray
     ledger: Ledger
+    superseded: tuple[str, ...]
 
 
 def prepare(run: Run) -> Findings:
@@ -69,19 +85,18 @@ def _prepared(
         settings.covariates or not settings.study_area,
         "STUDY_AREA needs COVARIATES here, whose cells it selects.",
     )
-    records = read_records(
-        source,
-        "OCCURRENCES",
-        progress,
-        settings.species_field,
-        radius_field=settings.occurrence_radius_field,
-        find_radius=True,
-    )
-    tally, crs = _clean(records, settings, workers, progress)
+    landscape = None
+    if settings.covariates:
+        landscape = survey_landscape(settings, workers, progress.part(0, 0.4))
+    likely_crs = landscape.stack.grid.crs if landscape else ""
+    needs_radius = bool(settings.max_uncertainty or settings.drop_unknown_uncertainty)
+    records = read_records(source, "OCCURRENCES", settings, progress, likely_crs, needs_radius)
+    tally, crs = _clean(records, landscape, settings, workers, progress.part(0.4, 1))
     kept = tally.kept
     require(len(kept), f"No record is left ({tally.summary()}).")
     progress.note(f"Records: {tally.summary()}.")
-    return Prepared(kept, records.x[kept], records.y[kept], tally.ledger(records, crs))
+    ledger = tally.ledger(records, crs)
+    return Prepared(kept, records.x[kept], records.y[kept], ledger, records.place.superseded)
 
 
 def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -> PointTable:
@@ -89,13 +104,11 @@ def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -
     x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
     is_kept = np.zeros(prepared.ledger.read, bool)
     is_kept[prepared.kept] = True
-    if source.columns is not None:
-        source = replace(source, columns=_without_rivals(source.columns, source, x, y))
+    old = {*prepared.superseded, *_rivals(source, x, y)}
     types, batches = read_fields(source, "OCCURRENCES", is_kept.tolist(), progress)
-    types = {
-        name: kind
-        for name, kind in types.items()
-        if name.lower() not in (x, y, GEOMETRY_X, GEOMETRY_Y)
+    names = {name: f"old_{name}" if name in old else name for name in types}
+    names = {
+        n: new for n, new in names.items() if new.lower() not in (x, y, GEOMETRY_X, GEOMETRY_Y)
     }
 
     def parts() -> Iterator[Table]:
@@ -104,31 +117,32 @@ def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -
             start, stop = stop, stop + len(Table(batch))
             # The coordinates are fields too, or a CSV would lose them.
             places = {x: prepared.x[start:stop], y: prepared.y[start:stop]}
-            yield Table({**{name: batch[name] for name in types}, **places})
+            yield Table({**{new: batch[name] for name, new in names.items()}, **places})
 
-    types_with_places = {**types, x: float, y: float}
+    types_with_places = {**{new: types[name] for name, new in names.items()}, x: float, y: float}
     return PointTable(types_with_places, parts(), len(prepared.kept), x, y, prepared.ledger.crs)
 
 
-def _without_rivals(
-    columns: Mapping[str, Sequence[Any]], source: PointSource, x: str, y: str
-) -> dict[str, Sequence[Any]]:
-    """Rename the fields that would pass for the coordinates, but hold other values.
+def _rivals(source: PointSource, x: str, y: str) -> Iterator[str]:
+    """The fields that would pass for the coordinates, but hold other values.
 
     That is so when points were moved in QGIS, and their fields were left as they were.
     """
-    renamed = {}
-    for axis, own, usual in ((x, source.x_field, LONGITUDES), (y, source.y_field, LATITUDES)):
-        rivals = usual if axis in usual else (axis,)
-        for name in (name for name in columns if own in columns and plain_name(name) in rivals):
-            theirs, ours = (parse_column(columns[n], n, in_degrees=True) for n in (name, own))
-            if not np.allclose(theirs.values, ours.values, 0, SAME_COORDINATE, equal_nan=True):
-                renamed[name] = f"old_{name}"
-    return {renamed.get(name, name): cells for name, cells in columns.items()}
+    columns = source.columns or {}
+    for axis, own in ((x, source.x_field), (y, source.y_field)):
+        for name in columns if own in columns else ():
+            if axis in (role_of(name), plain_name(name)):
+                theirs, ours = (parse_column(columns[n], n, in_degrees=True) for n in (name, own))
+                if not np.allclose(theirs.values, ours.values, 0, SAME_COORDINATE, equal_nan=True):
+                    yield name
 
 
 def _clean(
-    records: Records, settings: RunSettings, workers: Workers, progress: Progress
+    records: Records,
+    landscape: Landscape | None,
+    settings: RunSettings,
+    workers: Workers,
+    progress: Progress,
 ) -> tuple[Tally, str]:
     tally = Tally(np.arange(len(records)))
     is_named_field = bool(settings.species_field)
@@ -143,10 +157,20 @@ def _clean(
     if len(everything) > 1:
         progress.note(f"{len(everything):,} species are cleaned and thinned apart.")
 
-    placed = _placed(records, tally.kept, settings, workers, progress.part(0.1, 0.7))
-    crs = placed.crs if placed else records_crs(records, None, progress)
-    tally.drop(INVALID, invalid_coordinates(records.x, records.y, crs)[tally.kept])
-    tally.drop(ABSENT, records.absent[tally.kept])
+    placed = None
+    if landscape:
+        with landscape.stack as stack:
+            placed = place_records(records, tally.kept, stack, workers, progress)
+        crs = placed.crs
+    else:
+        crs = records_crs(records, None, progress)
+        check_on_globe(records, tally.kept, crs, progress)
+    response = np.ones(len(records))
+    if records.response:
+        response = read_response(records.response, PRESENCE_ABSENCE, progress).values
+    is_invalid = invalid_coordinates(records.x, records.y, crs) | np.isnan(response)
+    tally.drop(INVALID, is_invalid[tally.kept])
+    tally.drop(ABSENT, (records.absent | (response == 0))[tally.kept])
     tally.drop(TOO_UNCERTAIN, _too_uncertain(records.radius, settings, progress)[tally.kept])
     if placed:
         tally.drop_unplaced(placed)
@@ -157,26 +181,14 @@ def _clean(
     return tally, crs
 
 
-def _placed(
-    records: Records,
-    members: np.ndarray,
-    settings: RunSettings,
-    workers: Workers,
-    progress: Progress,
-) -> Placed | None:
-    if not settings.covariates:
-        return None
-    landscape = survey_landscape(settings, workers, progress.part(0, 0.6))
-    with landscape.stack as stack:
-        return place_records(records, members, stack, workers, progress.part(0.6, 1))
-
-
 def _too_uncertain(radius: np.ndarray, settings: RunSettings, progress: Progress) -> np.ndarray:
     is_unknown = np.isnan(radius)
     if not settings.max_uncertainty and not settings.drop_unknown_uncertainty:
         return np.zeros(len(radius), bool)
     if is_unknown.all():
-        progress.warn("No record gives its uncertainty; OCCURRENCE_RADIUS_FIELD names that column.")
+        progress.warn(
+            "The column of position errors is empty, so no record is known to be precise."
+        )
     elif is_unknown.any() and not settings.drop_unknown_uncertainty:
         progress.note(f"Kept without a known uncertainty: {counted(is_unknown.sum(), 'record')}.")
     too_wide = radius > (settings.max_uncertainty or np.inf)

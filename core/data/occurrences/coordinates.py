@@ -1,0 +1,248 @@
+"""A table's coordinates, with every column that qualifies them applied."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...common.errors import InputError, require
+from ...common.progress import Progress
+from ...common.wording import counted, extent, listed
+from ...settings.sources import GEOMETRY_X, PointSource
+from ..geometry.coordinates import (
+    as_wkt,
+    crs_name,
+    in_utm_zone,
+    is_geographic,
+    transformed,
+    utm_zone,
+    within_degrees,
+)
+from ..tables.columns import Column, PointColumns
+from ..tables.values import as_categories, parse_column
+from ..vocabulary import COMPASS, plain_name, role_of
+
+DATUMS = {"wgs84": 4326, "wgs1984": 4326, "nad27": 4267, "nad83": 4269, "ed50": 4230}
+EPSG_CODE = re.compile(r"(?:epsg)?(\d{4,5})")
+ZONE = re.compile(r"(?:utm|zone)*0?([1-9]|[1-5]\d|60)([c-x]?)")
+AXES = (("longitude", "e", "w"), ("latitude", "n", "s"))
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """`x` and `y` are NaN where they are missing or unreadable. `crs` may be empty.
+
+    `named_as_degrees` says that the columns are called longitude and latitude. `superseded`
+    names the columns that say otherwise than `x` and `y`, once all qualifiers are applied.
+    """
+
+    x: np.ndarray
+    y: np.ndarray
+    crs: str
+    named_as_degrees: bool
+    superseded: tuple[str, ...] = ()
+
+
+def read_coordinates(
+    table: PointColumns, source: PointSource, label: str, likely_crs: str, progress: Progress
+) -> Coordinates:
+    """Read x and y. `likely_crs` is the rasters', which helps with a column of UTM zones."""
+    crs, is_named = as_wkt(table.crs), role_of(table.x.name) == "longitude"
+    x, y = (
+        read_numbers(column, label, "invalid", progress, is_named or is_geographic(crs))
+        for column in (table.x, table.y)
+    )
+    as_written = x.copy(), y.copy()
+    used = []
+    are_degrees = mostly_degrees(x, y) and (is_named or not crs or is_geographic(crs))
+    if are_degrees:
+        may_ask = not (source.x_field or source.accepts_guesses)
+        x, y = (
+            _signed(_with_minutes(values, axis[0], table, progress), axis, own, table, may_ask)
+            for values, own, axis in zip((x, y), (table.x, table.y), AXES, strict=True)
+        )
+    if table.x.name != GEOMETRY_X:
+        for column in table.with_role("crs") + ([] if are_degrees else table.with_role("zone")):
+            texts, places = as_categories(column.cells)
+            if role_of(column.name) == "crs":
+                systems = _coded_systems(texts, are_degrees, table)
+            else:
+                systems = _zone_systems(texts, column, table, likely_crs, source.accepts_guesses)
+            if len(set(systems) - {""}) > bool(crs):
+                x, y, crs = _in_one_system(x, y, systems, places, crs)
+                progress.note(f"The CRS of each record of {label} is read from '{column.name}'.")
+                used.append(column.name)
+                break
+    for values, written, column in zip((x, y), as_written, (table.x, table.y), strict=True):
+        if not np.array_equal(values, written, equal_nan=True):
+            used.append(column.name)
+    return Coordinates(x, y, crs, is_named, tuple(used))
+
+
+def mostly_degrees(x: np.ndarray, y: np.ndarray) -> bool:
+    """Tell whether half of the places are on the globe, even if only with x and y exchanged."""
+    fitting = np.count_nonzero(within_degrees(x, y) | within_degrees(y, x))
+    return bool(2 * fitting >= np.count_nonzero(np.isfinite(x + y)))
+
+
+def off_the_globe(label: str, x: np.ndarray, y: np.ndarray) -> InputError:
+    """The error for coordinates that should be degrees, and mostly are not."""
+    known = np.isfinite(x + y)
+    stray = np.flatnonzero(known & ~within_degrees(x, y))
+    return InputError(
+        f"{len(stray):,} of the {known.sum():,} places in {label} are off the globe, such as "
+        f"{x[stray[0]]:.10g}, {y[stray[0]]:.10g} in record {stray[0] + 1} "
+        f"({extent(x[known], y[known])}). A spreadsheet may have lost or moved their decimal "
+        "marks: export them again. If they are not degrees, set their CRS in OCCURRENCES_CRS."
+    )
+
+
+def read_numbers(
+    column: Column, label: str, counts_as: str, progress: Progress, in_degrees: bool = False
+) -> np.ndarray:
+    """Read a column as floats. A few cells of text become NaN, and are said to `counts_as` that."""
+    name = f"the column '{column.name}' of {label}"
+    numbers = parse_column(column.cells, name, in_degrees, column.mark)
+    if numbers.unreadable:
+        first = numbers.unreadable[0]
+        problem = (
+            f"The column '{column.name}' of {label} is not a number in "
+            f"{counted(len(numbers.unreadable), 'record')}, such as "
+            f"'{listed([column.cells[first]])}' in record {first + 1}"
+        )
+        advice = " Write degrees as -65.4 or as 65°24'0\"W; a spreadsheet may have spoilt them."
+        require(
+            np.isfinite(numbers.values).sum() >= len(numbers.unreadable),
+            f"{problem}.{advice if in_degrees else ''}",
+        )
+        progress.warn(f"{problem}; counted as {counts_as}.")
+    return numbers.values
+
+
+def _with_minutes(
+    degrees: np.ndarray, axis: str, table: PointColumns, progress: Progress
+) -> np.ndarray:
+    """Beside degrees that are not whole, lat_min is the least latitude."""
+    minutes, seconds = (table.with_role(f"{axis} {part}")[:1] for part in ("minutes", "seconds"))
+    if not minutes or (degrees % 1 > 0).any():
+        return degrees
+    total = np.abs(degrees)
+    for power, column in enumerate(minutes + seconds, 1):
+        values = np.abs(parse_column(column.cells, column.name, table_mark=column.mark).values)
+        require(
+            not (values > 60).any(),
+            f"The column '{column.name}' is above 60, so it is no part of a {axis}; rename it.",
+        )
+        total += np.nan_to_num(values) / 60**power
+    progress.note(f"Added to the {axis}s: {listed(c.name for c in minutes + seconds)}.")
+    return np.copysign(total, degrees)
+
+
+def _signed(
+    values: np.ndarray, axis: tuple[str, str, str], own: Column, table: PointColumns, may_ask: bool
+) -> np.ndarray:
+    """With the hemisphere that another column gives, or the column's own name, as in Long (°W)."""
+    name, plus, minus = axis
+    is_unsigned = not (values < 0).any()
+    for column in table.with_role("hemisphere"):
+        is_plus, is_minus = (_pointing(column, letter, True) for letter in (plus, minus))
+        require(
+            not (is_plus & (values < 0)).any(),
+            f"The column '{column.name}' says {plus.upper()} where the {name} is negative; "
+            "correct one of them.",
+        )
+        values, is_unsigned = (
+            np.where(is_minus, -np.abs(values), values),
+            is_unsigned and not (is_plus.any() or is_minus.any()),
+        )
+    if not is_unsigned:
+        return values
+    title = re.sub(r"[\s_.()\[\]°º]", "", own.name.casefold())
+    if role_of(title) == name and re.search(rf"({minus}|{minus}(est|outh))$(?<!degrees)", title):
+        return values if re.search(r"[-−/]|gps$|wgs$", title) else -values
+    for column in table.with_role("") if may_ask else ():
+        others = (letter for letter in "nsew" if letter not in (plus, minus))
+        require(
+            not _pointing(column, minus).any() or any(_pointing(column, o).any() for o in others),
+            f"The column '{column.name}' holds {minus.upper()}, and no {name} is negative. If it "
+            "gives the hemisphere, rename it to hemisphere; if not, name the coordinates in "
+            "X_FIELD and Y_FIELD to have them read as they are.",
+        )
+    return values
+
+
+def _pointing(column: Column, letter: str, must_be_compass: bool = False) -> np.ndarray:
+    """The rows that name this point of the compass, in a column that names nothing else."""
+    texts, places = as_categories(column.cells)
+    words = list(map(plain_name, texts))
+    if strays := [text for text in texts if text and not re.fullmatch(COMPASS, plain_name(text))]:
+        require(
+            not must_be_compass,
+            f"The column '{column.name}' holds '{listed(strays[:1])}'; write N, S, E or W there.",
+        )
+        words = [""] * len(words)
+    return np.array([letter in (word if len(word) == 2 else word[:1]) for word in words])[places]
+
+
+def _coded_systems(texts: list[str], are_degrees: bool, table: PointColumns) -> list[str]:
+    """Each text's CRS. A code of another kind than the coordinates tells where they came from."""
+    if plain_name(table.x.name) == "decimallongitude":
+        # Portals convert to WGS 84, and repeat the datum that they were given.
+        return []
+    systems = []
+    for word in map(plain_name, texts):
+        code = match[1] if (match := EPSG_CODE.fullmatch(word)) else DATUMS.get(word)
+        try:
+            system = as_wkt(f"EPSG:{code}") if code else ""
+        except InputError:
+            system = ""
+        systems.append(system if is_geographic(system) == are_degrees else "")
+    return systems
+
+
+def _zone_systems(
+    texts: list[str], column: Column, table: PointColumns, likely_crs: str, accepts_guesses: bool
+) -> list[str]:
+    """Each text's CRS, on the datum of the table's or the rasters' own UTM zone."""
+    zones = [ZONE.fullmatch(plain_name(text)) for text in texts]
+    if not any(zones) or any(text and not zone for text, zone in zip(texts, zones, strict=True)):
+        return []
+    numbers = sorted({int(zone[1]) for zone in zones if zone})
+    base = table.crs or likely_crs
+    number, is_south = utm_zone(base)
+    if number not in numbers:
+        require(
+            table.crs or accepts_guesses,
+            f"The column '{column.name}' may give UTM zones ({listed(numbers)}), and the rasters "
+            f"are in {crs_name(likely_crs)}. Set OCCURRENCES_CRS to the CRS of the coordinates, "
+            f"or of one zone: EPSG:{32600 + numbers[0]} north of the equator, and "
+            f"EPSG:{32700 + numbers[0]} south of it.",
+        )
+        return []
+    letters = {zone[2] for zone in zones if zone} - {""}
+    for other in table.with_role("hemisphere"):
+        require(
+            not (_pointing(other, "n").any() and _pointing(other, "s").any()),
+            f"The column '{other.name}' puts UTM coordinates in both hemispheres; write them in "
+            f"'{column.name}', as in 33N and 33S.",
+        )
+    # S is the southern hemisphere, and also a band of latitude in the northern one.
+    sides = {"": is_south, "s": letters == {"n", "s"} or (letters == {"s"} and is_south)}
+    return [
+        in_utm_zone(base, int(zone[1]), sides.get(zone[2], zone[2] < "n")) if zone else ""
+        for zone in zones
+    ]
+
+
+def _in_one_system(
+    x: np.ndarray, y: np.ndarray, systems: list[str], places: np.ndarray, crs: str
+) -> tuple[np.ndarray, np.ndarray, str]:
+    """Records that name no CRS take the table's, or else the commonest."""
+    counts = np.bincount(places) * [bool(system) for system in systems]
+    crs = crs or systems[int(counts.argmax())]
+    for system in set(systems) - {""}:
+        rows = np.array([other == system for other in systems])[places]
+        x[rows], y[rows] = transformed(system, crs, x[rows], y[rows])
+    return x, y, crs

@@ -1,0 +1,72 @@
+"""What a column's values suggest, whatever it is called: absences, hemispheres or species."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ..no_data import TABLE_MARKERS
+from ..vocabulary import COMPASS, LETTERS, YES_AND_NO, plain_name
+from .values import as_text, looks_like_number, parse_number
+
+# A row of units or a footnote leaves a word in a column that is otherwise plain.
+MAX_STRAYS = 2
+YES, NO = ("|".join(pair[side] for pair in YES_AND_NO + LETTERS) for side in (0, 1))
+TELLING = re.compile(f"|{YES}|{NO}|{COMPASS}")
+# A genus, and an epithet with a Latin ending.
+BINOMIAL = re.compile(
+    r"([A-Z][a-z]{2,}[ _]|[a-z]{3,}_)[a-z-]+(us|a|um|is|ae|i|ns|es|os|x|[eo]r|(?<!ti)on|[al]e|o)"
+    r"(?![a-z_])"
+)
+EVERYDAY = re.compile(r".*[ _](area|river|water|cover|lakes?|trees?|sites?|places?|savanna|data)\b")
+
+
+def as_word(text: str) -> str:
+    """A cell as the vocabulary spells it: 1.0 is "1", "Not detected" is "notdetected"."""
+    if looks_like_number(text):
+        number = parse_number(text)
+        return "" if number in TABLE_MARKERS else f"{number:g}" if number is not None else text
+    word = plain_name(text)
+    return "" if word in ("unknown", "unsure") else word or text
+
+
+def is_binomial(text: str) -> bool:
+    return bool(BINOMIAL.match(text)) and not EVERYDAY.match(text)
+
+
+def yes_and_no(words: Collection[str]) -> tuple[set[str], set[str]]:
+    """Split a column's `as_word`s into its yeses and its noes. Both are empty if it holds more."""
+    given = set(words) - {""}
+    yes, no = ({word for word in given if re.fullmatch(side, word)} for side in (YES, NO))
+    strays = given - yes - no
+    letters = {word for word in yes | no if len(word) == 1 and word.isalpha()}
+    if letters:
+        # A and Y may be adult and young.
+        is_plain = not strays and any(letters <= set(pair) for pair in LETTERS)
+    else:
+        is_plain = len(strays) <= MAX_STRAYS and not any(map(looks_like_number, strays))
+    return (yes, no) if is_plain else (set(), set())
+
+
+class Interest:
+    """Follows a column of an unknown name, for as long as its values may matter."""
+
+    def __init__(self) -> None:
+        self._strays = self._binomials = self._others = 0
+
+    def lasts_through(self, new_values: Sequence[Any], cells: Sequence[Any]) -> bool:
+        """`new_values` are those among a batch of `cells` that no earlier batch had."""
+        for value in new_values:
+            text = as_text(value)
+            if is_binomial(text):
+                self._binomials += 1
+            elif not TELLING.fullmatch(as_word(text)):
+                self._others += 1
+                if self._strays <= MAX_STRAYS:
+                    self._strays += (
+                        MAX_STRAYS + 1 if looks_like_number(text) else cells.count(value)
+                    )
+                elif self._others > 20 + self._binomials:
+                    return False
+        return self._strays <= MAX_STRAYS or self._binomials >= self._others

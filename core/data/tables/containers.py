@@ -1,0 +1,96 @@
+"""Opens the tables in a file as lines of text: a plain or gzipped table, a zip, a workbook."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from ...common.errors import InputError, require
+from ..vocabulary import ARCHIVE_EXTRAS, ARCHIVE_RECORDS
+from .vector_files import open_layers
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+VECTOR_SUFFIXES = (
+    *(".gpkg", ".shp", ".dbf", ".kml", ".kmz", ".gpx", ".geojson", ".json", ".fgb", ".gml"),
+    *(".sqlite", ".gdb", ".mif"),
+)
+MAX_LINE_LENGTH = 10_000_000
+# zipfile raises the last two for a password and for a method that it lacks.
+DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError)
+
+
+def is_vector_file(path: str) -> bool:
+    """Tell a file of map layers, such as a GeoPackage or a zipped shapefile, from one of tables."""
+    if Path(path).suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        with _errors_of(path), zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+        return not any(map(_is_records, names)) and any(map(_is_layer, names))
+    return _is_layer(path)
+
+
+@contextmanager
+def open_parts(path: str | Path) -> Iterator[dict[str, Iterable[str]]]:
+    """Give the lines of each table in a file, by the name of its sheet or its member."""
+    suffix = Path(path).suffix.lower()
+    with _errors_of(path), ExitStack() as stack:
+        file = stack.enter_context(Path(path).open("rb"))
+        if suffix in WORKBOOK_SUFFIXES:
+            sheets = stack.enter_context(open_layers(str(path)))
+            yield {name: map(_as_line, sheet) for name, sheet in sheets.items()}
+        elif suffix == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            names = _table_members(archive.namelist())
+            require(names, f"{path} holds no text table; unpack it, and give the file to use.")
+            yield {name: _lines(stack.enter_context(archive.open(name)), path) for name in names}
+        else:
+            yield {"": _lines(gzip.GzipFile(fileobj=file) if suffix == ".gz" else file, path)}
+
+
+@contextmanager
+def _errors_of(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (*DAMAGE, UnicodeDecodeError) as error:
+        cause = (
+            getattr(error, "strerror", None) or " ".join(str(error).split()) or "it is cut short"
+        )
+        raise InputError(f"The table {path} cannot be read: {cause.rstrip('.')}.") from error
+
+
+def _lines(file: IO[bytes] | gzip.GzipFile, path: str | Path) -> Iterator[str]:
+    with io.TextIOWrapper(file, encoding="utf-8-sig", errors="backslashreplace") as text:
+        while line := text.readline(MAX_LINE_LENGTH):
+            if len(line) == MAX_LINE_LENGTH:
+                raise InputError(f"{path} has a line of over {MAX_LINE_LENGTH:,} characters.")
+            yield line
+
+
+def _as_line(feature: Any) -> str:
+    cells = map(feature.GetFieldAsString, range(feature.GetFieldCount()))
+    return "\t".join(" ".join(cell.split()) for cell in cells) + "\n"
+
+
+def _table_members(names: list[str]) -> list[str]:
+    """A Darwin Core archive's other files repeat its records, or list places with none."""
+    return list(filter(_is_records, names)) or [
+        name
+        for name in names
+        if name.lower().endswith(TEXT_SUFFIXES)
+        and not re.fullmatch(ARCHIVE_EXTRAS, PurePosixPath(name).name.lower())
+    ]
+
+
+def _is_records(member: str) -> bool:
+    return bool(re.fullmatch(ARCHIVE_RECORDS, PurePosixPath(member).name.lower()))
+
+
+def _is_layer(path: str) -> bool:
+    return path.lower().rstrip("/").endswith(VECTOR_SUFFIXES)

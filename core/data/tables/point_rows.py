@@ -1,0 +1,182 @@
+"""Opens any source of points as rows, and finds its coordinates."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ...common.errors import InputError, require
+from ...common.progress import Progress
+from ...common.wording import counted, listed
+from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
+from ..vocabulary import STATISTIC, TOTAL, find_columns, plain_name
+from .containers import is_vector_file
+from .text_tables import DELIMITERS, SPACES, Header, Line, Row, open_table, split_line
+from .vector_files import POINTS, choose_layers, open_layers, point_rows
+
+ROWS_AT_A_TIME = 500
+MAX_SUMMARY_ROWS = 8
+
+Batch = list[Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class PointRows:
+    """`x` and `y` are places among `names`. `is_text` says that numbers come as text."""
+
+    names: list[str]
+    x: int
+    y: int
+    crs: str
+    batches: Iterator[Batch]
+    is_text: bool
+
+
+@contextmanager
+def open_rows(source: PointSource, label: str, progress: Progress) -> Iterator[PointRows]:
+    """Open a table, a workbook, an archive, a map layer or columns in memory, all alike."""
+    rows: Iterable[Sequence[Any]]
+    with ExitStack() as stack:
+        is_text = False
+        if source.columns is not None:
+            names = list(map(str, source.columns))
+            columns = [c.tolist() if hasattr(c, "tolist") else c for c in source.columns.values()]
+            require(len(set(map(len, columns))) < 2, f"The columns of {label} differ in length.")
+            rows = zip(*columns, strict=True)
+        elif is_vector_file(source.path):
+            layers = stack.enter_context(open_layers(source.path))
+            layers = choose_layers(source.path, source.layer, layers, POINTS)
+            if len(layers) > 1:
+                progress.note(f"{label} is read from all {len(layers)} folders: {listed(layers)}.")
+            names, rows, crs = point_rows(source.path, layers, bool(source.x_field))
+            if GEOMETRY_X in names and not source.x_field:
+                source = replace(source, x_field=GEOMETRY_X, y_field=GEOMETRY_Y)
+            source = replace(source, crs=crs or source.crs)
+        else:
+            require(source.path, f"{label} has neither a path nor any records.")
+            names, lines = stack.enter_context(
+                open_table(source.path, lambda head: _header(head, source, label), source.layer)
+            )
+            rows, is_text = _unslipped(lines, len(names), Path(source.path).name, progress), True
+        places = _coordinates(names, source)
+        require(places, _no_coordinates(label, names, source))
+        x, y = (require_unique(names, place, label) for place in places)
+        yield PointRows(names, x, y, source.crs, _batches(rows, label, progress), is_text)
+
+
+def find_named(names: Sequence[str], field: str) -> list[int]:
+    """Give the places of the columns called `field`: exactly, or else as a `plain_name`."""
+    exact = [place for place, name in enumerate(names) if name == field]
+    plain = plain_name(field)
+    return (field and exact) or [
+        i for i, name in enumerate(names) if plain_name(name) == plain != ""
+    ]
+
+
+def require_unique(names: Sequence[str], place: int, label: str) -> int:
+    require(
+        names.count(names[place]) == 1,
+        f"{label} has several columns called '{names[place]}'; rename all but one.",
+    )
+    return place
+
+
+def _header(head: list[Line], source: PointSource, label: str) -> Header:
+    """The first line that names both coordinates. A title may use the same words between spaces."""
+    for delimiters in (DELIMITERS[:-1], (SPACES,)):
+        for number, line in head:
+            for delimiter in delimiters:
+                names = split_line(line, delimiter)
+                if places := _coordinates(names, source):
+                    return Header(names, delimiter, head[number:], places[0])
+    widest = max((split_line(line, d) for _, line in head[:10] for d in DELIMITERS[:-1]), key=len)
+    raise InputError(_no_coordinates(label, widest, source))
+
+
+def _no_coordinates(label: str, names: Sequence[str], source: PointSource) -> str:
+    expected = "lon and lat, longitude and latitude, or x and y"
+    if source.x_field:
+        expected = f"{source.x_field} and {source.y_field}"
+    advice = " Name others in X_FIELD and Y_FIELD." * (
+        label == "OCCURRENCES" and not source.x_field
+    )
+    return (
+        f"{label} needs a header with coordinate columns named {expected}. "
+        f"It has: {listed(filter(None, names), 30)}.{advice}"
+    )
+
+
+def _coordinates(names: Sequence[str], source: PointSource) -> tuple[int, ...]:
+    """The places of x and y, or nothing."""
+    if source.x_field or source.y_field:
+        pairs = [(find_named(names, source.x_field), find_named(names, source.y_field))]
+    else:
+        roles = ("longitude", "latitude"), ("easting", "northing")
+        pairs = [(find_columns(names, x), find_columns(names, y)) for x, y in roles]
+        if all(x and y for x, y in pairs) and source.crs:
+            from ..geometry.coordinates import is_projected
+
+            pairs = pairs[::-1] if is_projected(source.crs) else pairs
+    for x, y in pairs:
+        if x and y:
+            # R writes its row numbers under the name X, to the left of any real x.
+            twins = [i for i in x if plain_name(names[i]) == plain_name(names[x[0]])]
+            alike = [i for i in twins if names[i].islower() == names[y[0]].islower()]
+            return (alike or x)[0], y[0]
+    return ()
+
+
+def _unslipped(
+    rows: Iterator[Row], width: int, file: str, progress: Progress
+) -> Iterator[list[str]]:
+    """A row with too many values has slipped sideways, so it is kept as an empty record."""
+    count, slipped, problem = 0, 0, ""
+    for number, row in rows:
+        count += 1
+        if len(row) > width:
+            slipped += 1
+            problem = problem or (
+                f"Line {number} of {file} has {len(row)} values under {width} column names; "
+                "a decimal comma or a comma in a name may need quotes"
+            )
+            row = [""] * width
+        yield row
+    if slipped:
+        require(2 * slipped < count, f"{problem}.")
+        progress.warn(f"{problem}. Counted as invalid: {counted(slipped, 'such row')}.")
+
+
+def _batches(rows: Iterable[Sequence[Any]], label: str, progress: Progress) -> Iterator[Batch]:
+    rows = iter(rows)
+    held: Batch = []
+    while batch := list(islice(rows, ROWS_AT_A_TIME)):
+        progress.check()
+        if len(batch) == ROWS_AT_A_TIME and held:
+            yield held
+            held = []
+        held += batch
+    if held := _without_summaries(held, label, progress):
+        yield held
+
+
+def _without_summaries(rows: Batch, label: str, progress: Progress) -> Batch:
+    """Totals and means at the foot of a table are no records. Their labels occur only there."""
+    uses = Counter(cell for row in rows for cell in set(row))
+    labels = {
+        place: cell
+        for place in range(max(len(rows) - MAX_SUMMARY_ROWS, 1), len(rows))
+        for cell in rows[place]
+        if isinstance(cell, str)
+        and uses[cell] == 1
+        and re.fullmatch(f"{TOTAL}|{STATISTIC}", plain_name(cell))
+    }
+    if not any(re.fullmatch(TOTAL, plain_name(cell)) for cell in labels.values()):
+        return rows
+    progress.note(f"Rows at the foot of {label} that are no records: {listed(labels.values())}.")
+    return [row for place, row in enumerate(rows) if place not in labels]

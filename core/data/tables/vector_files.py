@@ -1,0 +1,156 @@
+"""Reads workbooks and files of map layers through GDAL's own Python package."""
+
+from __future__ import annotations
+
+import json
+import math
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ...common.errors import InputError, require
+from ...common.wording import listed
+from ...settings.sources import GEOMETRY_X, GEOMETRY_Y
+
+# Every row of a sheet comes as text, so that its header is found as in any other table.
+SHEETS_AS_TEXT = {
+    **{f"OGR_{driver}_HEADERS": "DISABLE" for driver in ("XLSX", "ODS", "XLS")},
+    **{f"OGR_{driver}_FIELD_TYPES": "STRING" for driver in ("XLSX", "ODS", "XLS")},
+}
+POINTS, POLYGONS = 0, 2
+
+
+@contextmanager
+def open_layers(path: str) -> Iterator[dict[str, Any]]:
+    """Give a file's OGR layers by name. They last only as long as the context."""
+    try:
+        from osgeo import gdal
+    except ImportError as error:
+        raise InputError(
+            f"{path} can be read only with the Python package gdal; install that, or save the "
+            "file as CSV (or as GeoJSON, for polygons)."
+        ) from error
+    require(Path(path).exists(), f"{path} cannot be read: there is no such file.")
+    for option, value in SHEETS_AS_TEXT.items():
+        gdal.SetThreadLocalConfigOption(option, value)
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
+    try:
+        with warnings.catch_warnings():
+            # Whether GDAL raises or returns None is for the whole process to choose.
+            warnings.simplefilter("ignore", FutureWarning)
+            name = f"/vsizip/{path}" if path.lower().endswith(".zip") else path
+            dataset = gdal.OpenEx(name, gdal.OF_VECTOR)
+        require(dataset, f"{path} cannot be read: it is damaged, or not what its name says.")
+        layers = map(dataset.GetLayer, range(dataset.GetLayerCount()))
+        yield {layer.GetName(): layer for layer in layers}
+        if gdal.GetLastErrorType() >= gdal.CE_Failure:
+            raise RuntimeError(gdal.GetLastErrorMsg())
+    except RuntimeError as error:
+        raise InputError(f"{path} cannot be read: {' '.join(str(error).split())}.") from error
+    finally:
+        gdal.PopErrorHandler()
+        for option in SHEETS_AS_TEXT:
+            gdal.SetThreadLocalConfigOption(option, None)
+
+
+def choose_part(path: str | Path, asked: str, names: Collection[str], what: str) -> str:
+    """Give the layer, sheet or member that was `asked` for, or else the only one of `names`."""
+    if asked:
+        require(asked in names, f"{path} has no '{asked}' with {what}. It has: {listed(names)}.")
+        return asked
+    require(names, f"{path} holds no {what}.")
+    first, *others = names
+    require(
+        not others,
+        f"{path} holds {what} in {len(names)} layers, sheets or files: {listed(names)}. Choose "
+        f"one, as in {Path(path).name}|layername={first}, or join them in a file of their own.",
+    )
+    return first
+
+
+def choose_layers(path: str, asked: str, layers: dict[str, Any], dimension: int) -> dict[str, Any]:
+    """Give the layer of points or polygons to read. A KML file's folders are all read."""
+    what = "points" if dimension == POINTS else "polygons"
+    fitting = {
+        name: layer
+        for name, layer in layers.items()
+        if any(_dimension(feature) == dimension for feature in layer)
+    }
+    if fitting and not asked and _is_kml(path):
+        return fitting
+    if dimension == POINTS and not fitting:
+        fitting = {name: layer for name, layer in layers.items() if not layer.GetGeometryColumn()}
+    name = choose_part(path, asked, fitting, what)
+    return {name: layers[name]}
+
+
+def point_rows(
+    path: str, layers: dict[str, Any], in_fields: bool
+) -> tuple[list[str], Iterator[list[Any]], str]:
+    """Give the layers' field names, a row for each point, and their CRS.
+
+    The last two columns hold the geometry, unless there is none or the place is `in_fields`.
+    """
+    first = next(iter(layers.values()))
+    names = list({field.name: None for layer in layers.values() for field in layer.schema})
+    has_points = not in_fields and any(f.GetGeometryRef() is not None for f in first)
+
+    def rows() -> Iterator[list[Any]]:
+        for folder, layer in layers.items():
+            own = [field.name for field in layer.schema]
+            places = [own.index(name) if name in own else None for name in names]
+            for feature in layer:
+                row = [
+                    None if place is None else _plain(feature.GetField(place)) for place in places
+                ]
+                row += [folder] * (len(layers) > 1)
+                if not has_points:
+                    yield row
+                elif _dimension(feature) in (POINTS, None):
+                    yield from ([*row, x, y] for x, y in _places(feature.GetGeometryRef()))
+                else:
+                    require(_is_kml(path), f"{path} holds more than points.")
+
+    added = ["folder"] * (len(layers) > 1) + [GEOMETRY_X, GEOMETRY_Y] * has_points
+    return names + added, rows(), _crs(first) if has_points else ""
+
+
+def read_geometries(path: str, layer: str) -> tuple[list[dict[str, Any]], str]:
+    """Give the polygons in a file as GeoJSON geometries, and their CRS."""
+    with open_layers(path) as layers:
+        chosen = list(choose_layers(path, layer, layers, POLYGONS).values())
+        return [
+            json.loads(feature.GetGeometryRef().GetLinearGeometry().ExportToJson())
+            for one in chosen
+            for feature in one
+            if _dimension(feature) == POLYGONS
+        ], _crs(chosen[0])
+
+
+def _is_kml(path: str) -> bool:
+    return path.lower().endswith((".kml", ".kmz"))
+
+
+def _crs(layer: Any) -> str:
+    system = layer.GetSpatialRef()
+    is_known = system is not None and not system.GetName().startswith("Undefined")
+    return system.ExportToWkt(["FORMAT=WKT2"]) if is_known else ""
+
+
+def _dimension(feature: Any) -> int | None:
+    geometry = feature.GetGeometryRef()
+    return None if geometry is None or geometry.IsEmpty() else geometry.GetDimension()
+
+
+def _places(geometry: Any) -> list[tuple[float, float]]:
+    """A record without a place is kept, so that the ledger counts it."""
+    if geometry is None or geometry.IsEmpty():
+        return [(math.nan, math.nan)]
+    parts = map(geometry.GetGeometryRef, range(geometry.GetGeometryCount()))
+    return [xy for part in parts for xy in _places(part)] or [geometry.GetPoint_2D()]
+
+
+def _plain(cell: Any) -> Any:
+    return int(cell) if isinstance(cell, bool) else str(cell) if isinstance(cell, list) else cell

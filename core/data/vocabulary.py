@@ -1,0 +1,162 @@
+"""What the large sources of records and climate, and ecologists at large, call things.
+
+A pattern must match the whole of a `plain_name`. Within a role, an earlier pattern wins.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+_LON, _LAT = "(longitude?|long?|lng)", "(latitude?|lat)"
+_UNIT = "(decimal|dec|dd|degrees?|deg|wgs(84|1984)?|gps|coord)*"
+_AXIS = f"(gps)?({_LON}|{_LAT}|x|y)"
+
+COLUMNS = {
+    "longitude": (
+        *("decimallongitude", "longitude", "longitude(dd|deg|wgs84)", "lon", "long", "lng"),
+        f"{_UNIT}{_LON}{_UNIT}(e|w|east|west)?",  # Maxent's tutorial has "dd long"
+    ),
+    "latitude": (
+        *("decimallatitude", "latitude", "latitude(dd|deg|wgs84)", "lat"),
+        f"{_UNIT}{_LAT}{_UNIT}(n|s|north|south)?",
+    ),
+    "easting": ("x", "easting", "xcoord(inate)?|(coord|point|utm)x|xutm|utme(ast|asting)?", "east"),
+    "northing": (
+        *("y", "northing", "ycoord(inate)?|(coord|point|utm)y|yutm|utmn(orth|orthing)?", "north"),
+    ),
+    "longitude minutes": (f"{_LON}(m|min|mins|minutes?)",),
+    "latitude minutes": (f"{_LAT}(m|min|mins|minutes?)",),
+    "longitude seconds": (f"{_LON}(sec|secs|seconds?)",),
+    "latitude seconds": (f"{_LAT}(sec|secs|seconds?)",),
+    "hemisphere": (
+        f"({_AXIS})?(hemisphere|hemi?|n(or)?s|e(or)?w|we|northsouth|eastwest)({_AXIS})?",
+        f"{_AXIS}(dir|direction|ref)|dir{_AXIS}",
+    ),
+    "crs": ("(epsg|srid|crs|srs)(code)?|coordinatesystem|spatialreference", "(geodetic)?datum"),
+    "zone": ("utmzone?|zon[ae]utm|zone|huso|fuso",),
+    "species": (
+        *("species", "speciesname", "scientificname", "sciname", "taxon", "taxonname", "binomial"),
+        *("latinname", "spid", "speciesid", "speciescode", "sp", "spp", "commonname"),
+        "taxa|esp[eé]cie|esp[eè]ce|artname?|artnamn|spp?(name|code)|vernacularname|comname",
+        "specificepithet",
+    ),
+    # These may name species, or places.
+    "name": ("name|nombre|nome?|folder",),
+    # Darwin Core, and so GBIF, OBIS and the NBN and Living Australia atlases.
+    "status": ("occurrencestatus",),
+    "presence": (
+        "(is|species)?(presence|present|detected)|pres(abs)?|pres(ence|ent)abs(ence|ent)",
+        "occurrence|occ|detection|présence|presen(cia|ça)",
+        "speciesobserved",  # eBird, zero-filled by auk
+    ),
+    "absence": ("(is)?(absence|absent)",),  # OBIS
+    "count": (
+        "(total|individual|species)?counts?|abundance|(n|no|num|number)(of)?ind(ividuals)?",
+        "organismquantity",  # Darwin Core
+        "observationcount|howmany",  # eBird
+    ),
+    # The status of anything, and names that usually mean presence but may not.
+    "any status": ("status",),
+    "perhaps presence": ("pa|pb|(my)?resp(onse)?(var)?",),
+    "uncertainty": (
+        "coordinateuncertainty(in)?(meters|metres|m|km)?",  # GBIF, OBIS, NBN, Living Australia
+        "(public)?positionalaccuracy",  # iNaturalist, whose public figure allows for obscuring
+        "coorduncertaintym|radiusm|(gps|location|horizontal|spatial)(accuracy|uncertainty)(m|km)?",
+    ),
+    "obscured": (
+        "coordinatesobscured|(taxon)?geoprivacy",  # iNaturalist
+        "informationwithheld|datagenerali[sz]ations",  # Darwin Core
+        "generalisationinmetres",  # Living Australia
+    ),
+    # Columns that say something else about a record, whatever they hold.
+    "other": (
+        # GBIF, iDigBio, BIEN and the atlases
+        ".*(coordinate|geospatial|issue|repatriated|sequenced|incluster|duplicate|outlier).*",
+        ".*(valid|verified|captive|cultivated|introduced|sensitive|confidential|private).*",
+        ".*(media|image|photo|sound|licen[sc]e|typestatus).*",
+        "allspeciesreported|(obs)?(approved|reviewed)|effort.*|duration.*|numberobservers",  # eBird
+        "numidentification.*|field[a-z].*|speciesguess|mappable|outofrange",  # iNaturalist
+        "dropped|marine|brackish|freshwater|terrestrial|(shore)?distance|bathymetry",  # OBIS
+        "tessellate|extrude|visibility|draworder",  # KML
+        ".*(habitat|vegetation|locality|remarks|comments?|notes?|host|prey|associated).*",
+        "(slope)?(aspect|exposure|orientation)|(minimum|maximum)?(depth|elevation)(inmeters)?",
+    ),
+}
+
+# Pairs of words for a presence and an absence. The first ones are spelt out, and mean only that.
+SPELT_OUT = (
+    "presents?|presences?|presente|présente?|detected",
+    "absents?|absences?|absente|ausente|(not|non|un)detected|notfound|excluded"
+    "|pseudoabsences?|background",
+)
+YES_AND_NO = (SPELT_OUT, ("1", "0"), ("true", "false"), ("yes|s[ií]|oui|ja", "no|non|nein"))
+LETTERS = (("t", "f"), ("y", "n"), ("p", "a"))
+COMPASS = "(n|s|north|south)(ern)?|(e|w|east|west)(ern)?|[ns][ew]"
+
+TOTAL = "(grand|sub)?totals?|totale|sum|summe|gesamt|mean|average|median"
+STATISTIC = "sd|stdev|min|max|count"
+
+# The file of records in a Darwin Core archive, and the files beside it in an eBird download.
+ARCHIVE_RECORDS = r"occurrences?\.(txt|csv|tsv)"
+ARCHIVE_EXTRAS = r".*_sampling\.txt|verbatim.*|multimedia.*|\..*"
+
+# Text that says a place was blurred. iNaturalist hides it in a cell of 0.2°, with this diagonal.
+OBSCURING = r"^(true|1|private)$|obscur|(uncertainty|coordinates?|location)\b.*(increased|withheld)"
+OBSCURING += r"|generali[sz]ed|rounded|blurred|fuzzed"
+OBSCURED_METRES = 31_400.0
+
+# Parts of the names of climate layers, in lower case.
+CLIMATE_MODELS = (
+    "access|awi|bcc|bnu|cams|canesm|ccsm|cesm|ciesm|cmcc|cnrm|csiro|ec[-._]earth|fgoals|fio|gfdl"
+    "|giss|hadgem|inm(?:cm)?|ipsl|kace|miroc|mpi|mri|nesm|noresm|taiesm|ukesm"
+)
+CLIMATE_PATHWAY = r"ssp[-_]?[1-5](?:[-_.]?\d\.?\d)?|rcp[-_]?\d\.?\d"
+CLIMATE_PERIOD = (
+    r"(?:19|20|21)\d\d(?:[-_.](?:19|20|21|22|23)\d\d|s)?|future|present|current|baseline|past|lgm"
+)
+# Each pattern is replaced in turn, until only the variable and its climate are left.
+CLIMATE_SPELLINGS = (
+    # WorldClim 1.4: cc85bi5012 is model cc, RCP 8.5, bio12, in 2050.
+    (r"^([a-z]{2})(26|45|60|85)(bi|tn|tx|pr)([57]0)(\d\d?)$", r"\3_\5_\1_rcp\2_20\4"),
+    (r"^bi(?=_\d+_.._rcp)", "bio"),
+    (r"^tn(?=_\d+_.._rcp)", "tmin"),
+    (r"^tx(?=_\d+_.._rcp)", "tmax"),
+    (r"^pr(?=_\d+_.._rcp)", "prec"),
+    # WorldClim 2: wc2.1_2.5m_bio_12, and wc2.1_2.5m_bioc_MIROC6_ssp245_2041-2060 with bio01...
+    (r"^wc2[._]\d_((?:[a-z]+_)?)(?:30s|2[._]5m|5m|10m)_", r"\1"),
+    (r"(?<![a-z])(?:bioc|bioclim)(?![a-z])", "bio"),
+    # CHELSA 1.2: CHELSA_bio10_12, and CHELSA_bio_mon_CCSM4_rcp45_r1i1p1_g025.nc_12_2041-2060_V1.2
+    (r"^chelsa_(bio|prec|temp|tmin|tmax)10_(\d\d?)(?![\d-])", r"\1_\2"),
+    # CHELSA 2.1: CHELSA_bio12_2041-2070_gfdl-esm4_ssp370_V.2.1
+    (r"^chelsa_|_(?:mon|r\di\dp\d(?:f\d)?|g025\.nc|w5e5|norm|v\.?\d\.\d)(?=_|$)", ""),
+    # Bio-ORACLE: thetao_ssp585_2020_2100_depthsurf, with the tag that its server adds
+    (r"(_depth(?:surf|min|mean|max))(?:_[0-9a-f]{4}){3}(?:_u\d+)?$", r"\1"),
+)
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, punctuation or a unit in brackets."""
+    return re.sub(r"\([^()]*\)|\[[^][]*\]|[\W_]", "", name.casefold())
+
+
+def find_columns(names: Sequence[str], role: str) -> list[int]:
+    """Give the places of the columns that have this role in `COLUMNS`, the likeliest first."""
+    found = [(_role(name), place) for place, name in enumerate(names)]
+    return [place for (its, _), place in sorted(found) if its == role]
+
+
+def role_of(name: str) -> str:
+    """Give a column's role in `COLUMNS`, or empty text if its name says nothing."""
+    return _role(name)[0]
+
+
+@lru_cache(maxsize=4096)
+def _role(name: str) -> tuple[str, int]:
+    plain = plain_name(name) if len(name) < 200 else ""
+    for role, patterns in COLUMNS.items():
+        for rank, pattern in enumerate(patterns):
+            if re.fullmatch(pattern, plain):
+                return role, rank
+    return "", 0
