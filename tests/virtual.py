@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import expit
 
 from habitatmc.core import RunSettings, run_sample_data
-from habitatmc.core.common.progress import Progress, Silent
+from habitatmc.core.common.progress import WORRY, Progress, Silent
 from habitatmc.core.common.workers import Workers
 from habitatmc.core.data.landscape import survey_landscape
 from habitatmc.core.data.loading import load_study
@@ -45,7 +45,7 @@ def read_map(path):
 
 class Log(Silent):
     def __init__(self):
-        self.infos, self.warnings, self.fractions = [], [], []
+        self.infos, self.warnings, self.worries, self.fractions = [], [], [], []
 
     def set_progress(self, fraction):
         self.fractions.append(fraction)
@@ -54,7 +54,7 @@ class Log(Silent):
         self.infos.append(message)
 
     def warn(self, message):
-        self.warnings.append(message)
+        (self.worries if message.startswith(WORRY) else self.warnings).append(message)
 
 
 @dataclass

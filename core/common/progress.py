@@ -7,6 +7,8 @@ from typing import Protocol
 
 from .errors import Cancelled
 
+WORRY = "To worry about: "
+
 
 class Feedback(Protocol):
     """What QGIS, the command line or a script provides."""
@@ -74,6 +76,10 @@ class Progress:
     def warn(self, message: str) -> None:
         self.notes.append(Note(message, is_warning=True))
         self.feedback.warn(message)
+
+    def worry(self, message: str) -> None:
+        """A doubt about a result, for the log alone: the report has it among its own."""
+        self.feedback.warn(WORRY + message)
 
     def _overall(self, fraction: float) -> float:
         return self.start + (self.end - self.start) * fraction

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 
-def listed(names: Iterable[object], most: int = 12) -> str:
-    shown = [" ".join(str(name).split())[:60] for name in names]
+def listed(names: Iterable[object], most: int = 12, longest: int = 60) -> str:
+    shown = [" ".join(str(name).split())[:longest] for name in names]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
 

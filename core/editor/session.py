@@ -11,9 +11,10 @@ import numpy as np
 
 from ..common.errors import InputError
 from ..common.randomness import Purpose, generator
-from ..common.wording import counted
+from ..common.wording import counted, listed
 from ..models.ensembles.mixed import parts_of
 from ..models.hemi.method import HemiCurves, fit_hemi
+from ..models.history import EDIT, LOCKS, Event, lock_events
 from ..models.model import Model
 from ..models.model_file import save_model
 from ..models.saved import SavedModel
@@ -27,10 +28,11 @@ POINTS_WHILE_MOVING = 20_000
 
 @dataclass(frozen=True)
 class Step:
-    """`label` says what led to `curves`."""
+    """`label` says what led to `curves`, and `by_hand` which of them were shaped by moves."""
 
     label: str
     curves: HemiCurves
+    by_hand: frozenset[int] = frozenset()
 
 
 class Editing:
@@ -102,13 +104,14 @@ class Editing:
             if axis.points(numbers)[point, 1] > 0 and not locked[reference]:
                 locked[reference], also = True, reference
         label = f"move {axis.labels[point].lower()} of {axis.name}"
-        self._moving = Step(label, _with_curve(before, column, numbers, locked))
+        curves = _with_curve(before, column, numbers, locked)
+        self._moving = Step(label, curves, self._done[-1].by_hand | {column})
         return also
 
     def finish_move(self) -> None:
         moved, self._moving = self._moving, None
         if moved is not None:
-            self.change(moved.label, moved.curves)
+            self._take(moved)
 
     def cancel_move(self) -> None:
         self._moving = None
@@ -132,10 +135,15 @@ class Editing:
         )
 
     def change(self, label: str, curves: HemiCurves) -> None:
+        """Take other curves. A move outlasts that if its curve is unchanged or still locked."""
         self.finish_move()
-        if not _alike(curves, self.curves):
-            self._done.append(Step(label, curves))
-            self._undone.clear()
+        now = self._done[-1]
+        lasting = frozenset(
+            column
+            for column in now.by_hand
+            if curves.locked[column].any() or _same_curve(curves, now.curves, column)
+        )
+        self._take(Step(label, curves, lasting))
 
     def undo(self) -> None:
         self.finish_move()
@@ -161,7 +169,10 @@ class Editing:
             return self.opened
         model = self._exact.model(self.curves)
         thresholds = self._exact.thresholds(model)
-        return replace(self.saved, model=model, iterations=(model,), thresholds=thresholds)
+        history = self._history(model)
+        return replace(
+            self.saved, model=model, iterations=(model,), thresholds=thresholds, history=history
+        )
 
     def write_copy(self, path: str | Path) -> None:
         with replacing(path) as staged:
@@ -171,6 +182,24 @@ class Editing:
         self.finish_move()
         self.write_copy(path)
         self._on_disk = self.curves
+
+    def _take(self, step: Step) -> None:
+        if not _alike(step.curves, self.curves):
+            self._done.append(step)
+            self._undone.clear()
+
+    def _history(self, model: Model) -> tuple[Event, ...]:
+        events = [event for event in self.saved.history if event.kind != LOCKS]
+        by_hand = sorted((self._moving or self._done[-1]).by_hand)
+        if columns := [c for c in by_hand if not _same_curve(self.curves, self.start, c)]:
+            names = listed((self.domain.names[column] for column in columns), len(columns), 300)
+            before, after = self._exact.start_scores["auc"], self._exact.scores(model)["auc"]
+            text = (
+                f"The response to {names} was edited by hand, which took the training AUC from "
+                f"{before:.3f} to {after:.3f}."
+            )
+            events.append(Event(EDIT, text))
+        return *events, *lock_events(model)
 
     @property
     def _scorer(self) -> Scorer:
@@ -203,6 +232,10 @@ def _with_curve(
         numbers=(*curves.numbers[:column], numbers, *curves.numbers[column + 1 :]),
         locked=(*curves.locked[:column], locked, *curves.locked[column + 1 :]),
     )
+
+
+def _same_curve(first: HemiCurves, second: HemiCurves, column: int) -> bool:
+    return np.array_equal(first.numbers[column], second.numbers[column])
 
 
 def _alike(first: HemiCurves, second: HemiCurves) -> bool:

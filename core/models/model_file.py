@@ -24,6 +24,7 @@ from ..common.version import product_version
 from ..settings.fitting import hemi_fit_of_format_1
 from ..settings.methods import METHODS
 from .domain import Domain
+from .history import lock_events
 from .registry import method_named
 from .saved import SavedModel
 from .stored import CLASSES, FORMS, expect
@@ -95,6 +96,7 @@ def load_model(path: str | Path) -> SavedModel:
         return replace(
             saved,
             options=replace(saved.options, hemi_fit=hemi_fit_of_format_1(saved.options.hemi_fit)),
+            history=lock_events(saved.model),
         )
     return saved
 

@@ -10,6 +10,7 @@ from ..settings.fitting import FitOptions
 from ..settings.methods import METHODS
 from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from .domain import Domain
+from .history import Event
 from .model import Model
 from .stored import expect, expect_array, stored
 from .training import Training
@@ -28,7 +29,7 @@ stored("FitOptions", _FIRST_OPTIONS, added=" ".join(_LATER_OPTIONS))(FitOptions)
     "SavedModel",
     "model iterations thresholds options species response_type class_labels values response "
     "weights ranges",
-    added="threshold_rule threshold_value has_bias",
+    added="threshold_rule threshold_value has_bias history",
 )
 @dataclass(frozen=True, eq=False)
 class SavedModel:
@@ -51,6 +52,8 @@ class SavedModel:
         threshold_rule: The THRESHOLD_RULE of the run.
         threshold_value: The threshold, if that rule is "Fixed value".
         has_bias: Whether the weights hold the effort of a BIAS raster. Format 1 did not say.
+        history: The thinning, tuning, hand edits and locks behind the model. Each has a `text`.
+            A file of format 1 tells only of its locks.
 
     Example:
         The uncertainty at a point is the standard deviation between the iterations.
@@ -75,6 +78,7 @@ class SavedModel:
     threshold_rule: str = "Max TSS"
     threshold_value: float = 0.5
     has_bias: bool = False
+    history: tuple[Event, ...] = ()
 
     @property
     def domain(self) -> Domain:

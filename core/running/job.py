@@ -102,11 +102,13 @@ class Findings:
     """What a job's work hands to the runner. See `JobResult`.
 
     `values` go by the names of the job's values; files among them, by name in the output folder.
+    `worries` are those of its report, which the log gets whether or not that is written.
     """
 
     values: dict[str, Any]
     result: Any = None
     legends: dict[str, dict[int, str]] = field(default_factory=dict)
+    worries: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ def run(job: Job, given: RunSettings, feedback: Feedback | None, host: Host) -> 
         )
         this_run = Run(job, settings, saved, host, progress, workers, deliverables, resources)
         findings = imported(job.work, JOBS_PACKAGE)(this_run)
+        for worry in findings.worries:
+            progress.worry(worry)
         deliverables.write_report(findings.result)
         deliverables.write_settings(settings)
         progress.reach(1.0)

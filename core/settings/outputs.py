@@ -189,7 +189,7 @@ CHANGE = Map(
     style=map_styles.CHANGE_CLASSES,
     legend=("Never habitat", "Loss", "Gain", "Stable"),
     title="Change in habitat",
-    caption="What most iterations say of each cell.",
+    caption="A cell counts as habitat at a time when at least half of the iterations call it so.",
 )
 LEADING_SOURCE = Map(
     "LEADING_SOURCE",

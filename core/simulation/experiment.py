@@ -29,6 +29,7 @@ from ..settings.validation_schemes import SCHEMES
 from .draws import Draws
 from .error_sources import error_sources, kinds_on
 from .fitter import Fitter
+from .history import history_of
 from .noise.covariates import CovariateErrors, ErrorsAt
 from .noise.disturbances import read_disturbances
 from .noise.parameters import parameter_noise
@@ -57,6 +58,7 @@ class Experiment:
         self.start = start = (
             saved.model if saved and (self.kept or has_locks(saved.model)) else None
         )
+        self.history = history_of(settings, study, saved, progress)
         self.response_type = study.response_type
         self.kind = RESPONSE_KINDS[study.response_type]
         self.scheme = SCHEMES[settings.validation]

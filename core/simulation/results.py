@@ -13,6 +13,7 @@ from ..common.tables import Table
 from ..data.geometry.grid import Grid
 from ..data.landscape import Landscape
 from ..data.study import Study
+from ..models.history import Event
 from ..models.model import Model
 from ..models.saved import SavedModel
 from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
@@ -23,6 +24,7 @@ from .error_sources import ErrorSource, error_sources
 from .spread import Spread
 
 STRONG_CORRELATION = 0.7
+NOTABLE_NOVELTY = 5.0  # percent of the area
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +113,20 @@ class HabitatArea:
 
 
 @dataclass(frozen=True, eq=False)
+class Novelty:
+    """How far a map reaches beyond the conditions that its model was fitted to.
+
+    `percent` is the area with a negative MESS, and `habitat_km2` the mean habitat in it, if there
+    is a threshold. `ranges` has a row for each covariate: covariate, layer, fitted_min, fitted_max,
+    projected_min, projected_max, novel_percent (beyond the fitted range or in an unknown class).
+    """
+
+    percent: float
+    habitat_km2: float | None
+    ranges: Table
+
+
+@dataclass(frozen=True, eq=False)
 class Jackknife:
     """The scores of subsets of the covariates.
 
@@ -174,6 +190,7 @@ class RunInputs:
     correlations: np.ndarray
     versions: dict[str, str]
     notes: list[Note]
+    history: tuple[Event, ...] = ()
 
     @property
     def scheme(self) -> Scheme:
@@ -324,18 +341,15 @@ class AttributionResult(_Result):
 class ProjectionResult:
     """The findings of `project`.
 
-    `ranges` has a row for each covariate: covariate, layer, fitted_min, fitted_max,
-    projected_min, projected_max, novel_percent (of the area, beyond the fitted range or in an
-    unknown class). `novel_percent` is the area with a negative MESS. `change` is None without a
-    baseline, else has rows for gain, loss and stable: change, mean_km2, lower_km2, upper_km2.
+    `change` is None without a baseline, else has rows for gain, loss and stable: change, mean_km2,
+    lower_km2, upper_km2, and mapped_km2, which is the area of that class in the map CHANGE.
     """
 
     settings: RunSettings
     saved: SavedModel
     landscape: Landscape
     method_description: str
-    ranges: Table
-    novel_percent: float
+    novelty: Novelty
     habitat: HabitatArea | None
     change: Table | None
     maps: MapPreviews

@@ -143,6 +143,7 @@ def saved_model(
         rule,
         value,
         has_bias=bool(experiment.settings.bias),
+        history=experiment.history,
     )
 
 
@@ -187,6 +188,7 @@ def describe(job: str, experiment: Experiment, study: Study, progress: Progress)
         correlations,
         versions(),
         progress.notes,
+        experiment.history,
     )
 
 

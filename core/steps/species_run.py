@@ -11,6 +11,7 @@ from ..data.study import Study
 from ..data.tables.point_tables import PointTable
 from ..models.model_file import save_model
 from ..models.registry import method_named
+from ..report.sections.worries import run_worries
 from ..running.deliverables import Deliverables
 from ..running.job import Findings
 from ..simulation.analyses.jackknife import jackknife
@@ -109,7 +110,7 @@ class SpeciesRun:
             "ITERATIONS_RUN": len(result.scores),
             "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
         }
-        return Findings(numbers, result, self.map_request.legends)
+        return Findings(numbers, result, self.map_request.legends, run_worries(result))
 
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
         experiment, study, iterations = self._experiment, self._study, self._iterations

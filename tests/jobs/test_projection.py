@@ -64,7 +64,7 @@ def test_mess_and_change_match_brute_force(world, run, tmp_path):
     ]
     mess = read_map(result.files["MESS"])[world.valid]
     np.testing.assert_allclose(mess[::23], expected, atol=1e-3)
-    assert result.result.novel_percent == pytest.approx(100 * (mess < 0).mean(), rel=1e-3)
+    assert result.result.novelty.percent == pytest.approx(100 * (mess < 0).mean(), rel=1e-3)
     assert f"{world.valid[:9].sum():,} cells are in classes of 'soil'" in log.warnings[0]
 
     before, after = (
@@ -79,6 +79,11 @@ def test_mess_and_change_match_brute_force(world, run, tmp_path):
     np.testing.assert_allclose(result.result.change.numbers("mean_km2"), km2, rtol=2e-3)
     classes = (before.mean(axis=0) >= 0.5) + 2 * (after.mean(axis=0) >= 0.5)
     assert (read_map(result.files["CHANGE"])[world.valid] == classes).mean() > 0.9999
+    mapped = [(read_map(result.files["CHANGE"]) == code).sum() / 100 for code in (2, 1, 3)]
+    np.testing.assert_allclose(result.result.change.numbers("mapped_km2"), mapped, rtol=2e-3)
+    in_novel = after[:, mess < 0].sum(axis=1).mean() / 100
+    assert result.result.novelty.habitat_km2 == pytest.approx(in_novel, rel=2e-3)
+    assert any("the model extrapolates" in worry for worry in log.worries)
 
 
 def test_cells_that_the_baseline_lacks_have_no_change(world, run, tmp_path):
@@ -98,7 +103,7 @@ def test_other_units_are_stopped_unless_overridden(world, run, tmp_path):
         project(run, tmp_path, covariates)
     assert project(
         run, tmp_path, covariates, ignore_range_check=True
-    ).result.novel_percent == pytest.approx(100)
+    ).result.novelty.percent == pytest.approx(100)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +153,7 @@ def test_a_long_tail_is_not_taken_for_other_units(world, tmp_path):
     assert len(log.warnings) == 1 and "logarithm" in log.warnings[0]
     skewed.flat[np.nanargmax(skewed)] *= 10
     covariates[0] = write_raster(tmp_path / "heat_2050.tif", skewed)
-    assert project(run, tmp_path / "later", covariates).result.novel_percent < 2
+    assert project(run, tmp_path / "later", covariates).result.novelty.percent < 2
 
 
 def test_the_training_rasters_pass_however_little_of_them_the_points_span(world, tmp_path):

@@ -230,7 +230,7 @@ def test_jackknife_names_the_best_subset(runs):
 
 def test_projection_shows_novelty_and_change(runs):
     page, result = runs.page("projection"), runs["projection"].result
-    assert f"novel in {result.novel_percent:.0f}% of the area" in page.sections["summary"]
+    assert f"novel in {result.novelty.percent:.0f}% of the area" in page.sections["summary"]
     assert "chiefly in temperature" in page.sections["summary"]
     lost = result.change.numbers("mean_km2")[1]
     assert f"{lost:.3g}\N{NO-BREAK SPACE}km² lost" in page.sections["summary"]

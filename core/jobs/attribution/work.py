@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...common.errors import require
+from ...report.sections.worries import data_worries
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings import outputs
@@ -63,4 +64,4 @@ def attribute(run: Run) -> Findings:
         "OCCURRENCES_USED": study.ledger.used,
         "ITERATIONS_RUN": len(draws) // (active + 1),
     }
-    return Findings(numbers, result, request.legends)
+    return Findings(numbers, result, request.legends, data_worries(result.inputs))

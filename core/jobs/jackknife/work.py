@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...common.errors import require
+from ...report.sections.worries import data_worries
 from ...running.job import Findings
 from ...running.runner import Run
 from ...simulation.analyses.jackknife import MAX_FOR_ALL_SUBSETS, jackknife
@@ -36,4 +37,4 @@ def score_subsets(run: Run) -> Findings:
         "OCCURRENCES_USED": study.ledger.used,
         "ITERATIONS_RUN": found.iterations,
     }
-    return Findings(numbers, result)
+    return Findings(numbers, result, worries=data_worries(result.inputs))

@@ -5,20 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import cast
 
-import numpy as np
-
 from ...common.errors import require
 from ...common.progress import Progress
-from ...common.tables import Table
 from ...data.landscape import covariate_names
 from ...data.rasters.stack import Stack
 from ...data.study import Landscape
 from ...models.registry import method_named
 from ...models.saved import SavedModel
+from ...report.sections.worries import projection_worries
 from ...running.job import Findings
 from ...running.runner import Run
 from ...simulation.maps.map_pass import MapRequest, paint_maps
-from ...simulation.maps.novelty import Similarity
+from ...simulation.maps.novelty import Similarity, WithNovelty, novelty_of
 from ...simulation.maps.projection import Projection, change_table
 from ...simulation.maps.summaries import Summaries, habitat_area
 from ...simulation.predictions import Predictions
@@ -50,14 +48,13 @@ def project(run: Run) -> Findings:
     summaries = Summaries(
         Predictions(saved.iterations), thresholds, tuple(paths), saved.kind.has_classes
     )
-    painter = Projection(summaries, Similarity(saved.domain, saved.values), baseline)
+    similarity = Similarity(saved.domain, saved.values)
+    painter = WithNovelty(Projection(summaries, baseline) if baseline else summaries, similarity)
     request = MapRequest(painter, paths, legends=legends_of(saved, deliverables.job.outputs))
     (mapped,) = paint_maps(
         landscape.stack, [request], settings.tile_size, run.workers, progress.part(0.2, 0.9)
     )
 
-    novel = 100 * mapped.totals["novel"] / landscape.area_km2
-    _note_unknown_classes(saved, mapped.totals["novel_cells"], progress)
     rule = settings.threshold_rule
     layers = match_layers(
         saved.domain.names, covariate_names(settings.covariates), settings.covariate_mapping
@@ -67,10 +64,9 @@ def project(run: Run) -> Findings:
         saved,
         landscape,
         method_named(saved.options.method).description(saved.options),
-        _ranges(saved, landscape, layers, novel[:-1]),
-        float(novel[-1]),
+        novelty_of(saved, landscape, mapped.totals, progress, layers),
         None if thresholds is None else habitat_area(rule, thresholds, mapped.totals),
-        change_table(mapped.totals["change"]) if baseline else None,
+        change_table(mapped.totals) if baseline else None,
         mapped.previews,
         versions(),
         progress.notes,
@@ -78,7 +74,7 @@ def project(run: Run) -> Findings:
     deliverables.write_tables(
         {
             "covariates": covariate_table(landscape),
-            "ranges": result.ranges,
+            "ranges": result.novelty.ranges,
             "habitat_area": habitat_table(result.habitat),
             "change": result.change,
         }
@@ -87,7 +83,7 @@ def project(run: Run) -> Findings:
         "ITERATIONS_RUN": len(saved.iterations),
         "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
     }
-    return Findings(numbers, result, request.legends)
+    return Findings(numbers, result, request.legends, projection_worries(result))
 
 
 def _baseline(landscape: Landscape, run: Run, progress: Progress) -> Stack | None:
@@ -99,28 +95,3 @@ def _baseline(landscape: Landscape, run: Run, progress: Progress) -> Stack | Non
     mapping = tuple(row for row in settings.covariate_mapping if row[1] in names)
     earlier = replace(settings, covariates=settings.baseline_covariates, covariate_mapping=mapping)
     return read_landscape(earlier, run, progress, landscape.stack.grid).stack
-
-
-def _ranges(
-    saved: SavedModel, landscape: Landscape, layers: dict[str, str], novel: np.ndarray
-) -> Table:
-    return Table(
-        {
-            "covariate": saved.domain.names,
-            "layer": [layers[name] for name in saved.domain.names],
-            "fitted_min": saved.values.min(axis=1),
-            "fitted_max": saved.values.max(axis=1),
-            "projected_min": [covariate.minimum for covariate in landscape.covariates],
-            "projected_max": [covariate.maximum for covariate in landscape.covariates],
-            "novel_percent": novel,
-        }
-    )
-
-
-def _note_unknown_classes(saved: SavedModel, cells: np.ndarray, progress: Progress) -> None:
-    for column, name in enumerate(saved.domain.names):
-        if saved.domain.is_categorical(column) and cells[column]:
-            progress.warn(
-                f"{cells[column]:,} cells are in classes of '{name}' that the model never saw. "
-                "They get the average effect, and count as novel."
-            )

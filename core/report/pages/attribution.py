@@ -17,10 +17,10 @@ from ..figures.comparisons import bars_picture
 from ..figures.maps import map_picture, map_titles
 from ..page import Page
 from ..sections import design
-from ..sections.findings import data_worries
 from ..sections.inputs import add_inputs
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity, add_maps, colouring_of, figure_of
+from ..sections.worries import data_worries, warning_sentences
 from ..wording import number, percent, series
 
 MOST_SHARE_MAPS = 12
@@ -72,6 +72,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
         f"understated. There is no share for {BEYOND_ANY}.",
         design.sampling_caveat(inputs),
         *data_worries(inputs),
+        *warning_sentences(inputs.notes),
     ]
     page.summary(_findings(result, sources), [sentence for sentence in worries if sentence])
     _add_share_maps(page, result, sources)

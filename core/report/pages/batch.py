@@ -13,9 +13,9 @@ from ...simulation.maps.richness import BatchResult
 from ...simulation.results import MapPreviews
 from ..destination import Destination, index_path, link
 from ..page import Page
-from ..sections.findings import FEW_RECORDS, warning_sentences
 from ..sections.inputs import add_covariates, add_notes, add_settings
 from ..sections.maps import figure_of
+from ..sections.worries import FEW_RECORDS, warning_sentences
 from ..wording import label, number, series
 
 POOR_AUC = 0.7

@@ -8,8 +8,8 @@ from ..destination import Destination
 from ..page import Page
 from ..sections import design
 from ..sections.covariates import add_jackknife
-from ..sections.findings import data_worries
 from ..sections.inputs import add_inputs
+from ..sections.worries import data_worries, warning_sentences
 from ..wording import label, number
 
 
@@ -24,6 +24,7 @@ def write_jackknife_report(result: JackknifeResult, destination: Destination) ->
         "The same records both choose a subset and score it, so the chosen one's score is too "
         "high. Test it on other data.",
         *data_worries(inputs),
+        *warning_sentences(inputs.notes),
     ]
     if not jackknife.score.endswith("_test"):
         worries.insert(

@@ -1,15 +1,13 @@
 """The page of a projection to another time or region."""
 
-import numpy as np
-
 from ...common.tables import Table
 from ...common.wording import counted
-from ...settings.outputs import CHANGE, MESS
+from ...settings.outputs import CHANGE
 from ...simulation.results import ProjectionResult
 from ..destination import Destination
 from ..page import Page
 from ..sections import design
-from ..sections.findings import warning_sentences
+from ..sections.history import told
 from ..sections.inputs import add_covariates, add_notes, add_settings
 from ..sections.intervals import left_out_of_projection
 from ..sections.maps import (
@@ -20,10 +18,11 @@ from ..sections.maps import (
     habitat_sentence,
     uncertainty_sentence,
 )
+from ..sections.novelty import add_novelty, novelty_sentence
 from ..sections.odmap import add_projection_methods
-from ..wording import area, percent, series
+from ..sections.worries import projection_worries, warning_sentences
+from ..wording import area, series
 
-WORRYING_NOVELTY = 5.0
 CHANGE_WORDS = {"gain": "gained", "loss": "lost", "stable": "stable"}
 
 
@@ -39,18 +38,20 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
     findings = [
         habitat_sentence(result.habitat, total, varies) if result.habitat else "",
         change,
-        _novelty_sentence(result),
+        novelty_sentence(result.novelty),
         uncertainty_sentence(maps, quantity) if varies else "",
     ]
-    page.summary([sentence for sentence in findings if sentence], _worries(result, varies))
+    worries = [*projection_worries(result), *_caveats(result, varies)]
+    page.summary([*filter(None, findings)], [*filter(None, worries)])
     add_maps(page, maps, quantity, count)
-    _add_novelty(page, result)
+    add_novelty(page, result.novelty, maps)
     if result.habitat:
         add_habitat(page, result.habitat, maps, total, varies)
         _add_change(page, result, change)
     page.section("settings", "Settings and covariates")
     page.text(
-        design.method(result.method_description, result.saved.options, result.saved.response_type)
+        design.method(result.method_description, saved.options, saved.response_type),
+        told(saved.history),
     )
     add_settings(page, result.settings, ["model"], result.versions)
     page.heading("Covariates")
@@ -60,60 +61,23 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
     page.write()
 
 
-def _worries(result: ProjectionResult, varies: bool) -> list[str]:
-    sentences = []
-    if result.novel_percent >= WORRYING_NOVELTY:
-        sentences.append(
-            f"In {percent(result.novel_percent)} of the area the model extrapolates. Its "
-            "prediction there is a guess, however low the uncertainty."
-        )
-    spread = (
-        f"{design.BANDS} {left_out_of_projection(result.saved.options)}"
-        if varies
-        else "The saved model has no spread, so its uncertainty of 0 says nothing."
-    )
+def _caveats(result: ProjectionResult, varies: bool) -> list[str]:
     return [
-        *sentences,
         *warning_sentences(result.notes),
         "A projection assumes that the species keeps its present responses, and says nothing of "
         "whether it can reach new habitat.",
-        spread,
+        f"{design.BANDS} {left_out_of_projection(result.saved.options)}" if varies else "",
     ]
-
-
-def _novelty_sentence(result: ProjectionResult) -> str:
-    if not result.novel_percent:
-        return "Every covariate stays within the range that the model was fitted on."
-    shares, names = result.ranges.numbers("novel_percent"), result.ranges.columns["covariate"]
-    causes = [
-        f"{names[i]} ({percent(shares[i])})" for i in np.argsort(-shares)[:3] if shares[i] > 0
-    ]
-    text = f"Conditions are novel in {percent(result.novel_percent)} of the area"
-    return f"{text}, chiefly in {series(causes)}." if causes else f"{text}."
 
 
 def _change_sentence(change: Table, varies: bool) -> str:
     parts = [
         f"{area(mean)} {CHANGE_WORDS[kind.lower()]}"
         + (f" ({area(lower)} to {area(upper)})" if varies else "")
-        for kind, mean, lower, upper in change.rows()
+        for kind, mean, lower, upper, _ in change.rows()
     ]
     intervals = " The ranges hold 95% of the iterations." if varies else ""
     return f"Against the baseline, that is {series(parts)}.{intervals}"
-
-
-def _add_novelty(page: Page, result: ProjectionResult) -> None:
-    page.section("novelty", "Novel conditions")
-    page.text(
-        _novelty_sentence(result),
-        "MESS (Elith et al. 2010) is negative where some covariate is beyond the range that the "
-        "model was fitted on. It does not see new combinations of familiar values.",
-    )
-    if MESS.name in result.maps.images:
-        page.figures(figure_of(result.maps, MESS))
-    page.table(
-        result.ranges, "ranges.csv", mixed=True, headings={"novel_percent": "Novel area (%)"}
-    )
 
 
 def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:
@@ -124,6 +88,12 @@ def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:
     page.text(
         "Each iteration's habitat is compared with its own on the baseline rasters.", sentence
     )
-    page.table(result.change, "change.csv", mixed=True)
+    page.table(result.change, "change.csv", mixed=True, headings={"mapped_km2": "In the map (km²)"})
+    if result.maps.has_spread:
+        page.text(
+            "The map and the means differ. The map gives each cell the verdict of the majority, so "
+            "it leaves out a loss or gain that only some iterations find, wherever that lies. The "
+            "means count every iteration's. Quote the means, with their intervals."
+        )
     if CHANGE.name in result.maps.images:
         page.figures(figure_of(result.maps, CHANGE))

@@ -4,14 +4,15 @@ from ...common.wording import counted
 from ...simulation.results import RunResult
 from ..destination import Destination
 from ..page import Page
-from ..sections import design
+from ..sections import design, intervals
 from ..sections.covariates import add_jackknife, add_responses, add_sensitivity
-from ..sections.findings import findings, worries
+from ..sections.findings import findings
 from ..sections.inputs import add_inputs
 from ..sections.iterations import add_iterations
 from ..sections.maps import Quantity, add_habitat, add_maps
 from ..sections.odmap import add_run_methods
 from ..sections.scores import add_convergence, add_scores
+from ..sections.worries import run_worries, warning_sentences
 
 TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 
@@ -26,7 +27,10 @@ def write_run_report(result: RunResult, destination: Destination) -> None:
         ),
         design.subtitle(inputs, result.model.method, counted(count, "iteration")),
     )
-    page.summary(findings(result, quantity), worries(result))
+    worries = [*run_worries(result), *warning_sentences(inputs.notes)]
+    if result.maps.has_spread:
+        worries.append(intervals.left_out(inputs, count))
+    page.summary(findings(result, quantity), worries)
     mean_map = add_maps(page, result.maps, quantity, count, study)
     if result.habitat:
         varies = result.maps.has_spread

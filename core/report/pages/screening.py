@@ -5,8 +5,8 @@ from ...data.collinearity.screening import Screening
 from ..destination import Destination
 from ..figures.comparisons import correlations_picture
 from ..page import Page
-from ..sections.findings import warning_sentences
 from ..sections.inputs import add_notes
+from ..sections.worries import warning_sentences
 from ..wording import series
 
 

@@ -19,7 +19,7 @@ from ..figures.maps import plane_picture
 from ..figures.picture import Picture
 from ..page import Page
 from ..wording import heading, label, series
-from .design import BANDS
+from .design import BANDS, strong_pairs
 from .maps import Quantity
 
 RESPONSES_PER_FIGURE = 12
@@ -103,11 +103,6 @@ def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) ->
             "correlations.csv holds the matrix.",
         )
         page.figures((correlations_picture(names, matrix), "Correlations over the study area."))
-
-
-def strong_pairs(inputs: RunInputs) -> list[str]:
-    """The strongly correlated pairs in words, the strongest first."""
-    return [f"{first} with {second} ({r:.2f})" for first, second, r in inputs.strong_pairs()]
 
 
 def add_sensitivity(page: Page, inputs: RunInputs, sensitivity: Sensitivity) -> None:

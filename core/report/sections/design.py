@@ -90,3 +90,8 @@ def sampling_caveat(inputs: RunInputs) -> str:
         f"so the spread of the maps and curves {'under' if share > 0.5 else 'over'}states the "
         "sampling error. Block bootstrap estimates it."
     )
+
+
+def strong_pairs(inputs: RunInputs) -> list[str]:
+    """The strongly correlated pairs in words, the strongest first."""
+    return [f"{first} with {second} ({r:.2f})" for first, second, r in inputs.strong_pairs()]

@@ -19,6 +19,7 @@ from ...simulation.results import RunInputs
 from ..page import Page
 from ..wording import area
 from .design import background, method, resampling
+from .history import told
 
 # The covariates have a table of their own, and the rest change no result.
 UNLISTED = ("covariates", "threads", "scheduler")
@@ -39,6 +40,7 @@ def add_inputs(page: Page, inputs: RunInputs) -> None:
     page.section("settings", "Settings and covariates")
     page.text(
         method(inputs.method_description, inputs.settings, inputs.study.response_type),
+        told(inputs.history),
         resampling(inputs),
     )
     shown = ["seed"]

@@ -8,15 +8,19 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...common.wording import counted
 from ...data.landscape import Landscape
+from ...models.history import BY_HAND, RECORDS, TUNING
 from ...models.registry import methods_used
 from ...settings.fitting import FitOptions
 from ...simulation.results import STRONG_CORRELATION, ProjectionResult, RunInputs, RunResult
 from ..page import Page
-from ..wording import area, label, number, percent, series
+from ..wording import area, label, number, series
 from . import design, intervals
 from .findings import leading_covariates
+from .history import told
 from .maps import Quantity, habitat_sentence, threshold_sentence
-from .scores import precision_sentence, score_text
+from .novelty import mess_methods
+from .scores import score_text
+from .settling import precision_sentence
 
 # Each method adds its own. A source is listed when the text cites it.
 REFERENCES = {
@@ -43,6 +47,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     )
     model = (
         design.method(inputs.method_description, inputs.settings, inputs.study.response_type),
+        told(inputs.history, TUNING, *BY_HAND),
         f"The analysis was repeated {count:,} times, with seed {inputs.settings.seed}."
         if count > 1
         else "",
@@ -83,8 +88,7 @@ def add_projection_methods(
         f"Each of {counted(len(saved.iterations), 'iteration')} was projected.",
         _maps(quantity, varies),
         intervals.left_out_of_projection(saved.options) if varies else "",
-        "Novel conditions were mapped with the multivariate environmental similarity surface "
-        f"(Elith et al. 2010), which was negative in {percent(result.novel_percent)} of the area.",
+        mess_methods(result.novelty),
     ]
     if habitat := result.habitat:
         covers = habitat_sentence(habitat, result.landscape.area_km2, varies)
@@ -94,11 +98,10 @@ def add_projection_methods(
         saved.options,
         {
             "Overview": overview,
-            "Data": _covariates(result.landscape),
+            "Data": (told(saved.history, RECORDS), *_covariates(result.landscape)),
             "Model": (
-                design.method(
-                    result.method_description, result.saved.options, result.saved.response_type
-                ),
+                design.method(result.method_description, saved.options, saved.response_type),
+                told(saved.history, TUNING, *BY_HAND),
             ),
             "Assessment": ("[From the report of the run that fitted the model.]",),
             "Prediction": prediction,
@@ -137,6 +140,7 @@ def _data(inputs: RunInputs) -> Sequence[str]:
         f"We read {counted(ledger.read, 'record')} from [source]"
         + (f" and dropped {ledger.read - ledger.used:,} ({dropped})" if dropped else "")
         + f", which gave {design.records(inputs)}.",
+        told(inputs.history, RECORDS),
         design.background(study),
         intervals.target_group(inputs),
         "No correction was made for sampling bias." if uncorrected else "",

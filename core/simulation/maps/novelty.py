@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...common.errors import InputError
 from ...common.progress import Progress
+from ...common.tables import Table
 from ...data.landscape import Landscape
+from ...data.rasters.stack import Tile
 from ...models.domain import Domain
 from ...models.saved import SavedModel
+from ..results import Novelty
+from .map_pass import Painted, Painter
 
 UNKNOWN_CLASS = -100.0
 KELVIN = 273.15
@@ -45,6 +50,54 @@ class Similarity:
             margin = np.minimum(row - low, high - row) * np.float32(100 / ((high - low) or 1))
             similarity[column] = np.where(margin < 0, margin, 2 * np.minimum(below, 100 - below))
         return similarity
+
+
+@dataclass(frozen=True, eq=False)
+class WithNovelty:
+    """Adds MESS to what another painter paints, and the totals that `novelty_of` reads."""
+
+    painter: Painter
+    similarity: Similarity
+
+    def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
+        painted = self.painter.paint(tile, areas)
+        similarity = self.similarity.by_covariate(tile.values)
+        mess = similarity.min(axis=0)
+        totals = {
+            "novel": np.array([areas[row < 0].sum() for row in (*similarity, mess)]),
+            "novel_cells": (similarity < 0).sum(axis=1),
+        }
+        if "AGREEMENT" in painted.maps:
+            totals["novel_habitat"] = (areas * painted.maps["AGREEMENT"])[mess < 0].sum(dtype=float)
+        return Painted({**painted.maps, "MESS": mess}, painted.totals | totals)
+
+
+def novelty_of(
+    saved: SavedModel,
+    landscape: Landscape,
+    totals: Mapping[str, np.ndarray],
+    progress: Progress,
+    layers: Mapping[str, str] | None = None,
+) -> Novelty:
+    """Sum up a map pass with `WithNovelty`. `layers` names the layer of each covariate."""
+    names, percents = saved.domain.names, 100 * totals["novel"] / landscape.area_km2
+    for column, cells in enumerate(totals["novel_cells"]):
+        if saved.domain.is_categorical(column) and cells:
+            progress.warn(
+                f"{cells:,} cells are in classes of '{names[column]}' that the model never saw. "
+                "They get the average effect, and count as novel."
+            )
+    ranges = {
+        "covariate": names,
+        **({"layer": [layers[name] for name in names]} if layers else {}),
+        "fitted_min": saved.values.min(axis=1),
+        "fitted_max": saved.values.max(axis=1),
+        "projected_min": [covariate.minimum for covariate in landscape.covariates],
+        "projected_max": [covariate.maximum for covariate in landscape.covariates],
+        "novel_percent": percents[:-1],
+    }
+    habitat = float(totals["novel_habitat"]) if "novel_habitat" in totals else None
+    return Novelty(float(percents[-1]), habitat, Table(ranges))
 
 
 def check_ranges(saved: SavedModel, landscape: Landscape, ignore: bool, progress: Progress) -> None:

@@ -1,0 +1,46 @@
+"""The section on conditions that a model was not fitted to."""
+
+import numpy as np
+
+from ...settings.outputs import MESS
+from ...simulation.results import MapPreviews, Novelty
+from ..page import Page
+from ..wording import area, percent, series
+from .maps import figure_of
+
+
+def novelty_sentence(novelty: Novelty) -> str:
+    if not novelty.percent:
+        return "Every covariate stays within the range that the model was fitted on."
+    shares, names = novelty.ranges.numbers("novel_percent"), novelty.ranges.columns["covariate"]
+    causes = [
+        f"{names[i]} ({percent(shares[i])})" for i in np.argsort(-shares)[:3] if shares[i] > 0
+    ]
+    text = f"Conditions are novel in {percent(novelty.percent)} of the area, chiefly in "
+    habitat = (
+        f" That part holds {area(km2)} of the habitat." if (km2 := novelty.habitat_km2) else ""
+    )
+    return f"{text}{series(causes)}.{habitat}"
+
+
+def mess_methods(novelty: Novelty) -> str:
+    return (
+        "Novel conditions were mapped with the multivariate environmental similarity surface "
+        f"(Elith et al. 2010), which was negative in {percent(novelty.percent)} of the area."
+    )
+
+
+def add_novelty(page: Page, novelty: Novelty, maps: MapPreviews) -> None:
+    page.section("novelty", "Novel conditions")
+    page.text(
+        novelty_sentence(novelty),
+        "MESS (Elith et al. 2010) is negative where some covariate is beyond the range that the "
+        "model was fitted on. It does not see new combinations of familiar values.",
+    )
+    page.figures(figure_of(maps, MESS))
+    headings = {
+        "projected_min": "Mapped min",
+        "projected_max": "Mapped max",
+        "novel_percent": "Novel area (%)",
+    }
+    page.table(novelty.ranges, "ranges.csv", mixed=True, headings=headings)

@@ -1,0 +1,153 @@
+"""What to worry about in a result. The log gets these too, so nothing here loads matplotlib."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...common.progress import Note
+from ...common.wording import counted
+from ...data.occurrences import ledger as reasons
+from ...models.registry import methods_used
+from ...simulation.convergence import iterations_needed
+from ...simulation.results import (
+    NOTABLE_NOVELTY,
+    STRONG_CORRELATION,
+    Novelty,
+    ProjectionResult,
+    RunInputs,
+    RunResult,
+)
+from ..wording import label, number, percent
+from . import design, intervals
+from .history import history_worries
+from .settling import remedy, settling_sentence
+
+# score: (its value by chance, below which it is weak, the excess in training that is overfitting)
+BENCHMARKS = {
+    "auc": (0.5, 0.7, 0.1),
+    "explained_deviance": (0.0, 0.1, 0.2),
+    "kappa": (0.0, 0.4, 0.2),
+}
+FEW_RECORDS = 30
+WORRYING_LOSS = 0.2
+WORRYING_MAP_ERROR = 0.15
+MOST_WARNINGS = 3
+
+
+def run_worries(result: RunResult) -> list[str]:
+    """The worries that are particular to this run."""
+    sentences = _score_worries(result)
+    if result.is_unsettled:
+        sentences.append(settling_sentence(result))
+    elif (error := result.precision.map_error) > WORRYING_MAP_ERROR and not result.is_exhaustive:
+        needed = iterations_needed(error, len(result.scores), WORRYING_MAP_ERROR)
+        sentences.append(
+            f"The mean map could still move by {error:.2g} of full scale in places. To bring that "
+            f"to {WORRYING_MAP_ERROR}, {remedy(needed)}."
+        )
+    sentences += data_worries(result.inputs)
+    if result.maps.has_spread:
+        sentences.append(design.sampling_caveat(result.inputs))
+    else:
+        cause = (
+            "One model has no spread" if len(result.scores) == 1 else "All iterations are the same"
+        )
+        sentences.append(
+            f"{cause}, so the uncertainty of 0 says nothing of how far to trust the map. "
+            "A Monte Carlo run with Block bootstrap does."
+        )
+    return [sentence for sentence in sentences if sentence]
+
+
+def projection_worries(result: ProjectionResult) -> list[str]:
+    """The worries that are particular to this projection."""
+    sentences = [*history_worries(result.saved.history), *_novelty_worries(result.novelty)]
+    if not result.maps.has_spread:
+        sentences.append("The saved model has no spread, so its uncertainty of 0 says nothing.")
+    return sentences
+
+
+def data_worries(inputs: RunInputs) -> list[str]:
+    """The worries about the records, the covariates and the model's history."""
+    study = inputs.study
+    sentences = history_worries(inputs.history, is_scored=inputs.training_share < 1)
+    if inputs.presence_count < FEW_RECORDS:
+        sentences.append(
+            f"With only {design.records(inputs)}, every result is rough, even the uncertainty."
+        )
+    dropped = study.ledger.dropped
+    lost = sum(
+        dropped.get(why, 0) for why in (reasons.INVALID, reasons.OUTSIDE, reasons.ON_NO_DATA)
+    )
+    if lost > WORRYING_LOSS * (lost + study.ledger.used):
+        sentences.append(
+            f"{lost:,} of the {study.ledger.read:,} records were invalid, outside the study area "
+            "or on no-data. Check that this was meant."
+        )
+    if pairs := design.strong_pairs(inputs):
+        sentences.append(
+            f"The effects of correlated covariates are hard to tell apart, and the correlation "
+            f"reaches {STRONG_CORRELATION} in {counted(len(pairs), 'pair')}, led by {pairs[0]}."
+        )
+    if advice := intervals.target_group_advice(inputs):
+        sentences.append(advice)
+    return sentences
+
+
+def warning_sentences(notes: Sequence[Note]) -> list[str]:
+    """The warnings that the log has had already, cut short for a summary."""
+    texts = list(dict.fromkeys(note.text for note in notes if note.is_warning))
+    if len(texts) <= MOST_WARNINGS:
+        return texts
+    return [
+        *texts[: MOST_WARNINGS - 1],
+        f"The notes hold {len(texts) - MOST_WARNINGS + 1} more warnings.",
+    ]
+
+
+def _novelty_worries(novelty: Novelty | None) -> list[str]:
+    if novelty is None or novelty.percent < NOTABLE_NOVELTY:
+        return []
+    return [
+        f"In {percent(novelty.percent)} of the area the model extrapolates. Its prediction there "
+        "is a guess, however low the uncertainty."
+    ]
+
+
+def _score_worries(result: RunResult) -> list[str]:
+    sentences = []
+    if not result.is_held_out:
+        sentences.append(
+            "Nothing was held out, so every score is a training score, which flatters the model."
+        )
+    elif not result.inputs.settings.fit_model:
+        sentences.append(
+            "The model was fitted earlier. If these records trained it, no score is truly held out."
+        )
+    name = next(name for name in result.score_names if name in BENCHMARKS)
+    chance, weak, excess = BENCHMARKS[name]
+    column = result.headline(name)
+    if (score := result.spread(column)) is None:
+        return [*sentences, f"No iteration has a {label(column)}: too few points were tested."]
+    mean = f"a {label(column)} of {number(float(score.mean))}"
+    if score.mean <= chance:
+        sentences.append(f"With {mean}, the model is no better than chance. Do not use the map.")
+    elif score.mean < weak:
+        sentences.append(f"With {mean}, the model is weak. Treat the map with caution.")
+    elif score.lower <= chance and not result.inputs.scheme.tests_few:
+        sentences.append(f"By {label(column)}, some iterations do no better than chance.")
+    trained = result.spread(f"{name}_train")
+    memorises = any(method.memorises for method in methods_used(result.inputs.settings))
+    if trained and trained.mean - score.mean > excess and not memorises:
+        sentences.append(
+            f"The model overfits: its {label(name)} is {number(float(trained.mean))} in training "
+            f"but {number(float(score.mean))} on held-out points."
+        )
+    if result.inputs.response.has_background:
+        gain = result.spread(result.headline("gain"))
+        if gain and gain.mean < 0:
+            sentences.append(
+                f"The gain is {number(float(gain.mean))}, worse than a flat map's: the model all "
+                "but rules out some places where the species was seen."
+            )
+    return sentences
