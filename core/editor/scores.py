@@ -48,13 +48,14 @@ class Scorer:
         training, weights = self._training, self._training.weights
         links = model.link(training.units)
         kind, observed, found = training.response_type, training.response, training.response > 0
-        predicted, log_density = model.scale.apply(links), model.scale.log_density(links)
+        predicted = model.scale.apply(links)
         scored = score(kind, predicted, observed, weights)
         if model.scale.kind.is_probability:
             likelihood = response_likelihood(kind, predicted, observed, weights)
         else:
             level = self._level(links, self._effort)
             likelihood = density_likelihood(links[found], weights[found], level)
+        log_density = model.scale.log_density(links, training.kind.has_absences)
         return {
             **{name: scored.values.get(name, NAN) for name in ("auc", "tss", "boyce")},
             "gain": gain(kind, log_density, observed, weights),

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..settings.fitting import FitOptions
+from ..settings.scales import scale_kind
 from .curves.curves import CurvePredictor, Curves
 from .domain import NODES, Domain
 from .method import Method
@@ -23,7 +24,7 @@ from .weighting import class_shares, with_neutral_unseen
 class Envelope(CurvePredictor):
     """A score for each covariate, of which the lowest is the prediction.
 
-    A score is 1 at the records' median and 0 outside their range.
+    A score is 1 at the records' median and 0 outside their range. A calibrated model holds logs.
     """
 
     scores: dict[int, np.ndarray]
@@ -33,23 +34,41 @@ class Envelope(CurvePredictor):
 
 
 def fit_bioclim(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
-    """Score each covariate by the records' percentiles, or by how common each class is."""
-    domain, presence = training.domain, training.presence
-    scores = {}
-    for column in training.columns:
-        units = presence.units[column]
-        if domain.is_categorical(column):
-            counts = np.bincount(units.astype(np.intp), presence.weights, domain.node_count(column))
-            score = with_neutral_unseen(
-                counts / counts.max(), training.derived(class_shares)[column]
-            )
-        else:
-            nodes = np.rint(units.clip(0, 1) * (NODES - 1)).astype(np.intp)
-            counts = np.bincount(nodes, presence.weights, NODES)
-            percentile = (counts.cumsum() - counts / 2) / counts.sum()
-            score = 2 * np.minimum(percentile, 1 - percentile)
-        scores[column] = score.clip(0, 1).astype(np.float32)
-    return Model("BIOCLIM", domain, Envelope(scores), Scale())
+    """Score each covariate by the records' percentiles, or by how common each class is.
+
+    With absences, a logistic regression on the log of the score gives a probability. Every record
+    lies inside its own envelope, so for that regression each is scored by the others alone.
+    """
+    scored = {column: _scores(training, column) for column in training.columns}
+    scores = {column: table for column, (table, _) in scored.items()}
+    if not scale_kind(options.scale, training.kind.has_absences).is_probability:
+        return Model("BIOCLIM", training.domain, Envelope(scores), Scale())
+    least = np.float32(1 / training.presence.weights.sum())
+    envelope = Envelope({column: np.log(table + least) for column, table in scores.items()})
+    links = envelope.link(training.domain, training.units)
+    if scored:
+        lowest = np.min([left_out for _, left_out in scored.values()], axis=0)
+        links[training.response > 0] = np.log(lowest + least)
+    scale = Scale.calibrated(links, training.response, training.weights)
+    return Model("BIOCLIM", training.domain, envelope, scale)
+
+
+def _scores(training: Training, column: int) -> tuple[np.ndarray, np.ndarray]:
+    """A covariate's score at each of its nodes, and at each record if that were left out."""
+    domain, units, own = training.domain, training.presence.units[column], training.presence.weights
+    if domain.is_categorical(column):
+        nodes = units.astype(np.intp)
+        counts = np.bincount(nodes, own, domain.node_count(column))
+        score = with_neutral_unseen(counts / counts.max(), training.derived(class_shares)[column])
+        left_out = (counts[nodes] - own) / counts.max()
+    else:
+        nodes = np.rint(units.clip(0, 1) * (NODES - 1)).astype(np.intp)
+        counts = np.bincount(nodes, own, NODES)
+        below = counts.cumsum() - counts / 2
+        tail = np.minimum(below, counts.sum() - below)
+        score = 2 * tail / counts.sum()
+        left_out = (2 * tail[nodes] - own) / np.maximum(counts.sum() - own, 1)
+    return score.clip(0, 1).astype(np.float32), left_out.clip(0, 1)
 
 
 BIOCLIM = Method(

@@ -126,9 +126,12 @@ class Scale:
         ScaleBank([self]).apply(values)
         return values.reshape(-1)[: len(links)]
 
-    def log_density(self, links: np.ndarray) -> np.ndarray:
-        """The log of a quantity proportional to the density of records."""
-        if self.kind.is_of_density and self.kind.is_probability:
+    def log_density(self, links: np.ndarray, has_absences: bool) -> np.ndarray:
+        """The log of a quantity proportional to the density of records.
+
+        That is the probability if the fit `has_absences`, and the odds if it had a background.
+        """
+        if has_absences and self.kind.is_probability and self.kind.function == Function.SIGMOID:
             return -np.logaddexp(np.float32(0), -(self.stretch * links + self.shift))
         is_plain = self.kind.function == Function.IDENTITY
         return np.log(np.maximum(links, LEAST_SUITABILITY)) if is_plain else links

@@ -44,6 +44,7 @@ _KINDS = (
     ScaleKind("Exponential", Function.EXPONENTIAL, is_of_density=False),
     ScaleKind("Probability", Function.SIGMOID, top=1, is_of_density=False, is_probability=True),
     ScaleKind("Calibrated", Function.SIGMOID, top=1, is_probability=True),
+    ScaleKind("Share", Function.IDENTITY, top=1, is_of_density=False, is_probability=True),
 )
 SCALE_KINDS = {kind.name: kind for kind in _KINDS}
 SCALES = tuple(kind.name for kind in _KINDS if kind.is_of_density)

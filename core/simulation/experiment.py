@@ -61,6 +61,7 @@ class Experiment:
         self.history = history_of(settings, study, saved, progress)
         self.response_type = study.response_type
         self.kind = RESPONSE_KINDS[study.response_type]
+        self.fitted_to = self.kept.response_type if self.kept else study.response_type
         self.scheme = SCHEMES[settings.validation]
         self.cell_count = study.landscape.cell_count
         self.stack = study.landscape.stack
@@ -202,6 +203,10 @@ class Experiment:
             return model
         total = self.log_total(model.link(resample.units))
         return replace(model, scale=replace(model.scale, shift=-total))
+
+    def log_density(self, model: Model, links: np.ndarray) -> np.ndarray:
+        """The log of the density of records that these links of the model imply."""
+        return model.scale.log_density(links, RESPONSE_KINDS[self.fitted_to].has_absences)
 
     def log_total(self, log_density: np.ndarray) -> float:
         """The log of the density's sum over the study area, or over a survey's sites."""

@@ -68,7 +68,7 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
     thresholds = learned.ranking.thresholds() if learned.ranking else {}
     settings = experiment.settings
     threshold = thresholds.get(settings.threshold_rule, settings.threshold_value)
-    log_density, missed = model.scale.log_density(links), predicted < np.float32(threshold)
+    log_density, missed = experiment.log_density(model, links), predicted < np.float32(threshold)
     sides = (trained, train, resample.weights), (tested, test, experiment.weights)
     for scored, points, weights in sides:
         if scored.ranking:
@@ -112,7 +112,7 @@ def likelihood_scores(
     kind, weights, k = experiment.kind, resample.weights, model.predictor.parameter_count
     scale = model.scale.kind
     if kind.has_background or (scale.is_of_density and not scale.is_probability):
-        log_density = model.scale.log_density(links)
+        log_density = experiment.log_density(model, links)
         counts = weights[experiment.is_record]
         at_records, total = log_density[experiment.is_record], experiment.log_total(log_density)
         likelihood, n = density_likelihood(at_records, counts, total), counts.sum()

@@ -94,7 +94,8 @@ def blended(
     method: str, members: Sequence[Model], weights: np.ndarray, labels: Sequence[str]
 ) -> Model:
     blend = Blend(tuple(members), weights / weights.sum(), tuple(labels))
-    return Model(method, members[0].domain, blend, Scale())
+    are_chances = all(member.scale.kind.is_probability for member in members)
+    return Model(method, members[0].domain, blend, Scale("Share" if are_chances else "Identity"))
 
 
 def member_options(options: FitOptions, method: str) -> FitOptions:

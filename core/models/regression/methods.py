@@ -191,7 +191,8 @@ def _fit(
         # Against background the likelihood is that of a density, in which the intercept cancels.
         freedom=freedom - training.kind.has_background,
     )
-    return Model(method, training.domain, predictor, Scale(INVERSE_LINKS[data.family]))
+    scale = "Share" if kind is LinearProbability else INVERSE_LINKS[data.family]
+    return Model(method, training.domain, predictor, Scale(scale))
 
 
 def fit_linear(training: Training, options: FitOptions, random: np.random.Generator) -> Model:

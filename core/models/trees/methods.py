@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from ..scales import Scale
 from ..training import Training
 from ..weighting import balanced_weights, record_flags
 from .bins import bin_covariates, class_indices
+from .calibration import calibrated, is_calibrated, links_in_folds
 from .kernels import MOST_DEPTH
 from .trees import Trees, fingerprint
 
@@ -37,6 +38,7 @@ BOOSTED_TREES = 300
 BOOSTED_DEPTH = 3
 BOOSTED_LEAF = 10
 BOOSTED_SHARE = 0.75
+HIGHEST_RATE = 0.2
 # Bounds a tree's size and cost; different trees still see different points.
 MOST_DRAWS = 4000
 # Newton steps on the link scale are cut to this length, as in LogitBoost.
@@ -112,7 +114,7 @@ class _Grower:
             self._unseen_counts += is_unseen
 
     def model(
-        self, method: str, scale: str = "Identity", offset: float = 0.0, factor: float = 1.0
+        self, method: str, scale: str = "", offset: float = 0.0, factor: float = 1.0
     ) -> Model:
         domain, counts = self.training.domain, self._unseen_counts
         trees = Trees.of(
@@ -123,11 +125,20 @@ class _Grower:
             links = offset + factor * len(self.trees) * self._unseen_sums / counts.clip(1)
             links = np.where(counts > 0, links, trees.link(domain, units)).astype(np.float32)
             trees = replace(trees, out_of_bag=links, grown_on=fingerprint(units))
-        return Model(method, domain, trees, Scale(scale))
+        plain = "Share" if self.training.kind.has_presences else "Identity"
+        return Model(method, domain, trees, Scale(scale or plain))
 
 
 def fit_cart(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
     """Grow one tree, and prune it by REGULARIZATION."""
+    model = _grow_cart(training, options, random)
+    if not is_calibrated(training, options):
+        return model
+    unseen = links_in_folds(lambda rest: _grow_cart(rest, options, random), training, random)
+    return calibrated(model, training, unseen)
+
+
+def _grow_cart(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
     grower, weights = _Grower(training, random), training.derived(balanced_weights)
     response, is_classifier = grower.response, grower.codes is not None
     if is_classifier:
@@ -172,16 +183,34 @@ def fit_forest(training: Training, options: FitOptions, random: np.random.Genera
             # split can part leave a leaf mixed; the majority gets its vote.
             np.rint(tree.tree_.value, out=tree.tree_.value)
         grower.note_out_of_bag(chosen)
-    return grower.model("Random forest", factor=1 / count)
+    model = grower.model("Random forest", factor=1 / count)
+    unseen = cast(Trees, model.predictor).out_of_bag
+    if unseen is None or not is_calibrated(training, options):
+        return model
+    return calibrated(model, training, unseen)
 
 
 def fit_boosted(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
     """Stochastic boosting by Newton steps (Friedman 2002). More records allow a closer fit."""
-    grower, count = _Grower(training, random), options.trees or BOOSTED_TREES
+    count = options.trees or BOOSTED_TREES
+    total = training.derived(balanced_weights).sum()
+    reach = math.sqrt(total) / 3 / max(options.regularization, 1e-3)
+    model = _boost(training, count, reach, random)
+    if not is_calibrated(training, options):
+        return model
+    # Out-of-bag links would understate the skill, since a tree that missed a site undoes what
+    # others learned from it. Fewer, longer steps reach as far as the model's own.
+    fewer = min(count, math.ceil(reach / HIGHEST_RATE))
+    unseen = links_in_folds(lambda rest: _boost(rest, fewer, reach, random), training, random)
+    return calibrated(model, training, unseen)
+
+
+def _boost(training: Training, count: int, reach: float, random: np.random.Generator) -> Model:
+    """`reach` is the learning rate times the number of trees."""
+    grower = _Grower(training, random)
     family, response = FAMILIES[training.response_type], training.response
     weights = training.derived(balanced_weights)
-    reach = math.sqrt(weights.sum()) / 3 / max(options.regularization, 1e-3)
-    rate = min(reach / count, 0.2)
+    rate = min(reach / count, HIGHEST_RATE)
     start = link_of_mean(family, response, weights)
     links = np.full(len(response), start)
     for chosen in grower.draws(count, BOOSTED_SHARE, BOOSTED_SHARE):

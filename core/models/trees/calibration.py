@@ -1,0 +1,55 @@
+"""Makes trees on presences and absences as sure of themselves as new sites would bear out."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ...settings.fitting import FitOptions
+from ...settings.scales import Function, scale_kind
+from ..model import Model
+from ..scales import LEAST_SLOPE, Scale
+from ..training import Training
+from .trees import Trees
+
+FOLDS = 3
+
+
+def is_calibrated(training: Training, options: FitOptions) -> bool:
+    """Whether this fit should give the probability of presence."""
+    return scale_kind(options.scale, training.kind.has_absences).is_probability
+
+
+def links_in_folds(
+    fit: Callable[[Training], Model], training: Training, random: np.random.Generator
+) -> np.ndarray:
+    """The link at each site from a fit to the other folds, which share out the presences evenly."""
+    domain, units, response = training.domain, training.units, training.response
+    folds = np.lexsort((random.random(len(response)), response)).argsort() % FOLDS
+    links = np.empty(len(response))
+    for held_out in folds == np.unique(folds)[:, None]:
+        weights = training.weights * ~held_out
+        rest = Training.of(domain, units, response, weights, training.response_type)
+        links[held_out] = fit(rest.using(training.columns)).link(units.compress(held_out, axis=1))
+    return links
+
+
+def calibrated(model: Model, training: Training, unseen: np.ndarray) -> Model:
+    """The model, corrected by the links that trees which had not seen a site gave there.
+
+    Log odds go through a logistic regression. Shares are drawn towards the prevalence, by the
+    slope of a least-squares line.
+    """
+    found, weights = training.response, training.weights
+    if model.scale.kind.function == Function.SIGMOID:
+        return replace(model, scale=Scale.calibrated(unseen, found, weights))
+    (variance, covariance), _ = np.cov(unseen, found, aweights=weights, ddof=0)
+    slope = float(np.clip(covariance / variance, LEAST_SLOPE, 1)) if variance > 0 else 1.0
+    level = (1 - slope) * float(np.average(found, weights=weights))
+    trees = cast(Trees, model.predictor)
+    out_of_bag = None if trees.out_of_bag is None else level + slope * trees.out_of_bag
+    shrunk = replace(
+        trees, offset=level + slope * trees.offset, step=slope * trees.step, out_of_bag=out_of_bag
+    )
+    return replace(model, predictor=shrunk)
