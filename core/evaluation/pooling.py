@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from ..common.tables import Table
 from ..settings.response_kinds import RESPONSE_KINDS
-from .scoring import Scored, score
+from .scoring import Scored, score, threshold_scores
+
+CALIBRATION_GROUPS = 5
 
 
 class Pool:
@@ -33,6 +36,28 @@ class Pool:
 
     def scored(self) -> Scored:
         """The scores of the pooled predictions, over the points that were ever held out."""
-        pooled = self.times_held_out > 0
-        parts = self.predictions(), self._observed, self._weights
-        return score(self._response_type, *(part[pooled] for part in parts))
+        return score(self._response_type, *self._pooled())
+
+    def scored_as_habitat(self) -> dict[str, float]:
+        """The `threshold_scores`, if what was added is whether each point was called habitat."""
+        return threshold_scores(*self._pooled())
+
+    def calibration(self) -> Table:
+        """The mean prediction and the share of presences, in equal groups of rising prediction."""
+        predicted, observed, _ = self._pooled()
+        groups = np.array_split(np.argsort(predicted, kind="stable"), CALIBRATION_GROUPS)
+        return Table.of_rows(
+            [
+                {
+                    "sites": len(at),
+                    "predicted": predicted[at].mean(),
+                    "observed": observed[at].mean(),
+                }
+                for at in groups
+                if len(at)
+            ]
+        )
+
+    def _pooled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        at = self.times_held_out > 0
+        return self.predictions()[at], self._observed[at], self._weights[at]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..models.ranking import auc
 from ..settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE
-from ..settings.response_kinds import RESPONSE_KINDS
+from ..settings.response_kinds import RESPONSE_KINDS, THRESHOLD_SCORES
 from .presence_scores import Ranking, boyce
 
 NAN = float("nan")
@@ -58,6 +58,22 @@ def score(
     return Scored(
         dict(zip(RANKING_SCORES, (*values, boyce(*presence, *available)), strict=True)), ranking
     )
+
+
+def threshold_scores(
+    is_habitat: np.ndarray, observed: np.ndarray, weights: np.ndarray
+) -> dict[str, float]:
+    """TSS, omission and specificity of a habitat map; none without presences and others.
+
+    `is_habitat` may also be the share of several maps that call each point habitat.
+    """
+    found = observed > 0
+    if found.all() or not found.any():
+        return {}
+    hits, alarms = (
+        float(np.average(is_habitat[at], weights=weights[at])) for at in (found, ~found)
+    )
+    return dict(zip(THRESHOLD_SCORES, (hits - alarms, 1 - hits, 1 - alarms), strict=True))
 
 
 def log_mean_exp(values: np.ndarray, weights: np.ndarray | None = None) -> float:

@@ -37,12 +37,12 @@ class Splitter:
 
     Attributes:
         round_length: The iterations after which every record has been held out equally often.
-        is_exhaustive: Whether `iterations` covers every possible split.
+        most_iterations: How many splits the scheme has in all.
         note: What the user should be told of how the points were split, if anything.
     """
 
     round_length = 1
-    is_exhaustive = False
+    most_iterations: float = math.inf
     note = ""
 
     def __init__(
@@ -201,10 +201,12 @@ class LeavePOut(Splitter):
         size, p = self._record_cells, self._settings.leave_out
         self._require_training("LEAVE_OUT", size - p)
         # Past a few dozen, the exact number is both slow to find and far above any iterations.
-        if min(p, size - p) < 64 and (count := math.comb(size, p)) <= self.iterations:
+        if min(p, size - p) < 64:
+            self.most_iterations = math.comb(size, p)
+        if self.most_iterations <= self.iterations:
+            count = int(self.most_iterations)
             if count < self.iterations:
                 self.note = f"Leave-p-out has {count:,} combinations; each is run once."
-            self.is_exhaustive = True
             self.iterations = self.round_length = count
             self._left_out = list(itertools.combinations(range(size), p))
             return

@@ -76,6 +76,7 @@ BIOCLIM = Method(
     fit=fit_bioclim,
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
     is_quick=True,
+    calibration="by logistic regression on the log of its leave-one-out score",
     description=lambda options: (
         "BIOCLIM (Nix 1986): twice the share of records in the nearer tail of each covariate, "
         "taking the lowest over the covariates."

@@ -24,6 +24,8 @@ class Method:
         draws_prior: Whether `fit_drawn` draws anything under these options.
         response_types: The kinds of response that it can be fitted to.
         description: A noun phrase for a paper's methods section, to follow "The model was".
+        calibration: How a fit to absences is made a probability, as a phrase to follow
+            "calibrated". A method that reads SCALE need not say.
         references: The full reference for each source that `description` cites, by its citation.
         options: The fields of `FitOptions` that it reads.
         check: Refuses, before any long work, options or a number of covariates that it cannot take.
@@ -45,6 +47,7 @@ class Method:
     fit: Fit
     response_types: tuple[str, ...]
     description: Callable[[FitOptions], str]
+    calibration: str = ""
     references: Mapping[str, str] = field(default_factory=dict)
     options: tuple[str, ...] = ()
     check: Callable[[FitOptions, int], None] = lambda options, covariate_count: None

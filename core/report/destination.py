@@ -1,7 +1,7 @@
 """Where a report goes."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -16,11 +16,13 @@ class Destination:
 
     `side_file` turns a name such as "figures/roc.svg" into a path. Without it, only the page is
     written. `index_link` is the address of the batch's page, if this page is one species of it.
+    `ignored` names the settings that the job does not read, which the page must not list.
     """
 
     page: Path
     side_file: Callable[[str], Path] | None = None
     index_link: str = ""
+    ignored: Collection[str] = ()
 
 
 def index_path(settings: RunSettings) -> Path:

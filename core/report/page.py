@@ -41,6 +41,7 @@ class Page:
 
     def __init__(self, destination: Destination, title: str, subtitle: str = "") -> None:
         self._destination = destination
+        self.ignored_settings = destination.ignored
         self._title = title
         self._subtitle = subtitle
         self._sections: list[Section] = []

@@ -11,6 +11,7 @@ NO_VALUE = "–"
 LABELS = {
     "auc": "AUC",
     "somers_d": "Somers' D",
+    "threshold_tss": "TSS",
     "tss": "max TSS",
     "boyce": "Boyce index",
     "rmse": "RMSE",

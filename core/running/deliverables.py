@@ -23,7 +23,7 @@ from ..publishing.workspace import replacing
 from ..report.destination import Destination
 from ..settings.kinds import Raster, Rows
 from ..settings.outputs import REPORT_FILES, Output, PointLayer
-from ..settings.run import RunSettings
+from ..settings.run import SETTINGS, RunSettings
 from .input_copies import copied, copy_names
 from .job import Findings, Host, Job, JobResult
 from .settings_file import save_settings
@@ -95,7 +95,8 @@ class Deliverables(ExitStack):
         if "REPORT" in self.paths:
             self._progress.say("Writing the report.")
             write = imported(self.job.page, f"{report.__name__}.pages")
-            write(result, Destination(self.paths["REPORT"], self.side_file, index_link))
+            ignored = SETTINGS.keys() - {each.name for each in self.job.settings}
+            write(result, Destination(self.paths["REPORT"], self.side_file, index_link, ignored))
 
     def write_settings(self, settings: RunSettings) -> None:
         """Save what repeats the run, with copies of the inputs that would not last."""

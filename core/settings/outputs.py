@@ -1,6 +1,6 @@
 """What jobs give back: files that the user may place or decline, and plain values."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -181,6 +181,12 @@ MESS = Map(
     title="Similarity to the fitted conditions",
     caption="Orange is novel, and purple familiar.",
 )
+MESS_IF_NOVEL = replace(
+    MESS,
+    help=f"{MESS.help} It is made if you give it a path, with BACKGROUND_DISTANCE, or when much of "
+    "the study area is outside that range.",
+    is_ticked=False,
+)
 CHANGE = Map(
     "CHANGE",
     "change.tif",
@@ -211,8 +217,9 @@ SHARES = Map(
 RICHNESS = Map(
     "RICHNESS",
     "richness.tif",
-    "Species richness",
-    "The expected number of species in each cell.",
+    "Richness (summed maps)",
+    "The sum of the species' mean maps. With absences it is the expected number of species; "
+    "without, it only ranks places.",
     style=map_styles.SUMMED_SUITABILITY,
     title="Richness",
     caption="The sum of the means.",
@@ -262,7 +269,7 @@ OCCURRENCES_USED = Value("OCCURRENCES_USED", "Occurrences used")
 HABITAT_AREA = Value("HABITAT_AREA", "Habitat area (km²)")
 SCORES = (
     Value("AUC", "AUC, on held-out records if there are any"),
-    Value("AIC", "AIC, for methods that have one"),
+    Value("AIC", "AIC of the fit to all the data, for methods that have one"),
     OCCURRENCES_USED,
     Value("ITERATIONS_RUN", "Iterations run"),
 )
@@ -274,6 +281,6 @@ JACKKNIFE_TABLES = ("jackknife_subsets.csv", "jackknife_covariates.csv")
 RUN_TABLES = (
     *INPUT_TABLES,
     *("iterations.csv", "score_summary.csv", "convergence.csv", "roc.csv", "members.csv"),
-    *("pooled_scores.csv", "pooled_predictions.csv"),
-    *("importance.csv", "responses.csv", "habitat_area.csv"),
+    *("pooled_scores.csv", "pooled_predictions.csv", "calibration.csv", "likelihood.csv"),
+    *("importance.csv", "responses.csv", "habitat_area.csv", "ranges.csv"),
 )

@@ -34,7 +34,8 @@ class ResponseKind:
         return self.has_presences and not self.has_background
 
 
-_PRESENCE_SCORES = ("auc", "somers_d", "tss", "kappa", "boyce", "gain", "omission")
+THRESHOLD_SCORES = ("threshold_tss", "omission", "specificity")
+_PRESENCE_SCORES = ("auc", *THRESHOLD_SCORES, "boyce", "gain", "somers_d", "tss", "kappa")
 _QUANTITY_SCORES = ("explained_deviance", "rmse")
 RESPONSE_KINDS = {
     PRESENCE_ONLY: ResponseKind(

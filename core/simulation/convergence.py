@@ -14,10 +14,11 @@ MULTIPLE = 3.0
 # An SD from fewer iterations is itself too uncertain to stop on.
 LEAST_ITERATIONS = 30
 # The Monte Carlo error below which a mean counts as settled.
-LIMITS = {"auc": 0.01, "boyce": 0.05, "omission": 0.05, "gain": 0.1}
+LIMITS = {"auc": 0.01, "boyce": 0.05, "omission": 0.05, "specificity": 0.05, "gain": 0.1}
 USUAL_LIMIT = 0.03
+MAP_LIMIT = 0.15
 # These have the data's units, so their limit is a share of their size.
-RELATIVE = ("rmse", "log_likelihood", "aic", "aicc")
+RELATIVE = ("rmse",)
 
 
 def monte_carlo_error(sd: float, iterations: int | np.ndarray) -> np.ndarray:
@@ -26,8 +27,12 @@ def monte_carlo_error(sd: float, iterations: int | np.ndarray) -> np.ndarray:
 
 
 def iterations_needed(error: float, iterations: int, limit: float) -> float:
-    """How many iterations would bring the error after `iterations` down to `limit`."""
-    return iterations * (error / limit) ** 2
+    """How many iterations would bring the error after `iterations` down to `limit`.
+
+    That error is itself an estimate, so two standard errors of a long-tailed variance are added.
+    """
+    margin = 1 + 4 / math.sqrt(iterations) if error > limit else 1
+    return iterations * (error / limit) ** 2 * margin
 
 
 @dataclass(frozen=True)
@@ -141,7 +146,7 @@ class Convergence:
     @property
     def needed(self) -> int:
         """The iterations after which the error would be within the limit."""
-        with_score = iterations_needed(self.errors[0], 1, self.limit) if self.sd else 0
+        with_score = iterations_needed(self.error, len(self.means), self.limit) if self.sd else 0
         return math.ceil(max(with_score, LEAST_ITERATIONS) * self.iterations[-1] / len(self.means))
 
     @property

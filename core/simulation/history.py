@@ -20,14 +20,15 @@ def history_of(
 ) -> tuple[Event, ...]:
     """The events that hold for the model of this run. It warns of any that a refit undoes."""
     if saved is None:
-        return _of_records(study)
+        return record_events(study)
     if not settings.fit_model:
         return saved.history
     inherited = *_tuning(settings, saved, progress), *_locks(settings, saved, progress)
-    return *_of_records(study), *inherited
+    return *record_events(study), *inherited
 
 
-def _of_records(study: Study) -> tuple[Event, ...]:
+def record_events(study: Study) -> tuple[Event, ...]:
+    """What thinned the records of this study."""
     texts = []
     if merged := study.ledger.dropped.get(DUPLICATE):
         texts.append(f"Keeping one record in each cell removed {counted(merged, 'duplicate')}.")

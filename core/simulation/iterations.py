@@ -17,6 +17,7 @@ from ..evaluation.pooling import Pool
 from ..evaluation.presence_scores import ROC_RATES
 from ..evaluation.scoring import NAN
 from ..models.model import Model
+from ..settings.response_kinds import RESPONSE_KINDS, THRESHOLD_SCORES
 from .convergence import Precision, PrecisionTracker
 from .draws import Draws
 from .experiment import Experiment
@@ -39,6 +40,7 @@ class Iterations:
     roc: np.ndarray | None
     pooled: Table | None
     pooled_predictions: Table | None
+    calibration: Table | None
     members: Table | None
     precision: Precision
 
@@ -85,8 +87,9 @@ class _Tally:
         self._thresholds: dict[str, list[float]] = defaultdict(list)
         self._pools: dict[str, Pool] = {}
         self._member_rows: dict[str, list[dict[str, float]]] = defaultdict(list)
-        # Gain and omission belong to one model's normalisation and threshold.
-        self._shared_names = [name for name in self._names if name not in ("gain", "omission")]
+        self._as_habitat = self._new_pool()
+        # The others belong to one model's normalisation and threshold.
+        self._shared_names = [n for n in self._names if n not in ("gain", *THRESHOLD_SCORES)]
         # A bootstrap of a few records may draw them all, and hold some out the next time.
         holds_out = len(first.test) or experiment.scheme.is_bootstrap
         self._suffix = "_test" if holds_out else "_train"
@@ -105,6 +108,9 @@ class _Tally:
             self._thresholds[rule].append(threshold)
 
         self._pool(self._method, outcome.test, outcome.at_test)
+        if "threshold" in outcome.row:
+            is_habitat = outcome.at_test >= np.float32(outcome.row["threshold"])
+            self._as_habitat.add(outcome.test, is_habitat)
         for label, member in outcome.members.items():
             self._pool(label, outcome.test, member.at_test)
             self._member_rows[label].append({"weight": member.weight, **member.scores})
@@ -124,17 +130,27 @@ class _Tally:
             np.array(self._rocs) if self._experiment.kind.has_presences else None,
             self._pooled_scores() if is_held_out else None,
             self._pooled_predictions() if is_held_out else None,
+            self._calibration() if is_held_out else None,
             self._members() if self._member_rows else None,
             self._tracker.precision(stopped_early=count < len(planned)),
         )
 
     def _pool(self, label: str, test: np.ndarray, predicted: np.ndarray) -> None:
         if label not in self._pools:
-            experiment = self._experiment
-            self._pools[label] = Pool(
-                experiment.response_type, experiment.response, experiment.weights
-            )
+            self._pools[label] = self._new_pool()
         self._pools[label].add(test, predicted)
+
+    def _new_pool(self) -> Pool:
+        experiment = self._experiment
+        return Pool(experiment.response_type, experiment.response, experiment.weights)
+
+    def _calibration(self) -> Table | None:
+        experiment, pool = self._experiment, self._pools[self._method]
+        has_absences = (
+            experiment.kind.has_absences and RESPONSE_KINDS[experiment.fitted_to].has_absences
+        )
+        is_known = has_absences and self._models[0].scale.kind.is_probability
+        return pool.calibration() if is_known and pool.times_held_out.any() else None
 
     def _pooled_scores(self) -> Table:
         rows = []
@@ -142,11 +158,13 @@ class _Tally:
             is_record = self._experiment.is_record[pool.times_held_out > 0]
             counts = {"n_presences": int(is_record.sum()), "n_others": int((~is_record).sum())}
             scores = pool.scored().values
+            if not rows:
+                scores |= self._as_habitat.scored_as_habitat()
             rows.append(
                 {
                     "model": label,
                     **counts,
-                    **{name: scores.get(name, NAN) for name in self._shared_names},
+                    **{name: scores.get(name, NAN) for name in self._names if name != "gain"},
                 }
             )
         return Table.of_rows(rows)

@@ -14,6 +14,7 @@ from ..evaluation.scoring import (
     information_criteria,
     response_likelihood,
     score,
+    threshold_scores,
 )
 from ..models.ensembles.blend import Blend
 from ..models.model import Model
@@ -68,15 +69,14 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
     thresholds = learned.ranking.thresholds() if learned.ranking else {}
     settings = experiment.settings
     threshold = thresholds.get(settings.threshold_rule, settings.threshold_value)
-    log_density, missed = experiment.log_density(model, links), predicted < np.float32(threshold)
+    log_density = experiment.log_density(model, links)
+    is_habitat = predicted >= np.float32(threshold)
     sides = (trained, train, resample.weights), (tested, test, experiment.weights)
     for scored, points, weights in sides:
         if scored.ranking:
-            observed, found = experiment.response[points], points[experiment.is_record[points]]
-            scored.values["gain"] = gain(
-                experiment.response_type, log_density[points], observed, weights[points]
-            )
-            scored.values["omission"] = float(np.average(missed[found], weights=weights[found]))
+            seen = experiment.response[points], weights[points]
+            scored.values["gain"] = gain(experiment.response_type, log_density[points], *seen)
+            scored.values.update(threshold_scores(is_habitat[points], *seen))
 
     row: dict[str, float] = {
         "n_train": round(resample.weights[experiment.is_record].sum()),
@@ -106,9 +106,13 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
 
 
 def likelihood_scores(
-    experiment: Experiment, resample: Resample, model: Model, links: np.ndarray
+    experiment: Experiment, resample: Resample, model: Model, links: np.ndarray | None = None
 ) -> dict[str, float]:
-    """The log-likelihood of the training points, and the criteria that follow from it."""
+    """The log-likelihood of the training points, and the criteria that follow from it.
+
+    Only those of `experiment.all_data()` can compare models: repeated records reward overfitting.
+    """
+    links = model.link(resample.units) if links is None else links
     kind, weights, k = experiment.kind, resample.weights, model.predictor.parameter_count
     scale = model.scale.kind
     if kind.has_background or (scale.is_of_density and not scale.is_probability):

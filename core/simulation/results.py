@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,11 +20,13 @@ from ..models.saved import SavedModel
 from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ..settings.run import RunSettings
 from ..settings.validation_schemes import SCHEMES, Scheme
-from .convergence import Convergence, Precision
+from .convergence import LEAST_ITERATIONS, MAP_LIMIT, Convergence, Precision, iterations_needed
 from .error_sources import ErrorSource, error_sources
-from .spread import Spread
+from .spread import Spread, finite_mean
 
 STRONG_CORRELATION = 0.7
+# With fewer held-out records in an iteration, only pooled scores are steady.
+FEW_TESTED = 5
 NOTABLE_NOVELTY = 5.0  # percent of the area
 
 
@@ -101,6 +104,7 @@ class HabitatArea:
     """Square kilometres at or above the threshold: the mean and 95% interval of the iterations.
 
     `sure_km2` is habitat in at least 95% of them, and `possible_km2` in 5% or more but not sure.
+    With BACKGROUND_DISTANCE, the mean is divided into the parts inside and outside that distance.
     """
 
     rule: str
@@ -110,6 +114,8 @@ class HabitatArea:
     upper_km2: float
     sure_km2: float
     possible_km2: float
+    inside_km2: float | None = None
+    outside_km2: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +136,8 @@ class Novelty:
 class Jackknife:
     """The scores of subsets of the covariates.
 
-    Scores are means over the same `iterations` resamples; `score` names the ranking column.
+    Scores are means over the same `iterations` resamples; `score` names the ranking column. The
+    likelihood and AIC are those of a fit to all the data.
 
     `tried` has a row for each subset, best first: covariates, count, the train and test forms
     of the main score, its `_sd`, log_likelihood, aic, aicc, delta_aic. `is_complete` says whether
@@ -178,6 +185,8 @@ class RunInputs:
 
     `job` is the algorithm's id. `covariate_noise` describes each covariate's noise in words,
     and the other two noises are described alike; each is empty text where there is none.
+    `fitted_to` is the type of response that the model learned from, which for a saved model that
+    is only tested may not be the study's. `splitting` is the splitter's note, such as a block size.
     """
 
     job: str
@@ -190,7 +199,9 @@ class RunInputs:
     correlations: np.ndarray
     versions: dict[str, str]
     notes: list[Note]
-    history: tuple[Event, ...] = ()
+    history: tuple[Event, ...]
+    fitted_to: str
+    splitting: str
 
     @property
     def scheme(self) -> Scheme:
@@ -258,7 +269,9 @@ class RunResult(_Result):
     `pooled` has a row of scores for the model and for each member: model, n_presences,
     n_others, and `score_names`. `members` compares an ensemble's members and itself on the same
     splits: model, weight, then the mean and `_sd` of each score. `importance` is by permutation:
-    covariate, importance_percent, leading first.
+    covariate, importance_percent, leading first. `likelihood` has the log_likelihood, parameters,
+    aic and aicc of the fit to all the data. `calibration` sets pooled probabilities against what
+    was found: sites, predicted, observed. `most_iterations` is all that the scheme can give.
     """
 
     model: Model
@@ -267,6 +280,8 @@ class RunResult(_Result):
     is_held_out: bool
     roc: np.ndarray | None
     pooled: Table | None
+    calibration: Table | None
+    likelihood: dict[str, float]
     members: Table | None
     importance: Table
     responses: tuple[ResponseCurve, ...]
@@ -274,7 +289,9 @@ class RunResult(_Result):
     maps: MapPreviews
     iteration_maps: IterationMaps
     habitat: HabitatArea | None
+    novelty: Novelty | None
     precision: Precision
+    most_iterations: float
     jackknife: Jackknife | None
     sensitivity: Sensitivity | None
 
@@ -290,23 +307,59 @@ class RunResult(_Result):
         """How a column of `scores` differs between iterations; None if none has a value."""
         return Spread.of(self.scores.numbers(column))
 
-    @cached_property
-    def convergences(self) -> list[Convergence]:
-        """How each score that varies has settled."""
-        columns = [*map(self.headline, self.score_names), "log_likelihood", "aic"]
+    @property
+    def reads_pooled(self) -> bool:
+        """Whether iterations test so few records that the pooled scores speak for the run."""
+        tests_few = (
+            self.inputs.scheme.tests_few or self.scores.numbers("n_test").mean() < FEW_TESTED
+        )
+        return bool(self.is_held_out and self.study.validation is None and tests_few)
+
+    def pooled_score(self, score: str) -> float:
+        """A score of the pooled predictions; NaN if there is none."""
+        has_it = self.pooled is not None and score in self.pooled.columns
+        return float(self.pooled.numbers(score)[0]) if self.pooled and has_it else math.nan
+
+    def leading_score(self, score: str) -> float:
+        """The pooled score if `reads_pooled`, and otherwise the mean of the `headline` column."""
+        if self.reads_pooled:
+            return self.pooled_score(score)
+        return finite_mean(self.scores.numbers(self.headline(score)))
+
+    def running_means(self, columns: Iterable[str]) -> list[Convergence]:
+        """How the mean of each of these columns settles, if it varies."""
         found = (Convergence.of(self.scores, column) for column in columns)
         return [each for each in found if each and each.sd > 0]
+
+    @cached_property
+    def convergences(self) -> list[Convergence]:
+        """The running means of the scores."""
+        return self.running_means(map(self.headline, self.score_names))
 
     @property
     def is_exhaustive(self) -> bool:
         """Whether the scheme ran out of splits, so that no more iterations can be had."""
-        ended_early = len(self.scores) < self.inputs.settings.iterations
-        return ended_early and not self.precision.stopped_early
+        return len(self.scores) >= self.most_iterations
 
     @property
     def is_unsettled(self) -> bool:
         """Whether more iterations are both needed and possible."""
-        return not self.is_exhaustive and not all(each.is_settled for each in self.convergences)
+        is_moving = not all(each.is_settled for each in self.convergences)
+        return not self.is_exhaustive and (is_moving or self.precision.map_error > MAP_LIMIT)
+
+    @property
+    def iterations_needed(self) -> float:
+        """Enough to settle every score and the mean map, and to meet any TOLERANCE."""
+        count, precision, tolerance = (
+            len(self.scores),
+            self.precision,
+            self.inputs.settings.tolerance,
+        )
+        aims = [(precision.map_error, MAP_LIMIT)]
+        if tolerance:
+            aims += [(precision.map_error, tolerance), (precision.score_error, tolerance)]
+        needs = [iterations_needed(error, count, limit) for error, limit in aims if error > 0]
+        return max(LEAST_ITERATIONS, count, *needs, *(each.needed for each in self.convergences))
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from ..models.registry import (
     check_response,
     has_parameters,
     method_named,
+    options_read,
 )
 from ..models.saved import SavedModel
 from ..running.runner import Run
@@ -151,13 +152,16 @@ def start_experiment(
     settings: RunSettings, study: Study, saved: SavedModel | None, progress: Progress
 ) -> Experiment:
     check_response(settings, study.response_type)
-    check_threshold(settings, settings.scale, study.response_type)
     if saved is not None and not settings.fit_model:
+        check_threshold(settings, saved.model.scale.name, study.response_type)
         kinds = saved.response_type, study.response_type
         require(
             kinds[0] == kinds[1] or all(RESPONSE_KINDS[kind].has_presences for kind in kinds),
             f"The model was fitted to {kinds[0].lower()}, but these are {kinds[1].lower()}.",
         )
+    else:
+        reads_scale = "scale" in options_read(settings)
+        check_threshold(settings, settings.scale if reads_scale else "Share", study.response_type)
     experiment = Experiment(settings, study, saved, progress)
     if experiment.splitter.note:
         progress.note(experiment.splitter.note)
@@ -189,6 +193,8 @@ def describe(job: str, experiment: Experiment, study: Study, progress: Progress)
         versions(),
         progress.notes,
         experiment.history,
+        experiment.fitted_to,
+        experiment.splitter.note,
     )
 
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 from ..common.progress import Progress
 from ..common.tables import Table
 from ..common.workers import Workers, stoppable
+from ..data.background.vicinity import Vicinity
+from ..data.points import some_points
 from ..data.study import Study
 from ..data.tables.point_tables import PointTable
 from ..models.model_file import save_model
@@ -14,15 +16,18 @@ from ..models.registry import method_named
 from ..report.sections.worries import run_worries
 from ..running.deliverables import Deliverables
 from ..running.job import Findings
+from ..settings.outputs import MESS
 from ..simulation.analyses.jackknife import jackknife
 from ..simulation.analyses.response_curves import ResponseViews, permutation_importance
 from ..simulation.analyses.sensitivity import sensitivity
 from ..simulation.experiment import Experiment
 from ..simulation.iterations import run_iterations
-from ..simulation.maps.map_pass import Mapped, MapRequest
+from ..simulation.maps.map_pass import Mapped, MapRequest, Painter
+from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of, reaches_beyond
 from ..simulation.maps.raw_totals import divided, raw_totals
 from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.maps.thumbnails import iteration_maps
+from ..simulation.outcome import likelihood_scores
 from ..simulation.predictions import Predictions
 from ..simulation.results import Jackknife, RunResult
 from ..simulation.spread import finite_mean
@@ -77,11 +82,7 @@ class SpeciesRun:
 
         self.predictions = self._predictions()
         self._thresholds = thresholds_of(self.saved, settings)
-        paths = summary_paths(deliverables.paths, self._thresholds is not None, progress)
-        painter = Summaries(
-            self.predictions, self._thresholds, tuple(paths), experiment.kind.has_classes
-        )
-        self.map_request = MapRequest(painter, paths, legends=legends_of(self.saved))
+        self.map_request = self._map_request(progress)
 
     def deliver(self, mapped: Mapped, progress: Progress) -> Findings:
         """Write the tables and the model."""
@@ -105,12 +106,29 @@ class SpeciesRun:
         progress.say(f"{kind} {label}: {score:.3f}.")
         numbers = {
             "AUC": score if name.startswith("auc") else None,
-            "AIC": finite_mean(result.scores.numbers("aic")),
+            "AIC": result.likelihood["aic"],
             "OCCURRENCES_USED": self._study.ledger.used,
             "ITERATIONS_RUN": len(result.scores),
             "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
         }
         return Findings(numbers, result, self.map_request.legends, run_worries(result))
+
+    def _map_request(self, progress: Progress) -> MapRequest:
+        """MESS is slow to paint, so it is left out where the fit has seen the whole study area."""
+        settings, study, saved = self._experiment.settings, self._study, self.saved
+        wanted = self._deliverables.paths
+        paths = summary_paths(wanted, self._thresholds is not None, progress)
+        vicinity = None
+        if settings.background_distance and settings.fit_model and len(study.background):
+            grid = study.landscape.stack.grid
+            vicinity = Vicinity(grid, study.occurrences, settings.background_distance)
+        painter: Painter = Summaries(
+            self.predictions, self._thresholds, tuple(paths), saved.kind.has_classes, vicinity
+        )
+        if vicinity or settings.outputs.get(MESS.name) or reaches_beyond(saved, study.landscape):
+            painter = WithNovelty(painter, Similarity(saved.domain, saved.values))
+            paths[MESS.name] = wanted.get(MESS.name)
+        return MapRequest(painter, paths, legends=legends_of(saved))
 
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
         experiment, study, iterations = self._experiment, self._study, self._iterations
@@ -122,9 +140,13 @@ class SpeciesRun:
             by_iteration = {"threshold": self._thresholds, "habitat_km2": mapped.totals["habitat"]}
             scores = Table(scores.columns | by_iteration)
         importance = permutation_importance(experiment, progress)
-        views = ResponseViews(
-            experiment, self.saved.model, available_points(study), self.predictions
-        )
+        others = available_points(study)
+        if experiment.kind.has_absences:
+            others = some_points(study.occurrences, study.occurrences.response == 0)
+        views = ResponseViews(experiment, self.saved.model, others, self.predictions)
+        novelty = None
+        if MESS.name in previews.images:
+            novelty = novelty_of(self.saved, study.landscape, mapped.totals, progress)
         ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
         return RunResult(
             inputs=describe(self._deliverables.job.key, experiment, study, progress),
@@ -134,6 +156,8 @@ class SpeciesRun:
             is_held_out=iterations.is_held_out,
             roc=iterations.roc,
             pooled=iterations.pooled,
+            calibration=iterations.calibration,
+            likelihood=likelihood_scores(experiment, experiment.all_data(), experiment.plain_fit()),
             members=iterations.members,
             importance=importance,
             responses=views.responses(),
@@ -141,7 +165,9 @@ class SpeciesRun:
             maps=previews,
             iteration_maps=iteration_maps(study.landscape, self.predictions, *ends),
             habitat=habitat,
+            novelty=novelty,
             precision=iterations.precision,
+            most_iterations=experiment.splitter.most_iterations,
             jackknife=self._jackknife,
             sensitivity=self._sensitivity,
         )
@@ -193,5 +219,5 @@ class SpeciesRun:
             progress.note(
                 f"Stopped after {count:,} iterations, within the tolerance of {tolerance:g}."
             )
-        elif tolerance and is_unsettled and not self._experiment.splitter.is_exhaustive:
+        elif tolerance and is_unsettled and count < self._experiment.splitter.most_iterations:
             progress.warn(f"The tolerance of {tolerance:g} was not reached; raise ITERATIONS.")

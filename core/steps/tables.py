@@ -19,7 +19,8 @@ def covariate_table(landscape: Landscape) -> Table:
 
 
 def habitat_table(habitat: HabitatArea | None) -> Table | None:
-    return Table.of_rows([asdict(habitat)]) if habitat else None
+    known = {name: v for name, v in asdict(habitat).items() if v is not None} if habitat else {}
+    return Table.of_rows([known]) if known else None
 
 
 def input_tables(inputs: RunInputs) -> dict[str, Table | None]:
@@ -55,6 +56,9 @@ def run_tables(result: RunResult) -> dict[str, Table | None]:
         **jackknife_tables(result.jackknife),
         "iterations": result.scores,
         "pooled_scores": result.pooled,
+        "calibration": result.calibration,
+        "likelihood": Table.of_rows([result.likelihood]),
+        "ranges": result.novelty.ranges if result.novelty else None,
         "members": result.members,
         "importance": result.importance,
         "habitat_area": habitat_table(result.habitat),

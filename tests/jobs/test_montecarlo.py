@@ -198,7 +198,7 @@ def test_unused_settings_draw_a_warning(world, tmp_path):
         ({"fit_model": False}, "MODEL must be given"),
         ({"method": "BIOCLIM", "parameter_noise": "Normal"}, "BIOCLIM has no parameters"),
         ({"regularization": float("nan")}, "REGULARIZATION is nan"),
-        ({"outputs": {"MESS": ""}}, "has no output MESS"),
+        ({"outputs": {"CHANGE": ""}}, "has no output CHANGE"),
     ],
 )
 def test_impossible_settings_get_one_line_and_leave_nothing(world, tmp_path, changes, message):

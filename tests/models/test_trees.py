@@ -43,7 +43,8 @@ def grown(monkeypatch):
     [(method, kind) for method in TREE_METHODS for kind in method_named(method).response_types],
 )
 def test_maps_match_scikit_learn(grown, method, response_type, trees):
-    model = fit_to(training_of(*survey(response_type), response_type), method, trees=trees)
+    training = training_of(*survey(response_type), response_type)
+    model = fit_to(training, method, trees=trees, scale="Cloglog")  # not calibrated
     # More than two blocks, with values beyond the fitted range and an unknown class.
     rows = sites(4500, seed=9) * [1.2, 1.2, 1.2, 1]
     rows[::50, SOIL] = 99

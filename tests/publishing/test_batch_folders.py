@@ -43,7 +43,7 @@ def test_a_species_goes_beside_a_users_file_and_is_resumed_there(tmp_path, finis
         job = run_batch(finished, log)
         assert log.finished() == redone
         assert read_table(job.files["TABLE"])[0]["folder"] == "species/Abies_alba/montecarlo"
-    assert contents(folder) == {"mean.tif": b"mine"}
+    assert contents(folder)["mean.tif"] == b"mine"
     assert (tmp_path / "out/richness.tif").read_bytes() == richness
 
 

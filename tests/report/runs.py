@@ -143,7 +143,10 @@ RECIPES = {
     "long_names": lambda runs: (core.run_monte_carlo, runs.named(LONG_NAMES)),
     "hostile": lambda runs: (core.run_monte_carlo, runs.hostile()),
     "absences": _survey("Presence and absence", "GLM"),
-    "absences_cloglog": _survey("Presence and absence", "HEMI"),
+    "absences_cloglog": lambda runs: (
+        core.run_monte_carlo,
+        runs.survey("Presence and absence", "HEMI") | {"scale": "Cloglog"},
+    ),
     "counts": _survey("Counts", "GLM"),
     "continuous": _survey("Continuous", "Linear"),
     "classes": _survey("Classes", "CART"),

@@ -147,9 +147,9 @@ def test_a_poor_model_is_called_poor(runs, tmp_path, test, train, worry):
 
 def test_a_score_that_has_not_settled_is_named(runs, tmp_path):
     result = runs["default"].result
-    # An SD of 0.1013 needs (3 × 0.1013 / 0.01)² = 923 iterations.
+    # An SD of 0.1013 needs (3 × 0.1013 / 0.01)² = 923 iterations, times 1 + 4 / √40.
     page = rewritten(result, tmp_path, scores=with_scores(result, auc_test=[0.7, 0.9] * 20))
-    assert re.search("held-out AUC.* not settled; about 930 iterations", page.sections["summary"])
+    assert re.search("held-out AUC.* not settled; about 1,510 iterations", page.sections["summary"])
     assert page.column("convergence.csv", "Verdict")[0] == "Not settled"
     assert [path.name for path in tmp_path.iterdir()] == ["page.html"]
 
@@ -194,7 +194,7 @@ def test_a_wild_cell_does_not_set_the_colour_bar(runs, tmp_path):
 def test_a_forest_has_no_aic(runs):
     pytest.importorskip("sklearn")
     page = runs.page("forest")
-    assert "Not defined for this method or these points: AIC and AICc" in page.sections["scores"]
+    assert "This method has no AIC" in page.sections["scores"]
     assert "AIC" not in page.figure_texts("histograms")
 
 

@@ -100,8 +100,7 @@ def test_a_failure_is_listed_and_stops_no_other_species(tmp_path):
 
     moved = (tmp_path / "out").rename(tmp_path / "moved")
     page = (moved / "report.html").read_text()
-    links = re.findall(r'<td><a href="([^"]+)">([^<]+)', page)
-    assert [name for _, name in links] == list(NAMES)
+    links = zip(re.findall(r'<a href="(species/[^"]+)"', page), NAMES, strict=True)
     assert all(name in (moved / unquote(link)).read_text() for link, name in links)
     assert "only 6 occurrences" in page
 

@@ -17,6 +17,7 @@ from ..rasters.stack import Stack
 SMALLEST_BLOCK = 4
 FEWEST_BLOCKS = 4096
 CELLS_AT_A_TIME = 200_000
+SCREENING_BLOCK = 8
 
 
 class Vicinity:
@@ -29,6 +30,17 @@ class Vicinity:
 
     def contains(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self._gaps(positions(self._grid.crs, x, y)) <= self._reach
+
+    def contains_cells(self, cells: np.ndarray) -> np.ndarray:
+        """`contains` at the centres of many cells. Only those near the edge are tried singly."""
+        side, width = SCREENING_BLOCK, self._grid.width
+        rows, columns = np.divmod(cells, width)
+        corners, block = np.unique(rows // side * width + columns // side, return_inverse=True)
+        gaps, radii = self._of_blocks(side, *(side * each for each in np.divmod(corners, width)))
+        is_inside = (gaps <= self._reach)[block]
+        near_edge = ~(np.abs(gaps - self._reach) > 1.1 * radii)[block]
+        is_inside[near_edge] = self.contains(*self._grid.centres(cells[near_edge]))
+        return is_inside
 
     def sample(
         self, stack: Stack, size: int, seed: int, workers: Workers, progress: Progress
@@ -69,16 +81,24 @@ class Vicinity:
             tops, lefts = tops[on_grid], lefts[on_grid]
             if side**2 * FEWEST_BLOCKS > grid.width * grid.height and side > SMALLEST_BLOCK:
                 continue
-            rows = np.minimum(tops + side * np.array([[0.5], [0], [0], [1], [1]]), grid.height)
-            columns = np.minimum(lefts + side * np.array([[0.5], [0], [1], [0], [1]]), grid.width)
-            places = positions(grid.crs, *grid.coordinates_of(columns, rows))
-            radii = np.linalg.norm(places[1:] - places[0], axis=-1).max(axis=0)
+            gaps, radii = self._of_blocks(side, tops, lefts)
             # A block with a corner off the globe has no radius, and is kept.
-            is_near = ~(self._gaps(places[0]) > self._reach + 1.1 * radii)
+            is_near = ~(gaps > self._reach + 1.1 * radii)
             tops, lefts = tops[is_near], lefts[is_near]
             if not (radii[is_near] > self._reach / 2).any():
                 break
         return side, tops, lefts
+
+    def _of_blocks(
+        self, side: int, tops: np.ndarray, lefts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How far each block's centre is from the nearest occurrence, and from its own corners."""
+        grid = self._grid
+        rows = np.minimum(tops + side * np.array([[0.5], [0], [0], [1], [1]]), grid.height)
+        columns = np.minimum(lefts + side * np.array([[0.5], [0], [1], [0], [1]]), grid.width)
+        places = positions(grid.crs, *grid.coordinates_of(columns, rows))
+        radii = np.linalg.norm(places[1:] - places[0], axis=-1).max(axis=0)
+        return self._gaps(places[0]), radii
 
     def _gaps(self, places: np.ndarray) -> np.ndarray:
         gaps = np.full(len(places), np.nan)

@@ -30,13 +30,15 @@ class Receipt:
     """Written last in a species' folder. `checksums` are those of its main files, by name.
 
     `row` is its row of the summary table. `not_a_share` says why its map cannot count towards
-    richness, and is empty if it can. `folder` is where it lies, and is not saved.
+    richness, and is empty if it can. `is_probability` says whether that map is the chance of
+    presence. `folder` is where it lies, and is not saved.
     """
 
     fingerprint: str
     checksums: dict[str, int]
     row: dict[str, Any]
     not_a_share: str
+    is_probability: bool
     folder: Path = Path()
 
     def write(self, path: Path) -> None:

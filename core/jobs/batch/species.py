@@ -104,7 +104,7 @@ def _share(progress: Progress, index: int, count: int) -> Progress:
 
 @dataclass
 class _Quiet(Silent):
-    """A species' messages go to its own report; a log of them all would be too long to read."""
+    """A species' notes go to its own report; the batch logs only its warnings and worries."""
 
     should_stop: Callable[[], bool]
     show_progress: Callable[[float], Any] = float
@@ -146,7 +146,8 @@ class _Species(ExitStack):
 
     def deliver(self, mapped: Mapped, progress: Progress) -> Receipt | None:
         try:
-            result = self.run.deliver(mapped, self._own(progress)).result
+            findings = self.run.deliver(mapped, self._own(progress))
+            result = findings.result
             page, root = self._files.folder / REPORT.file_name, self._plan.settings.output_folder
             self._files.write_report(result, link(page, self._plan.index, Path(root)))
         except SPECIES_FAULTS as error:
@@ -157,8 +158,9 @@ class _Species(ExitStack):
         receipt = Receipt(
             self.assignment.fingerprint,
             {path.name: checksum(path, progress) for path in made},
-            _row(result, self._notes[len(self._plan.notes) :]),
+            _row(result, self._notes[len(self._plan.notes) :], findings.worries),
             _why_not_a_share(result),
+            result.model.scale.kind.is_probability and result.inputs.response.has_absences,
         )
         receipt.write(self._files.side_file(RECEIPT))
         self.close()
@@ -174,7 +176,7 @@ class _Species(ExitStack):
         self.__exit__(type(error), error, error.__traceback__)
 
 
-def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
+def _row(result: RunResult, notes: Sequence[Note], worries: Sequence[str]) -> dict[str, Any]:
     scores, kind = result.scores, result.inputs.response
     main, *others = map(result.headline, result.score_names)
     found = {"presences": result.inputs.presence_count}
@@ -185,7 +187,8 @@ def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
         "iterations": len(scores),
         main: finite_mean(scores.numbers(main)),
         f"{main}_sd": finite_sd(scores.numbers(main)),
-        **{name: finite_mean(scores.numbers(name)) for name in (*others, "aic")},
+        **{name: finite_mean(scores.numbers(name)) for name in others},
+        "aic": result.likelihood["aic"],
     }
     if habitat := result.habitat:
         row |= {
@@ -194,6 +197,7 @@ def _row(result: RunResult, notes: Sequence[Note]) -> dict[str, Any]:
     return row | {
         "leading_covariate": str(result.importance.columns["covariate"][0]),
         "warnings": " ".join(dict.fromkeys(note.text for note in notes if note.is_warning)),
+        "worries": " ".join(worries),
     }
 
 

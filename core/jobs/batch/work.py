@@ -98,6 +98,7 @@ def run_each_species(run: Run) -> Findings:
         ],
         maps,
         no_richness,
+        all(receipt.is_probability for receipt in receipts.values()),
         {disturbance.name: disturbance.description for disturbance in disturbances},
         versions(),
         progress.notes,
@@ -148,6 +149,7 @@ def _run_all(
         fingerprint = species_fingerprint(of_batch, study)
         if receipt := earlier_receipt(folders[name], fingerprint, progress):
             results[name] = receipt
+            _log_worries(name, receipt, progress)
         else:
             waiting.append(Assignment(study, folders[name], fingerprint))
     if kept := sum(isinstance(result, Receipt) for result in results.values()):
@@ -162,7 +164,13 @@ def _run_all(
                     progress.feedback.warn(f"{name} failed: {outcome}")
                 else:
                     progress.say(f"Finished {name} ({len(results):,} of {len(studies):,}).")
+                    _log_worries(name, outcome, progress)
     return {name: results[name] for name in studies}
+
+
+def _log_worries(species: str, receipt: Receipt, progress: Progress) -> None:
+    if text := f"{receipt.row['warnings']} {receipt.row['worries']}".strip():
+        progress.worry(f"{species}: {text}")
 
 
 def _on_disk(plan: Plan) -> Plan:

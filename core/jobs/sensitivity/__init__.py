@@ -32,6 +32,7 @@ JOB = Job(
         outputs.REPORT,
         outputs.OUTPUT_MODEL,
         outputs.table("The curves, ranked by the effect of disturbing each."),
+        outputs.MESS_IF_NOVEL,
     ),
     values=(*outputs.SCORES, outputs.HABITAT_AREA),
     side_files=(*outputs.RUN_TABLES, "sensitivity_levels.csv", "sensitivity_ranking.csv"),

@@ -238,6 +238,7 @@ CART = Method(
     fit=fit_cart,
     response_types=tuple(RESPONSE_KINDS),
     options=("regularization",),
+    calibration="by shrinking it towards the prevalence, by a factor from inner cross-validation",
     description=lambda options: (
         "One classification or regression tree (Breiman et al. 1984), grown by scikit-learn and "
         f"pruned at a complexity of {CART_COMPLEXITY * options.regularization:g}, with any "
@@ -254,6 +255,7 @@ FOREST = Method(
     fit=fit_forest,
     response_types=tuple(RESPONSE_KINDS),
     options=("trees",),
+    calibration="by shrinking its votes towards the prevalence, by a factor from out-of-bag votes",
     description=lambda options: (
         f"A random forest (Breiman 2001) of {options.trees or FOREST_TREES} trees grown by "
         "scikit-learn, with any background down-sampled for each tree to half the number of "
@@ -270,6 +272,7 @@ BOOSTED = Method(
     fit=fit_boosted,
     response_types=tuple(FAMILIES),
     options=("trees", "regularization"),
+    calibration="by logistic regression on its predictions in an inner cross-validation",
     description=lambda options: (
         f"Stochastic gradient boosting (Friedman 2002) of {options.trees or BOOSTED_TREES} trees "
         f"of depth {BOOSTED_DEPTH} grown by scikit-learn, with a learning rate set by the number "

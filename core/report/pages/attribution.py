@@ -78,7 +78,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     _add_share_maps(page, result, sources)
     _add_shares(page, result, sources)
     if MEAN.name in result.maps.images:
-        quantity = Quantity(study.response_type, result.scale, study.class_labels)
+        quantity = Quantity(inputs.fitted_to, result.scale, study.class_labels)
         add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
     add_inputs(page, inputs)
     page.write()

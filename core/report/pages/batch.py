@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...simulation.results import MapPreviews
 from ..destination import Destination, index_path, link
 from ..page import Page
 from ..sections.inputs import add_covariates, add_notes, add_settings
+from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import figure_of
 from ..sections.worries import FEW_RECORDS, warning_sentences
 from ..wording import label, number, series
@@ -48,9 +50,8 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
         headings=HEADINGS,
         links=[link(index, report, folder) for report in result.reports if report],
     )
-    warned = _rows(finished, np.array([bool(text) for text in finished.columns["warnings"]]))
-    for title, rows, column in (("Failed", failed, "cause"), ("Warnings", warned, "warnings")):
-        if len(rows):
+    for title, column in (("Failed", "cause"), ("Warnings", "warnings"), ("Worries", "worries")):
+        if len(rows := _rows(table, np.array([bool(text) for text in table.columns[column]]))):
             page.section(title.lower(), title)
             page.table(rows, "species.csv", columns=("species", column))
 
@@ -77,10 +78,18 @@ def _findings(result: BatchResult, finished: Table, score: str) -> list[str]:
             f"with a median of {number(float(np.median(scores)))}."
         )
     if maps := result.maps:
-        sentences.append(
-            f"Richness reaches {number(maps.highest['RICHNESS'])}, and its standard deviation "
-            f"{number(maps.highest['RICHNESS_UNCERTAINTY'])}."
-        )
+        top, sd = (number(maps.highest[each.name]) for each in (RICHNESS, RICHNESS_UNCERTAINTY))
+        if result.is_count:
+            seen = (finished.numbers("presences") / finished.numbers("records_used")).sum()
+            sentences.append(
+                f"The expected number of species reaches {top}, with a standard deviation of {sd} "
+                f"at worst. The average surveyed site held {number(seen)} of these species."
+            )
+        else:
+            sentences.append(
+                f"Their summed suitability reaches {top}, with a standard deviation of {sd} at "
+                "worst. It ranks places, and is not a count of species."
+            )
     return sentences
 
 
@@ -105,14 +114,19 @@ def _worries(result: BatchResult, finished: Table, failed: Table) -> list[str]:
 def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:
     page.section("richness", "Richness")
     page.text(
-        "Richness is the sum of the species' mean suitability. It is an expected number of species "
-        "only where a regression or a tree method was fitted to presences and absences; otherwise "
-        "it ranks places.",
+        "Richness is the sum of the species' mean probabilities: the number of them to expect at a "
+        "site surveyed as these were."
+        if result.is_count
+        else "This map is the sum of the species' mean suitability. Only probabilities, which need "
+        "absences and SCALE Calibrated, would add up to a count.",
         "Its uncertainty takes each species' records as a sample of their own.",
         "It includes the covariance between species that comes from their sharing the noise on "
         "the covariates."
         if result.covariate_noise
         else "",
-        "It leaves out a wrong model, missing covariates and bias in where people looked.",
+        f"It cannot include {BEYOND_ANY}.",
     )
-    page.figures(figure_of(maps, RICHNESS), figure_of(maps, RICHNESS_UNCERTAINTY))
+    summed = replace(RICHNESS, title="Summed suitability")
+    if result.is_count:
+        summed = replace(RICHNESS, style=replace(RICHNESS.style, unit="Expected number of species"))
+    page.figures(figure_of(maps, summed), figure_of(maps, RICHNESS_UNCERTAINTY))

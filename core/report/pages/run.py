@@ -10,6 +10,7 @@ from ..sections.findings import findings
 from ..sections.inputs import add_inputs
 from ..sections.iterations import add_iterations
 from ..sections.maps import Quantity, add_habitat, add_maps
+from ..sections.novelty import add_novelty
 from ..sections.odmap import add_run_methods
 from ..sections.scores import add_convergence, add_scores
 from ..sections.worries import run_worries, warning_sentences
@@ -19,7 +20,7 @@ TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 
 def write_run_report(result: RunResult, destination: Destination) -> None:
     inputs, study, count = result.inputs, result.study, len(result.scores)
-    quantity = Quantity(study.response_type, result.model.scale.name, study.class_labels)
+    quantity = Quantity(inputs.fitted_to, result.model.scale.name, study.class_labels)
     page = Page(
         destination,
         design.page_title(
@@ -35,6 +36,8 @@ def write_run_report(result: RunResult, destination: Destination) -> None:
     if result.habitat:
         varies = result.maps.has_spread
         add_habitat(page, result.habitat, result.maps, study.landscape.area_km2, varies)
+    if result.novelty:
+        add_novelty(page, result.novelty, result.maps)
     if result.sensitivity:
         add_sensitivity(page, inputs, result.sensitivity)
     roc = add_scores(page, result)

@@ -19,7 +19,7 @@ from ..figures.maps import plane_picture
 from ..figures.picture import Picture
 from ..page import Page
 from ..wording import heading, label, series
-from .design import BANDS, strong_pairs
+from .design import BANDS, available, strong_pairs
 from .maps import Quantity
 
 RESPONSES_PER_FIGURE = 12
@@ -55,7 +55,7 @@ def add_responses(
     ends = ends[np.isfinite(ends)]
     limits = quantity.limits(float(ends.min()), float(ends.max()))
     limits = limits[0], limits[1] + 0.02 * (limits[1] - limits[0])
-    histogram_names = quantity.kind.histograms
+    histogram_names = result.inputs.response.histograms
     drawn = []
     for count, first in enumerate(range(0, len(responses), RESPONSES_PER_FIGURE), 1):
         shown = slice(first, first + RESPONSES_PER_FIGURE)
@@ -102,7 +102,8 @@ def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) ->
             f"Pairs with |r| of {STRONG_CORRELATION} or more: {series(pairs) or 'none'}.",
             "correlations.csv holds the matrix.",
         )
-        page.figures((correlations_picture(names, matrix), "Correlations over the study area."))
+        caption = f"Pearson correlations over {available(inputs.study)}."
+        page.figures((correlations_picture(names, matrix), caption))
 
 
 def add_sensitivity(page: Page, inputs: RunInputs, sensitivity: Sensitivity) -> None:
@@ -132,7 +133,9 @@ def _add_alone_and_left_out(page: Page, jackknife: Jackknife) -> None:
     page.text(
         f"Scores are the mean {score} over the same {counted(jackknife.iterations, 'iteration')}.",
         "A covariate that scores well alone holds useful information; one whose absence costs "
-        "much holds information that no other has. Click a heading to sort.",
+        "much holds information that no other has.",
+        "AIC is that of a fit to all the data."
+        * bool(np.isfinite(table.numbers("aic_alone")).any()),
     )
     order = np.argsort(-table.numbers("alone"), kind="stable")
     picture = jackknife_picture(

@@ -10,9 +10,10 @@ from ...models.registry import methods_used
 from ...settings.fitting import FitOptions
 from ...settings.methods import METHOD_NAMES
 from ...settings.response_kinds import RESPONSE_KINDS
+from ...settings.scales import scale_kind
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import RunInputs
-from ..wording import percent
+from ..wording import percent, series
 from .intervals import BEYOND_ANY
 
 BANDS = "Bands and intervals show the spread between iterations."
@@ -50,6 +51,11 @@ def background(study: Study) -> str:
     return f"The background was {rule[0].lower()}{rule[1:]}" if len(study.background) else ""
 
 
+def available(study: Study) -> str:
+    """The points over which the covariates' correlations were measured."""
+    return "the background" if len(study.background) else "the study area"
+
+
 def method(description: str, options: FitOptions, response_type: str) -> str:
     """A method's description, which is a noun phrase, as a sentence."""
     first, _, rest = description.partition(" ")
@@ -57,6 +63,14 @@ def method(description: str, options: FitOptions, response_type: str) -> str:
     text = f"The model was {first if is_name else first.lower()} {rest}"
     if any(each.has_error_family for each in methods_used(options)):
         text += f" The regression's errors were {RESPONSE_KINDS[response_type].errors}."
+    if scale_kind(options.scale, RESPONSE_KINDS[response_type].has_absences).is_probability:
+        alike: dict[str, list[str]] = {}
+        for each in methods_used(options):
+            usual = "by logistic regression on the link" * ("scale" in each.options)
+            if (how := each.calibration or usual) and not each.turns:
+                alike.setdefault(how, []).append(each.name)
+        for how, names in alike.items():
+            text += f" The output of {series(names)} was calibrated to a probability {how}."
     return text
 
 

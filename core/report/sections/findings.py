@@ -8,7 +8,8 @@ from ...simulation.results import RunResult, Sensitivity
 from ..wording import label, number, percent, series
 from . import intervals
 from .maps import Quantity, habitat_sentence, uncertainty_sentence
-from .scores import score_text
+from .novelty import novelty_sentence
+from .scores import score_text, threshold_skill
 from .settling import precision_sentence, settling_sentence
 from .worries import BENCHMARKS
 
@@ -18,10 +19,13 @@ def findings(result: RunResult, quantity: Quantity) -> list[str]:
     sentences = [
         _sensitivity(result.sensitivity) if result.sensitivity else "",
         _skill(result),
+        threshold_skill(result),
         leading_covariates(result),
     ]
     if result.habitat:
         sentences.append(habitat_sentence(result.habitat, result.study.landscape.area_km2, varies))
+    if result.novelty:
+        sentences.append(novelty_sentence(result.novelty))
     if varies:
         doubts = intervals.included(result.inputs)
         sentences.append(f"{doubts} {uncertainty_sentence(result.maps, quantity)}".strip())
@@ -42,14 +46,23 @@ def leading_covariates(result: RunResult) -> str:
 def _skill(result: RunResult) -> str:
     main = result.score_names[0]
     column = result.headline(main)
-    if not (value := score_text(result, column)):
+    value = score_text(result, column)
+    if math.isnan(result.leading_score(main)):
         return ""
-    text = f"The {label(column)} is {value}"
-    if main in BENCHMARKS:
-        text += f", where {BENCHMARKS[main][0]:g} is no better than chance"
-    if result.pooled is not None and math.isfinite(pooled := result.pooled.numbers(main)[0]):
-        return f"{text}. Pooled over the iterations, it is {number(pooled)}."
-    return f"{text}."
+    chance = (
+        f", where {BENCHMARKS[main][0]:g} is no better than chance" if main in BENCHMARKS else ""
+    )
+    pooled, text = result.pooled_score(main), f"The {label(column)} is {value}{chance}."
+    if result.reads_pooled:
+        return (
+            f"Pooled over the iterations, the {label(column)} is {number(pooled)}{chance}."
+            + f" The mean of their own is {value}." * bool(value)
+        )
+    return (
+        text
+        if math.isnan(pooled)
+        else f"{text} Pooled over the iterations, it is {number(pooled)}."
+    )
 
 
 def _sensitivity(sensitivity: Sensitivity) -> str:

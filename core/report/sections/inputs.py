@@ -69,7 +69,8 @@ def add_settings(
     page: Page, settings: RunSettings, always: Sequence[str], versions: Mapping[str, str]
 ) -> None:
     """The settings in `always`, and every other one that is not at its default."""
-    names = [name for name in dict.fromkeys((*always, *settings.changed())) if name not in UNLISTED]
+    unlisted = {*UNLISTED, *page.ignored_settings}
+    names = dict.fromkeys((*always, *(n for n in settings.changed() if n not in unlisted)))
     rows = {name.upper(): _setting_text(getattr(settings, name)) for name in names}
     rows["Versions"] = ", ".join(f"{name} {version}" for name, version in versions.items())
     page.table(

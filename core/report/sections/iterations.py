@@ -22,12 +22,14 @@ from ..figures.picture import Panel, Picture
 from ..page import Page
 from ..wording import heading
 from .maps import Quantity
-from .scores import LIKELIHOODS
+from .scores import LIKELIHOODS, OF_SAMPLES
 
 # Maps and curves are thinned to keep within these, however many iterations there are.
 MAP_BYTES = 5_000_000
 CURVE_BYTES = 4_000_000
 FEWEST_CURVE_POINTS = 6
+# These are in the CSV and in each iteration's own view, but would make the table too wide.
+UNLISTED = ("specificity", "somers_d", "tss", "kappa")
 MAP_TITLE_HEIGHT = 0.2
 
 Json = dict[str, Any]
@@ -44,13 +46,19 @@ def add_iterations(
     scores, count = result.scores, len(result.scores)
     numbers = [int(number) for number in scores.columns["iteration"]]
     page.section("iterations", "Iterations")
-    page.text("Click an iteration's number for its map, curves and scores, or a heading to sort.")
+    page.text(
+        "Click an iteration's number for its map, curves and scores, or a heading to sort.",
+        OF_SAMPLES * bool(np.isfinite(scores.numbers("log_likelihood")).any()),
+    )
     main = result.score_names[0]
     columns = ["iteration", "n_train", *(("n_test", f"{main}_train") if result.is_held_out else ())]
-    columns += [result.headline(name) for name in result.score_names if name != "somers_d"]
+    unlisted = UNLISTED if result.inputs.response.has_presences else ()
+    columns += [result.headline(name) for name in result.score_names if name not in unlisted]
     columns += LIKELIHOODS[:2]
+    counted = _counted(result).lower()
+    headings = {"n_train": f"Training {counted}", "n_test": f"Held-out {counted}"}
     links = [f"#iteration-{number}" for number in numbers]
-    page.table(scores, "iterations.csv", columns=columns, links=links)
+    page.table(scores, "iterations.csv", columns=columns, headings=headings, links=links)
 
     points = max(CURVE_BYTES // (count * (len(result.responses) + 1)), FEWEST_CURVE_POINTS)
     figures = [
@@ -66,6 +74,11 @@ def add_iterations(
     page.iteration_details = {"iterations": numbers, "figures": figures, **_scores(result)}
 
 
+def _counted(result: RunResult) -> str:
+    """What `n_train` and `n_test` count."""
+    return "Presences" if result.inputs.response.has_absences else "Records"
+
+
 def _scores(result: RunResult) -> Json:
     """Rows of columns, each of float32 by iteration."""
 
@@ -76,7 +89,10 @@ def _scores(result: RunResult) -> Json:
     rows = [("Training", [*(column(f"{n}_train") for n in names), *map(column, LIKELIHOODS)])]
     if result.is_held_out:
         rows.append(("Held-out", [*(column(f"{n}_test") for n in names), *[""] * len(LIKELIHOODS)]))
-    return {"headings": ["Records", *map(heading, (*names[1:], *LIKELIHOODS))], "scores": rows}
+    return {
+        "headings": [_counted(result), *map(heading, (*names[1:], *LIKELIHOODS))],
+        "scores": rows,
+    }
 
 
 def _figure(picture: Picture, layers: list[Json], top: float = 0.0) -> Json:

@@ -51,9 +51,13 @@ class Quantity:
         return RESPONSE_KINDS[self.response_type]
 
     @property
+    def is_probability(self) -> bool:
+        return SCALE_KINDS[self.scale].is_probability and self.kind.has_absences
+
+    @property
     def name(self) -> str:
         kind, scale = self.kind, SCALE_KINDS[self.scale]
-        if scale.is_probability and kind.has_absences:
+        if self.is_probability:
             return "Probability of presence"
         return kind.prediction + (f" ({scale.name.lower()})" if scale.is_of_density else "")
 
@@ -135,7 +139,7 @@ def add_maps(
         if iterations == 1
         else f"Each cell sums up {iterations:,} iterations. {BANDS} {LEFT_OUT}",
         "Suitability ranks places; it is not the chance of finding the species."
-        if quantity.kind.has_background or SCALE_KINDS[quantity.scale].is_of_density
+        if quantity.kind.has_presences and not quantity.is_probability
         else "",
         "These are previews of the rasters, at a coarser grain." if maps.step > 1 else "",
     )
@@ -148,9 +152,14 @@ def habitat_sentence(habitat: HabitatArea, total_km2: float, varies: bool) -> st
         f"Habitat covers {area(habitat.mean_km2)}, or "
         f"{percent(100 * habitat.mean_km2 / total_km2)} of the study area"
     )
-    if not varies:
+    if varies:
+        text += f" (95% of iterations: {area(habitat.lower_km2)} to {area(habitat.upper_km2)})"
+    if habitat.inside_km2 is None or habitat.outside_km2 is None:
         return f"{text}."
-    return f"{text} (95% of iterations: {area(habitat.lower_km2)} to {area(habitat.upper_km2)})."
+    return (
+        f"{text}. Of that, {area(habitat.inside_km2)} lies in the area from which the background "
+        f"was drawn, and {area(habitat.outside_km2)} outside it."
+    )
 
 
 def threshold_sentence(habitat: HabitatArea) -> str:
@@ -173,14 +182,16 @@ def add_habitat(
     page.text(
         threshold_sentence(habitat),
         habitat_sentence(habitat, total_km2, varies),
-        "Sure habitat is habitat in at least 95% of the iterations, possible habitat in 5% or "
-        "more, and the rest is unlikely."
+        "Sure habitat is habitat in at least 95% of the iterations, and possible habitat in at "
+        "least 5% but under 95%. Together they cover "
+        f"{area(habitat.sure_km2 + habitat.possible_km2)}. The rest is unlikely."
         if varies
         else "With no spread between iterations, there is no telling how sure that is.",
     )
     table = Table.of_rows([asdict(habitat)])
     columns = list(table.columns)[: None if varies else 3]
-    page.table(table, "habitat_area.csv", columns=columns, mixed=True)
+    headings = {"possible_km2": "Possible, not sure (km²)"}
+    page.table(table, "habitat_area.csv", columns=columns, headings=headings, mixed=True)
     if varies:
         shown = [each for each in SUMMARY_MAPS if each.needs_threshold and each.name in maps.images]
         page.figures(*(figure_of(maps, output) for output in reversed(shown)))

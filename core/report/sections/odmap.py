@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...common.wording import counted
 from ...data.landscape import Landscape
+from ...data.occurrences.ledger import DUPLICATE
 from ...models.history import BY_HAND, RECORDS, TUNING
 from ...models.registry import methods_used
 from ...settings.fitting import FitOptions
+from ...settings.response_kinds import THRESHOLD_SCORES
+from ...simulation.error_sources import kinds_on
+from ...simulation.history import record_events
 from ...simulation.results import STRONG_CORRELATION, ProjectionResult, RunInputs, RunResult
 from ..page import Page
 from ..wording import area, label, number, series
@@ -19,7 +24,7 @@ from .findings import leading_covariates
 from .history import told
 from .maps import Quantity, habitat_sentence, threshold_sentence
 from .novelty import mess_methods
-from .scores import score_text
+from .scores import calibration_sentence, score_text
 from .settling import precision_sentence
 
 # Each method adds its own. A source is listed when the text cites it.
@@ -32,6 +37,7 @@ REFERENCES = {
     "Zurell et al. 2020": "Zurell, D., Franklin, J., König, C. et al. (2020). A standard protocol "
     "for reporting species distribution models. Ecography 43: 1261–1277.",
 }
+POOLING = "each point's held-out predictions were pooled (Collart et al. 2021)"
 PROTOCOL = "This account follows the ODMAP protocol (Zurell et al. 2020)."
 
 
@@ -47,16 +53,23 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     )
     model = (
         design.method(inputs.method_description, inputs.settings, inputs.study.response_type),
-        told(inputs.history, TUNING, *BY_HAND),
+        told(inputs.history, TUNING, *BY_HAND)
+        if inputs.settings.fit_model
+        else f"It had been fitted in an earlier run. {told(inputs.history)}".strip(),
         f"The analysis was repeated {count:,} times, with seed {inputs.settings.seed}."
         if count > 1
+        else "",
+        "Each iteration fitted one of these, taken in turn by their weights."
+        if "form" in kinds_on(inputs.sources)
         else "",
         *_noise(inputs),
     )
     assessment = (
         design.resampling(inputs),
+        inputs.splitting,
         _scores(result),
-        _pooled(result),
+        calibration_sentence(result),
+        _likelihood(result),
         leading_covariates(result),
         precision_sentence(result).replace("error is", "error was") if varies else "",
     )
@@ -70,6 +83,8 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     if habitat := result.habitat:
         covers = habitat_sentence(habitat, study.landscape.area_km2, varies)
         prediction += [threshold_sentence(habitat), covers]
+    if result.novelty:
+        prediction.append(mess_methods(result.novelty))
     parts = {"Overview": overview, "Data": _data(inputs), "Model": model, "Assessment": assessment}
     _add(page, inputs.settings, {**parts, "Prediction": prediction})
 
@@ -132,20 +147,22 @@ def _software(versions: Mapping[str, str]) -> str:
 
 def _data(inputs: RunInputs) -> Sequence[str]:
     study, settings, ledger = inputs.study, inputs.settings, inputs.study.ledger
-    dropped = series([f"{count:,} {why}" for why, count in ledger.dropped.items() if count], 12)
+    dropped = {why: count for why, count in ledger.dropped.items() if count and why != DUPLICATE}
+    reasons = series([f"{count:,} {why}" for why, count in dropped.items()], 12)
     names, pairs = inputs.continuous_correlations()[0], len(inputs.strong_pairs())
     corrections = settings.bias, settings.background, settings.target_group
     uncorrected = inputs.response.has_background and not any(corrections)
     return (
         f"We read {counted(ledger.read, 'record')} from [source]"
-        + (f" and dropped {ledger.read - ledger.used:,} ({dropped})" if dropped else "")
-        + f", which gave {design.records(inputs)}.",
-        told(inputs.history, RECORDS),
+        + (f" and dropped {sum(dropped.values()):,} ({reasons})." if dropped else "."),
+        told(record_events(study)),
+        f"That gave {design.records(inputs)}.",
         design.background(study),
         intervals.target_group(inputs),
         "No correction was made for sampling bias." if uncorrected else "",
         *_covariates(study.landscape),
-        f"The absolute Pearson correlation reached {STRONG_CORRELATION} in "
+        f"Over {design.available(study)}, the absolute Pearson correlation reached "
+        f"{STRONG_CORRELATION} in "
         f"{counted(pairs, 'pair') if pairs else 'no pair'} of covariates."
         if len(names) > 1
         else "",
@@ -175,29 +192,46 @@ def _noise(inputs: RunInputs) -> Sequence[str]:
 
 
 def _scores(result: RunResult) -> str:
-    best = "max " if result.inputs.response.has_presences else ""
-    texts = {name: score_text(result, result.headline(name)) for name in result.score_names}
-    scores = [
-        f"{best if name == 'kappa' else ''}{label(name)} {text}"
-        for name, text in texts.items()
-        if text and name != "somers_d"
-    ]
-    if not scores:
-        return ""
-    kind = "held-out" if result.is_held_out else "training"
-    # Saying once what the intervals are is enough.
-    rest = [score.replace("95% of iterations: ", "") for score in scores[1:]]
-    return f"The {kind} scores were {series([scores[0], *rest])}."
-
-
-def _pooled(result: RunResult) -> str:
-    if result.pooled is None:
-        return ""
-    main = result.score_names[0]
-    return (
-        "Pooling each point's held-out predictions (Collart et al. 2021) gave "
-        f"{label(main)} {number(result.pooled.numbers(main)[0])}."
+    """The scores of the map as it is drawn come first, and those that pick a threshold last."""
+    has_presences, kind = (
+        result.inputs.response.has_presences,
+        "held-out" if result.is_held_out else "training",
     )
+
+    def listed(names: Iterable[str], prefix: str = "") -> str:
+        if result.reads_pooled:
+            values = {name: result.pooled_score(name) for name in names}
+            texts = {name: number(value) for name, value in values.items() if not math.isnan(value)}
+        else:
+            texts = {name: score_text(result, result.headline(name)) for name in names}
+        return series([f"{prefix * (n == 'kappa')}{label(n)} {t}" for n, t in texts.items() if t])
+
+    plain = listed(("auc", "boyce", "gain") if has_presences else result.score_names)
+    if not plain:
+        return ""
+    text = f"The {kind} scores were {plain}."
+    if result.reads_pooled:
+        text = f"Each iteration tested few records, so {POOLING}, which gave {plain}."
+    if has_presences:
+        text += (
+            f" The threshold that defined habitat gave {listed(THRESHOLD_SCORES)}. The best "
+            f"threshold for the {kind} points themselves gave {listed(('tss', 'kappa'), 'max ')}."
+        )
+    main = result.score_names[0]
+    if not (result.reads_pooled or math.isnan(pooled := result.pooled_score(main))):
+        text += f" Also, {POOLING}, which gave {label(main)} {number(pooled)}."
+    # Saying once what the intervals are is enough.
+    first, words, rest = text.partition("95% of iterations: ")
+    return first + words + rest.replace(words, "")
+
+
+def _likelihood(result: RunResult) -> str:
+    criteria = [
+        f"{label(name)} {number(value)}"
+        for name in ("aic", "aicc")
+        if not math.isnan(value := result.likelihood[name])
+    ]
+    return f"The fit to all the data had {series(criteria)}." if criteria else ""
 
 
 def _maps(quantity: Quantity, varies: bool) -> str:
@@ -207,6 +241,6 @@ def _maps(quantity: Quantity, varies: bool) -> str:
     if quantity.classes:
         return "We mapped the commonest class among the iterations, and the share that disagreed."
     return (
-        f"We mapped the mean, standard deviation, minimum and maximum of the {what} over the "
-        "iterations."
+        f"We mapped the mean, standard deviation, extremes and 95% interval of the {what} over "
+        "the iterations."
     )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict
 
 import numpy as np
 
 from ...common.tables import Table
+from ...settings.response_kinds import THRESHOLD_SCORES
 from ...simulation.convergence import LEAST_ITERATIONS, MULTIPLE, Convergence
 from ...simulation.results import RunResult
 from ...simulation.spread import Spread
@@ -15,26 +17,29 @@ from ..figures.comparisons import MOST_ROWS, members_picture
 from ..figures.picture import Picture
 from ..figures.scores import cumulative_picture, histograms_picture
 from ..page import Page
-from ..wording import heading, label, number, series
+from ..wording import heading, label, number, percent, series
 from .design import BANDS, resampling, sampling_caveat
 from .intervals import target_group_scores
 from .settling import precision_sentence, settling_sentence
 
 LIKELIHOODS = ("log_likelihood", "aic", "aicc")
+OF_SAMPLES = (
+    "An iteration's log-likelihood and AIC are those of its own training sample, and cannot "
+    "compare models."
+)
 MEANINGS = {
     "auc": "0.5 is chance, 1 a perfect ranking",
     "somers_d": "2 × AUC − 1",
-    "tss": "At the best threshold; 0 is chance",
-    "kappa": "0 is chance; presences use the best threshold",
+    "threshold_tss": "At the map's threshold; 0 is chance",
+    "specificity": "Share of the other points outside habitat",
+    "tss": "At the best threshold for the points scored, which flatters it",
+    "kappa": "0 is chance; with presences, at the best threshold too",
     "boyce": "1: records grow denser with suitability",
     "gain": "Mean log density over a flat map's",
     "omission": "Share of presences outside habitat",
     "explained_deviance": "0 is no better than the mean",
     "rmse": "In the response's units",
     "accuracy": "Share of sites in the right class",
-    "log_likelihood": "Of the training points",
-    "aic": "Of the training points; lower is better",
-    "aicc": "AIC corrected for few records",
 }
 
 
@@ -49,7 +54,7 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
         if result.is_held_out
         else "Every score here is therefore a training score, which flatters the model.",
         "Each iteration tests on so few records that the pooled scores are the ones to read."
-        if result.inputs.scheme.tests_few and result.study.validation is None
+        if result.reads_pooled
         else "",
         "Held-out records come from the same region as training ones, so expect less in a new "
         "one; Spatial blocks is the harder test."
@@ -58,11 +63,12 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
         target_group_scores(result.inputs),
         sampling_caveat(result.inputs) if len(result.scores) > 1 else "",
     )
-    _add_summary(page, result)
+    for add in (_add_pooled, _add_summary) if result.reads_pooled else (_add_summary, _add_pooled):
+        add(page, result)
+    _add_calibration(page, result)
+    _add_likelihood(page, result)
     roc = _add_roc(page, result)
     _add_histograms(page, result)
-    if result.pooled is not None:
-        _add_pooled(page, result, result.pooled)
     if result.members is not None:
         _add_members(page, result, result.members)
     return roc
@@ -82,7 +88,9 @@ def add_convergence(page: Page, result: RunResult) -> None:
     table = Table.of_rows([_convergence_row(score) for score in scores])
     page.table(table, "convergence.csv", save=True, mixed=True)
     caption = "Each running mean, inside its Monte Carlo error. The dotted line is the final mean."
-    page.figures((cumulative_picture(scores), caption))
+    likelihoods = result.running_means(LIKELIHOODS[:2])
+    picture = cumulative_picture([*scores, *likelihoods])
+    page.figures((picture, f"{caption} {OF_SAMPLES}" if likelihoods else caption))
 
 
 def _convergence_row(score: Convergence) -> dict[str, object]:
@@ -108,10 +116,35 @@ def score_text(result: RunResult, column: str) -> str:
     return f"{mean} (95% of iterations: {lower} to {upper})" if spread.varies else mean
 
 
+def threshold_skill(result: RunResult) -> str:
+    """A sentence on how well the map of habitat does; empty if there is no telling."""
+    if not result.inputs.response.has_presences:
+        return ""
+    tss, omission, specificity = map(result.leading_score, THRESHOLD_SCORES)
+    if math.isnan(tss):
+        return ""
+    others = "background" if result.inputs.response.has_background else "absences"
+    return (
+        f"At the threshold that draws the map, habitat misses {percent(100 * omission)} of the "
+        f"{'held-out' if result.is_held_out else 'training'} presences and takes in "
+        f"{percent(100 * (1 - specificity))} of the {others}, a TSS of {number(tss)}."
+    )
+
+
+def calibration_sentence(result: RunResult) -> str:
+    if (table := result.calibration) is None:
+        return ""
+    predicted, observed = (
+        number(np.average(table.numbers(name), weights=table.numbers("sites")))
+        for name in ("predicted", "observed")
+    )
+    return f"At held-out sites the mean prediction was {predicted}, and the prevalence {observed}."
+
+
 def _add_summary(page: Page, result: RunResult) -> None:
     rows, missing = [], []
-    for name in (*result.score_names, *LIKELIHOODS):
-        column = name if name in LIKELIHOODS else result.headline(name)
+    for name in result.score_names:
+        column = result.headline(name)
         spread = result.spread(column)
         if spread is None:
             missing.append(label(column))
@@ -122,13 +155,41 @@ def _add_summary(page: Page, result: RunResult) -> None:
         else:
             row["value"] = float(spread.mean)
         if result.is_held_out:
-            trained = None if name in LIKELIHOODS else result.spread(f"{name}_train")
+            trained = result.spread(f"{name}_train")
             row["in_training"] = float(trained.mean) if trained else None
         rows.append(row | {"meaning": MEANINGS[name]})
     if rows:
+        if len(result.scores) > 1:
+            page.heading("Scores of the iterations")
         page.table(Table.of_rows(rows), "score_summary.csv", save=True, mixed=True)
     if missing:
-        page.text(f"Not defined for this method or these points: {series(missing, 12)}.")
+        page.text(f"Not defined for these points: {series(missing, 12)}.")
+
+
+def _add_calibration(page: Page, result: RunResult) -> None:
+    if result.calibration is None:
+        return
+    page.heading("Calibration")
+    page.text(
+        calibration_sentence(result),
+        "Below, those sites are grouped by their prediction. If it is a true probability, the last "
+        "two columns are alike.",
+    )
+    headings = {"predicted": "Mean prediction", "observed": "Share with the species"}
+    page.table(result.calibration, "calibration.csv", headings=headings)
+
+
+def _add_likelihood(page: Page, result: RunResult) -> None:
+    if math.isnan(result.likelihood["log_likelihood"]):
+        return
+    page.heading("The fit to all the data")
+    page.text(
+        "This method has no AIC, since its parameters cannot be counted."
+        if math.isnan(result.likelihood["aic"])
+        else "Compare models of the same records and background by these figures. Lower AIC is "
+        "better, and AICc corrects it for few records."
+    )
+    page.table(Table.of_rows([result.likelihood]), "likelihood.csv", mixed=True)
 
 
 def _add_roc(page: Page, result: RunResult) -> Picture | None:
@@ -154,13 +215,15 @@ def _add_histograms(page: Page, result: RunResult) -> None:
     finite = {c: (v := result.scores.numbers(c))[np.isfinite(v)] for c in columns}
     scores = {column: values for column, values in finite.items() if len(values) > 1}
     if scores:
-        page.heading("Scores of the iterations")
-        page.figures(
-            (histograms_picture(scores), "How each score is spread; the line is its mean.")
-        )
+        page.heading("Spread of the scores")
+        caption = "How each score is spread; the line is its mean."
+        caption += f" {OF_SAMPLES}" * ("log_likelihood" in scores)
+        page.figures((histograms_picture(scores), caption))
 
 
-def _add_pooled(page: Page, result: RunResult, pooled: Table) -> None:
+def _add_pooled(page: Page, result: RunResult) -> None:
+    if (pooled := result.pooled) is None:
+        return
     page.heading("Pooled scores")
     page.text(
         "Each point's predictions are combined over the iterations that held it out, and that one "

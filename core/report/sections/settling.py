@@ -2,8 +2,8 @@
 
 import math
 
-from ...settings.evaluation import MAX_ITERATIONS
-from ...simulation.convergence import LEAST_ITERATIONS
+from ...settings.evaluation import MAX_ITERATIONS, EvaluationSettings
+from ...simulation.convergence import LEAST_ITERATIONS, MAP_LIMIT
 from ...simulation.results import RunResult
 from ..wording import label, series
 
@@ -12,25 +12,31 @@ def settling_sentence(result: RunResult) -> str:
     count, scores = len(result.scores), result.convergences
     if count == 1:
         return "One iteration has no spread, and so no Monte Carlo error can be given."
-    if not scores:
-        return "Every iteration gave the same scores, so more iterations would change nothing."
     if result.is_exhaustive:
         return f"All {count:,} ways to leave records out were run, so there are no more to try."
     if not result.is_unsettled:
+        if not scores:
+            return "Every iteration gave the same scores."
         return f"Every score has settled after {count:,} iterations."
     if count < LEAST_ITERATIONS:
-        return f"{count} iterations are too few to tell if the scores have settled; run 100."
+        needed = max(result.iterations_needed, EvaluationSettings.iterations)
+        remedy = _remedy(result, needed)
+        return f"{count} iterations are too few to tell if the scores have settled; {remedy}."
     moving = [label(score.column) for score in scores if not score.is_settled]
+    moving += ["the mean map"] * (result.precision.map_error > MAP_LIMIT)
     return (
-        f"After {count:,} iterations, {series(moving)} {'has' if len(moving) == 1 else 'have'} "
-        f"not settled; {remedy(max(score.needed for score in scores))}."
+        f"After {count:,} iterations, {series(moving, 4)} {'has' if len(moving) == 1 else 'have'} "
+        f"not settled; {_remedy(result, result.iterations_needed)}."
     )
 
 
-def remedy(needed: float) -> str:
+def _remedy(result: RunResult, needed: float) -> str:
+    rounded = math.ceil(needed / 10) * 10
+    if result.most_iterations <= min(rounded, MAX_ITERATIONS):
+        return f"run all {result.most_iterations:,} ways to leave records out"
     if needed > MAX_ITERATIONS:
-        return f"not even the limit of {MAX_ITERATIONS:,} iterations would do"
-    return f"about {math.ceil(needed / 10) * 10:,} iterations would do"
+        return f"even the limit of {MAX_ITERATIONS:,} iterations may not do"
+    return f"about {rounded:,} iterations would do"
 
 
 def precision_sentence(result: RunResult) -> str:

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from ...common.progress import Note
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
 from ...models.registry import methods_used
-from ...simulation.convergence import iterations_needed
 from ...simulation.results import (
     NOTABLE_NOVELTY,
     STRONG_CORRELATION,
+    HabitatArea,
+    MapPreviews,
     Novelty,
     ProjectionResult,
     RunInputs,
     RunResult,
 )
-from ..wording import label, number, percent
+from ..wording import area, label, number, percent
 from . import design, intervals
 from .history import history_worries
-from .settling import remedy, settling_sentence
+from .settling import settling_sentence
 
 # score: (its value by chance, below which it is weak, the excess in training that is overfitting)
 BENCHMARKS = {
@@ -30,7 +32,7 @@ BENCHMARKS = {
 }
 FEW_RECORDS = 30
 WORRYING_LOSS = 0.2
-WORRYING_MAP_ERROR = 0.15
+WORRYING_OMISSION = 0.3
 MOST_WARNINGS = 3
 
 
@@ -39,12 +41,7 @@ def run_worries(result: RunResult) -> list[str]:
     sentences = _score_worries(result)
     if result.is_unsettled:
         sentences.append(settling_sentence(result))
-    elif (error := result.precision.map_error) > WORRYING_MAP_ERROR and not result.is_exhaustive:
-        needed = iterations_needed(error, len(result.scores), WORRYING_MAP_ERROR)
-        sentences.append(
-            f"The mean map could still move by {error:.2g} of full scale in places. To bring that "
-            f"to {WORRYING_MAP_ERROR}, {remedy(needed)}."
-        )
+    sentences += [*_habitat_worries(result.habitat, result.maps), *_novelty_worries(result.novelty)]
     sentences += data_worries(result.inputs)
     if result.maps.has_spread:
         sentences.append(design.sampling_caveat(result.inputs))
@@ -61,7 +58,11 @@ def run_worries(result: RunResult) -> list[str]:
 
 def projection_worries(result: ProjectionResult) -> list[str]:
     """The worries that are particular to this projection."""
-    sentences = [*history_worries(result.saved.history), *_novelty_worries(result.novelty)]
+    sentences = [
+        *history_worries(result.saved.history),
+        *_habitat_worries(result.habitat, result.maps),
+        *_novelty_worries(result.novelty),
+    ]
     if not result.maps.has_spread:
         sentences.append("The saved model has no spread, so its uncertainty of 0 says nothing.")
     return sentences
@@ -87,7 +88,8 @@ def data_worries(inputs: RunInputs) -> list[str]:
     if pairs := design.strong_pairs(inputs):
         sentences.append(
             f"The effects of correlated covariates are hard to tell apart, and the correlation "
-            f"reaches {STRONG_CORRELATION} in {counted(len(pairs), 'pair')}, led by {pairs[0]}."
+            f"reaches {STRONG_CORRELATION} in {counted(len(pairs), 'pair')}. It is strongest for "
+            f"{pairs[0]}."
         )
     if advice := intervals.target_group_advice(inputs):
         sentences.append(advice)
@@ -102,6 +104,23 @@ def warning_sentences(notes: Sequence[Note]) -> list[str]:
     return [
         *texts[: MOST_WARNINGS - 1],
         f"The notes hold {len(texts) - MOST_WARNINGS + 1} more warnings.",
+    ]
+
+
+def _habitat_worries(habitat: HabitatArea | None, maps: MapPreviews) -> list[str]:
+    if habitat is None:
+        return []
+    if not habitat.mean_km2:
+        return [
+            f"No cell is habitat: the threshold is {number(habitat.threshold)}, and the map "
+            f"reaches only {number(maps.highest['MAXIMUM'])}."
+        ]
+    outside = habitat.outside_km2 or 0.0
+    if 100 * outside < NOTABLE_NOVELTY * habitat.mean_km2:
+        return []
+    return [
+        f"Of the habitat, {area(outside)} ({percent(100 * outside / habitat.mean_km2)}) lies "
+        "beyond BACKGROUND_DISTANCE, outside the area where the model was calibrated."
     ]
 
 
@@ -127,21 +146,28 @@ def _score_worries(result: RunResult) -> list[str]:
     name = next(name for name in result.score_names if name in BENCHMARKS)
     chance, weak, excess = BENCHMARKS[name]
     column = result.headline(name)
-    if (score := result.spread(column)) is None:
+    score, spread = result.leading_score(name), result.spread(column)
+    if math.isnan(score):
         return [*sentences, f"No iteration has a {label(column)}: too few points were tested."]
-    mean = f"a {label(column)} of {number(float(score.mean))}"
-    if score.mean <= chance:
+    mean = f"a {label(column)} of {number(score)}"
+    if score <= chance:
         sentences.append(f"With {mean}, the model is no better than chance. Do not use the map.")
-    elif score.mean < weak:
+    elif score < weak:
         sentences.append(f"With {mean}, the model is weak. Treat the map with caution.")
-    elif score.lower <= chance and not result.inputs.scheme.tests_few:
+    elif spread and spread.lower <= chance and not result.reads_pooled:
         sentences.append(f"By {label(column)}, some iterations do no better than chance.")
     trained = result.spread(f"{name}_train")
     memorises = any(method.memorises for method in methods_used(result.inputs.settings))
-    if trained and trained.mean - score.mean > excess and not memorises:
+    if trained and trained.mean - score > excess and not memorises:
         sentences.append(
             f"The model overfits: its {label(name)} is {number(float(trained.mean))} in training "
-            f"but {number(float(score.mean))} on held-out points."
+            f"but {number(score)} on held-out points."
+        )
+    missed = result.leading_score("omission") if result.inputs.response.has_presences else 0
+    if missed > WORRYING_OMISSION:
+        sentences.append(
+            f"The habitat map misses {percent(100 * missed)} of the presences that it was scored "
+            "on, so the species will often be found outside it."
         )
     if result.inputs.response.has_background:
         gain = result.spread(result.headline("gain"))

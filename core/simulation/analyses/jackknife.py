@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from ..spread import finite_mean, finite_sd
 
 MAX_FOR_ALL_SUBSETS = 12
 SUBSETS_A_TASK = 32
-MEASURES = ("train", "test", "log_likelihood", "aic", "aicc")
+SIDES = ("train", "test")
+LIKELIHOODS = ("log_likelihood", "aic", "aicc")
 
 Subset = tuple[int, ...]
 
@@ -40,16 +42,20 @@ def jackknife(
     parts = [subsets[at : at + SUBSETS_A_TASK] for at in range(0, len(subsets), SUBSETS_A_TASK)]
 
     draws = experiment.draws(iterations if experiment.varies_data else 1)
+    resampled = len(draws) / (len(draws) + 1)
     results: list[np.ndarray] = []
-    for batch, stretch in experiment.batches(draws, progress):
+    for batch, stretch in experiment.batches(draws, progress.part(0, resampled)):
         items = [(*iteration, part) for iteration in batch for part in parts]
         doing = f"Fitting {len(subsets):,} subsets {len(batch):,} times"
         results += workers.map(_score_subsets, experiment, items, stretch, doing)
-    scores = np.concatenate(results).reshape(len(draws), len(subsets), len(MEASURES))
+    scores = np.concatenate(results).reshape(len(draws), len(subsets), len(SIDES))
+    whole = workers.map(_likelihoods, experiment, parts, progress.part(resampled, 1), "Fitting")
+    likelihoods = dict(zip(LIKELIHOODS, np.concatenate(list(whole)).T, strict=True))
+    aic = likelihoods["aic"]
 
     name = experiment.kind.scores[0]
     ranked_by = int(np.isfinite(scores[:, :, 1]).any())
-    score = f"{name}_{MEASURES[ranked_by]}"
+    score = f"{name}_{SIDES[ranked_by]}"
     names = experiment.domain.names
     means = np.array([[finite_mean(each) for each in measure] for measure in scores.T])
     columns = {
@@ -58,12 +64,12 @@ def jackknife(
         f"{name}_train": means[0],
         f"{name}_test": means[1],
         f"{score}_sd": np.array([finite_sd(each) for each in scores[:, :, ranked_by].T]),
-        **dict(zip(MEASURES[2:], means[2:], strict=True)),
-        "delta_aic": means[3] - np.fmin.reduce(means[3]),
+        **likelihoods,
+        "delta_aic": aic - np.fmin.reduce(aic),
     }
     best_first = np.argsort(-means[ranked_by], kind="stable")
     table = Table({key: column[best_first] for key, column in columns.items()})
-    by_subset = dict(zip(subsets, zip(means[ranked_by], means[3], strict=True), strict=True))
+    by_subset = dict(zip(subsets, zip(means[ranked_by], aic, strict=True), strict=True))
     return Jackknife(score, len(draws), table, all_subsets, _by_covariate(names, by_subset))
 
 
@@ -95,7 +101,7 @@ def _by_covariate(names: Sequence[str], scores: dict[Subset, tuple[float, float]
 def _score_subsets(
     experiment: Experiment, item: tuple[Draws, Moved | None, list[Subset]]
 ) -> np.ndarray:
-    """[subset, measure]; NaN for a subset that this resample cannot fit."""
+    """[subset, side]; NaN for a subset that this resample cannot fit."""
     draws, moved, subsets = item
     resample = experiment.resample(draws, moved)
     train, test = np.flatnonzero(resample.weights), resample.test
@@ -103,18 +109,25 @@ def _score_subsets(
         (points, experiment.response[points], weights[points])
         for points, weights in ((train, resample.weights), (test, experiment.weights))
     ]
-    scores = np.full((len(subsets), len(MEASURES)), np.nan)
+    scores = np.full((len(subsets), len(SIDES)), np.nan)
     for row, subset in zip(scores, subsets, strict=True):
         checkpoint()
         try:
             model = experiment.fit(resample.using(subset), draws, draws_prior=False)
         except FitError:
             continue
-        links = model.link(resample.units)
-        predicted = model.scale.apply(links)
-        row[:2] = [
-            main_score(experiment.response_type, predicted[at], *rest) for at, *rest in sides
-        ]
-        fitted = likelihood_scores(experiment, resample, model, links)
-        row[2:] = [fitted[name] for name in MEASURES[2:]]
+        predicted = model.evaluate(resample.units)
+        row[:] = [main_score(experiment.response_type, predicted[at], *rest) for at, *rest in sides]
+    return scores
+
+
+def _likelihoods(experiment: Experiment, subsets: list[Subset]) -> np.ndarray:
+    """[subset, measure] of fits to all the data; NaN for a subset that cannot be fitted."""
+    everything, scores = experiment.all_data(), np.full((len(subsets), len(LIKELIHOODS)), np.nan)
+    for row, subset in zip(scores, subsets, strict=True):
+        checkpoint()
+        with suppress(FitError):
+            model = experiment.fit(everything.using(subset))
+            fitted = likelihood_scores(experiment, everything, model)
+            row[:] = [fitted[name] for name in LIKELIHOODS]
     return scores

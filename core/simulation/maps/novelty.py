@@ -14,7 +14,7 @@ from ...data.landscape import Landscape
 from ...data.rasters.stack import Tile
 from ...models.domain import Domain
 from ...models.saved import SavedModel
-from ..results import Novelty
+from ..results import NOTABLE_NOVELTY, Novelty
 from .map_pass import Painted, Painter
 
 UNKNOWN_CLASS = -100.0
@@ -70,6 +70,14 @@ class WithNovelty:
         if "AGREEMENT" in painted.maps:
             totals["novel_habitat"] = (areas * painted.maps["AGREEMENT"])[mess < 0].sum(dtype=float)
         return Painted({**painted.maps, "MESS": mess}, painted.totals | totals)
+
+
+def reaches_beyond(saved: SavedModel, landscape: Landscape) -> bool:
+    """Whether a notable part of a sample of the study area is outside the fitted ranges."""
+    sample, fitted = landscape.sample, saved.values
+    low, high = fitted.min(axis=1, keepdims=True), fitted.max(axis=1, keepdims=True)
+    is_beyond = ((sample.values < low) | (sample.values > high)).any(axis=0)
+    return bool(100 * np.average(is_beyond, weights=sample.weights) >= NOTABLE_NOVELTY)
 
 
 def novelty_of(

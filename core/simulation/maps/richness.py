@@ -35,6 +35,7 @@ class BatchResult:
     """`species` has a row for each, and `reports` its page or None.
 
     `maps` is None when there is no richness; `no_richness` then says why, if it was asked for.
+    `is_count` says whether every map is a probability, so that their sum is a number of species.
     """
 
     settings: RunSettings
@@ -43,6 +44,7 @@ class BatchResult:
     reports: list[Path | None]
     maps: MapPreviews | None
     no_richness: str
+    is_count: bool
     covariate_noise: dict[str, str]
     versions: dict[str, str]
     notes: list[Note]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...compiled.lanes import padded
+from ...data.background.vicinity import Vicinity
 from ...data.rasters.stack import Tile
 from ..predictions import Predictions
 from ..results import HabitatArea
@@ -26,12 +27,14 @@ class Summaries:
 
     `thresholds` has one value for each iteration, or is None if nothing is habitat. With
     `has_classes`, MEAN is the commonest class and UNCERTAINTY the share that differs from it.
+    With a `vicinity`, the habitat inside it and outside it is summed too.
     """
 
     predictions: Predictions
     thresholds: np.ndarray | None
     wanted: Collection[str]
     has_classes: bool = False
+    vicinity: Vicinity | None = None
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         summary = TileSummary(
@@ -39,7 +42,13 @@ class Summaries:
         )
         for part, block in self.predictions.blocks(tile.values, tile.cells):
             summary.add(part, block)
-        return summary.finish()
+        painted = summary.finish()
+        if self.vicinity:
+            habitat = areas * painted.maps["AGREEMENT"]
+            held = np.flatnonzero(habitat)
+            is_inside = self.vicinity.contains_cells(tile.cells[held])
+            painted.totals["by_vicinity"] = np.bincount(~is_inside, habitat[held], 2)
+        return painted
 
 
 class TileSummary:
@@ -95,5 +104,10 @@ def habitat_area(rule: str, thresholds: np.ndarray, totals: dict[str, np.ndarray
     """The area of habitat, from the totals of a map pass with `Summaries`."""
     sure, at_least_possible = totals["by_class"].tolist()
     return HabitatArea(
-        rule, float(thresholds.mean()), *interval(totals["habitat"]), sure, at_least_possible - sure
+        rule,
+        float(thresholds.mean()),
+        *interval(totals["habitat"]),
+        sure,
+        at_least_possible - sure,
+        *map(float, totals.get("by_vicinity", ())),
     )
