@@ -83,14 +83,6 @@ class Publication:
         wanted = self.folder / path
         return self._renamed.get(wanted.resolve(), wanted)
 
-    def withdraw(self) -> None:
-        """Instead of entering: remove the job's earlier results, unless any of them is in use."""
-        with suppress(OSError), termination_delayed():
-            self._space = Workspace(self.folder, "results")
-            with closing(self._space):
-                self._move(replacing=True)
-            self.folder.rmdir()
-
     def __enter__(self) -> Publication:
         require(not self.folder.is_file(), f"OUTPUT_FOLDER {self.folder} is a file, not a folder.")
         with ExitStack() as claims:

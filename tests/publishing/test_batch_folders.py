@@ -1,7 +1,7 @@
 import json
-import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from habitatmc.core import run_batch
@@ -15,6 +15,7 @@ from habitatmc.tests.scale.helper import (
     some_records,
     write_records,
 )
+from habitatmc.tests.virtual import read_map
 
 
 @pytest.fixture
@@ -47,16 +48,16 @@ def test_a_species_goes_beside_a_users_file_and_is_resumed_there(tmp_path, finis
     assert (tmp_path / "out/richness.tif").read_bytes() == richness
 
 
-def test_species_that_are_gone_or_fail_lose_only_the_batchs_files(tmp_path, finished):
-    species = tmp_path / "out/species"
-    (species / "Betula_nana/notes.txt").write_text("mine")
-    backup = shutil.copytree(species / "Carex_flava", species / "Carex_backup")
-    before = contents(backup)
+def test_species_that_are_gone_or_fail_keep_their_files_and_count_for_nothing(tmp_path, finished):
+    folders = [tmp_path / "out/species" / name for name in ("Betula_nana", "Carex_flava")]
+    before = list(map(contents, folders))
     write_records(tmp_path, some_records(NAMES[:1]) + records_of(NAMES[1], 1, 1))
-    assert run_batch(finished).numbers["SPECIES_FAILED"] == 1
-    assert contents(species / "Betula_nana") == {"notes.txt": b"mine"}
-    assert not (species / "Carex_flava").exists()
-    assert contents(backup) == before
+    job = run_batch(finished, log := Log())
+    assert (job.numbers["SPECIES_RUN"], job.numbers["SPECIES_FAILED"]) == (1, 1)
+    assert list(map(contents, folders)) == before
+    assert sum("nor richness: Betula_nana, Carex_flava." in each for each in log.warnings) == 1
+    only = read_map(tmp_path / "out/species/Abies_alba/mean.tif")
+    np.testing.assert_array_equal(read_map(job.files["RICHNESS"]), only)
 
 
 def test_richness_goes_when_a_new_batch_has_none(tmp_path, finished):

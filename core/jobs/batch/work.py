@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,19 +13,16 @@ from ...common.errors import InputError, require
 from ...common.paths import absolute_if_file
 from ...common.progress import Progress
 from ...common.tables import Table
+from ...common.wording import listed
 from ...common.workers import Workers, announce_duration
 from ...data.loading import load_studies
 from ...data.study import Landscape, Study
 from ...models.registry import check_response, methods_used
-from ...publishing.publication import Publication
-from ...publishing.unrecorded import SETTINGS
 from ...publishing.workspace import replacing
 from ...report.destination import index_path
-from ...running.deliverables import input_files
 from ...running.input_copies import copied, copy_names
 from ...running.job import Findings, Host
 from ...running.runner import Run
-from ...running.settings_file import load_settings
 from ...settings import outputs
 from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import MapRequest, paint_maps
@@ -44,7 +41,7 @@ from .resume import (
     folders_with_receipts,
     species_fingerprint,
 )
-from .species import SPECIES_JOB, Assignment, Plan, folder_name, run_group, run_group_alone
+from .species import Assignment, Plan, folder_name, run_group, run_group_alone
 
 SPECIES_FOLDER = "species"
 # A group holds all its species' files open, their models in memory and their tiles in waiting.
@@ -87,7 +84,7 @@ def run_each_species(run: Run) -> Findings:
         raise InputError(f"No species could be modelled. The first is {name}: {cause}")
 
     maps, no_richness = _map_richness(receipts, landscape, disturbances, settings, run)
-    _withdraw_others(root, receipts, [*input_files(settings), *plan.input_files])
+    _warn_of_others(root, [folders[name] for name in receipts], progress)
     result = BatchResult(
         settings,
         landscape,
@@ -106,18 +103,16 @@ def run_each_species(run: Run) -> Findings:
     return _deliver(result, list(receipts.values()), run)
 
 
-def _withdraw_others(root: Path, receipts: dict[str, Receipt], inputs: list[str]) -> None:
-    """Remove an earlier batch's results for the species that have now failed or are gone."""
-    current = [receipt.folder for receipt in receipts.values()]
-    earlier = {each for species in root.glob("*") for each in folders_with_receipts(species)}
-    for folder in sorted(earlier.difference(current), reverse=True):
-        with suppress(InputError):
-            _, settings = load_settings(folder / SETTINGS)
-            # A folder that the user has copied or renamed is theirs.
-            is_ours = folder.relative_to(root).parts[0] == folder_name(settings.species)
-            # Where case is ignored, a current folder may be spelt otherwise.
-            if is_ours and not any(map(folder.samefile, current)):
-                Publication(SPECIES_JOB.key, folder, (), (), inputs, Progress()).withdraw()
+def _warn_of_others(root: Path, current: list[Path], progress: Progress) -> None:
+    """An earlier batch's results stay for the species that have now failed or are gone."""
+    # Where case is ignored, a current folder may be spelt otherwise.
+    own = {folder.name.casefold() for folder in current}
+    earlier = (each for each in sorted(root.glob("*")) if folders_with_receipts(each))
+    if others := [each.name for each in earlier if each.name.casefold() not in own]:
+        progress.warn(
+            f"These folders in {SPECIES_FOLDER} are from an earlier batch. They are kept, but "
+            f"count in neither the table nor richness: {listed(others)}."
+        )
 
 
 def _for_one(settings: RunSettings) -> RunSettings:
