@@ -15,6 +15,9 @@ INTERCEPT = Terms(np.zeros((1, 2), np.int64), np.ones(1), np.zeros(1, np.intp), 
 # The search ends when a step promises less log-likelihood than this.
 TOLERANCE = 0.02
 HALVINGS = 20
+# Centres are drawn with this share of their prior's SD. Learning the variances anew from each
+# resample adds spread too, and with the whole SD the intervals of virtual species are too wide.
+CENTRE_SPREAD = 0.8
 STEPS_BETWEEN_CURVATURES = (3, 8, 12, 12, 12)
 
 
@@ -76,7 +79,7 @@ class Posterior:
         """Move to the likeliest coefficients, with each point counted as often as it was drawn."""
         self._likelihood.count_repeats()
         self._at = self._likelihood.at(self.terms, self.coefficients, self._at)
-        centres = self._draws * np.sqrt(self.variances[self.terms.groups])
+        centres = CENTRE_SPREAD * self._draws * np.sqrt(self.variances[self.terms.groups])
         for steps in STEPS_BETWEEN_CURVATURES:
             if self._climb(self._factor(), centres, steps):
                 break
