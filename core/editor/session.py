@@ -214,7 +214,7 @@ def _hemi_part(saved: SavedModel) -> SavedModel:
     for part in parts_of(whole):
         if isinstance(part.predictor, HemiCurves):
             model = Model.of_density(
-                part.method, part.predictor, whole.scale.name, saved.training()
+                part.method, part.predictor, saved.options.scale, saved.training()
             )
             options = replace(saved.options, method=part.method)
             return replace(saved, model=model, iterations=(), options=options)

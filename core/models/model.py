@@ -98,13 +98,15 @@ class Model:
             return Model.of_density(self.method, predictor, self.scale.name, training)
         return replace(self, predictor=predictor)
 
-    def rescaled(self, training: Training) -> Model:
-        """This model, with every scale in it that depends on a background set on that one."""
-        return self.with_predictor(self.predictor.rescaled(training), training)
-
     def perturbed(self, noise: ParameterNoise, training: Training) -> Model:
         """This model with noise added to its parameters."""
-        return self.with_predictor(self.predictor.perturbed(noise, training), training)
+        moved = self.with_predictor(self.predictor.perturbed(noise, training), training)
+        kind = self.scale.kind
+        if not (kind.is_of_density and kind.is_suitability) or kind.is_probability:
+            return moved
+        # The scale may have been set on a target group, so it moves only by what the noise changed.
+        change = moved.scale.shift - self.with_predictor(self.predictor, training).scale.shift
+        return replace(moved, scale=replace(self.scale, shift=self.scale.shift + change))
 
 
 class ModelBank:

@@ -54,10 +54,6 @@ class Predictor(ABC):
         """What evaluates these predictors, one for each iteration, together."""
         return OneByOne(domain, predictors)
 
-    def rescaled(self, training: Training) -> Predictor:
-        """A copy whose members, if it has any, are scaled on another background."""
-        return self
-
     def perturbed(self, noise: ParameterNoise, training: Training) -> Predictor:
         """A copy with noise added to its parameters."""
         raise InputError("This method has no parameters that noise could be added to.")

@@ -6,7 +6,11 @@ cannot know which case is theirs.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
+import numpy as np
+
+from .ensembles.blend import Blend, blended
 from .ensembles.mixed import mixed
 from .model import Model
 from .training import Training
@@ -14,15 +18,38 @@ from .training import Training
 # Whether each of three iterations is fitted to the target group.
 TARGET_TURNS = (True, True, False)
 LABELS = ("Usual background", "Target group")
+WEIGHTS = (TARGET_TURNS.count(False), TARGET_TURNS.count(True))
 
 
 def fit_to_target(fit: Callable[[Training], Model], usual: Training, targeted: Training) -> Model:
-    """The fit to the target group, scaled on the usual background so that the maps compare."""
-    return fit(targeted).rescaled(usual)
+    """The fit to the target group.
+
+    A map from 0 to 1 keeps the scale of the visited places. Set on the usual background, it would
+    hang on what the model guesses for conditions that nobody visited. The other scales are shares
+    of the whole area, so they have to be set there.
+    """
+    model = fit(targeted)
+    return (
+        model if model.scale.kind.is_suitability else model.with_predictor(model.predictor, usual)
+    )
 
 
 def fit_to_both(fit: Callable[[Training], Model], usual: Training, targeted: Training) -> Model:
     """The mean of the fits to both backgrounds, weighted as iterations take them."""
     models = fit(usual), fit_to_target(fit, usual, targeted)
-    weights = TARGET_TURNS.count(False), TARGET_TURNS.count(True)
-    return mixed(models[0].method, dict(zip(LABELS, models, strict=True)), weights, usual)
+    if models[0].scale.kind.is_suitability:
+        return _mean_map(*models)
+    return mixed(models[0].method, dict(zip(LABELS, models, strict=True)), WEIGHTS, usual)
+
+
+def _mean_map(usual: Model, targeted: Model) -> Model:
+    first, second = usual.predictor, targeted.predictor
+    if not (isinstance(first, Blend) and isinstance(second, Blend) and _are_alike(first, second)):
+        return blended(usual.method, (usual, targeted), np.array(WEIGHTS, float), LABELS)
+    # Member by member, so that the result is still an ensemble of the same methods.
+    members = tuple(map(_mean_map, first.members, second.members))
+    return replace(usual, predictor=replace(first, members=members))
+
+
+def _are_alike(first: Blend, second: Blend) -> bool:
+    return first.labels == second.labels and np.array_equal(first.weights, second.weights)

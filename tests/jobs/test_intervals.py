@@ -137,6 +137,16 @@ def test_a_target_group_is_advised_and_takes_the_bias_out(world, roadside, tmp_p
     assert Editing(load_model(grouped.files["OUTPUT_MODEL"])).saved.model.method == "HEMI"
 
 
+@pytest.mark.parametrize("scale", ["Cloglog", "Raw", "Cumulative"])
+def test_a_target_group_takes_every_scale_and_faint_noise(world, roadside, tmp_path, scale):
+    changes = {"target_group": roadside["occurrences"], "method": "HEMI", **roadside}
+    settings = world.settings(tmp_path, iterations=3, scale=scale, **changes)
+    plain = read_map(run_monte_carlo(settings).files["MEAN"])
+    faint = run_monte_carlo(replace(settings, parameter_noise="Normal", parameter_noise_sd=1e-7))
+    np.testing.assert_allclose(read_map(faint.files["MEAN"]), plain, atol=0.01 * np.nanmax(plain))
+    assert scale != "Raw" or np.nansum(plain) == pytest.approx(1, abs=1e-3)
+
+
 def test_a_target_group_needs_other_species_and_presence_only_records(world, tmp_path):
     settings = world.settings(tmp_path, target_group=world.survey(120))
     with pytest.raises(InputError, match="TARGET_GROUP has 0 cells"):

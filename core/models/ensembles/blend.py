@@ -46,9 +46,6 @@ class Blend(Predictor):
     def bank(cls, domain: Domain, predictors: Sequence[Blend]) -> Bank:  # type: ignore[override]
         return _BlendBank(predictors)
 
-    def rescaled(self, training: Training) -> Blend:
-        return replace(self, members=tuple(member.rescaled(training) for member in self.members))
-
     def perturbed(self, noise: ParameterNoise, training: Training) -> Predictor:
         movable = [method_named(member.method).has_parameters for member in self.members]
         if not any(movable):

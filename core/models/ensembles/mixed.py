@@ -15,7 +15,7 @@ from ..predictor import Bank, ParameterNoise, Predictor
 from ..scales import Scale
 from ..stored import stored
 from ..training import Training
-from .blend import Blend, blended
+from .blend import Blend
 
 # The nearest that a float32 probability comes to 1.
 LEAST_DOUBT = np.float32(2.0**-24)
@@ -48,9 +48,6 @@ class Mixed(Predictor):
         means = Blend.bank(domain, [predictor.blend for predictor in predictors])
         return _MixedBank(means, predictors[0].are_chances)
 
-    def rescaled(self, training: Training) -> Mixed:
-        return replace(self, blend=self.blend.rescaled(training))
-
     def perturbed(self, noise: ParameterNoise, training: Training) -> Mixed:
         return replace(self, blend=cast(Blend, self.blend.perturbed(noise, training)))
 
@@ -79,7 +76,7 @@ def mixed(
     weights: Sequence[float],
     training: Training,
 ) -> Model:
-    """The weighted mean of `rivals`, which are on one scale, set on `training`'s background.
+    """The weighted mean of `rivals`, density models on one scale, set on `training`'s background.
 
     Args:
         method: The name that the result goes by.
@@ -88,16 +85,6 @@ def mixed(
     """
     models, shares = list(rivals.values()), np.array(weights, float)
     first, kind = models[0], models[0].scale.kind
-    if _are_alike_blends(models):
-        # Member by member, so that the result is still an ensemble of the same methods.
-        blends = [cast(Blend, model.predictor) for model in models]
-        members = tuple(
-            mixed(each[0].method, dict(zip(rivals, each, strict=True)), weights, training)
-            for each in zip(*(blend.members for blend in blends), strict=True)
-        )
-        return replace(first, predictor=replace(blends[0], members=members))
-    if not (kind.is_of_density and kind.is_normalised):
-        return blended(method, models, shares, list(rivals))
     members = tuple(_comparable(model, kind, training) for model in models)
     mean = Mixed(Blend(members, shares / shares.sum(), tuple(rivals)), kind.is_probability)
     if kind.is_probability:
@@ -106,20 +93,17 @@ def mixed(
 
 
 def parts_of(model: Model) -> Iterator[Model]:
-    """The plain models that `model` is a mixture of, or else itself."""
-    if isinstance(model.predictor, Mixed):
-        for member in model.predictor.blend.members:
+    """The plain models that `model` mixes, or else itself. An ensemble is not a mixture."""
+    predictor = model.predictor
+    blend = predictor.blend if isinstance(predictor, Mixed) else predictor
+    # The mean of two backgrounds' maps is a blend of one method with itself.
+    if isinstance(blend, Blend) and (
+        blend is not predictor or blend.members[0].method == model.method
+    ):
+        for member in blend.members:
             yield from parts_of(member)
     else:
         yield model
-
-
-def _are_alike_blends(models: Sequence[Model]) -> bool:
-    blends = [model.predictor for model in models if isinstance(model.predictor, Blend)]
-    return len(blends) == len(models) and all(
-        each.labels == blends[0].labels and np.array_equal(each.weights, blends[0].weights)
-        for each in blends
-    )
 
 
 def _comparable(model: Model, kind: ScaleKind, training: Training) -> Model:
