@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import rasterio
 
 from habitatmc.core import load_model, run_batch
 from habitatmc.core.common.progress import Progress
@@ -9,7 +10,9 @@ from habitatmc.core.simulation.draws import Draws
 from habitatmc.core.simulation.noise.covariates import CovariateErrors
 from habitatmc.core.simulation.noise.disturbances import read_disturbances
 from habitatmc.core.simulation.predictions import Predictions
+from habitatmc.tests.report.runs import ParsedPage
 from habitatmc.tests.scale.helper import (
+    NAMES,
     Log,
     read_map,
     read_table,
@@ -113,3 +116,33 @@ def test_surveys_have_richness_only_as_probabilities_of_presence(tmp_path, metho
     if not cause:
         richness = read_map(job.files["RICHNESS"])
         assert 0 <= np.nanmin(richness) < np.nanmax(richness) <= 2
+
+
+@pytest.mark.parametrize("has_absences", [True, False])
+def test_richness_is_a_count_only_with_absences(tmp_path, has_absences):
+    places = {(x, y) for _, x, y in records_of("", 9, 400, 32) + some_records()}
+    found = set(some_records())
+    rows = [(name, *at, int((name, *at) in found)) for name in NAMES for at in sorted(places)]
+    settings = settings_in(tmp_path, iterations=4, outputs={})
+    if has_absences:
+        write_records(tmp_path, rows, ("taxon", "x", "y", "seen"))
+        settings = replace(settings, response_field="seen")
+    job = run_batch(settings)
+    page = ParsedPage(job.files["REPORT"])
+    assert ("expected number of species" in page.sections["summary"]) == has_absences
+    assert ("not a count" in page.sections["summary"]) != has_absences
+    if has_absences:
+        with rasterio.open(job.files["RICHNESS"]) as raster:
+            richness = np.array(list(raster.sample(places)))
+        seen = len(found) / len(places)
+        assert richness[richness >= 0].mean() == pytest.approx(seen, rel=0.1)
+        assert f"site held {seen:.2f}" in page.sections["summary"]
+
+
+def test_each_species_worries_are_logged_even_when_it_is_kept(tmp_path):
+    settings = settings_in(tmp_path, some_records() + records_of("Rara avis", 5, 9), iterations=3)
+    for _ in range(2):
+        job = run_batch(settings, log := Log())
+        (line,) = (each for each in log.warnings if "only 9 occurrences" in each)
+        assert line.startswith("To worry about: Rara avis: ")
+    assert read_table(job.files["TABLE"])[-1]["worries"] in line
