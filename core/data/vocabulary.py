@@ -9,6 +9,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+# The field in which prepared records say how they were thinned. It fits in a shapefile.
+PREPARATION_FIELD = "hmc_steps"
+
 _LON, _LAT = "(longitude?|long?|lng)", "(latitude?|lat)"
 _UNIT = "(decimal|dec|dd|degrees?|deg|wgs(84|1984)?|gps|coord)*"
 _AXIS = f"(gps)?({_LON}|{_LAT}|x|y)"
@@ -70,6 +73,7 @@ COLUMNS = {
         "informationwithheld|datagenerali[sz]ations",  # Darwin Core
         "generalisationinmetres",  # Living Australia
     ),
+    "preparation": (PREPARATION_FIELD.replace("_", ""),),
     # Columns that say something else about a record, whatever they hold.
     "other": (
         # GBIF, iDigBio, BIEN and the atlases

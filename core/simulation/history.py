@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..common.progress import Progress
-from ..common.wording import counted
+from ..common.wording import counted, listed
 from ..data.occurrences.ledger import DUPLICATE
 from ..data.study import Study
 from ..models.hemi.method import HEMI, has_locks
 from ..models.history import BY_HAND, LOCKS, RECORDS, TUNING, Event, of_kinds
 from ..models.registry import methods_used, options_read
 from ..models.saved import SavedModel
+from ..settings.response_kinds import RESPONSE_KINDS
 from ..settings.run import RunSettings
 
 
@@ -29,9 +30,15 @@ def history_of(
 
 def record_events(study: Study) -> tuple[Event, ...]:
     """What thinned the records of this study."""
-    texts = []
-    if merged := study.ledger.dropped.get(DUPLICATE):
-        texts.append(f"Keeping one record in each cell removed {counted(merged, 'duplicate')}.")
+    ledger, texts = study.ledger, []
+    if ledger.preparations:
+        accounts = listed(ledger.preparations, 3, 500)
+        texts.append(f"The records came from a table that had been prepared: {accounts}.")
+    if merged := ledger.dropped.get(DUPLICATE):
+        which = ", a presence if it had any," * RESPONSE_KINDS[study.response_type].has_absences
+        texts.append(
+            f"Keeping one record in each cell{which} removed {counted(merged, 'duplicate')}."
+        )
     return tuple(Event(RECORDS, text) for text in texts)
 
 

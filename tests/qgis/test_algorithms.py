@@ -24,7 +24,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from habitatmc.core import run_sensitivity
+from habitatmc.core import load_model, run_sensitivity
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.data.occurrences.records import read_places
 from habitatmc.core.jobs import JOBS
@@ -111,7 +111,9 @@ def test_prepared_records_keep_their_fields_and_can_be_modelled(run, landscape, 
     is_for_spreadsheets = output.endswith(".csv")
     notes = [f"{chr(39) * is_for_spreadsheets}={n}" for n in range(RECORDS)]
     assert [feature["note"] for feature in kept.getFeatures()] == notes
-    assert run("fit", OCCURRENCES=kept)["OCCURRENCES_USED"] == RECORDS
+    fitted = run("fit", OCCURRENCES=kept)
+    assert fitted["OCCURRENCES_USED"] == RECORDS
+    assert "kept (1 invalid, 1 duplicate)" in load_model(fitted["OUTPUT_MODEL"]).history[0].text
 
 
 def test_prepared_numbers_stay_numbers(run, tmp_path):

@@ -69,7 +69,7 @@ class BackgroundPlan:
             progress.warn(f"{problem}, too few to describe the conditions there.")
         if self.own is not None:
             what = f"The {len(points):,} cells with a supplied background point"
-        elif len(points) == self.landscape.cell_count:
+        elif len(points) == self.landscape.cell_count or (len(points) < size and not self.effort):
             what = f"All {len(points):,} cells"
         else:
             what = f"{len(points):,} random cells"

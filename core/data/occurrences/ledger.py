@@ -31,7 +31,7 @@ class Ledger:
     """Where every record went: `read` is `used` plus all of `dropped`.
 
     `dropped` counts by reason. `dropped_records` has the columns record, x, y and reason, with
-    x and y in `crs`.
+    x and y in `crs`. `preparations` say how the used records had been thinned beforehand.
     """
 
     read: int
@@ -39,6 +39,7 @@ class Ledger:
     dropped: dict[str, int]
     dropped_records: Table
     crs: str
+    preparations: tuple[str, ...] = ()
 
 
 class Tally:
@@ -89,4 +90,6 @@ class Tally:
                 "reason": reasons[order].tolist(),
             }
         )
-        return Ledger(self._read, len(self.kept), self.counts(), table, crs)
+        texts, own = records.preparations
+        preparations = tuple(filter(None, (texts[i] for i in np.unique(own[self.kept]))))
+        return Ledger(self._read, len(self.kept), self.counts(), table, crs, preparations)

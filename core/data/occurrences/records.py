@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,8 @@ ROWS_A_NAME = 5
 class Records:
     """`label` names the input. `radius` is the position error in metres, NaN where unknown.
 
-    `absent` marks records that the table itself, in `absent_by`, calls absences.
+    `absent` marks records that the table itself, in `absent_by`, calls absences. `preparation`
+    is the column in which `prepareoccurrences` said what it had done.
     """
 
     label: str
@@ -39,6 +41,7 @@ class Records:
     absent_by: str
     species: Column | None
     response: Column | None
+    preparation: Column | None = None
 
     @property
     def x(self) -> np.ndarray:
@@ -50,6 +53,13 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.x)
+
+    @cached_property
+    def preparations(self) -> tuple[list[str], np.ndarray]:
+        """The distinct accounts of how records were prepared, and which is each record's."""
+        if self.preparation is None:
+            return [""], np.zeros(len(self), np.int64)
+        return as_categories(self.preparation.cells)
 
 
 def read_places(
@@ -109,7 +119,10 @@ def read_records(
     )
     radius = np.full(len(place.x), np.nan) if radius is None else radius
     absences = _absences(table, source, label, settings, progress)
-    return Records(label, place, radius, absences.rows, absences.marked_by, species, response)
+    preparation = next(iter(table.with_role("preparation")), None)
+    return Records(
+        label, place, radius, absences.rows, absences.marked_by, species, response, preparation
+    )
 
 
 def count_located(source: PointSource) -> int:

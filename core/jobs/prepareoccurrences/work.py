@@ -38,7 +38,7 @@ from ...data.occurrences.thinning import thinned_out
 from ...data.tables.columns import read_fields
 from ...data.tables.point_tables import PointTable
 from ...data.tables.values import parse_column
-from ...data.vocabulary import plain_name, role_of
+from ...data.vocabulary import PREPARATION_FIELD, plain_name, role_of
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.data import PRESENCE_ABSENCE
@@ -53,7 +53,8 @@ class Prepared:
     """`kept` holds the places of the kept records in the input, from 0 and in order.
 
     `x` and `y` are theirs, in `ledger.crs`. The ledger numbers the dropped records from 1.
-    `superseded` names the table's columns that disagree with these coordinates.
+    `superseded` names the table's columns that disagree with these coordinates. `account` says
+    what was done, now and before, and is empty if that is nothing.
     """
 
     kept: np.ndarray
@@ -61,6 +62,7 @@ class Prepared:
     y: np.ndarray
     ledger: Ledger
     superseded: tuple[str, ...]
+    account: str
 
 
 def prepare(run: Run) -> Findings:
@@ -96,7 +98,26 @@ def _prepared(
     require(len(kept), f"No record is left ({tally.summary()}).")
     progress.note(f"Records: {tally.summary()}.")
     ledger = tally.ledger(records, crs)
-    return Prepared(kept, records.x[kept], records.y[kept], ledger, records.place.superseded)
+    return Prepared(
+        kept,
+        records.x[kept],
+        records.y[kept],
+        ledger,
+        records.place.superseded,
+        _account(ledger, settings),
+    )
+
+
+def _account(ledger: Ledger, settings: RunSettings) -> str:
+    """For a field, which alone follows the records into any format and through the modeler."""
+    words = {THINNED: f"thinned to a spacing of {settings.thin_distance:,.8g} m"}
+    if settings.max_uncertainty:
+        words[TOO_UNCERTAIN] = f"not placed to within {settings.max_uncertainty:,.8g} m"
+    counts = {THINNED: 0} if settings.thin_distance else {}
+    counts = {why: n for why, n in (counts | ledger.dropped).items() if n or why in counts}
+    causes = ", ".join(f"{count:,} {words.get(why, why)}" for why, count in counts.items())
+    own = f"{ledger.used:,} of {ledger.read:,} kept ({causes})" if causes else ""
+    return ", then ".join(filter(None, (" or ".join(ledger.preparations), own)))
 
 
 def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -> PointTable:
@@ -111,16 +132,21 @@ def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -
         n: new for n, new in names.items() if new.lower() not in (x, y, GEOMETRY_X, GEOMETRY_Y)
     }
 
+    account = {PREPARATION_FIELD: prepared.account} if prepared.account else {}
+
     def parts() -> Iterator[Table]:
         stop = 0
         for batch in batches:
             start, stop = stop, stop + len(Table(batch))
             # The coordinates are fields too, or a CSV would lose them.
             places = {x: prepared.x[start:stop], y: prepared.y[start:stop]}
-            yield Table({**{new: batch[name] for name, new in names.items()}, **places})
+            added = {name: [text] * (stop - start) for name, text in account.items()}
+            yield Table({new: batch[name] for name, new in names.items()} | places | added)
 
-    types_with_places = {**{new: types[name] for name, new in names.items()}, x: float, y: float}
-    return PointTable(types_with_places, parts(), len(prepared.kept), x, y, prepared.ledger.crs)
+    types = {new: types[name] for name, new in names.items()} | {x: float, y: float}
+    return PointTable(
+        types | dict.fromkeys(account, str), parts(), len(prepared.kept), x, y, prepared.ledger.crs
+    )
 
 
 def _rivals(source: PointSource, x: str, y: str) -> Iterator[str]:
