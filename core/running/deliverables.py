@@ -144,15 +144,17 @@ def _wanted(job: Job, settings: RunSettings, host: Host) -> dict[str, str]:
         is_geopackage = given and path.suffix.lower() == ".gpkg"
         return str(path.with_suffix(".csv") if needs_qgis and not is_geopackage else path)
 
+    def wish(output: Output) -> str | None:
+        given = settings.outputs.get(output.name, "" if output.by_default else None)
+        return given or "" if output.if_needed else given
+
     offered = [output.name for output in (*job.outputs, *job.passes_on)]
     for name in settings.outputs:
         require(name in offered, f"{job.key} has no output {name}; it has: {', '.join(offered)}.")
     return {
         output.name: place(output, given)
         for output in job.outputs
-        if (given := settings.outputs.get(output.name, "" if output.by_default else None))
-        is not None
-        and output.name not in host.own_layers
+        if (given := wish(output)) is not None and output.name not in host.own_layers
     }
 
 

@@ -15,7 +15,8 @@ GEOTIFF_EXTENSIONS = ["tif", "tiff"]
 class Output:
     """A file, called `file_name` in the output folder unless the user gives it a path.
 
-    One that is `by_default` is made unless the user declines it.
+    One that is `by_default` is made unless the user declines it. One that is `if_needed` is made
+    when asked for, and also whenever the job finds it necessary.
     """
 
     name: str
@@ -24,6 +25,7 @@ class Output:
     help: str
     _: KW_ONLY
     by_default: bool = True
+    if_needed: bool = False
     file_filter: str = ""
     accepts: ClassVar[str] = "file"
 
@@ -183,9 +185,10 @@ MESS = Map(
 )
 MESS_IF_NOVEL = replace(
     MESS,
-    help=f"{MESS.help} It is made if you give it a path, with BACKGROUND_DISTANCE, or when much of "
-    "the study area is outside that range.",
-    is_ticked=False,
+    help=f"{MESS.help} It is made unasked with BACKGROUND_DISTANCE, or when much of the study "
+    "area is outside that range.",
+    by_default=False,
+    if_needed=True,
 )
 CHANGE = Map(
     "CHANGE",

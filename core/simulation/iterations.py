@@ -153,7 +153,7 @@ class _Tally:
         return pool.calibration() if is_known and pool.times_held_out.any() else None
 
     def _pooled_scores(self) -> Table:
-        rows = []
+        rows: list[dict[str, object]] = []
         for label, pool in self._pools.items():
             is_record = self._experiment.is_record[pool.times_held_out > 0]
             counts = {"n_presences": int(is_record.sum()), "n_others": int((~is_record).sum())}

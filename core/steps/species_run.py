@@ -125,7 +125,8 @@ class SpeciesRun:
         painter: Painter = Summaries(
             self.predictions, self._thresholds, tuple(paths), saved.kind.has_classes, vicinity
         )
-        if vicinity or settings.outputs.get(MESS.name) or reaches_beyond(saved, study.landscape):
+        is_asked = settings.outputs.get(MESS.name) is not None
+        if is_asked or vicinity or reaches_beyond(saved, study.landscape):
             painter = WithNovelty(painter, Similarity(saved.domain, saved.values))
             paths[MESS.name] = wanted.get(MESS.name)
         return MapRequest(painter, paths, legends=legends_of(saved))

@@ -128,7 +128,7 @@ def test_a_run_treats_novel_conditions_as_a_projection_does(world, near, tmp_pat
 def test_mess_is_otherwise_made_only_on_request(world, tmp_path):
     quick = {"method": "GLM", "iterations": 2}
     assert "MESS" not in run_monte_carlo(world.settings(tmp_path, **quick)).files
-    asked = world.settings(tmp_path, outputs={"MESS": tmp_path / "m.tif"}, **quick)
+    asked = world.settings(tmp_path, outputs={"MESS": ""}, **quick)
     assert np.nanmax(read_map(run_monte_carlo(asked).files["MESS"])) > 50
 
 
