@@ -1,19 +1,22 @@
-"""How the input layer scales: a million GBIF rows, and a small area of 19 global rasters.
+"""How the input layer scales: a million zipped GBIF rows, and a small area of 19 global rasters.
 
 Each measurement has a process of its own, so that its peak memory is its own too.
 """
 
+import io
 import multiprocessing
 import resource
 import sys
 import tempfile
 import time
+import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
+from measuring import in_qgis
 from rasterio.transform import Affine
 
 from habitatmc import core
@@ -68,13 +71,16 @@ def write_world(folder: Path, layer: int) -> str:
 
 
 def write_download(path: Path, rows: int) -> str:
-    """Tab-separated, with gaps, absences, stray quotes and records outside the study area."""
+    """Zipped, with gaps, absences, stray quotes and records off the study area."""
     random = np.random.default_rng(rows)
     named = ["gbifID", "species", "locality", "occurrenceStatus"]
     named += ["decimalLatitude", "decimalLongitude", "coordinateUncertaintyInMeters"]
     others = range(GBIF_COLUMNS - len(named))
     padding = "\t".join(f"some text {i}" for i in others)
-    with path.open("w", encoding="utf-8") as file:
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        io.TextIOWrapper(archive.open("occurrence.txt", "w"), encoding="utf-8") as file,
+    ):
         print(*named, *(f"field{i}" for i in others), sep="\t", file=file)
         for row, (latitude, longitude) in enumerate(random.uniform((43, 7), (53, 19), (rows, 2))):
             locality = '"Old oak' if row % 1000 == 0 else "By the river"
@@ -119,12 +125,17 @@ def main() -> None:
         layers = [write_world(folder, layer) for layer in range(1, GLOBAL_LAYERS + 1)]
         print("| GBIF rows | Used | CPU s | CPU µs a row | Peak MB |\n|---|---|---|---|---|")
         for rows in ROW_COUNTS:
-            found = measured_apart(write_download(folder / "gbif.csv", rows), layers[:2], False)
+            found = measured_apart(write_download(folder / "gbif.zip", rows), layers[:2], False)
             print(
                 f"| {rows:,} | {found['used']:,} | {found['seconds']:.2f} "
                 f"| {found['seconds'] / rows * 1e6:.2f} | {found['megabytes']:.0f} |"
             )
-        found = measured_apart(write_download(folder / "few.csv", 1000), layers, True)
+        cost = in_qgis("prepareoccurrences", {"occurrences": str(folder / "gbif.zip")})
+        print(
+            f"\nThe last as a GeoPackage, by prepareoccurrences in qgis_process: "
+            f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB at the peak."
+        )
+        found = measured_apart(write_download(folder / "few.zip", 1000), layers, True)
         print(
             f"\nA default run on 10° by 8° of {GLOBAL_LAYERS} global 30-arc-second VRTs: "
             f"{found['seconds']:.1f} CPU s, {found['megabytes']:.0f} MB at the peak."

@@ -6,6 +6,7 @@ A pattern must match the whole of a `plain_name`. Within a role, an earlier patt
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -91,11 +92,16 @@ COLUMNS = {
 
 # Pairs of words for a presence and an absence. The first ones are spelt out, and mean only that.
 SPELT_OUT = (
-    "presents?|presences?|presente|présente?|detected",
+    "presents?|presences?|presente|présente?|anwesend|aanwezig|detected",
     "absents?|absences?|absente|ausente|(not|non|un)detected|notfound|excluded"
-    "|pseudoabsences?|background",
+    "|abwesend|afwezig|nonobservé|pseudoabsences?|background",
 )
-YES_AND_NO = (SPELT_OUT, ("1", "0"), ("true", "false"), ("yes|s[ií]|oui|ja", "no|non|nein"))
+YES_AND_NO = (
+    SPELT_OUT,
+    ("1", "0"),
+    ("true", "false"),
+    ("yes|s[ií]|sim|oui|ja", "no|non|não|nein|nee"),
+)
 LETTERS = (("t", "f"), ("y", "n"), ("p", "a"))
 COMPASS = "(n|s|north|south)(ern)?|(e|w|east|west)(ern)?|[ns][ew]"
 
@@ -142,7 +148,10 @@ CLIMATE_SPELLINGS = (
 
 def plain_name(name: str) -> str:
     """A column's name without case, punctuation or a unit in brackets."""
-    return re.sub(r"\([^()]*\)|\[[^][]*\]|[\W_]", "", name.casefold())
+    # NFKC joins the accents that macOS stores apart, and narrows full-width letters.
+    return re.sub(
+        r"\([^()]*\)|\[[^][]*\]|[\W_]", "", unicodedata.normalize("NFKC", name).casefold()
+    )
 
 
 def find_columns(names: Sequence[str], role: str) -> list[int]:

@@ -36,6 +36,7 @@ def prepared(tmp_path, source, **settings):
     [
         {"occurrenceStatus": ["PRESENT", None, "ABSENT", "notDetected"]},
         {"Occurrence status": ["doubtful", "present", "absent", "Absent"]},
+        {"occurrenceStatus": ["Présent", "anwesend", "Non observe\u0301", "ＡＢＳＥＮＴ"]},
         {"presence": [1.0, 1, None, "0.0"]},
         {"Pres/Abs": ["P", "P", "A", "A"]},
         {"is_present": [True, True, False, False]},

@@ -155,19 +155,20 @@ def widest_type(kinds: set[type]) -> type:
 
 def as_field(cells: Sequence[str], table_mark: str) -> Sequence[Any]:
     """The cells as numbers if all are numbers or gaps, and else as they are."""
-    distinct = list(set(cells))
-    if CODE.search("\n".join(distinct)):
+    if CODE.search("\n".join(cells)):
         return cells
     try:
-        numbers = parse_column(distinct, "", table_mark=table_mark)
+        numbers = parse_column(cells, "", table_mark=table_mark)
     except InputError:
         return cells
-    known = numbers.values[~np.isnan(numbers.values)]
     if numbers.unreadable:
         return cells
-    kind = int if (known == known.round()).all() else float
-    values = (None if math.isnan(value) else kind(value) for value in numbers.values.tolist())
-    return list(map(dict(zip(distinct, values, strict=True)).__getitem__, cells))
+    is_gap = np.isnan(numbers.values)
+    values = np.where(is_gap, 0, numbers.values)
+    is_whole = (values == values.round()).all() and (np.abs(values) < 2**53).all()
+    typed = (values.astype(np.int64) if is_whole else values).astype(object)
+    typed[is_gap] = None
+    return typed.tolist()
 
 
 def _parse_texts(texts: list[str], name: str, in_degrees: bool, table_mark: str) -> np.ndarray:
