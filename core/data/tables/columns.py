@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress, islice
@@ -15,7 +16,7 @@ from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
 from ..vocabulary import find_columns, role_of
 from .clues import Interest
 from .point_rows import ROWS_AT_A_TIME, Batch, find_named, open_rows, require_unique
-from .values import CELLS_TO_JUDGE, Coded, as_field, decimal_mark, widest_type
+from .values import CELLS_TO_JUDGE, Coded, as_field, decimal_mark, extended, widest_type
 
 UNUSED_ROLES = ("other", "longitude", "latitude", "easting", "northing")
 
@@ -93,7 +94,7 @@ def _gather(
     named: Collection[int],
 ) -> dict[int, Sequence[Any]]:
     """Collect, by place, the coordinates, the `named` columns, and all others that may matter."""
-    whole: dict[int, list[Any]] = {place: [] for place in coordinates}
+    whole: dict[int, Any] = {place: array("d") for place in coordinates}
     coded = {
         place: Coded()
         for place, name in enumerate(names)
@@ -105,7 +106,7 @@ def _gather(
         # Two more are picked, since itemgetter gives no tuple for a single place.
         for place, cells in zip(places, zip(*map(itemgetter(*places, 0, 0), batch))):  # noqa: B905
             if place in whole:
-                whole[place] += cells
+                whole[place] = extended(whole[place], cells)
                 continue
             new = coded[place].extend(cells)
             if new and place in watched and not watched[place].lasts_through(new, cells):

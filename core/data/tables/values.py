@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -85,6 +86,22 @@ class Coded(Sequence[Any]):
         return [self.values[i] for i in codes] if isinstance(codes, list) else self.values[codes]
 
 
+def extended(column: array | list[Any], cells: Sequence[Any]) -> array | list[Any]:
+    """Add cells to a column, which is an array of floats for as long as they are plain numbers."""
+    if isinstance(column, array):
+        with suppress(ValueError, TypeError):
+            column.frombytes(_plain_numbers(cells).tobytes())
+            return column
+        column = column.tolist()
+    column += cells
+    return column
+
+
+def _plain_numbers(cells: Sequence[Any]) -> np.ndarray:
+    is_ready = isinstance(cells, array)
+    return np.array(cells if is_ready else list(map(USUAL_GAPS.get, cells, cells)), dtype=float)
+
+
 def as_text(value: Any) -> str:
     """The same text for a value from a layer and from a file. Empty when there is no value."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
@@ -138,7 +155,7 @@ def parse_column(
         return Numbers(numbers.values[codes], unreadable.tolist())
     if table_mark != ",":
         with suppress(ValueError, TypeError):
-            values = np.array(list(map(USUAL_GAPS.get, cells, cells)), dtype=float)
+            values = _plain_numbers(cells)
             infinite = np.isinf(values)
             return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite).tolist())
     texts, places = as_categories(cells)
