@@ -11,6 +11,7 @@ import rasterio.shutil
 pytest.importorskip("qgis.core")
 
 import rasterio
+from osgeo import gdal
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
@@ -24,6 +25,9 @@ from qgis.core import (
 )
 from rasterio.warp import transform
 
+from habitatmc.core import load_settings, run_fit
+from habitatmc.tests.data import awkward
+from habitatmc.tests.data.helper import ring
 from habitatmc.tests.qgis.helper import CRS, NORTH, RECORDS, WEST, read_map, write_raster
 
 
@@ -214,3 +218,25 @@ def test_unusable_layers_are_refused_by_name(run, project, landscape, tmp_path):
         with pytest.raises(QgsProcessingException, match=message):
             run("fit", **changes)
         assert not (tmp_path / "out").exists()
+
+
+def test_a_loaded_sheet_is_read_below_its_title_and_the_run_can_be_repeated(run, tmp_path):
+    late = [["Survey"], [], ["lon", "lat", "presence"], *awkward.marked([1], [0])]
+    book = awkward.workbook(tmp_path / "book.xlsx", early=late[:9], late=late)
+    sheet = QgsVectorLayer(f"{book}|layername=late", "late")
+    results = run("fit", **awkward.inputs(tmp_path, OCCURRENCES=sheet))
+    again = run_fit(load_settings(Path(results["OUTPUT_FOLDER"], "settings.json"))[1])
+    assert results["OCCURRENCES_USED"] == again.numbers["OCCURRENCES_USED"] == awkward.PRESENCES
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_points_and_polygons_are_found_among_a_files_layers(run, tmp_path):
+    folders = {"west": [ring(-60, -10, -50, 10)], "seen": awkward.SEEN}
+    whole = awkward.kml(tmp_path / "all.kml", **folders, east=[ring(-50, -10, -40, 10)])
+    given = awkward.inputs(tmp_path, OCCURRENCES=whole, STUDY_AREA=whole)
+    assert np.isfinite(read_map(run("fit", **given)["MEAN"])).sum() == 400
+    layers = str(tmp_path / "all.gpkg")
+    gdal.VectorTranslate(layers, whole)
+    assert run("fit", **given | {"OCCURRENCES": layers})["OCCURRENCES_USED"] == awkward.PRESENCES
+    with pytest.raises(QgsProcessingException, match="holds polygons in 2 layers"):
+        run("fit", **given | {"STUDY_AREA": layers})

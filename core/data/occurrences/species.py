@@ -96,7 +96,7 @@ def _only_species(records: Records, wanted: str, progress: Progress) -> Species:
     require(
         len(named) <= 1,
         f"{records.label} holds {len(named):,} species {column}: {choices}. "
-        "Set SPECIES to one of them, or use the batch algorithm.",
+        f"Set SPECIES to one of them, or to {ALL_SPECIES} if all are one, or use batch.",
     )
     if not named:
         return Species("", (), np.arange(len(records)))
