@@ -8,7 +8,7 @@ import numpy as np
 
 from ..common.tables import Table
 from ..data.collinearity.correlation import correlation_table
-from ..data.study import Landscape
+from ..data.landscape import Landscape
 from ..evaluation.presence_scores import ROC_RATES
 from ..simulation.results import HabitatArea, Jackknife, RunInputs, RunResult
 from ..simulation.spread import Spread

@@ -16,8 +16,9 @@ import numpy as np
 
 from ...common.progress import Progress
 from ...common.version import product_version
+from ...data.landscape import Landscape
 from ...data.rasters.file_stamps import file_stamps
-from ...data.study import Landscape, Study
+from ...data.study import Study
 from ...publishing.unrecorded import RECEIPT
 from ...settings.kinds import File, Raster, Rows
 from ...settings.run import RunSettings

@@ -15,8 +15,9 @@ from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.wording import listed
 from ...common.workers import Workers, announce_duration
+from ...data.landscape import Landscape
 from ...data.loading import load_studies
-from ...data.study import Landscape, Study
+from ...data.study import Study
 from ...models.registry import check_response, methods_used
 from ...publishing.workspace import replacing
 from ...report.destination import index_path

@@ -9,9 +9,8 @@ from ...common.progress import Progress
 from ...common.wording import listed
 from ...data.collinearity.correlation import correlation_matrix, variance_inflation
 from ...data.collinearity.screening import Screening, drop_repetition
-from ...data.landscape import survey_landscape
+from ...data.landscape import Landscape, survey_landscape
 from ...data.rasters.covariates import matched_name
-from ...data.study import Landscape
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.run import RunSettings
