@@ -17,7 +17,7 @@ from qgis.core import (
 from ..core.running.job import Host, Job
 from ..core.runtime.calls import call_core
 from ..core.settings.kinds import Flag, Setting
-from ..core.settings.outputs import REPORT, Map, PointLayer
+from ..core.settings.outputs import REPORT, Map, VectorLayer
 from ..core.settings.run import SETTINGS, RunSettings
 from ..ui.dependencies import require_core
 from .base import DescribedAlgorithm, one_line_errors
@@ -172,11 +172,10 @@ class JobAlgorithm(DescribedAlgorithm):
                 name = wish.destinationName or self.job.layer_name.format(output.label)
                 details = context.LayerDetails(name, wish.destinationProject, output.name)
                 legend = self._legends.get(output.name)
-                is_ticked = isinstance(output, Map) and output.is_ticked
-                # Points go on top, then any ticked map of classes, which is the job's conclusion.
-                tier = 3 if isinstance(output, PointLayer) else 2 if legend and is_ticked else 1
+                is_ticked = not isinstance(output, Map) or output.is_ticked
+                # Vectors go on top, then any ticked map of classes, which is the job's conclusion.
+                tier = 3 if isinstance(output, VectorLayer) else 2 if legend and is_ticked else 1
                 details.layerSortKey = tier * len(outputs) - place
-                look = (output.style, legend, is_ticked) if isinstance(output, Map) else ()
-                load_on_completion(source, details, context, *look)
+                load_on_completion(source, details, context, output, legend, is_ticked)
         if self.wishes.get(OPEN_REPORT.key) and self.results.get(REPORT.name):
             open_report(self.results[REPORT.name])

@@ -21,7 +21,7 @@ from qgis.core import (
 )
 
 from ..core.common.errors import require
-from ..core.settings.outputs import Map, Output, PointLayer, Value
+from ..core.settings.outputs import Map, Output, PointLayer, Value, VectorLayer
 from .call import Call
 from .sinks import layer_path
 
@@ -42,8 +42,9 @@ def define_output(output: Output) -> QgsProcessingDestinationParameter:
     named, optional = (output.name, output.label), (None, True, output.by_default)
     if isinstance(output, Map):
         definition = QgsProcessingParameterRasterDestination(*named, *optional)
-    elif isinstance(output, PointLayer):
-        kind = Qgis.ProcessingSourceType.VectorPoint
+    elif isinstance(output, VectorLayer):
+        kinds = Qgis.ProcessingSourceType
+        kind = kinds.VectorPoint if isinstance(output, PointLayer) else kinds.VectorPolygon
         definition = QgsProcessingParameterFeatureSink(*named, kind, *optional)
     else:
         definition = QgsProcessingParameterFileDestination(*named, output.file_filter, *optional)
@@ -61,6 +62,6 @@ def read_output(output: Output, call: Call, input_files: Sequence[str] = ()) -> 
     require(not isinstance(value, list), f"{output.name} is given more than once.")
     if value == QgsProcessing.TEMPORARY_OUTPUT:
         return ""
-    if isinstance(output, PointLayer):
+    if isinstance(output, VectorLayer):
         return layer_path(output.name, str(value), input_files)
     return output.checked_path(str(Path(value).absolute()))

@@ -1,12 +1,14 @@
-"""Outputs that are point layers, in any format that QGIS writes."""
+"""Outputs that are vector layers, in any format that QGIS writes."""
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import (
     Qgis,
@@ -17,6 +19,7 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
+    QgsJsonUtils,
     QgsPointXY,
     QgsProcessing,
     QgsProviderRegistry,
@@ -27,12 +30,11 @@ from qgis.PyQt.QtCore import QMetaType
 
 from ..core.common.errors import require
 from ..core.common.progress import Progress
+from ..core.data.tables.point_tables import PointTable
+from ..core.data.tables.polygon_tables import PolygonTable
 from ..core.publishing.inputs import Inputs
-from ..core.settings.outputs import Output, PointLayer
+from ..core.settings.outputs import Output, VectorLayer
 from .call import Call, on_command_line
-
-if TYPE_CHECKING:
-    from ..core.data.tables.point_tables import PointTable
 
 # QGIS's form for a destination that is not a plain file, such as memory: or ogr:dbname=...
 PROVIDER = re.compile(r"\w{3,}:")
@@ -62,7 +64,7 @@ def layer_path(name: str, destination: str, input_files: Sequence[str]) -> str:
 
 
 class Sinks:
-    """Writes one run's point layers for the core.
+    """Writes one run's vector layers for the core.
 
     `own_layers` names those that go to no plain file, and `sources` says where these then are.
     """
@@ -71,7 +73,7 @@ class Sinks:
         self._call = call
         self.sources: dict[str, str] = {}
         wanted = {
-            o.name: str(call.destination(o.name)) for o in outputs if isinstance(o, PointLayer)
+            o.name: str(call.destination(o.name)) for o in outputs if isinstance(o, VectorLayer)
         }
         # A temporary layer would not outlast qgis_process.
         self.own_layers = [
@@ -81,33 +83,41 @@ class Sinks:
             or (destination == QgsProcessing.TEMPORARY_OUTPUT and not on_command_line())
         ]
 
-    def write(self, name: str, points: PointTable, path: Path | None, progress: Progress) -> None:
+    def write(
+        self, name: str, table: PointTable | PolygonTable, path: Path | None, progress: Progress
+    ) -> None:
         if path is None:
-            self.sources[name] = self._fill(name, self._call.parameters[name], points, progress)
+            self.sources[name] = self._fill(name, self._call.parameters[name], table, progress)
             return
-        self._fill(name, str(path), points, progress)
+        self._fill(name, str(path), table, progress)
         # Some formats are written as they close, and a failure then goes unreported.
         require(
-            _holds(path, points.count), f"{name} could not be written whole; the disk may be full."
+            _holds(path, table.count), f"{name} could not be written whole; the disk may be full."
         )
 
-    def _fill(self, name: str, destination: Any, points: PointTable, progress: Progress) -> str:
-        fields = QgsFields()
-        for field, kind in points.types.items():
+    def _fill(
+        self, name: str, destination: Any, table: PointTable | PolygonTable, progress: Progress
+    ) -> str:
+        fields, types = QgsFields(), table.types
+        if isinstance(table, PointTable):
+            x, y = map(list(types).index, (table.x, table.y))
+            shape, feature = Qgis.WkbType.Point, partial(_point, x=x, y=y)
+        else:
+            shape, feature = Qgis.WkbType.MultiPolygon, partial(_polygon, list(types.values()))
+        for field, kind in types.items():
             fields.append(QgsField(field, FIELD_TYPES[kind]))
         sink, layer = self._call.algorithm.parameterAsSink(
             {name: destination},
             name,
             self._call.context,
             fields,
-            Qgis.WkbType.Point,
-            QgsCoordinateReferenceSystem(points.crs),
+            shape,
+            QgsCoordinateReferenceSystem(table.crs),
             QgsFeatureSink.SinkFlag.RegeneratePrimaryKey,
         )
-        x, y = map(list(points.types).index, (points.x, points.y))
         is_written = all(
-            sink.addFeatures([_feature(row, x, y) for row in rows], QgsFeatureSink.Flag.FastInsert)
-            for rows in points.batches(progress)
+            sink.addFeatures(list(map(feature, rows)), QgsFeatureSink.Flag.FastInsert)
+            for rows in table.batches(progress)
         )
         require(
             is_written and sink.flushBuffer(),
@@ -123,7 +133,17 @@ def _holds(path: Path, count: int) -> bool:
     return not count or QgsVectorLayer(str(path), "", "ogr", options).featureCount() == count
 
 
-def _feature(row: tuple[Any, ...], x: int, y: int) -> QgsFeature:
+def _polygon(kinds: list[type], row: tuple[Any, ...]) -> QgsFeature:
+    feature, (*cells, geometry) = QgsFeature(), row
+    pairs = zip(kinds, cells, strict=True)
+    feature.setAttributes([None if c is None or c != c else kind(c) for kind, c in pairs])
+    if geometry:
+        shape = QgsJsonUtils.geometryFromGeoJson(json.dumps(geometry))
+        feature.setGeometry(next(iter(shape.coerceToType(Qgis.WkbType.MultiPolygon)), None))
+    return feature
+
+
+def _point(row: tuple[Any, ...], x: int, y: int) -> QgsFeature:
     feature = QgsFeature()
     feature.setAttributes([None if cell != cell else cell for cell in row])
     if math.isfinite(row[x] + row[y]):

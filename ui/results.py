@@ -16,8 +16,8 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 
-from ..core.settings.map_styles import PREDICTION, MapStyle
-from .styles import style_map, style_points
+from ..core.settings.outputs import MEAN, Map, Output, VectorLayer
+from .styles import style_map, style_vectors
 
 
 class LayerStyler(QgsProcessingLayerPostProcessorInterface):
@@ -26,9 +26,9 @@ class LayerStyler(QgsProcessingLayerPostProcessorInterface):
     # QGIS holds only the C++ half of a post-processor.
     _alive: ClassVar[list[LayerStyler]] = []
 
-    def __init__(self, style: MapStyle, legend: Mapping[int, str] | None, is_ticked: bool) -> None:
+    def __init__(self, output: Output, legend: Mapping[int, str] | None, is_ticked: bool) -> None:
         super().__init__()
-        self.style, self.legend, self.is_ticked = style, legend, is_ticked
+        self.output, self.legend, self.is_ticked = output, legend, is_ticked
         self._alive[:] = [styler for styler in self._alive if not sip.isdeleted(styler)] + [self]
 
     def postProcessLayer(
@@ -37,10 +37,10 @@ class LayerStyler(QgsProcessingLayerPostProcessorInterface):
         # After a second run into one folder, this is the first run's layer, with its old cells.
         if layer.providerType() != "memory":
             layer.setDataSource(layer.source(), layer.name(), layer.providerType())
-        if isinstance(layer, QgsRasterLayer):
-            style_map(layer, self.style, self.legend)
-        else:
-            style_points(layer)
+        if isinstance(layer, QgsRasterLayer) and isinstance(self.output, Map):
+            style_map(layer, self.output.style, self.legend)
+        elif layer.isSpatial():
+            style_vectors(layer, self.output if isinstance(self.output, VectorLayer) else None)
         layer.triggerRepaint()
         node = layer.project() and layer.project().layerTreeRoot().findLayer(layer)
         if node is not None and not self.is_ticked:
@@ -52,14 +52,14 @@ def load_on_completion(
     source: str,
     details: QgsProcessingContext.LayerDetails,
     context: QgsProcessingContext,
-    style: MapStyle = PREDICTION,
+    output: Output = MEAN,
     legend: Mapping[int, str] | None = None,
     is_ticked: bool = True,
 ) -> None:
-    """Have QGIS load `source` under the name in `details`. `style` and `legend` are for rasters."""
+    """Have QGIS load `source` under the name in `details`. It looks as `output` declares."""
     details.forceName = True
     context.addLayerToLoadOnCompletion(source, details)
-    styler = LayerStyler(style, legend, is_ticked)
+    styler = LayerStyler(output, legend, is_ticked)
     context.layerToLoadOnCompletionDetails(source).setPostProcessor(styler)
 
 

@@ -4,28 +4,43 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 
 from qgis.core import (
+    NULL,
+    Qgis,
     QgsBasicNumericFormat,
     QgsCategorizedSymbolRenderer,
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
+    QgsField,
+    QgsFillSymbol,
     QgsGradientColorRamp,
     QgsGradientStop,
+    QgsGraduatedSymbolRenderer,
     QgsMarkerSymbol,
     QgsPalettedRasterRenderer,
+    QgsPalLayerSettings,
     QgsRasterLayer,
     QgsRasterShader,
     QgsRendererCategory,
+    QgsRendererRange,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
+    QgsSymbol,
+    QgsTextBufferSettings,
+    QgsTextFormat,
     QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
 )
+from qgis.PyQt.QtCore import QMetaType
 from qgis.PyQt.QtGui import QColor
 
-from ..core.settings.map_styles import CLASS_COLOURS, MapStyle
+from ..core.settings.map_styles import MapStyle
+from ..core.settings.outputs import VectorLayer
 
 SAMPLE_CELLS = 250_000
+STEPS, MOST_CLASSES = 5, 1000
 
 
 def value_range(layer: QgsRasterLayer) -> tuple[float, float]:
@@ -49,35 +64,76 @@ def style_map(
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
 
 
-def style_points(layer: QgsVectorLayer) -> None:
-    """Dropped records take a colour for each reason; other points are plain."""
-    field = layer.fields().indexOf("reason")
-    reasons = sorted(map(str, layer.uniqueValues(field, len(CLASS_COLOURS)))) if field >= 0 else []
-    if reasons:
-        categories = [
-            QgsRendererCategory(reason, _marker(colour), reason)
-            for reason, colour in zip(reasons, CLASS_COLOURS, strict=False)
+def style_vectors(layer: QgsVectorLayer, output: VectorLayer | None) -> None:
+    """Colour and label points or polygons as `output` declares. Without one they are plain."""
+    is_labelled = bool(output and output.labelled_by)
+
+    def symbol(colour: str) -> QgsSymbol:
+        if layer.geometryType() == Qgis.GeometryType.Polygon:
+            return QgsFillSymbol.createSimple({"color": colour, "outline_color": "#444444"})
+        size = "3" if is_labelled else "1.6"
+        return QgsMarkerSymbol.createSimple(
+            {"color": colour, "outline_color": "black", "size": size}
+        )
+
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol("#ffffff")))
+    if output is None:
+        return
+    if is_labelled:
+        _label(layer, _field(layer, output.labelled_by).name())
+    field, style = _field(layer, output.coloured_by), output.style
+    if not field.name():
+        return
+    if field.type() == QMetaType.Type.Double:
+        values = [v for v in layer.uniqueValues(layer.fields().indexOf(field.name())) if v != NULL]
+        low, high = style.limits(min(values, default=0), max(values, default=1))
+        ends = [low + (high - low) * step / STEPS for step in range(STEPS + 1)]
+        ranges = [
+            QgsRendererRange(
+                a,
+                b,
+                symbol(_ramp(style).color(i / (STEPS - 1)).name()),
+                f"{a:.3g} to {b:.3g}{style.unit}",
+            )
+            for i, (a, b) in enumerate(pairwise(ends))
         ]
-        layer.setRenderer(QgsCategorizedSymbolRenderer("reason", categories))
-    elif layer.isSpatial():
-        layer.setRenderer(QgsSingleSymbolRenderer(_marker("#ffffff")))
+        layer.setRenderer(QgsGraduatedSymbolRenderer(field.name(), ranges))
+    elif values := sorted(layer.uniqueValues(layer.fields().indexOf(field.name()), MOST_CLASSES)):
+        categories = [
+            QgsRendererCategory(value, symbol(colour), str(value))
+            for value, colour in zip(values, style.class_colours(len(values)), strict=True)
+        ]
+        layer.setRenderer(QgsCategorizedSymbolRenderer(field.name(), categories))
 
 
-def _marker(colour: str) -> QgsMarkerSymbol:
-    return QgsMarkerSymbol.createSimple({"color": colour, "outline_color": "black", "size": "1.6"})
+def _field(layer: QgsVectorLayer, name: str) -> QgsField:
+    """A shapefile keeps only the first ten letters of a name."""
+    fields = layer.fields()
+    found = [i for i in map(fields.indexOf, (name, name[:10])) if i >= 0]
+    return fields.at(found[0]) if found else QgsField()
+
+
+def _label(layer: QgsVectorLayer, field: str) -> None:
+    settings, text, halo = QgsPalLayerSettings(), QgsTextFormat(), QgsTextBufferSettings()
+    halo.setEnabled(True)
+    text.setBuffer(halo)
+    settings.fieldName, settings.dist = field, 1.5
+    settings.setFormat(text)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))
+    layer.setLabelsEnabled(True)
+
+
+def _ramp(style: MapStyle) -> QgsGradientColorRamp:
+    stops = [QgsGradientStop(place, QColor(colour)) for place, colour in style.stops]
+    return QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
 
 
 def _style_ramp(layer: QgsRasterLayer, style: MapStyle) -> None:
     low, high = style.limits(*value_range(layer))
-    stops = [QgsGradientStop(place, QColor(colour)) for place, colour in style.stops]
-    ramp = QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
-    colouring = QgsColorRampShader(low, high, ramp)
-    values = [low + (high - low) * stop.offset for stop in stops]
+    colouring = QgsColorRampShader(low, high, _ramp(style))
+    stops = [(low + (high - low) * place, QColor(colour)) for place, colour in style.stops]
     colouring.setColorRampItemList(
-        [
-            QgsColorRampShader.ColorRampItem(value, stop.color, f"{value:.3g}")
-            for value, stop in zip(values, stops, strict=True)
-        ]
+        [QgsColorRampShader.ColorRampItem(value, colour, f"{value:.3g}") for value, colour in stops]
     )
     digits = QgsBasicNumericFormat()
     digits.setRoundingType(QgsBasicNumericFormat.RoundingType.SignificantFigures)

@@ -62,12 +62,12 @@ class Parameter:
         if isinstance(setting, kinds.Rows):
             return QgsProcessingParameterMatrix(*named, 1, False, setting.headers, optional=True)
         if isinstance(setting, kinds.Field):
-            return QgsProcessingParameterField(
-                *named, None, "OCCURRENCES", optional=self.is_optional
-            )
+            return QgsProcessingParameterField(*named, None, setting.of, optional=self.is_optional)
         if isinstance(setting, kinds.File):
+            behaviours = Qgis.ProcessingFileParameterBehavior
+            kind = behaviours.Folder if isinstance(setting, kinds.Directory) else behaviours.File
             return QgsProcessingParameterFile(
-                *named, optional=self.is_optional, fileFilter=setting.file_filter
+                *named, kind, optional=self.is_optional, fileFilter=setting.file_filter
             )
         return QgsProcessingParameterString(*named, optional=self.is_optional)
 

@@ -16,6 +16,7 @@ from qgis.core import (
     Qgis,
     QgsFeature,
     QgsFeatureRequest,
+    QgsGeometry,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterCrs,
@@ -32,7 +33,7 @@ from ...core.common.progress import Progress
 from ...core.data.tables.containers import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, is_vector_file
 from ...core.data.tables.vector_files import read_geometries
 from ...core.runtime.calls import call_core
-from ...core.settings.kinds import Field, Points
+from ...core.settings.kinds import Field, Points, Polygons
 from ...core.settings.sources import GEOMETRY_X, GEOMETRY_Y, AreaSource, PointSource
 from ..call import Call, is_blank
 from .plain import Parameter
@@ -101,9 +102,13 @@ class VectorParameter(Parameter):
 
 
 class PolygonsParameter(VectorParameter):
+    setting: Polygons
+
     def create(self) -> QgsProcessingParameterDefinition:
         kinds = [Qgis.ProcessingSourceType.VectorPolygon]
-        return QgsProcessingParameterFeatureSource(self.name, self.label, kinds, optional=True)
+        return QgsProcessingParameterFeatureSource(
+            self.name, self.label, kinds, optional=self.is_optional
+        )
 
     def convert(self, value: Any, call: Call) -> Unread:
         if self.holds_several_layers(value, call):
@@ -115,15 +120,18 @@ class PolygonsParameter(VectorParameter):
         crs = crs_text(source.sourceCrs())
 
         def read() -> AreaSource:
-            shapes = (f.geometry() for f in _features(source, [], call))
-            geometries = tuple(
-                json.loads(flat.asJson())
-                for shape in shapes
-                if not shape.isEmpty()
-                for flat in shape.coerceToType(Qgis.WkbType.MultiPolygon)
+            names = source.fields().names() if self.setting.keeps_all_fields else []
+            features = tuple(
+                {
+                    "type": "Feature",
+                    "properties": dict(zip(names, map(_plain, each.attributes()), strict=False)),
+                    "geometry": _as_geojson(each.geometry()),
+                }
+                for each in _features(source, list(range(len(names))), call)
             )
-            require(geometries, f"{label} has no polygons; check its filter and selection.")
-            return AreaSource(crs=crs, geometries=geometries)
+            has_polygons = any(each["geometry"] for each in features)
+            require(has_polygons, f"{label} has no polygons; check its filter and selection.")
+            return AreaSource(crs=crs, geometries=features)
 
         return Unread(read)
 
@@ -216,6 +224,11 @@ def _points_in_file(
         return file
     points = in_memory(file, label, Progress(call))
     return replace(points, columns=_needed(points.columns or {}, named))
+
+
+def _as_geojson(shape: QgsGeometry) -> dict[str, Any] | None:
+    flat = [] if shape.isEmpty() else shape.coerceToType(Qgis.WkbType.MultiPolygon)
+    return json.loads(flat[0].asJson()) if flat else None
 
 
 def _area_in_file(path: str) -> AreaSource:

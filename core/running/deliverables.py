@@ -18,11 +18,12 @@ from ..common.tables import Table
 from ..data.rasters.files import files_behind
 from ..data.tables.geopackage import write_geopackage
 from ..data.tables.point_tables import PointTable
+from ..data.tables.polygon_tables import PolygonTable
 from ..publishing.publication import Publication
 from ..publishing.workspace import replacing
 from ..report.destination import Destination
 from ..settings.kinds import Raster, Rows
-from ..settings.outputs import REPORT_FILES, Output, PointLayer
+from ..settings.outputs import REPORT_FILES, Output, VectorLayer
 from ..settings.run import SETTINGS, RunSettings
 from .input_copies import copied, copy_names
 from .job import Findings, Host, Job, JobResult
@@ -82,14 +83,17 @@ class Deliverables(ExitStack):
             if table is not None and (name in self.paths or not name.isupper()):
                 table.write(self.paths.get(name) or self.side_file(f"{name}.csv"))
 
-    def write_layer(self, name: str, points: PointTable, progress: Progress) -> None:
+    def write_layer(self, name: str, layer: PointTable | PolygonTable, progress: Progress) -> None:
         path = self.paths.get(name)
-        if path and path.suffix.lower() == ".csv":
-            points.write_csv(path, progress)
-        elif path and path.suffix.lower() == ".gpkg":
-            write_geopackage(points, path, progress)
+        suffix = path.suffix.lower() if path else ""
+        if path and suffix == ".csv":
+            layer.write_csv(path, progress)
+        elif path and suffix == ".gpkg" and isinstance(layer, PointTable):
+            write_geopackage(layer, path, progress)
+        elif path and suffix == ".geojson" and isinstance(layer, PolygonTable):
+            layer.write_geojson(path)
         elif self._host.write_layer and self.wants(name):
-            self._host.write_layer(name, points, path, progress)
+            self._host.write_layer(name, layer, path, progress)
 
     def write_report(self, result: Any, index_link: str = "") -> None:
         if "REPORT" in self.paths:
@@ -140,9 +144,10 @@ def _wanted(job: Job, settings: RunSettings, host: Host) -> dict[str, str]:
 
     def place(output: Output, given: str) -> str:
         path = Path(output.checked_path(given)).absolute() if given else Path(output.file_name)
-        needs_qgis = isinstance(output, PointLayer) and not host.write_layer
-        is_geopackage = given and path.suffix.lower() == ".gpkg"
-        return str(path.with_suffix(".csv") if needs_qgis and not is_geopackage else path)
+        if not isinstance(output, VectorLayer) or host.write_layer:
+            return str(path)
+        is_own = given and path.suffix.lower() in output.formats
+        return str(path if is_own else path.with_suffix(output.formats[0]))
 
     def wish(output: Output) -> str | None:
         given = settings.outputs.get(output.name, "" if output.by_default else None)

@@ -14,6 +14,7 @@ from ..settings.run import RunSettings
 
 if TYPE_CHECKING:
     from ..data.tables.point_tables import PointTable
+    from ..data.tables.polygon_tables import PolygonTable
 
 MODELLING, DIAGNOSIS, PREPARATION = SECTIONS = ("Modelling", "Diagnosis", "Preparation")
 
@@ -86,14 +87,16 @@ class Host:
     Attributes:
         input_files: The files behind layers that were handed over in memory.
         temporary_folders: Folders that will be deleted, from which a saved model is copied.
-        write_layer: Writes the point output of a name to a path, in the format of its extension.
+        write_layer: Writes the vector output of a name to a path, in the format of its extension.
             With no path it writes to a place of the host's own.
-        own_layers: The point outputs that have such a place, as in memory or in a database.
+        own_layers: The vector outputs that have such a place, as in memory or in a database.
     """
 
     input_files: Sequence[str] = ()
     temporary_folders: Sequence[str] = ()
-    write_layer: Callable[[str, PointTable, Path | None, Progress], None] | None = None
+    write_layer: Callable[[str, PointTable | PolygonTable, Path | None, Progress], None] | None = (
+        None
+    )
     own_layers: Collection[str] = ()
 
 

@@ -212,8 +212,15 @@ class Text(Setting):
         self._require(isinstance(value, str), value)
 
 
+@dataclass(frozen=True, kw_only=True)
 class Field(Text):
-    accepts = "a field of `OCCURRENCES`"
+    """A field of the layer whose parameter is `of`."""
+
+    of: str = "OCCURRENCES"
+
+    @property
+    def accepts(self) -> str:  # type: ignore[override]
+        return f"a field of `{self.of}`"
 
 
 class Crs(Text):
@@ -245,6 +252,12 @@ class File(Text):
 
     def with_paths(self, value: Any, convert: Callable[[str], str]) -> Any:
         return value and convert(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Directory(File):
+    file_filter: str = ""
+    accepts = "a folder"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -328,7 +341,11 @@ class Points(Source):
     accepts = "points, or a table"
 
 
+@dataclass(frozen=True, kw_only=True)
 class Polygons(Source):
+    """Only the shapes are read from a layer, unless `keeps_all_fields`."""
+
+    keeps_all_fields: bool = False
     source_type = AreaSource
     accepts = "polygons"
 

@@ -73,10 +73,33 @@ class Folder(Output):
     accepts = "folder"
 
 
-class PointLayer(Output):
-    """QGIS writes these in any of its formats. Elsewhere they are CSV."""
+@dataclass(frozen=True, kw_only=True)
+class VectorLayer(Output):
+    """QGIS writes these in any of its formats.
 
+    Attributes:
+        formats: Those that the core writes itself. Without QGIS, any other becomes the first.
+        coloured_by: The field that colours it in QGIS: by class if it holds text or whole numbers,
+            and otherwise along the ramp of `style`.
+        labelled_by: The field that labels it in QGIS.
+    """
+
+    formats: tuple[str, ...]
+    coloured_by: str = ""
+    style: map_styles.MapStyle = map_styles.PREDICTION
+    labelled_by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PointLayer(VectorLayer):
+    formats: tuple[str, ...] = (".csv", ".gpkg")
     accepts = "points"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolygonLayer(VectorLayer):
+    formats: tuple[str, ...] = (".geojson", ".csv")
+    accepts = "polygons"
 
 
 @dataclass(frozen=True)
@@ -260,6 +283,7 @@ DROPPED = PointLayer(
     "Dropped records",
     "The records that were not used, each with the reason.",
     by_default=False,
+    coloured_by="reason",
 )
 
 

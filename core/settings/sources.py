@@ -70,7 +70,7 @@ class PointSource:
 
 @dataclass(frozen=True)
 class AreaSource:
-    """Polygons: the `layer` of a file at `path`, or GeoJSON `geometries` already in memory."""
+    """Polygons: the `layer` of a file at `path`, or GeoJSON `geometries` or features in memory."""
 
     path: str = ""
     crs: str = ""

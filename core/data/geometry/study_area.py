@@ -18,6 +18,7 @@ from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...settings.sources import AreaSource
 from ..tables.containers import is_vector_file
+from ..tables.polygon_tables import as_feature
 from ..tables.vector_files import read_geometries
 from .coordinates import WGS84, as_wkt, crs_name, full_turn, same_crs, transformed, within_degrees
 from .grid import Grid
@@ -29,10 +30,16 @@ CELLS_AT_A_TIME = 2**22
 
 @dataclass(frozen=True)
 class Polygons:
-    """Each of the `shapes` is an outer ring and then its holes, each [vertex, 2]."""
+    """Each of the `shapes` is an outer ring and then its holes, each [vertex, 2].
+
+    `owners` gives each shape's place among the GeoJSON `features`. Messages blame `label`.
+    """
 
     shapes: list[list[np.ndarray]]
     crs: str
+    label: str
+    features: list[dict[str, Any]]
+    owners: list[int]
 
 
 @dataclass(frozen=True)
@@ -47,8 +54,8 @@ class AreaMask:
         return (run >= 0) & (cells < self.ends[run])
 
 
-def read_polygons(source: AreaSource) -> Polygons:
-    """Read the polygons of STUDY_AREA, leaving out any points and lines."""
+def read_polygons(source: AreaSource, label: str = "STUDY_AREA") -> Polygons:
+    """Read the polygons of the setting `label`, leaving out any points and lines."""
     crs = source.crs
     try:
         if source.geometries is None and _needs_gdal(source.path):
@@ -59,19 +66,30 @@ def read_polygons(source: AreaSource) -> Polygons:
             crs = crs or (document.get("crs") or {}).get("properties", {}).get("name", "")
         else:
             document = {"geometries": list(source.geometries)}
-        shapes = [
-            [np.array([xy[:2] for xy in (*ring, ring[0])], float) for ring in rings if ring]
-            for rings in _polygons_in(document)
+        items = document.get("features", document.get("geometries", [document]))
+        features = [as_feature(item or {}) for item in items]
+        owned = [
+            (
+                owner,
+                [np.array([xy[:2] for xy in (*ring, ring[0])], float) for ring in rings if ring],
+            )
+            for owner, feature in enumerate(features)
+            for rings in _polygons_in(feature)
             if rings and len(rings[0]) >= 3
         ]
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"STUDY_AREA cannot be read: {error}.") from error
+        raise InputError(f"{label} cannot be read: {error}.") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise InputError(f"STUDY_AREA is not valid GeoJSON: {source.path}.") from error
-    require(shapes, "STUDY_AREA holds no polygons; check its selection and filter.")
-    return Polygons(shapes, as_wkt(crs))
+        raise InputError(f"{label} is not valid GeoJSON: {source.path}.") from error
+    require(owned, f"{label} holds no polygons; check its selection and filter.")
+    owners, shapes = map(list, zip(*owned, strict=True))
+    require(
+        np.isfinite(np.concatenate([ring for shape in shapes for ring in shape])).all(),
+        f"{label} has a corner whose coordinates are not numbers.",
+    )
+    return Polygons(shapes, as_wkt(crs), label, features, owners)
 
 
 def _needs_gdal(path: str) -> bool:
@@ -93,15 +111,11 @@ def crop_to_area(
     grid: Grid, polygons: Polygons, progress: Progress, keep_extent: bool = False
 ) -> tuple[Grid, AreaMask]:
     """The part of the grid that the polygons reach, and the cells of that part inside them."""
-    crs = polygons.crs
-    if not crs and grid.crs:
-        in_degrees = all(within_degrees(*ring.T).all() for ring, *_ in polygons.shapes)
-        crs = WGS84 if in_degrees and not grid.is_geographic else grid.crs
-        progress.note(f"STUDY_AREA has no CRS, and is taken to be in {crs_name(crs)}.")
-    rows, first, last = _runs(grid, _in_cells(grid, polygons.shapes, crs), progress)
+    shapes = in_cells(grid, polygons.shapes, crs_of(polygons, grid, progress))
+    rows, first, last = _runs(grid, [c for shape in shapes for c in on_grid(grid, shape)], progress)
     require(
         len(rows),
-        "STUDY_AREA holds no cell of the covariates: it lies outside them, is smaller than "
+        f"{polygons.label} holds no cell of the covariates: it lies outside them, is smaller than "
         "a cell, or has the wrong CRS.",
     )
     if not keep_extent:
@@ -111,8 +125,18 @@ def crop_to_area(
     return grid, AreaMask(rows * grid.width + first, rows * grid.width + last)
 
 
-def _in_cells(grid: Grid, shapes: list[list[np.ndarray]], crs: str) -> list[list[np.ndarray]]:
-    """The shapes that reach the grid, in its columns and rows."""
+def crs_of(polygons: Polygons, grid: Grid, progress: Progress) -> str:
+    """The polygons' own CRS, or else the likeliest."""
+    if polygons.crs or not grid.crs:
+        return polygons.crs
+    in_degrees = within_degrees(*np.concatenate([ring for ring, *_ in polygons.shapes]).T).all()
+    crs = WGS84 if in_degrees and not grid.is_geographic else grid.crs
+    progress.note(f"{polygons.label} has no CRS, and is taken to be in {crs_name(crs)}.")
+    return crs
+
+
+def in_cells(grid: Grid, shapes: list[list[np.ndarray]], crs: str) -> list[list[np.ndarray]]:
+    """The shapes in the grid's columns and rows. One that has no place in its CRS has no rings."""
     rings = [ring for shape in shapes for ring in shape]
     t, turn = grid.transform, full_turn(grid.crs)
     if not same_crs(crs, grid.crs):
@@ -124,14 +148,19 @@ def _in_cells(grid: Grid, shapes: list[list[np.ndarray]], crs: str) -> list[list
         if turn:
             rings = [_unwrapped(ring, turn) for ring in rings]
     placed = ((ring - (t.c, t.f)) / (t.a, t.e) for ring in rings)
-    shapes = [[ring for ring in islice(placed, len(shape)) if len(ring) > 3] for shape in shapes]
-    shifts = [np.array([x / t.a, 0]) for x in {0.0, -turn, turn}]
+    return [[ring for ring in islice(placed, len(shape)) if len(ring) > 3] for shape in shapes]
+
+
+def on_grid(grid: Grid, shape: list[np.ndarray]) -> list[list[np.ndarray]]:
+    """The copies of a shape from `in_cells`, a turn of the globe apart, that reach the grid."""
+    if not shape:
+        return []
+    (left, top), (right, bottom) = shape[0].min(axis=0), shape[0].max(axis=0)
+    turn = full_turn(grid.crs) / grid.transform.a
     return [
-        [ring + shift for ring in shape]
-        for shape in filter(None, shapes)
-        for shift in shifts
-        if (shape[0].max(axis=0) + shift > 0).all()
-        and (shape[0].min(axis=0) + shift < (grid.width, grid.height)).all()
+        [ring + np.array([shift, 0]) for ring in shape]
+        for shift in {0.0, -turn, turn}
+        if right + shift > 0 and left + shift < grid.width and bottom > 0 and top < grid.height
     ]
 
 

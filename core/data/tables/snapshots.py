@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import json
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from ...common.tables import FORMULA_STARTS
 from ...settings.sources import AreaSource, PointSource
+from .polygon_tables import write_features
 from .values import as_text
 
 
@@ -24,14 +24,7 @@ def write_points(source: PointSource, path: str | Path) -> None:
 
 
 def write_area(source: AreaSource, path: str | Path) -> None:
-    document: dict[str, Any] = {"type": "FeatureCollection"}
-    if source.crs:
-        document["crs"] = {"type": "name", "properties": {"name": source.crs}}
-    document["features"] = [
-        {"type": "Feature", "properties": {}, "geometry": geometry}
-        for geometry in source.geometries or ()
-    ]
-    Path(path).write_text(json.dumps(document), encoding="utf-8")
+    write_features(source.geometries or (), source.crs, Path(path))
 
 
 def _cell(value: Any) -> str:

@@ -118,11 +118,15 @@ def point_rows(
 
 
 def read_geometries(path: str, layer: str) -> tuple[list[dict[str, Any]], str]:
-    """Give the polygons in a file as GeoJSON geometries, and their CRS."""
+    """Give the polygons in a file as GeoJSON features, and their CRS."""
     with open_layers(path) as layers:
         chosen = list(choose_layers(path, layer, layers, POLYGONS).values())
         return [
-            json.loads(feature.GetGeometryRef().GetLinearGeometry().ExportToJson())
+            {
+                "type": "Feature",
+                "properties": {name: _plain(cell) for name, cell in feature.items().items()},
+                "geometry": json.loads(feature.GetGeometryRef().GetLinearGeometry().ExportToJson()),
+            }
             for one in chosen
             for feature in one
             if _dimension(feature) == POLYGONS

@@ -1,0 +1,75 @@
+"""Polygons with fields, as a job hands them to a writer."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...common.progress import Progress
+from ...common.tables import Table
+from .point_tables import ROWS_AT_A_TIME
+
+
+@dataclass(frozen=True)
+class PolygonTable:
+    """`geometries` has a GeoJSON polygon or multipolygon, or None, for each row of `fields`."""
+
+    fields: Table
+    geometries: Sequence[dict[str, Any] | None]
+    crs: str
+
+    @property
+    def count(self) -> int:
+        return len(self.geometries)
+
+    @property
+    def types(self) -> dict[str, type]:
+        """The narrowest of int, float and str that holds all the values of each field."""
+        columns = zip(*self.fields.rows(), strict=True)
+        return dict(zip(self.fields.columns, map(_type_of, columns), strict=True))
+
+    def batches(self, progress: Progress) -> Iterator[list[tuple[Any, ...]]]:
+        """The rows, each with its geometry last."""
+        rows = [(*row, each) for row, each in zip(self.fields.rows(), self.geometries, strict=True)]
+        for first in range(0, self.count, ROWS_AT_A_TIME):
+            progress.reach(first / self.count)
+            yield rows[first : first + ROWS_AT_A_TIME]
+
+    def write_csv(self, path: Path, progress: Progress) -> None:
+        self.fields.write(path)
+
+    def write_geojson(self, path: Path) -> None:
+        rows = ([None if cell != cell else cell for cell in row] for row in self.fields.rows())
+        features = [
+            {
+                "type": "Feature",
+                "properties": dict(zip(self.fields.columns, next(rows, ()), strict=True)),
+                "geometry": geometry,
+            }
+            for geometry in self.geometries
+        ]
+        write_features(features, self.crs, path)
+
+
+def write_features(features: Iterable[dict[str, Any]], crs: str, path: Path) -> None:
+    """Write GeoJSON features, or bare geometries, as a collection that names its CRS."""
+    document: dict[str, Any] = {"type": "FeatureCollection"}
+    if crs:
+        document["crs"] = {"type": "name", "properties": {"name": crs}}
+    document["features"] = list(map(as_feature, features))
+    path.write_text(json.dumps(document), encoding="utf-8")
+
+
+def as_feature(item: dict[str, Any]) -> dict[str, Any]:
+    is_feature = item.get("type") == "Feature"
+    return item if is_feature else {"type": "Feature", "properties": {}, "geometry": item}
+
+
+def _type_of(cells: Sequence[Any]) -> type:
+    known = [cell for cell in cells if cell is not None]
+    if not known or not all(isinstance(cell, int | float) for cell in known):
+        return str
+    return int if all(isinstance(cell, int) for cell in known) else float
