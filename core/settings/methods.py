@@ -28,6 +28,7 @@ METHODS = {
     "Ensemble": Listing("ensembles.blend", is_base=False),
     "Bayesian": Listing("bayesian.method"),
     "Mixture": Listing("ensembles.mixture", is_base=False),
+    "GARP": Listing("garp.method"),
 }
 METHOD_NAMES = tuple(METHODS)
 BASE_METHOD_NAMES = tuple(name for name, listing in METHODS.items() if listing.is_base)

@@ -1,0 +1,1 @@
+"""GARP: rule sets found by a genetic search."""
