@@ -42,4 +42,5 @@ class SampleData(JobAlgorithm):
             details = context.LayerDetails(name, context.project(), output)
             details.layerSortKey = len(layers) - place
             is_ticked = output in ("OCCURRENCES", "COVARIATES")
-            load_on_completion(source, details, context, is_ticked=is_ticked)
+            legend = self._legends.get(Path(source).stem)
+            load_on_completion(source, details, context, legend=legend, is_ticked=is_ticked)

@@ -3,6 +3,7 @@
 import configparser
 from pathlib import Path
 
+PRODUCT = "Habitat Monte Carlo"
 PACKAGE_ROOT = Path(__file__).resolve().parents[2]
 
 

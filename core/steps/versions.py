@@ -6,12 +6,12 @@ import numba
 import numpy as np
 import rasterio
 
-from ..common.version import product_version
+from ..common.version import PRODUCT, product_version
 
 
 def versions() -> dict[str, str]:
     return {
-        "Habitat Monte Carlo": product_version(),
+        PRODUCT: product_version(),
         "Python": platform.python_version(),
         "numpy": np.__version__,
         "numba": numba.__version__,

@@ -9,12 +9,15 @@ from rasterio.io import MemoryFile
 
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
+from ...common.version import PRODUCT
 from ...data.geometry.coordinates import WGS84, transformed
 from ...data.geometry.grid import Grid
+from ...data.rasters.class_labels import write_class_labels
 from ...running.job import Findings
 from ...running.runner import Run
+from ...settings.map_styles import PREDICTION
 from . import NAMES, OCCURRENCES, TRUTH
-from .virtual_island import Island, make_island
+from .virtual_island import LANDCOVER_NAMES, Island, make_island
 
 SPECIES = "Avis imaginaria"
 CATEGORICAL = "landcover"
@@ -28,16 +31,20 @@ def write_sample_data(run: Run) -> Findings:
     present = {f"{name}.tif": island.covariates[name] for name in NAMES}
     future = {f"future/{name}.tif": island.future[name] for name in NAMES}
     rasters = present | future | {TRUTH: island.suitability}
-    for done, (name, values) in enumerate(rasters.items()):
+    for done, (name, cells) in enumerate(rasters.items()):
         run.progress.reach(done / len(rasters))
-        place(name).write_bytes(_geotiff(island.grid, values, Path(name).stem == CATEGORICAL))
+        holds_classes = Path(name).stem == CATEGORICAL
+        place(name).write_bytes(_geotiff(island.grid, cells, holds_classes, name == TRUTH))
+        if holds_classes:
+            write_class_labels(place(name), LANDCOVER_NAMES, PREDICTION)
     _records(island, settings.seed, settings.records).write(place(OCCURRENCES))
     run.progress.say(f"Made {settings.records:,} records of {SPECIES} and {len(NAMES)} covariates.")
     files = {"COVARIATES": list(present), "FUTURE_COVARIATES": list(future), "TRUTH": TRUTH}
-    return Findings({"OCCURRENCES": OCCURRENCES, **files, "CATEGORICAL": CATEGORICAL})
+    values = {"OCCURRENCES": OCCURRENCES, **files, "CATEGORICAL": CATEGORICAL}
+    return Findings(values, legends={CATEGORICAL: LANDCOVER_NAMES})
 
 
-def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool) -> bytes:
+def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool, is_result: bool) -> bytes:
     """Made in memory, because GDAL does not always report a full disk."""
     dtype, nodata = ("uint8", 255) if holds_classes else ("float32", -9999)
     with MemoryFile() as memory:
@@ -53,6 +60,9 @@ def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool) -> bytes:
             compress="deflate",
         ) as raster:
             raster.write(np.nan_to_num(values, nan=nodata).astype(dtype), 1)
+            if is_result:
+                # Marked as our maps are, so that the folder can be given as COVARIATES.
+                raster.update_tags(TIFFTAG_SOFTWARE=PRODUCT)
         return memory.read()
 
 

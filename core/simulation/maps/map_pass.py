@@ -13,7 +13,10 @@ from rasterio.windows import Window
 
 from ...common.progress import Progress
 from ...common.workers import Workers
+from ...data.rasters.class_labels import write_class_labels
 from ...data.rasters.stack import Stack, Tile
+from ...settings import outputs
+from ...settings.map_styles import PREDICTION, MapStyle
 from ..results import MapPreviews
 from .writer import NO_DATA, MapWriter
 
@@ -121,6 +124,13 @@ def _lay_out(values: np.ndarray, valid: np.ndarray) -> _Layer:
     return _Layer(image, lowest, highest)
 
 
+def _style(name: str, legend: dict[int, str]) -> MapStyle:
+    """That of the declared map which has this name or these classes."""
+    maps = (each for each in vars(outputs).values() if isinstance(each, outputs.Map))
+    alike = (each for each in maps if each.name == name or each.legend == tuple(legend.values()))
+    return next((each.style for each in alike), PREDICTION)
+
+
 class _Canvas:
     """Takes one request's tiles in order: to its files, its previews and its totals."""
 
@@ -165,6 +175,9 @@ class _Canvas:
 
     def finish(self) -> Mapped:
         request = self._request
+        for name, legend in request.legends.items():
+            if path := request.paths.get(name):
+                write_class_labels(path, legend, _style(name, legend))
         images = {
             n: image if n in request.band_names else image[0] for n, image in self._images.items()
         }

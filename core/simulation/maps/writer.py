@@ -11,6 +11,7 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
+from ...common.version import PRODUCT
 from ...data.geometry.grid import Grid
 from ...data.rasters.files import RASTER_ERRORS
 
@@ -48,6 +49,7 @@ class MapWriter:
             **({"compress": "deflate", "zlevel": 1} if compress else {}),
         )
         self._file.descriptions = bands
+        self._file.update_tags(TIFFTAG_SOFTWARE=PRODUCT)
 
     def write(self, image: np.ndarray, window: Window) -> None:
         try:

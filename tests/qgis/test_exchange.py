@@ -1,0 +1,27 @@
+"""Folders, tables, Maxent's files and labelled maps, through real QGIS."""
+
+from pathlib import Path
+
+from habitatmc.core.settings import outputs
+
+
+def test_a_folder_of_grids_is_taken_by_qgis_process(command_line, landscape):
+    given = {"OCCURRENCES": landscape.records, "COVARIATES": Path(landscape.heat).parent}
+    results = command_line.results("fit", **given, REPORT="", OUTPUT_FOLDER="out")
+    rows = Path(results["OUTPUT_FOLDER"], "covariates.csv").read_text().splitlines()[1:]
+    assert [row.split(",")[0] for row in rows] == ["heat", "rain"]
+
+
+def test_a_map_of_classes_opens_with_its_labels_and_colours(run, tmp_path):
+    from qgis.core import QgsRasterLayer
+
+    for _ in range(2):
+        results = run("montecarlo", METHOD="GLM", ITERATIONS=5, HABITAT="TEMPORARY_OUTPUT")
+        assert Path(results["HABITAT"]).parent == tmp_path / "out"
+        layer = QgsRasterLayer(results["HABITAT"])
+        shown = [(c.value, c.label, c.color.name()) for c in layer.renderer().classes()]
+        declared = outputs.HABITAT.legend, outputs.HABITAT.style.palette
+        assert shown == list(zip(range(3), *declared, strict=True))
+        # QGIS adds statistics to the sidecar, which must not make the folder someone else's.
+        layer.dataProvider().bandStatistics(1)
+        del layer
