@@ -17,6 +17,7 @@ from ..settings.run import RunSettings
 from .cluster import cluster_workers
 from .deliverables import Deliverables
 from .job import Host, Job, JobResult
+from .raster_folders import with_folders_listed
 from .unused_settings import warn_of_unused
 
 JOBS_PACKAGE = f"{__name__.rsplit('.', 2)[0]}.jobs"
@@ -45,6 +46,7 @@ def run(job: Job, given: RunSettings, feedback: Feedback | None, host: Host) -> 
     given = replace(given, **job.overrides(given))
     check_settings(job, given)
     progress = Progress(feedback or Silent())
+    given = with_folders_listed(given, progress)
     saved = load_model(given.model) if given.model else None
     settings = given.completed(saved.options if saved else None, job.settings)
     warn_of_unused(given, settings, progress)
