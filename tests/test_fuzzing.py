@@ -20,6 +20,7 @@ from habitatmc.core.data.tables.number_tables import read_number_table
 from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.data.awkward import archive, kml, workbook
 from habitatmc.tests.data.helper import records_of
+from habitatmc.tests.exchange.helper import LAMBDAS
 
 ROUNDS = int(os.environ.get("HABITATMC_FUZZ_ROUNDS", 250))
 PIECES = (
@@ -56,10 +57,20 @@ def models(folder):
     return sorted((Path(__file__).parent / "formats").glob("model-*/*.hmc"))
 
 
+def lambdas(folder):
+    yield written(folder, "a.lambdas", LAMBDAS)
+
+
+def predict_with(path):
+    model = load_model(path).model
+    assert 0 <= model.predict([[50.0] * len(model.domain)])[0] <= 1
+
+
 READERS = {
     "points": (tables_of_points, lambda path: records_of(PointSource(str(path)), species="a")),
     "errors": (tables_of_errors, read_number_table),
     "model": (models, load_model),
+    "lambdas": (lambdas, predict_with),
 }
 
 

@@ -10,7 +10,7 @@ from .hemi.method import HemiCurves, has_locks
 from .model import Model
 from .stored import stored
 
-RECORDS, TUNING, EDIT, LOCKS = "records", "tuning", "edit", "locks"
+RECORDS, TUNING, EDIT, LOCKS, IMPORT = "records", "tuning", "edit", "locks", "import"
 BY_HAND = (EDIT, LOCKS)
 
 
@@ -20,7 +20,7 @@ class Event:
     """One step in a model's history, which every report and projection of it states.
 
     Attributes:
-        kind: "records" for thinning and merging, "tuning", "edit" or "locks".
+        kind: "records" for thinning and merging, "tuning", "edit", "locks" or "import".
         text: Whole sentences in the past tense, fit for a paper's methods section.
     """
 

@@ -25,6 +25,7 @@ from ..settings.fitting import hemi_fit_of_format_1
 from ..settings.methods import METHODS
 from .domain import Domain
 from .history import lock_events
+from .maxent.lambdas import read_lambdas
 from .registry import method_named
 from .saved import SavedModel
 from .stored import CLASSES, FORMS, expect
@@ -51,11 +52,12 @@ def save_model(saved: SavedModel, path: str | Path) -> None:
             manifest.write(json.dumps({**header, "content": content}).encode())
 
 
-def load_model(path: str | Path) -> SavedModel:
+def load_model(path: str | Path, scale: str | None = None) -> SavedModel:
     """Open a model file that a run or the curve editor saved, in this or an earlier release.
 
     Args:
-        path: The file, which a run names `model.hmc`.
+        path: The file, which a run names `model.hmc`, or one of Maxent's `.lambdas` files.
+        scale: For a `.lambdas` file only: "Cloglog" (the default), "Logistic" or "Raw".
 
     Returns:
         The fit to all the data, every iteration's fit, and the points that they were fitted to.
@@ -71,6 +73,8 @@ def load_model(path: str | Path) -> SavedModel:
         (1,)
     """
     require(Path(path).is_file(), f"The model file {path} does not exist.")
+    if Path(path).suffix.lower() == ".lambdas":
+        return read_lambdas(path, scale)
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _read_manifest(archive)

@@ -10,8 +10,9 @@ from ..settings.fitting import FitOptions
 from ..settings.methods import METHODS
 from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from .domain import Domain
-from .history import Event
+from .history import IMPORT, Event, of_kinds
 from .model import Model
+from .registry import method_named
 from .stored import expect, expect_array, stored
 from .training import Training
 
@@ -88,6 +89,26 @@ class SavedModel:
     def kind(self) -> ResponseKind:
         return RESPONSE_KINDS[self.response_type]
 
+    @property
+    def has_points(self) -> bool:
+        """Whether it holds the points that it was fitted to. A .lambdas file does not."""
+        return bool(self.weights.size)
+
+    @property
+    def reference(self) -> np.ndarray:
+        """What novelty is measured against: `values`, or else the ranges, with NaN for classes."""
+        if self.has_points:
+            return self.values
+        has_classes = [[codes is not None] for codes in self.domain.classes]
+        return np.where(has_classes, np.nan, self.ranges).astype(np.float32)
+
+    @property
+    def description(self) -> str:
+        """Its method as a noun phrase, to follow "The model was"."""
+        if self.has_points:
+            return method_named(self.options.method).description(self.options)
+        return "Maxent (Phillips et al. 2006, 2017), fitted elsewhere, and applied with clamping."
+
     def check(self) -> None:
         """Raise ValueError if what was loaded does not hold together."""
         self.domain.check()
@@ -106,7 +127,8 @@ class SavedModel:
         expect_array(self.values, (covariates, points), "values")
         expect_array(self.response, (points,), "response")
         expect_array(self.weights, (points,), "weights")
-        expect(self.weights.any() and self.weights.min() >= 0, "weights")
+        expect(not points or (self.weights.any() and self.weights.min() >= 0), "weights")
+        expect(points or of_kinds(self.history, IMPORT), "weights")
 
     def training(self) -> Training:
         """The saved points, ready for a refit that keeps the model's locked parts."""

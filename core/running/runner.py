@@ -47,7 +47,7 @@ def run(job: Job, given: RunSettings, feedback: Feedback | None, host: Host) -> 
     check_settings(job, given)
     progress = Progress(feedback or Silent())
     given = with_folders_listed(given, progress)
-    saved = load_model(given.model) if given.model else None
+    saved = load_model(given.model, given.scale) if given.model else None
     settings = given.completed(saved.options if saved else None, job.settings)
     warn_of_unused(given, settings, progress)
     with Deliverables(job, settings, host, progress) as deliverables, ExitStack() as resources:

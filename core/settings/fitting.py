@@ -111,8 +111,9 @@ class SavedModelSettings(Settings):
     model: str = File(
         "Saved model to start from",
         "A model from an earlier run or from the curve editor. It supplies the method and the "
-        "method's settings that you leave unset. A refit keeps its locked points.",
-        file_filter=MODEL_FILES,
+        "method's settings that you leave unset. A refit keeps its locked points. A .lambdas file "
+        "of Maxent's can be used, but not refitted.",
+        file_filter=MODEL_FILES.replace("*.hmc", "*.hmc *.lambdas"),
         advanced=True,
     ).field("")
     fit_model: bool = Flag(

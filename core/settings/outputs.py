@@ -307,6 +307,8 @@ INPUT_TABLES = ("covariates.csv", "correlations.csv", "ledger.csv", "dropped_rec
 JACKKNIFE_TABLES = ("jackknife_subsets.csv", "jackknife_covariates.csv")
 RUN_TABLES = (
     *INPUT_TABLES,
+    *("coefficients.csv", "model.lambdas"),
+    *("model_usual_background.lambdas", "model_target_group.lambdas"),
     *("iterations.csv", "score_summary.csv", "convergence.csv", "roc.csv", "members.csv"),
     *("pooled_scores.csv", "pooled_predictions.csv", "calibration.csv", "likelihood.csv"),
     *("importance.csv", "responses.csv", "habitat_area.csv", "ranges.csv"),

@@ -101,13 +101,15 @@ class RunSettings(
         """These settings with nothing left unset, and with the points told of their coordinates.
 
         What is unset comes from the options of a `saved` model, or else from a job's `defaults`.
-        A model that is not refitted supplies all its options. It may have been fitted to these very
-        records, so none of them is held out.
+        A model that is not refitted, or that a job only applies, supplies all its options. It may
+        have been fitted to these very records, so none of them is held out.
         """
         changes: dict[str, Any] = {} if self.fit_model else {"validation": "None"}
-        for name, each in (SETTINGS | {each.name: each for each in defaults}).items():
+        declared = SETTINGS | {each.name: each for each in defaults}
+        is_kept = saved and (declared["model"].required or not self.fit_model)
+        for name, each in declared.items():
             value = getattr(self, name)
-            if each.from_model and (value is None or (saved and not self.fit_model)):
+            if each.from_model and (value is None or is_kept):
                 changes[name] = getattr(saved, name) if saved else each.default
             elif isinstance(each, Points) and value is not None:
                 told = (
@@ -164,6 +166,25 @@ SETTINGS = RunSettings.declared()
 def setting(name: str, **changes: Any) -> Setting:
     """The declaration of one setting, with a job's own help, default or limits as `changes`."""
     return replace(SETTINGS[name], **changes)
+
+
+def applied_model() -> list[Setting]:
+    """The settings of a job that applies a saved model and cannot refit it."""
+    return [
+        setting(
+            "model",
+            label="Saved model",
+            help="A model from an earlier run or from the curve editor, or a .lambdas file of "
+            "Maxent's.",
+            required=True,
+            advanced=False,
+        ),
+        setting(
+            "scale",
+            label="Scale of a .lambdas file",
+            help="Cloglog, Logistic or Raw. Any other model keeps its own scale.",
+        ),
+    ]
 
 
 def settings_in(*wanted: str, without: Iterable[str] = ()) -> list[Setting]:

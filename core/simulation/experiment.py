@@ -112,7 +112,7 @@ class Experiment:
             else None
         )
         self._plain: Model | None = None
-        self._kept_points = self.kept.training() if self.kept else None
+        self._kept_points = self.kept.training() if self.kept and self.kept.has_points else None
 
     @property
     def varies_data(self) -> bool:

@@ -125,11 +125,13 @@ class Novelty:
     `percent` is the area with a negative MESS, and `habitat_km2` the mean habitat in it, if there
     is a threshold. `ranges` has a row for each covariate: covariate, layer, fitted_min, fitted_max,
     projected_min, projected_max, novel_percent (beyond the fitted range or in an unknown class).
+    A model that holds only its ranges has no MESS to show.
     """
 
     percent: float
     habitat_km2: float | None
     ranges: Table
+    has_mess: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,6 +57,11 @@ def set_up(run: Run, progress: Progress) -> tuple[Experiment, Study]:
 def check_fitting(settings: RunSettings, saved: SavedModel | None, progress: Progress) -> None:
     """Refuse a method or noise that cannot be used, as far as that is known without reading."""
     if settings.fit_model:
+        require(
+            saved is None or saved.has_points,
+            "MODEL comes from a .lambdas file, which does not say how it was fitted. Turn "
+            "FIT_MODEL off to use it as it is, or leave it out and set METHOD to Maxent.",
+        )
         check_installed(settings)
     else:
         progress.note("The model is not refitted, so the records are not resampled.")
@@ -175,7 +180,7 @@ def available_points(study: Study) -> Points:
 
 
 def describe(job: str, experiment: Experiment, study: Study, progress: Progress) -> RunInputs:
-    settings, available = experiment.settings, available_points(study)
+    settings, available, kept = experiment.settings, available_points(study), experiment.kept
     noise = {d.name: d.description for d in experiment.errors.disturbances}
     correlations = correlation_matrix(available.values, available.weights)
     # Class codes have no order, so a correlation with them means nothing.
@@ -185,7 +190,7 @@ def describe(job: str, experiment: Experiment, study: Study, progress: Progress)
         job,
         settings,
         study,
-        method_named(settings.method).description(settings),
+        kept.description if kept else method_named(settings.method).description(settings),
         {name: noise.get(name, "") for name in experiment.domain.names},
         experiment.positions.describe(),
         describe_parameter_noise(settings),

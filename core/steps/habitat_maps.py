@@ -25,10 +25,10 @@ def check_threshold(settings: RunSettings, scale: str, response_type: str) -> No
 
 
 def thresholds_of(saved: SavedModel, settings: RunSettings) -> np.ndarray | None:
-    """Each iteration's threshold, or None where the response knows no habitat."""
+    """Each iteration's threshold, or None where the model or its response has none."""
     if settings.threshold_rule == "Fixed value" and not saved.class_labels:
         return np.full(len(saved.iterations), settings.threshold_value)
-    return saved.thresholds[settings.threshold_rule] if saved.kind.has_presences else None
+    return saved.thresholds.get(settings.threshold_rule)
 
 
 def summary_paths(
@@ -40,7 +40,7 @@ def summary_paths(
     for output in (each for each in SUMMARY_MAPS if each.name in paths):
         if output.needs_threshold and not has_habitat:
             tell = progress.note if output.by_default else progress.warn
-            tell(f"{output.name} is not made: this response has no threshold for habitat.")
+            tell(f"{output.name} is not made: this model has no threshold for habitat.")
         else:
             chosen[output.name] = paths[output.name]
     return chosen

@@ -33,6 +33,7 @@ from ..simulation.results import Jackknife, RunResult
 from ..simulation.spread import finite_mean
 from .experiment_setup import available_points, describe, saved_model
 from .habitat_maps import legends_of, summary_paths, thresholds_of
+from .model_exports import export_model
 from .tables import run_tables
 
 # The jackknife in an ordinary run's report stays a small part of the run.
@@ -94,6 +95,7 @@ class SpeciesRun:
         )
         if "OUTPUT_MODEL" in deliverables.paths:
             save_model(self.saved, deliverables.paths["OUTPUT_MODEL"])
+        export_model(self.saved, deliverables, progress)
         if deliverables.wants("DROPPED"):
             dropped = PointTable.of_dropped(self._study.ledger)
             deliverables.write_layer("DROPPED", dropped, progress.part(0.3, 0.4))
@@ -127,8 +129,8 @@ class SpeciesRun:
         )
         is_asked = settings.outputs.get(MESS.name) is not None
         if is_asked or vicinity or reaches_beyond(saved, study.landscape):
-            painter = WithNovelty(painter, Similarity(saved.domain, saved.values))
-            paths[MESS.name] = wanted.get(MESS.name)
+            painter = WithNovelty(painter, Similarity(saved.domain, saved.reference))
+            paths |= {MESS.name: wanted.get(MESS.name)} if saved.has_points else {}
         return MapRequest(painter, paths, legends=legends_of(saved))
 
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
@@ -146,7 +148,7 @@ class SpeciesRun:
             others = some_points(study.occurrences, study.occurrences.response == 0)
         views = ResponseViews(experiment, self.saved.model, others, self.predictions)
         novelty = None
-        if MESS.name in previews.images:
+        if "novel" in mapped.totals:
             novelty = novelty_of(self.saved, study.landscape, mapped.totals, progress)
         ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
         return RunResult(

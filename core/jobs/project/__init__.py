@@ -8,20 +8,14 @@ the habitat gained, lost and kept.
 from ...common.progress import Feedback
 from ...running.job import Job, JobResult
 from ...settings import groups, outputs
-from ...settings.run import RunSettings, setting, settings_in
+from ...settings.run import RunSettings, applied_model, setting, settings_in
 
 JOB = Job(
     key="project",
     title="Project a model",
     help=__doc__,
     settings=[
-        setting(
-            "model",
-            label="Saved model",
-            help="A model from an earlier run or from the curve editor.",
-            required=True,
-            advanced=False,
-        ),
+        *applied_model(),
         setting(
             "covariates",
             label="Covariates of the new time or region",

@@ -10,7 +10,6 @@ from ...common.progress import Progress
 from ...data.landscape import covariate_names
 from ...data.rasters.stack import Stack
 from ...data.study import Landscape
-from ...models.registry import method_named
 from ...models.saved import SavedModel
 from ...report.sections.worries import projection_worries
 from ...running.job import Findings
@@ -45,10 +44,14 @@ def project(run: Run) -> Findings:
     paths |= {
         name: deliverables.paths.get(name) for name in ("MESS", "CHANGE")[: 2 if baseline else 1]
     }
+    if not saved.has_points:
+        # Maps of a spread of 0 would claim a certainty that the file does not give.
+        paths = {n: p if n in ("MEAN", "HABITAT", "CHANGE") else None for n, p in paths.items()}
+        del paths["MESS"]
     summaries = Summaries(
         Predictions(saved.iterations), thresholds, tuple(paths), saved.kind.has_classes
     )
-    similarity = Similarity(saved.domain, saved.values)
+    similarity = Similarity(saved.domain, saved.reference)
     painter = WithNovelty(Projection(summaries, baseline) if baseline else summaries, similarity)
     request = MapRequest(painter, paths, legends=legends_of(saved, deliverables.job.outputs))
     (mapped,) = paint_maps(
@@ -63,7 +66,7 @@ def project(run: Run) -> Findings:
         settings,
         saved,
         landscape,
-        method_named(saved.options.method).description(saved.options),
+        saved.description,
         novelty_of(saved, landscape, mapped.totals, progress, layers),
         None if thresholds is None else habitat_area(rule, thresholds, mapped.totals),
         change_table(mapped.totals) if baseline else None,

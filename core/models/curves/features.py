@@ -189,13 +189,16 @@ class FeatureSum(CurvePredictor):
         return Curves(tables, products, intercept, self.clamp)
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> FeatureSum:
-        """Each weight times (1 + noise)."""
-        weights = self.weights.copy()
-        pairs = self.features[:, [U, V]].astype(int)
-        for pair in np.unique(pairs, axis=0):
-            chosen = (pairs == pair).all(axis=1)
-            weights[chosen] *= 1 + noise(int(chosen.sum()), sorted(set(pair.tolist())))
-        return replace(self, weights=weights)
+        return replace(self, weights=noisy_weights(self.features, self.weights, noise))
+
+
+def noisy_weights(features: np.ndarray, weights: np.ndarray, noise: ParameterNoise) -> np.ndarray:
+    """Each weight times (1 + noise)."""
+    weights, pairs = weights.copy(), features[:, [U, V]].astype(int)
+    for pair in np.unique(pairs, axis=0):
+        chosen = (pairs == pair).all(axis=1)
+        weights[chosen] *= 1 + noise(int(chosen.sum()), sorted(set(pair.tolist())))
+    return weights
 
 
 def _at_nodes(features: np.ndarray, nodes: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from ...settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
 from ..curves.feature_kernels import BINOMIAL, GAUSSIAN, POISSON
 from ..curves.features import FeatureSum, Sample, feature_rows, indicators, stored_sum
+from ..curves.terms import terms_of
 from ..domain import Domain
 from ..method import Method
 from ..model import Model
@@ -46,20 +47,7 @@ class Regression(FeatureSum):
 
         The commonest class of a categorical covariate is the reference, with a coefficient of 0.
         """
-        curves = self.curves(domain)
-        named = {"intercept": curves.intercept}
-        for column, table in sorted(curves.tables.items()):
-            name, codes = domain.names[column], domain.classes[column]
-            if codes is not None:
-                named |= {f"{name}={c:.15g}": e for c, e in zip(codes, table, strict=False)}
-                continue
-            low, span = domain.low[column], domain.spans[column]
-            slope, square = table[-1] / span, curves.products.get((column, column), 0.0) / span**2
-            named["intercept"] += (square * low - slope) * low
-            named[name] = slope - 2 * square * low
-            if (column, column) in curves.products:
-                named[f"{name}^2"] = square
-        return {name: float(value) for name, value in named.items()}
+        return {term.name(domain): value for term, value in terms_of(self, domain).items()}
 
 
 @stored_sum("LinearProbability")

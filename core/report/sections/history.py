@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...models.history import BY_HAND, TUNING, Event, of_kinds
+from ...models.history import BY_HAND, IMPORT, TUNING, Event, of_kinds
 
 
 def told(history: Sequence[Event], *kinds: str) -> str:
@@ -11,8 +11,8 @@ def told(history: Sequence[Event], *kinds: str) -> str:
 
 
 def history_worries(history: Sequence[Event], is_scored: bool = False) -> list[str]:
-    """What hand edits and tuning do to the map, and to any scores on the same records."""
-    sentences = []
+    """What importing, edits and tuning do to the map, and to any scores on the same records."""
+    sentences = [event.text for event in of_kinds(history, IMPORT)]
     if by_hand := told(history, *BY_HAND):
         flatters = " Held-out scores flatter it if the edits were made with these records in view."
         sentences.append(

@@ -24,6 +24,10 @@ def novelty_sentence(novelty: Novelty) -> str:
 
 
 def mess_methods(novelty: Novelty) -> str:
+    if not novelty.has_mess:
+        return (
+            f"Some covariate was beyond its fitted range in {percent(novelty.percent)} of the area."
+        )
     return (
         "Novel conditions were mapped with the multivariate environmental similarity surface "
         f"(Elith et al. 2010), which was negative in {percent(novelty.percent)} of the area."
@@ -35,9 +39,12 @@ def add_novelty(page: Page, novelty: Novelty, maps: MapPreviews) -> None:
     page.text(
         novelty_sentence(novelty),
         "MESS (Elith et al. 2010) is negative where some covariate is beyond the range that the "
-        "model was fitted on. It does not see new combinations of familiar values.",
+        "model was fitted on. It does not see new combinations of familiar values."
+        if novelty.has_mess
+        else "The file gives only the ranges, so there is no MESS, and new classes go unnoticed.",
     )
-    page.figures(figure_of(maps, MESS))
+    if novelty.has_mess:
+        page.figures(figure_of(maps, MESS))
     headings = {
         "projected_min": "Mapped min",
         "projected_max": "Mapped max",

@@ -63,7 +63,7 @@ def projection_worries(result: ProjectionResult) -> list[str]:
         *_habitat_worries(result.habitat, result.maps),
         *_novelty_worries(result.novelty),
     ]
-    if not result.maps.has_spread:
+    if result.saved.has_points and not result.maps.has_spread:
         sentences.append("The saved model has no spread, so its uncertainty of 0 says nothing.")
     return sentences
 

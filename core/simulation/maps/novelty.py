@@ -43,7 +43,8 @@ class Similarity:
         similarity = np.empty(values.shape, np.float32)
         for column, (row, ordered) in enumerate(zip(values, self._ordered, strict=True)):
             if self._domain.is_categorical(column):
-                similarity[column] = np.where(np.isin(row, np.unique(ordered)), 100, UNKNOWN_CLASS)
+                is_known = np.isin(row, np.unique(ordered)) | np.isnan(ordered[0])
+                similarity[column] = np.where(is_known, 100, UNKNOWN_CLASS)
                 continue
             below = np.searchsorted(ordered, row) * np.float32(100 / len(ordered))
             low, high = ordered[0], ordered[-1]
@@ -74,7 +75,7 @@ class WithNovelty:
 
 def reaches_beyond(saved: SavedModel, landscape: Landscape) -> bool:
     """Whether a notable part of a sample of the study area is outside the fitted ranges."""
-    sample, fitted = landscape.sample, saved.values
+    sample, fitted = landscape.sample, saved.reference
     low, high = fitted.min(axis=1, keepdims=True), fitted.max(axis=1, keepdims=True)
     is_beyond = ((sample.values < low) | (sample.values > high)).any(axis=0)
     return bool(100 * np.average(is_beyond, weights=sample.weights) >= NOTABLE_NOVELTY)
@@ -98,14 +99,14 @@ def novelty_of(
     ranges = {
         "covariate": names,
         **({"layer": [layers[name] for name in names]} if layers else {}),
-        "fitted_min": saved.values.min(axis=1),
-        "fitted_max": saved.values.max(axis=1),
+        "fitted_min": saved.reference.min(axis=1),
+        "fitted_max": saved.reference.max(axis=1),
         "projected_min": [covariate.minimum for covariate in landscape.covariates],
         "projected_max": [covariate.maximum for covariate in landscape.covariates],
         "novel_percent": percents[:-1],
     }
     habitat = float(totals["novel_habitat"]) if "novel_habitat" in totals else None
-    return Novelty(float(percents[-1]), habitat, Table(ranges))
+    return Novelty(float(percents[-1]), habitat, Table(ranges), saved.has_points)
 
 
 def check_ranges(saved: SavedModel, landscape: Landscape, ignore: bool, progress: Progress) -> None:
@@ -115,7 +116,7 @@ def check_ranges(saved: SavedModel, landscape: Landscape, ignore: bool, progress
         if (
             saved.domain.is_categorical(column)
             or not _seems_converted(fitted, (found.minimum, found.maximum))
-            or _mostly_alike(saved.values[column], landscape.sample.values[column])
+            or _mostly_alike(saved.reference[column], landscape.sample.values[column])
         ):
             continue
         message = (

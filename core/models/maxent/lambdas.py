@@ -1,0 +1,268 @@
+"""Maxent's .lambdas files, read and written.
+
+A line is `feature, lambda, min, max`, and adds lambda * (feature - min) / (max - min) to a sum.
+That share is held between 0 and 1. A covariate's own line also gives the range it is clamped to.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ...common.errors import InputError, require
+from ...common.wording import listed
+from ...settings.data import MAX_COVARIATES, PRESENCE_ONLY
+from ...settings.fitting import FitOptions
+from ...settings.scales import Function, scale_kind
+from ..curves.feature_kernels import GAUSSIAN, IS_SPLINE, U, V
+from ..curves.features import FeatureSum, Sample, feature_rows, indicators, noisy_weights
+from ..curves.terms import ABOVE, BELOW, CLASS, LINE, PRODUCT, Term, terms_of
+from ..domain import Domain
+from ..history import IMPORT, Event
+from ..model import Model
+from ..predictor import ParameterNoise, Predictor
+from ..saved import SavedModel
+from ..scales import Scale
+from ..stored import expect, expect_array, stored
+from ..training import Training
+
+STEP = -1
+# In the order in which Maxent tries them.
+PATTERNS = (
+    (PRODUCT, r"(?P<x>.+)\*(?P<y>.+)"),
+    (PRODUCT, r"(?P<y>(?P<x>.+))\^2"),
+    (CLASS, r"\((?P<x>.+)=(?P<at>.+)\)"),
+    (STEP, r"\((?P<at>.+)<(?P<x>.+)\)"),
+    (ABOVE, r"'(?P<x>.+)"),
+    (BELOW, r"`(?P<x>.+)"),
+    (LINE, r"(?P<x>.+)"),
+)
+CONSTANTS = ("linearPredictorNormalizer", "densityNormalizer", "numBackgroundPoints", "entropy")
+RESERVED = re.compile(r"[,*^=<'`\n]")
+MOST_BYTES = 10 * 2**20
+# Features are evaluated in float32.
+LARGEST = 1e30
+# A power of two, so that a ramp this steep rises within the last digit of a float32.
+STEEP = 2.0**70
+
+
+@stored("Lambdas", "features weights")
+@dataclass(frozen=True, eq=False)
+class Lambdas(Predictor):
+    """Another program's features, evaluated one by one, since they bend between curves' nodes."""
+
+    features: np.ndarray
+    weights: np.ndarray
+
+    def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
+        count = units.shape[1]
+        points = Sample.of(domain, units, 0.0, np.ones(count), clamp=True)
+        # The residuals of least squares from a response of 0 are the link.
+        return points.loss(GAUSSIAN, self.features, 0 * self.weights, self.weights)[1][:count]
+
+    @property
+    def parameter_count(self) -> float:
+        return len(self.weights)
+
+    def check(self, domain: Domain) -> None:
+        expect_array(self.weights, (self.weights.size,), "weights")
+        expect_array(self.features, (self.weights.size, IS_SPLINE + 1), "features")
+        expect(np.isin(self.features[:, [U, V]], range(len(domain))).all(), "features")
+        expect(np.abs(np.append(self.features, self.weights)).max(initial=0) < LARGEST, "features")
+
+    def perturbed(self, noise: ParameterNoise, training: Training) -> Lambdas:
+        return replace(self, weights=noisy_weights(self.features, self.weights, noise))
+
+
+class _Line(NamedTuple):
+    kind: int
+    names: tuple[str, str]
+    at: float
+    weight: float
+    low: float
+    high: float
+
+
+def read_lambdas(path: str | Path, scale_name: str | None) -> SavedModel:
+    """The model in a .lambdas file, clamped and by default on the cloglog scale, as in Maxent 3.4.
+
+    It has one iteration and no points. A damaged file raises `InputError`.
+    """
+    kind = scale_kind(scale_name or "Cloglog", False)
+    require(
+        kind.is_normalised and kind.function != Function.TABULATED,
+        f"SCALE is {kind.name}, but a .lambdas file can give only Cloglog, Logistic or Raw.",
+    )
+    try:
+        expect(Path(path).stat().st_size <= MOST_BYTES, "size, which is over 10 MB")
+        lines, constants = _parsed(Path(path).read_text("utf-8-sig", "replace").splitlines())
+        domain = _domain(lines)
+        used = [line for line in lines if line.weight]
+        features = np.vstack([feature_rows(()), *(_feature(line, domain) for line in used)])
+        predictor = Lambdas(features, np.array([line.weight for line in used], float))
+        highest, density, _, entropy = constants
+        expect(density > 0, CONSTANTS[1])
+        scale = Scale(kind.name, entropy * (not kind.sums_to_one) - highest - math.log(density))
+        model = Model("Maxent", domain, predictor, scale)
+        model.check()
+    except (ValueError, OSError) as error:
+        raise InputError(f"{path} is damaged, or is not a .lambdas file ({error}).") from error
+    text = (
+        f"The model was read from Maxent's file {Path(path).name}, which holds one fit and none of "
+        "its points. It gives no uncertainty, no MESS and no threshold of its own."
+    )
+    return SavedModel(
+        model,
+        iterations=(model,),
+        thresholds={},
+        options=FitOptions(method="Maxent", scale=kind.name),
+        species="",
+        response_type=PRESENCE_ONLY,
+        class_labels={},
+        values=np.empty((len(domain), 0), np.float32),
+        response=np.empty(0),
+        weights=np.empty(0),
+        ranges=np.column_stack([domain.low, domain.high]),
+        history=(Event(IMPORT, text),),
+    )
+
+
+def _parsed(texts: Iterable[str]) -> tuple[list[_Line], list[float]]:
+    lines, constants = [], {}
+    for number, text in enumerate(texts, 1):
+        name, *cells = (cell.strip().strip('"') for cell in text.rstrip(", \t").split(","))
+        if not (name or cells):
+            continue
+        try:
+            kind, parts = next(
+                (kind, match.groupdict())
+                for kind, pattern in PATTERNS
+                if (match := re.fullmatch(pattern, name[:500]))
+            )
+            at, *values = map(float, (parts.get("at", 0), *cells))
+            expect(all(abs(value) < LARGEST for value in (at, *values)), "numbers")
+            if name in CONSTANTS:
+                (constants[name],) = values
+                continue
+            weight, low, high = values
+            expect(low < high or (low == high and not weight), "range")
+        except (ValueError, StopIteration):
+            raise ValueError(
+                f"line {number} is not a feature with its lambda, minimum and maximum: "
+                f"{listed([text])!a}"
+            ) from None
+        if len(constants):
+            raise ValueError(f"line {number} follows the end of a model; a file holds only one")
+        lines.append(_Line(kind, (parts["x"], parts.get("y", parts["x"])), at, weight, low, high))
+    if missing := [name for name in CONSTANTS if name not in constants]:
+        raise ValueError(f"it ends before the line of {missing[0]}")
+    return lines, [constants[name] for name in CONSTANTS]
+
+
+def _domain(lines: list[_Line]) -> Domain:
+    ranges = {line.names[0]: (line.low, line.high) for line in lines if line.kind == LINE}
+    codes: dict[str, list[float]] = {}
+    for line in lines:
+        if line.kind == CLASS:
+            codes.setdefault(line.names[0], []).append(line.at)
+        elif lacking := set(line.names) - set(ranges):
+            raise ValueError(f"it has no line with the range of {listed(lacking)!a}")
+    names = (*ranges, *codes)
+    expect(0 < len(set(names)) == len(names) <= MAX_COVARIATES, "covariates")
+    low, high = np.array([*ranges.values(), *((min(c), max(c)) for c in codes.values())]).T
+    expect(((high == low) | (high - low > 1 / LARGEST)).all(), "covariates' ranges")
+    classes = (*[None] * len(ranges), *map(np.unique, codes.values()))
+    return Domain(names, low, high, classes)
+
+
+def _feature(line: _Line, domain: Domain) -> np.ndarray:
+    u, v = map(domain.names.index, line.names)
+    (low, other_low), (span, other_span) = domain.low[[u, v]], domain.spans[[u, v]]
+    if line.kind in (CLASS, STEP):
+        # Encoded as a cell's value is, so that a cell exactly at a threshold is past it.
+        unit = domain.encode(np.full((len(domain), 1), line.at, np.float32))[u]
+        if line.kind == CLASS:
+            return indicators(u, unit)
+        foot = np.minimum(np.nextafter(unit, np.float32(-1)), unit - np.float32(1 / STEEP))
+        return feature_rows(u, a=STEEP, d=-STEEP * foot.astype(float), low=0.0, high=1.0)
+    if line.kind == PRODUCT:
+        parts = span * other_low, low * other_span, span * other_span, low * other_low - line.low
+    elif line.kind == BELOW:
+        parts = -span, 0, 0, line.high - low
+    else:
+        parts = span, 0, 0, low - line.low
+    with np.errstate(over="ignore"):
+        a, b, c, d = np.array(parts) / (line.high - line.low)
+    return feature_rows(u, v, a=a, b=b, c=c, d=d, low=0.0, high=1.0)
+
+
+def lambdas_names(names: tuple[str, ...]) -> list[str]:
+    """The covariates' names, without the marks that have a meaning in a .lambdas file."""
+    plain: list[str] = []
+    for name in names:
+        own = RESERVED.sub("_", name)
+        while own in (*plain, *CONSTANTS) or name != own in names:
+            own += "_"
+        plain.append(own)
+    return plain
+
+
+def write_lambdas(model: Model, training: Training, path: Path) -> None:
+    """Write a Maxent model that was fitted to `training`, so that Maxent predicts as it does.
+
+    Maxent's raw output sums to 1 over the background, unless the model's own is raw. A model of
+    the probability of presence comes back as Maxent's logistic output.
+    """
+    domain, scale, background = model.domain, model.scale, training.background
+    predictor = cast(FeatureSum, model.predictor)
+    stretch = scale.stretch if scale.kind.is_probability else 1.0
+    links = stretch * model.link(background.units).astype(float)
+    log_total = -Scale.of_density(
+        "Raw", links, background.weights / background.weights.mean()
+    ).shift
+    level = Scale.of_density("Cloglog", links, background.weights).shift
+    log_total = -scale.shift if scale.kind.sums_to_one else log_total
+    if scale.kind.is_probability:
+        # Maxent stops its raw output at 1, which would hold a probability below 1.
+        level, log_total = scale.shift, log_total + 10
+
+    coefficients = terms_of(predictor, domain)
+    offset, rows = coefficients.pop(Term()), []
+    tables, names = predictor.curves(domain).tables, lambdas_names(domain.names)
+    ends = np.column_stack([domain.low, domain.low + domain.spans]).tolist()
+    # Maxent clamps only the covariates that have lines, and only in the features that follow.
+    lines = {Term((c,), LINE): 0.0 for c in range(len(domain)) if not domain.is_categorical(c)}
+    # It gives no effect to a class that the file lacks, so the rest are measured from such a one.
+    unseen = {c: float(table[-1]) for c, table in tables.items() if domain.is_categorical(c)}
+    for term, coefficient in (lines | coefficients).items():
+        column, other = term.columns[0], term.columns[-1]
+        name, (low, high) = names[column], ends[column]
+        if term.kind == CLASS:
+            name, low, high = f"({name}={term.at!r})", 0.0, 1.0
+            coefficient -= unseen[column]
+        elif term.kind == PRODUCT:
+            # The widest range that clamped covariates allow, so that Maxent holds nothing back.
+            corners = [x * y for x in ends[column] for y in ends[other]]
+            name = f"{name}^2" if column == other else f"{name}*{names[other]}"
+            low, high = min(corners), max(corners)
+        elif term.kind != LINE:
+            name, low, high = (
+                (f"'{name}", term.at, high) if term.kind == ABOVE else (f"`{name}", low, term.at)
+            )
+        offset += coefficient * low if term.kind in (LINE, PRODUCT) else 0.0
+        rows.append((name, stretch * coefficient * (high - low), low, high))
+    highest = float(links.max())
+    constants = (
+        highest - stretch * (offset + sum(unseen.values())),
+        math.exp(log_total - highest),
+        len(links),
+        log_total + level,
+    )
+    text = (", ".join(map(str, row)) for row in (*rows, *zip(CONSTANTS, constants, strict=True)))
+    path.write_text("\n".join(text) + "\n", encoding="utf-8")
