@@ -61,8 +61,11 @@ class Parameter:
             )
         if isinstance(setting, kinds.Rows):
             return QgsProcessingParameterMatrix(*named, 1, False, setting.headers, optional=True)
-        if isinstance(setting, kinds.Field):
-            return QgsProcessingParameterField(*named, None, setting.of, optional=self.is_optional)
+        if isinstance(setting, kinds.Field | kinds.Fields):
+            is_list = isinstance(setting, kinds.Fields)
+            return QgsProcessingParameterField(
+                *named, None, setting.of, allowMultiple=is_list, optional=self.is_optional
+            )
         if isinstance(setting, kinds.File):
             behaviours = Qgis.ProcessingFileParameterBehavior
             kind = behaviours.Folder if isinstance(setting, kinds.Directory) else behaviours.File

@@ -154,9 +154,13 @@ class PointsParameter(VectorParameter):
         )
         fields = (p for p in call.algorithm.inputs.values() if isinstance(p.setting, Field))
         given = {p.read(call) for p in fields if p.name not in COORDINATE_FIELDS}
-        named = None if self.setting.keeps_all_fields else (given | {x_field, y_field}) - {""}
+        covariates = call.read("COVARIATE_FIELDS") or ()
+        given |= {x_field, y_field, *covariates}
+        named = None if self.setting.keeps_all_fields else given - {""}
         if whole := self._whole_file(value, call):
-            whole = replace(whole, crs=crs, x_field=x_field, y_field=y_field)
+            whole = replace(
+                whole, crs=crs, x_field=x_field, y_field=y_field, covariate_columns=covariates
+            )
             return Unread(partial(_points_in_file, whole, self.name, named, call))
         source = self.open(value, call)
         label = f"{self.name}: '{source.sourceName()}'"

@@ -38,6 +38,14 @@ class Silent:
         return False
 
 
+@dataclass
+class _OnlyCancels(Silent):
+    other: Feedback
+
+    def is_cancelled(self) -> bool:
+        return self.other.is_cancelled()
+
+
 @dataclass(frozen=True)
 class Note:
     text: str
@@ -55,6 +63,10 @@ class Progress:
 
     def part(self, start: float, end: float) -> Progress:
         return Progress(self.feedback, self.notes, self._overall(start), self._overall(end))
+
+    def quiet(self) -> Progress:
+        """One that can be cancelled, but shows nothing and keeps its notes to itself."""
+        return Progress(_OnlyCancels(self.feedback))
 
     def reach(self, fraction: float) -> None:
         self.check()

@@ -18,9 +18,11 @@ from .no_data import END_VALUES, beyond, marker_range
 from .points import Points, cell_points
 from .rasters.cell_samples import Draw
 from .rasters.covariates import covariate_names
+from .rasters.row_stack import RowStack
 from .rasters.stack import Stack
 from .rasters.survey import Survey, Totals, read_survey
 from .rasters.target_grid import open_stack
+from .samples import open_samples
 
 __all__ = ["CovariateSummary", "Landscape", "covariate_names", "survey_landscape"]
 
@@ -64,6 +66,11 @@ class Landscape:
     overview: Points
     overview_step: int
 
+    @property
+    def has_maps(self) -> bool:
+        """With COVARIATE_FIELDS it has none: its cells are a table's rows, each of area 1."""
+        return not isinstance(self.stack, RowStack)
+
 
 def survey_landscape(
     settings: DataSettings,
@@ -83,8 +90,24 @@ def survey_landscape(
         grid: The grid to use in place of the one that TARGET_GRID would choose.
     """
     settings.check()
-    require(settings.covariates, "COVARIATES is empty; give at least one raster.")
-    stack = open_stack(settings, progress, keep, rename, grid)
+    stack: Stack
+    if settings.covariate_fields:
+        stack = open_samples(settings, progress, keep, rename)
+    else:
+        require(settings.covariates, "COVARIATES is empty; give at least one raster.")
+        stack = open_stack(settings, progress, keep, rename, grid)
+    return survey_stack(stack, settings, workers, progress, overview_size, keep is None)
+
+
+def survey_stack(
+    stack: Stack,
+    settings: DataSettings,
+    workers: Workers,
+    progress: Progress,
+    overview_size: int = 128,
+    is_for_fitting: bool = False,
+) -> Landscape:
+    """Read opened covariates once. If they are `is_for_fitting`, constant ones are dropped."""
     step = -(-max(stack.grid.width, stack.grid.height) // overview_size)
     masked: dict[str, tuple[str, int]] = {}
     while True:
@@ -95,15 +118,16 @@ def survey_landscape(
         repaired, masked = _without_fill(stack, totals)
         if repaired is stack:
             _require_cells(stack, totals)
-            if keep is None:
+            if is_for_fitting:
                 repaired = _without_constants(stack, totals, progress)
         if repaired is stack:
             break
         stack, progress = repaired, progress.part(1, 1)
     _require_classes(stack, totals)
     summaries = _summaries(stack, totals)
-    _report_losses(summaries, totals, progress)
-    if keep is None:
+    if not isinstance(stack, RowStack):
+        _report_losses(summaries, totals, progress)
+    if is_for_fitting:
         _warn_of_undeclared_classes(stack, sample, progress)
     return Landscape(
         replace(stack, share_with_data=totals.count / (stack.grid.width * stack.grid.height)),
@@ -120,6 +144,8 @@ def _without_fill(stack: Stack, totals: Totals) -> tuple[Stack, dict[str, tuple[
     """Also say, for each covariate that changes, what is masked and how many cells it had."""
     covariates, masked = list(stack.covariates), {}
     for i, (covariate, extremes) in enumerate(zip(stack.covariates, totals.extremes, strict=True)):
+        if not extremes.counts:
+            continue
         band = covariate.band
         values = extremes.outside(band.valid)
         mean = (totals.mean[i] - band.offset) / (band.scale or 1)
@@ -156,13 +182,13 @@ def _without_constants(stack: Stack, totals: Totals, progress: Progress) -> Stac
         return stack
     require(
         varies.any(),
-        f"No covariate varies over the {counted(totals.count, 'cell')} of the study area: "
+        f"No covariate varies over the {counted(totals.count, stack.SITE)} of {stack.WHERE}: "
         f"{listed(stack.names)}.",
     )
     for position in np.flatnonzero(~varies):
         progress.warn(
-            f"'{stack.names[position]}' is constant ({totals.minimum[position]:.6g}) over the "
-            "study area, and is dropped."
+            f"'{stack.names[position]}' is constant ({totals.minimum[position]:.6g}) over "
+            f"{stack.WHERE}, and is dropped."
         )
     return replace(stack, covariates=tuple(stack.covariates[i] for i in np.flatnonzero(varies)))
 
@@ -172,11 +198,15 @@ def _require_cells(stack: Stack, totals: Totals) -> None:
         return
     where = "the target grid" if stack.area is None else "STUDY_AREA"
     counts = dict(zip(stack.names, totals.with_data[:-1], strict=True))
+    cells = listed(f"{name} {count:,}" for name, count in counts.items())
+    require(
+        not isinstance(stack, RowStack),
+        f"No row has a value of every covariate. Rows with a value of each: {cells}.",
+    )
     if empty := [name for name, count in counts.items() if not count]:
         raise InputError(
             f"These covariates have no data in {where}, or do not overlap it: {listed(empty)}."
         )
-    cells = listed(f"{name} {count:,}" for name, count in counts.items())
     raise InputError(f"No cell has data in every covariate. Cells with data in each: {cells}.")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..common.errors import InputError, require
-from ..common.progress import Progress, Silent
+from ..common.progress import Progress
 from ..common.wording import counted
 from ..common.workers import Workers
 from ..settings.data import PRESENCE_ONLY, DataSettings
@@ -49,7 +49,7 @@ def load_studies(
         members = np.sort(np.concatenate([species.members for species in everything]))
         loader = _Loader(settings, landscape, records, members, workers, progress.part(0, 0.8))
         for done, species in enumerate(everything, 1):
-            own = Progress(_OnlyCancels(progress))
+            own = progress.quiet()
             note_variants(species, own)
             try:
                 studies[species.name] = loader.study(species, Tally(species.members), own)
@@ -66,14 +66,6 @@ def _occurrence_records(
         raise InputError("OCCURRENCES is empty; give a point layer or a table of coordinates.")
     crs = landscape.stack.grid.crs
     return read_records(settings.occurrences, "OCCURRENCES", settings, progress, crs)
-
-
-class _OnlyCancels(Silent):
-    def __init__(self, progress: Progress) -> None:
-        self._feedback = progress.feedback
-
-    def is_cancelled(self) -> bool:
-        return self._feedback.is_cancelled()
 
 
 class _Loader:
@@ -135,9 +127,8 @@ class _Loader:
             progress.say(f"Background: {rule}")
         target_group = None
         if self._visited is not None:
-            grid = self._landscape.stack.grid
             target_group = choose_target_group(
-                self._visited, occurrences, self._settings, grid, progress
+                self._visited, occurrences, self._settings, self._landscape.stack, progress
             )
         present = np.unique(occurrences.response)
         return Study(

@@ -102,6 +102,8 @@ YES_AND_NO = (
     ("true", "false"),
     ("yes|s[ií]|sim|oui|ja", "no|non|não|nein|nee"),
 )
+# The species of the background points in a samples-with-data table, as Maxent has it.
+BACKGROUND = "background"
 LETTERS = (("t", "f"), ("y", "n"), ("p", "a"))
 COMPASS = "(n|s|north|south)(ern)?|(e|w|east|west)(ern)?|[ns][ew]"
 

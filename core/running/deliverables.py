@@ -23,7 +23,7 @@ from ..publishing.publication import Publication
 from ..publishing.workspace import replacing
 from ..report.destination import Destination
 from ..settings.kinds import Raster, Rows
-from ..settings.outputs import REPORT_FILES, Output, VectorLayer
+from ..settings.outputs import REPORT_FILES, Map, Output, VectorLayer
 from ..settings.run import SETTINGS, RunSettings
 from .input_copies import copied, copy_names
 from .job import Findings, Host, Job, JobResult
@@ -40,6 +40,10 @@ class Deliverables(ExitStack):
         super().__init__()
         self.job, self._host, self._progress = job, host, progress
         self._wanted = _wanted(job, settings, host)
+        for output in job.outputs if settings.covariate_fields else ():
+            is_dropped = isinstance(output, Map) and self._wanted.pop(output.name, "")
+            if is_dropped and settings.outputs.get(output.name):
+                progress.warn(f"{output.name} is not made: COVARIATE_FIELDS gives no maps.")
         self._settings_name = f"{job.prefix}settings.json"
         self._copies = copy_names(settings, host, f"{job.prefix}inputs")
         self._side_files = [self._settings_name, *job.side_files, *self._copies.values()]

@@ -61,7 +61,18 @@ class Job:
     def offered_settings(self) -> list[Setting]:
         """Its settings as a form shows them. Only one that takes a model has any left unset."""
         takes_model = any(each.name == "model" for each in self.settings)
-        return [each if takes_model else replace(each, from_model=False) for each in self.settings]
+        return [
+            replace(
+                each,
+                from_model=each.from_model and takes_model,
+                required=each.required and not self.stand_in(each),
+            )
+            for each in self.settings
+        ]
+
+    def stand_in(self, setting: Setting) -> str:
+        """The name of the setting of this job that may be given in the place of `setting`."""
+        return next((each.name for each in self.settings if each.name == setting.stand_in), "")
 
     @property
     def paragraphs(self) -> list[str]:

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import rasterio
 
@@ -25,7 +26,7 @@ GRID_ENDINGS = ".tif .tiff .asc .bil .bip .bsq .flt .grd .img .nc .rst .sdat .jp
 def with_folders_listed(settings: RunSettings, progress: Progress) -> RunSettings:
     """`settings`, with each folder in a list of rasters replaced by the grids in it."""
     named = {Path(path).absolute() for path in settings.input_paths((Raster, Rows))}
-    lists = {
+    lists: dict[str, Any] = {
         name: [
             replace(source, path=path, name=source.name if path == source.path else "")
             for source in getattr(settings, name)

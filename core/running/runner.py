@@ -75,7 +75,11 @@ def check_settings(job: Job, settings: RunSettings) -> None:
     settings.check()
     for each in job.settings:
         value = getattr(settings, each.name)
-        require(value or not each.required, f"{each.key} is needed, but is empty.")
+        other = job.stand_in(each)
+        require(
+            value or not each.required or (other and getattr(settings, other)),
+            f"{each.key} is needed, but is empty." + f" Or give {other.upper()}." * bool(other),
+        )
         if value is not None:
             each.check(value)
     require(settings.output_folder, "OUTPUT_FOLDER is empty; give a folder for the results.")

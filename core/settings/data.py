@@ -9,6 +9,7 @@ from .kinds import (
     Choice,
     Crs,
     Field,
+    Fields,
     Flag,
     Names,
     Number,
@@ -49,8 +50,16 @@ class DataSettings(Settings):
     covariates: tuple[RasterSource, ...] = Rasters(
         "Covariates",
         "Rasters of the environment. They may differ in grid and CRS. A covariate is named after "
-        "its layer, and a band of a stack after its description.",
+        "its layer, and a band of a stack after its description. In a script, a folder stands for "
+        "the grids in it.",
         required=True,
+        stand_in="covariate_fields",
+    ).field(())
+    covariate_fields: tuple[str, ...] = Fields(
+        "Covariate fields (samples with data)",
+        "Columns that hold the covariates, in place of rasters. The occurrences, the background "
+        "and any other points must all have them. There are then no maps.",
+        advanced=True,
     ).field(())
     categorical: tuple[str, ...] = Names(
         "Categorical covariates (names, with commas between)",

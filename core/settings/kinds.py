@@ -29,8 +29,8 @@ class Setting:
     """One thing that can be asked of a job.
 
     `group` gathers related settings. One that is `from_model` may be left unset, as None: a saved
-    model then supplies it, and without one it takes `default`. `name` and `default` come from the
-    field that holds the setting.
+    model then supplies it, and without one it takes `default`. One that is `required` may be
+    empty in a job that has its `stand_in`. `name` and `default` come from the field that holds it.
     """
 
     label: str
@@ -38,6 +38,7 @@ class Setting:
     _: KW_ONLY
     advanced: bool = False
     required: bool = False
+    stand_in: str = ""
     applies: When | None = None
     group: str = ""
     from_model: bool = False
@@ -238,6 +239,15 @@ class Names(Setting):
 
     def check(self, value: Any) -> None:
         self._require(all(isinstance(name, str) for name in value), value)
+
+
+class Fields(Names):
+    of = "OCCURRENCES"
+    accepts = "fields of `OCCURRENCES`, with commas between"
+
+    def parse(self, typed: Any) -> tuple[str, ...]:
+        """QGIS writes semicolons between fields."""
+        return _items([str(part).replace(";", ",") for part in as_list(typed)])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -285,6 +285,14 @@ DROPPED = PointLayer(
     by_default=False,
     coloured_by="reason",
 )
+SAMPLES = PointLayer(
+    "SAMPLES",
+    "samples.gpkg",
+    "Samples with data",
+    "The records and background that were used, with their covariates, response and fold. As a "
+    ".csv, it can be read by Maxent, by R, and with COVARIATE_FIELDS.",
+    by_default=False,
+)
 
 
 def table(help: str, name: str = "TABLE", file_name: str = "table.csv") -> Output:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, make_dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from ..common.errors import require_between
+from ..common.errors import require, require_between
 from . import groups
 from .data import DataSettings
 from .evaluation import EvaluationSettings
@@ -15,6 +15,11 @@ from .noise import NoiseSettings
 from .preparation import PreparationSettings
 from .scales import SCALE_KINDS
 from .sources import RasterSource
+
+NEED_RASTERS = (
+    *("covariates", "study_area", "target_grid", "background_distance", "bias", "decision_maps"),
+    *("occurrence_noise", "occurrence_radius_field", "noise_rasters"),
+)
 
 if TYPE_CHECKING:
     UnsetFitOptions = FitOptions
@@ -94,6 +99,12 @@ class RunSettings(
     def check(self) -> None:
         super().check()
         require_between("tile_size", self.tile_size, 16, 4096)
+        for name in self.changed() if self.covariate_fields else ():
+            require(
+                name not in NEED_RASTERS,
+                f"{name.upper()} cannot be used with COVARIATE_FIELDS, which works without "
+                "rasters. To map a model of tables, give it to the project algorithm.",
+            )
 
     def completed(
         self, saved: FitOptions | None = None, defaults: Iterable[Setting] = ()
@@ -118,7 +129,8 @@ class RunSettings(
                     ("y_field", self.y_field),
                 )
                 known = told if name == "occurrences" else told[:1]
-                changes[name] = replace(value, **{k: getattr(value, k) or v for k, v in known})
+                filled = {key: getattr(value, key) or other for key, other in known}
+                changes[name] = replace(value, **filled, covariate_columns=self.covariate_fields)
         if self.method is None and saved is None and self._implies_hemi:
             changes["method"] = "HEMI"
         return replace(self, **changes)

@@ -51,6 +51,7 @@ class PointSource:
     the coordinates; without it, the log says which was assumed. `layer` chooses a sheet, layer or
     member of the file; so does `path|layername=2020`. With `accepts_guesses`, which settings files
     of format 1 have, a column that could mean two things draws a warning and does not stop the run.
+    A run fills in `covariate_columns` from COVARIATE_FIELDS; such a table needs no coordinates.
 
     >>> PointSource(crs="EPSG:4326", columns={"lon": [-65.4], "lat": [-10.4]}).crs
     'EPSG:4326'
@@ -63,6 +64,7 @@ class PointSource:
     columns: dict[str, Any] | None = field(default=None, repr=False, compare=False)
     layer: str = ""
     accepts_guesses: bool = False
+    covariate_columns: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         _split_option(self, "layername", "layer")

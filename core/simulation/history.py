@@ -30,14 +30,14 @@ def history_of(
 
 def record_events(study: Study) -> tuple[Event, ...]:
     """What thinned the records of this study."""
-    ledger, texts = study.ledger, []
+    ledger, texts, site = study.ledger, [], study.landscape.stack.SITE
     if ledger.preparations:
         accounts = listed(ledger.preparations, 3, 500)
         texts.append(f"The records came from a table that had been prepared: {accounts}.")
     if merged := ledger.dropped.get(DUPLICATE):
         which = ", a presence if it had any," * RESPONSE_KINDS[study.response_type].has_absences
         texts.append(
-            f"Keeping one record in each cell{which} removed {counted(merged, 'duplicate')}."
+            f"Keeping one record in each {site}{which} removed {counted(merged, 'duplicate')}."
         )
     return tuple(Event(RECORDS, text) for text in texts)
 

@@ -224,7 +224,8 @@ class RunInputs:
     @property
     def resamples_squares(self) -> bool:
         """Whether iterations draw parts of the map, which points without coordinates prevent."""
-        return self.scheme.is_spatial and bool(np.isfinite(self.study.occurrences.x).all())
+        groups = self.study.occurrences, self.study.background, self.study.target_group
+        return self.scheme.is_spatial and all(np.isfinite(g.x).all() for g in groups if g)
 
     @property
     def presence_count(self) -> int:

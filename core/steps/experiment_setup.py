@@ -70,9 +70,13 @@ def check_fitting(settings: RunSettings, saved: SavedModel | None, progress: Pro
         f"{settings.method} has no parameters that noise could be added to; "
         "choose HEMI, Maxent or a regression.",
     )
-    names = saved.domain.names if saved else covariate_names(settings.covariates)
+    names = saved.domain.names if saved else _given_names(settings)
     check_options(settings, len(names))
     check_noise_table(settings, names)
+
+
+def _given_names(settings: RunSettings) -> tuple[str, ...]:
+    return settings.covariate_fields or covariate_names(settings.covariates)
 
 
 def read_landscape(
@@ -98,9 +102,7 @@ def open_landscape(
     if saved is None:
         return survey_landscape(settings, workers, progress, overview_size)
     domain = saved.domain
-    layers = match_layers(
-        domain.names, covariate_names(settings.covariates), settings.covariate_mapping
-    )
+    layers = match_layers(domain.names, _given_names(settings), settings.covariate_mapping)
     rename = {layer: name for name, layer in layers.items() if layer != name}
     for layer, name in rename.items():
         progress.note(f"The layer '{layer}' stands for the model's '{name}'.")
@@ -216,7 +218,7 @@ def _warn_of_poor_ranges(experiment: Experiment, progress: Progress) -> None:
         elif has_curves and 0 < high - low < CROWDED_RANGE:
             progress.warn(
                 f"Half the values of '{name}' lie within {high - low:.2%} of its range, too "
-                "close for a curve to follow. Its logarithm would probably give a better map."
+                "close for a curve to follow. Its logarithm would probably give a better model."
             )
 
 

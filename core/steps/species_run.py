@@ -34,6 +34,7 @@ from ..simulation.spread import finite_mean
 from .experiment_setup import available_points, describe, saved_model
 from .habitat_maps import legends_of, summary_paths, thresholds_of
 from .model_exports import export_model
+from .samples_table import samples_table
 from .tables import run_tables
 
 # The jackknife in an ordinary run's report stays a small part of the run.
@@ -95,6 +96,9 @@ class SpeciesRun:
         )
         if "OUTPUT_MODEL" in deliverables.paths:
             save_model(self.saved, deliverables.paths["OUTPUT_MODEL"])
+        if deliverables.wants("SAMPLES"):
+            samples = samples_table(self._experiment, self._study)
+            deliverables.write_layer("SAMPLES", samples, progress.part(0.2, 0.3))
         export_model(self.saved, deliverables, progress)
         if deliverables.wants("DROPPED"):
             dropped = PointTable.of_dropped(self._study.ledger)
@@ -127,8 +131,8 @@ class SpeciesRun:
         painter: Painter = Summaries(
             self.predictions, self._thresholds, tuple(paths), saved.kind.has_classes, vicinity
         )
-        is_asked = settings.outputs.get(MESS.name) is not None
-        if is_asked or vicinity or reaches_beyond(saved, study.landscape):
+        is_needed = vicinity or settings.outputs.get(MESS.name) is not None
+        if study.landscape.has_maps and (is_needed or reaches_beyond(saved, study.landscape)):
             painter = WithNovelty(painter, Similarity(saved.domain, saved.reference))
             paths |= {MESS.name: wanted.get(MESS.name)} if saved.has_points else {}
         return MapRequest(painter, paths, legends=legends_of(saved))
@@ -136,7 +140,7 @@ class SpeciesRun:
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
         experiment, study, iterations = self._experiment, self._study, self._iterations
         scores, habitat, previews = iterations.scores, None, mapped.previews
-        if self._thresholds is not None:
+        if self._thresholds is not None and study.landscape.has_maps:
             habitat = habitat_area(
                 experiment.settings.threshold_rule, self._thresholds, mapped.totals
             )
@@ -215,7 +219,7 @@ class SpeciesRun:
         if count > 1:
             progress.say(
                 f"Monte Carlo error after {count:,} iterations: {precision.score_error:.2g} in the "
-                f"main score and {precision.map_error:.2g} in the mean map."
+                f"main score and {precision.map_error:.2g} in the mean prediction."
             )
         is_unsettled = precision.misses(tolerance)
         if precision.stopped_early:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class BackgroundPlan:
         settings, stack = self.settings, self.landscape.stack
         size, distance = settings.background_size, settings.background_distance
         points = self.landscape.sample if self.own is None else self.own
-        where = "in the study area"
+        where = f"in {stack.WHERE}"
         if distance:
             where = f"within {distance:,.8g} m of an occurrence"
             vicinity = Vicinity(stack.grid, occurrences, distance)
@@ -52,7 +52,7 @@ class BackgroundPlan:
                 points = some_points(points, vicinity.contains(points.x, points.y))
         if len(points) > size:
             progress.note(
-                f"BACKGROUND_SIZE takes {size:,} of the {len(points):,} BACKGROUND cells."
+                f"BACKGROUND_SIZE takes {size:,} of the {len(points):,} BACKGROUND {stack.SITE}s."
             )
             points = at_most(points, size, settings.seed)
         weighting = ["true cell area"] if self.own is None else []
@@ -63,11 +63,13 @@ class BackgroundPlan:
             )
             self.effort.close()
             weighting.append("sampling effort")
-        problem = f"The background has only {len(points)} cells {where}"
+        problem = f"The background has only {len(points)} {stack.SITE}s {where}"
         require(len(points) >= MIN_BACKGROUND, f"{problem}; it needs at least {MIN_BACKGROUND}.")
         if len(points) < min(FEW_BACKGROUND, size):
             progress.warn(f"{problem}, too few to describe the conditions there.")
-        if self.own is not None:
+        if not self.landscape.has_maps:
+            what = f"{len(points):,} supplied sites"
+        elif self.own is not None:
             what = f"The {len(points):,} cells with a supplied background point"
         elif len(points) == self.landscape.cell_count or (len(points) < size and not self.effort):
             what = f"All {len(points):,} cells"
@@ -81,8 +83,9 @@ def plan_background(
     settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
 ) -> BackgroundPlan:
     own = effort = by_effort = None
-    if settings.background is not None:
-        own = visited_cells(settings.background, "BACKGROUND", landscape, workers, progress)
+    if source := settings.background or (not landscape.has_maps and settings.occurrences):
+        is_shared = not settings.background
+        own = visited_cells(source, "BACKGROUND", landscape, workers, progress, is_shared)
     if settings.bias is not None:
         effort = landscape.stack.companion(settings.bias)
         require(effort.band_count == 1, f"BIAS has {effort.band_count} bands; it must have one.")
@@ -104,16 +107,31 @@ def at_most(points: Points, size: int, seed: int) -> Points:
 
 
 def visited_cells(
-    source: PointSource, label: str, landscape: Landscape, workers: Workers, progress: Progress
+    source: PointSource,
+    label: str,
+    landscape: Landscape,
+    workers: Workers,
+    progress: Progress,
+    is_shared: bool = False,
 ) -> Points:
-    """The cells that hold a point of the input `label`, of any species, even an absence."""
+    """The cells that hold a point of the input `label`, of any species, even an absence.
+
+    Samples with data that call some rows background give only those, and must have such rows if
+    the table `is_shared` with the records.
+    """
     records = read_places(source, label, progress, landscape.stack.grid.crs)
-    tally = Tally(np.arange(len(records)))
+    require(
+        records.absent.any() or not is_shared,
+        "Presences need a background, and COVARIATE_FIELDS has no rasters to draw one from. Give "
+        "BACKGROUND, a table with the same columns, or name the absences in RESPONSE_FIELD.",
+    )
+    tally = Tally(np.flatnonzero(records.absent | (not records.absent.any())))
     placed = place_records(records, tally.kept, landscape.stack, workers, progress)
-    tally.drop(INVALID, placed.is_invalid)
+    tally.drop(INVALID, placed.is_invalid[tally.kept])
     tally.drop_unplaced(placed)
     tally.drop_repeats((placed.cells,), ())
     progress.note(f"{label}: {tally.summary()}.")
     kept = tally.kept[np.argsort(placed.cells[tally.kept])]
     values = placed.values[:, placed.slots[kept]]
-    return cell_points(landscape.stack.grid, placed.cells[kept], values, np.ones(len(kept)))
+    points = cell_points(landscape.stack.grid, placed.cells[kept], values, np.ones(len(kept)))
+    return points if landscape.has_maps else replace(points, x=placed.x[kept], y=placed.y[kept])

@@ -11,7 +11,7 @@ from ...common.wording import listed
 from ..tables.clues import as_word, yes_and_no
 from ..tables.columns import Column, PointColumns
 from ..tables.values import as_categories
-from ..vocabulary import SPELT_OUT, plain_name, role_of
+from ..vocabulary import BACKGROUND, SPELT_OUT, plain_name, role_of
 
 STATUS_ROLES = ("status", "any status")
 
@@ -44,6 +44,9 @@ def find_absences(table: PointColumns, has_response: bool, accepts_guesses: bool
             if says_no.any():
                 absent |= says_no
                 marked_by.append(column.name)
+        elif role == "species" and (says_no := _holding(column, BACKGROUND)).any():
+            absent |= says_no
+            marked_by.append(column.name)
         elif role == "count":
             zeros.append(column)
         elif role in ("", "any status", "perhaps presence", "name"):
@@ -59,6 +62,12 @@ def find_absences(table: PointColumns, has_response: bool, accepts_guesses: bool
     is_open = ~(absent | present)
     unclear = [c.name for c in doubts if not has_response and _may_deny(c, is_open)]
     return Absences(absent, listed(marked_by), tuple(unclear))
+
+
+def background_rows(table: PointColumns) -> np.ndarray:
+    """The rows of a samples-with-data table that call themselves background."""
+    marks = [_holding(column, BACKGROUND) for column in table.with_role("species")]
+    return np.any([np.zeros(len(table.x.cells), bool), *marks], axis=0)
 
 
 def _words(column: Column) -> tuple[list[str], np.ndarray]:

@@ -62,7 +62,7 @@ class PlacedTable:
         for what, count in needs.items():
             require(
                 count >= MIN_RECORDS,
-                f"Too few {what} are left: a model needs them in {MIN_RECORDS} different cells, "
+                f"Too few {what} are left: a model needs them in {MIN_RECORDS} different places, "
                 f"and has {count} ({tally.summary()}).",
             )
         require(
@@ -87,6 +87,8 @@ class PlacedTable:
             progress.warn(
                 f"{lost:,} records lie outside the rasters or on no-data; if that is unexpected, "
                 "check the CRS and the coordinates."
+                if self.records.values is None
+                else f"{lost:,} records lack the value of some covariate."
             )
 
     def points(self, kept: np.ndarray) -> Points:

@@ -17,7 +17,7 @@ from ..tables.clues import is_binomial
 from ..tables.columns import Column, PointColumns, read_columns
 from ..tables.values import as_categories
 from ..vocabulary import plain_name
-from .absences import Absences, find_absences
+from .absences import Absences, background_rows, find_absences
 from .coordinates import Coordinates, read_coordinates
 from .uncertainty import find_radii, read_radii
 
@@ -32,6 +32,7 @@ class Records:
 
     `absent` marks records that the table itself, in `absent_by`, calls absences. `preparation`
     is the column in which `prepareoccurrences` said what it had done.
+    `values` holds the covariates [field, record] of samples with data.
     """
 
     label: str
@@ -42,6 +43,7 @@ class Records:
     species: Column | None
     response: Column | None
     preparation: Column | None = None
+    values: np.ndarray | None = None
 
     @property
     def x(self) -> np.ndarray:
@@ -63,16 +65,18 @@ class Records:
 
 
 def read_places(
-    source: PointSource, label: str, progress: Progress, likely_crs: str = ""
+    source: PointSource, label: str, progress: Progress, likely_crs: str = "", response: str = ""
 ) -> Records:
     """Read a table of which only the places matter, such as BACKGROUND.
 
-    `likely_crs` is that of the rasters, if there are any.
+    `likely_crs` is that of the rasters, if there are any. `response` names a column to read too.
+    Of samples with data, the rows that call themselves background are marked as `absent`.
     """
-    table = read_columns(source, label, {}, progress)
+    table = read_columns(source, label, {"RESPONSE_FIELD": response}, progress)
     place = read_coordinates(table, source, label, likely_crs, progress)
-    count = len(place.x)
-    return Records(label, place, np.full(count, np.nan), np.zeros(count, bool), "", None, None)
+    radius, observed = np.full(len(place.x), np.nan), table.named.get("RESPONSE_FIELD")
+    absent = background_rows(table) & bool(source.covariate_columns)
+    return Records(label, place, radius, absent, "", None, observed, values=table.values)
 
 
 def read_records(
@@ -120,9 +124,8 @@ def read_records(
     radius = np.full(len(place.x), np.nan) if radius is None else radius
     absences = _absences(table, source, label, settings, progress)
     preparation = next(iter(table.with_role("preparation")), None)
-    return Records(
-        label, place, radius, absences.rows, absences.marked_by, species, response, preparation
-    )
+    columns = species, response, preparation, table.values
+    return Records(label, place, radius, absences.rows, absences.marked_by, *columns)
 
 
 def count_located(source: PointSource) -> int:

@@ -13,6 +13,7 @@ from ...common.progress import Progress
 from ...common.wording import counted, listed
 from ...settings.data import ALL_SPECIES
 from ..tables.values import as_categories
+from ..vocabulary import BACKGROUND
 from .records import Records
 
 RANKS = frozenset({"subsp", "ssp", "var", "subvar", "f", "fo", "forma"})
@@ -47,6 +48,7 @@ def split_species(records: Records, pool_variants: bool) -> list[Species]:
     return [
         Species(titles[variants[0]], tuple(texts[i] for i in variants), its_members)
         for variants, its_members in zip(ordered, members, strict=True)
+        if len(ordered) == 1 or _key(titles[variants[0]]) != BACKGROUND
     ]
 
 

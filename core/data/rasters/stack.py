@@ -46,6 +46,9 @@ class Stack:
     `share_with_data` is the part of the grid in the study area, once a survey has counted it.
     """
 
+    # What messages call one place, and all of them.
+    SITE, WHERE = "cell", "the study area"
+
     grid: Grid
     covariates: tuple[Covariate, ...]
     area: AreaMask | None = None

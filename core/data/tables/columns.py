@@ -9,12 +9,15 @@ from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
+
 from ...common.errors import require
 from ...common.progress import Progress
 from ...common.wording import listed
 from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
 from ..vocabulary import find_columns, role_of
 from .clues import Interest
+from .covariate_columns import CovariateColumns
 from .point_rows import ROWS_AT_A_TIME, Batch, find_named, open_rows, require_unique
 from .values import CELLS_TO_JUDGE, Coded, as_field, decimal_mark, extended, widest_type
 
@@ -34,7 +37,8 @@ class Column:
 class PointColumns:
     """`named` holds the columns that settings name, by setting. `crs` may be empty.
 
-    `others` are those whose names or values may change what a record means.
+    `others` are those whose names or values may change what a record means. `values` is
+    float32 [covariate, row], if the source has `covariate_columns`.
     """
 
     x: Column
@@ -42,6 +46,7 @@ class PointColumns:
     crs: str
     named: dict[str, Column]
     others: list[Column]
+    values: np.ndarray | None
 
     def with_role(self, role: str) -> list[Column]:
         """Give the `others` with this role in the vocabulary, the likeliest first."""
@@ -71,7 +76,11 @@ def read_columns(
                 found or not (field and fields_are_required),
                 f"{setting} is '{field}', but the columns of {label} are: {listed(names, 30)}.",
             )
-        cells = _gather(names, table.batches, (table.x, table.y), named.values())
+        covariates = CovariateColumns(names, source.covariate_columns, label)
+        for setting, place in named.items():
+            require(place not in covariates.places, f"{setting} is also among the covariates.")
+        batches = covariates.passing(table.batches, (table.x, table.y))
+        cells = _gather(names, batches, (table.x, table.y), named.values(), covariates.places)
     require(cells[table.x], f"{label} has no records; check its selection and filter.")
     mark = decimal_mark(cells[table.x], cells[table.y])
     columns = {
@@ -84,7 +93,8 @@ def read_columns(
     }
     others = [column for place, column in columns.items() if place not in (table.x, table.y)]
     chosen = {setting: columns[place] for setting, place in named.items()}
-    return PointColumns(columns[table.x], columns[table.y], table.crs, chosen, others)
+    numbers = covariates.values(progress) if source.covariate_columns else None
+    return PointColumns(columns[table.x], columns[table.y], table.crs, chosen, others, numbers)
 
 
 def _gather(
@@ -92,13 +102,14 @@ def _gather(
     batches: Iterable[Batch],
     coordinates: Sequence[int],
     named: Collection[int],
+    skipped: Collection[int] = (),
 ) -> dict[int, Sequence[Any]]:
     """Collect, by place, the coordinates, the `named` columns, and all others that may matter."""
     whole: dict[int, Any] = {place: array("d") for place in coordinates}
     coded = {
         place: Coded()
         for place, name in enumerate(names)
-        if place not in whole and (place in named or role_of(name) not in UNUSED_ROLES)
+        if place not in (*whole, *skipped) and (place in named or role_of(name) not in UNUSED_ROLES)
     }
     watched = {p: Interest() for p in coded if p not in named and not role_of(names[p])}
     for batch in batches:

@@ -65,9 +65,19 @@ def open_rows(source: PointSource, label: str, progress: Progress) -> Iterator[P
             )
             rows, is_text = _unslipped(lines, len(names), Path(source.path).name, progress), True
         places = _coordinates(names, source)
+        if source.covariate_columns and not (places or source.x_field):
+            places, names = (len(names), len(names) + 1), [*names, GEOMETRY_X, GEOMETRY_Y]
+            rows = ([*row, None, None] for row in rows)
         require(places, _no_coordinates(label, names, source))
         x, y = (require_unique(names, place, label) for place in places)
         yield PointRows(names, x, y, source.crs, _batches(rows, label, progress), is_text)
+
+
+def column_names(source: PointSource, label: str) -> list[str]:
+    """The names of a table's columns, but for its coordinates."""
+    with open_rows(source, label, Progress()) as table:
+        others = (name for place, name in enumerate(table.names) if place not in (table.x, table.y))
+        return list(filter(str.strip, others))
 
 
 def find_named(names: Sequence[str], field: str) -> list[int]:
@@ -88,15 +98,31 @@ def require_unique(names: Sequence[str], place: int, label: str) -> int:
 
 
 def _header(head: list[Line], source: PointSource, label: str) -> Header:
-    """The first line that names both coordinates. A title may use the same words between spaces."""
+    """The first line that names both coordinates, or else the one that names most covariates.
+
+    A title may use the same words between spaces.
+    """
     for delimiters in (DELIMITERS[:-1], (SPACES,)):
         for number, line in head:
             for delimiter in delimiters:
                 names = split_line(line, delimiter)
                 if places := _coordinates(names, source):
                     return Header(names, delimiter, head[number:], places[0])
-    widest = max((split_line(line, d) for _, line in head[:10] for d in DELIMITERS[:-1]), key=len)
-    raise InputError(_no_coordinates(label, widest, source))
+    readings = [
+        Header(names, delimiter, head[number:], len(names) - 1)
+        for number, line in head[:10]
+        for delimiter in DELIMITERS[: None if source.covariate_columns else -1]
+        if (names := split_line(line, delimiter))
+    ]
+    if not (source.covariate_columns and readings):
+        widest = max((header.names for header in readings), key=len, default=[])
+        raise InputError(_no_coordinates(label, widest, source))
+
+    def likelihood(header: Header) -> tuple[int, bool, int]:
+        found = sum(bool(find_named(header.names, field)) for field in source.covariate_columns)
+        return found, header.delimiter != SPACES, len(header.names)
+
+    return max(readings, key=likelihood)
 
 
 def _no_coordinates(label: str, names: Sequence[str], source: PointSource) -> str:

@@ -20,7 +20,7 @@ JOB = Job(
     help=__doc__,
     section=DIAGNOSIS,
     settings=[
-        *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL),
+        *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL, without=["covariate_fields"]),
         setting("iterations", lowest=4),
         *settings_in(groups.VALIDATION, *groups.NOISES, groups.EXECUTION),
     ],

@@ -25,6 +25,7 @@ JOB = Job(
         outputs.REPORT,
         outputs.OUTPUT_MODEL,
         outputs.DROPPED,
+        outputs.SAMPLES,
         outputs.MESS_IF_NOVEL,
     ),
     values=(*outputs.SCORES, outputs.HABITAT_AREA),

@@ -28,6 +28,7 @@ JOB = Job(
         outputs.OUTPUT_MODEL,
         *outputs.DECISION_MAPS,
         outputs.DROPPED,
+        outputs.SAMPLES,
         outputs.MESS_IF_NOVEL,
     ),
     values=(*outputs.SCORES, outputs.HABITAT_AREA),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from ...common.wording import counted
 from ...running.job import Findings
 from ...running.runner import Run
 from ...simulation.maps.map_pass import paint_maps
@@ -29,7 +30,7 @@ def fit_and_map(run: Run, **analyses: bool) -> Findings:
     species = SpeciesRun(
         experiment, study, run.deliverables, run.workers, progress.part(0.1, fitted), **analyses
     )
-    progress.say(f"Mapping {study.landscape.cell_count:,} cells.")
+    progress.say(f"Predicting {counted(study.landscape.cell_count, experiment.stack.SITE)}.")
     size, mapping = run.settings.tile_size, progress.part(fitted, 0.9)
     (mapped,) = paint_maps(experiment.stack, [species.map_request], size, run.workers, mapping)
     return species.deliver(mapped, progress.part(0.9, 1))

@@ -32,7 +32,9 @@ def write_run_report(result: RunResult, destination: Destination) -> None:
     if result.maps.has_spread:
         worries.append(intervals.left_out(inputs, count))
     page.summary(findings(result, quantity), worries)
-    mean_map = add_maps(page, result.maps, quantity, count, study)
+    mean_map = None
+    if study.landscape.has_maps:
+        mean_map = add_maps(page, result.maps, quantity, count, study)
     if result.habitat:
         varies = result.maps.has_spread
         add_habitat(page, result.habitat, result.maps, study.landscape.area_km2, varies)

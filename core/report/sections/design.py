@@ -11,6 +11,7 @@ from ...settings.fitting import FitOptions
 from ...settings.methods import METHOD_NAMES
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...settings.scales import scale_kind
+from ...settings.validation_schemes import SCHEMES
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import RunInputs
 from ..wording import percent, series
@@ -53,7 +54,7 @@ def background(study: Study) -> str:
 
 def available(study: Study) -> str:
     """The points over which the covariates' correlations were measured."""
-    return "the background" if len(study.background) else "the study area"
+    return "the background" if len(study.background) else study.landscape.stack.WHERE
 
 
 def method(description: str, options: FitOptions, response_type: str) -> str:
@@ -77,8 +78,10 @@ def method(description: str, options: FitOptions, response_type: str) -> str:
 def resampling(inputs: RunInputs) -> str:
     """Sentences in the past tense, on which points trained and which tested."""
     s = inputs.settings
-    training = inputs.scheme.training.format(s=s)
-    test = inputs.scheme.test if inputs.training_share < 1 else ""
+    is_single = inputs.scheme.is_spatial and not inputs.resamples_squares
+    scheme = SCHEMES["Bootstrap"] if is_single else inputs.scheme
+    training = scheme.training.format(s=s)
+    test = scheme.test if inputs.training_share < 1 else ""
     if (points := inputs.study.validation) is not None:
         test = f"a separate set of {counted(len(points), 'point')}"
     if not s.fit_model:
@@ -101,7 +104,7 @@ def sampling_caveat(inputs: RunInputs) -> str:
         return ""
     return (
         f"With {name}, each iteration trains on about {percent(100 * share)} of the same records, "
-        f"so the spread of the maps and curves {'under' if share > 0.5 else 'over'}states the "
+        f"so the spread of the predictions {'under' if share > 0.5 else 'over'}states the "
         "sampling error. Block bootstrap estimates it."
     )
 

@@ -28,7 +28,8 @@ def findings(result: RunResult, quantity: Quantity) -> list[str]:
         sentences.append(novelty_sentence(result.novelty))
     if varies:
         doubts = intervals.included(result.inputs)
-        sentences.append(f"{doubts} {uncertainty_sentence(result.maps, quantity)}".strip())
+        size = uncertainty_sentence(result.maps, quantity, result.study.landscape.stack.SITE)
+        sentences.append(f"{doubts} {size}".strip())
         settled = "" if result.is_unsettled else settling_sentence(result)
         sentences.append(f"{settled} {precision_sentence(result)}".strip())
     return [sentence for sentence in sentences if sentence]
@@ -71,6 +72,6 @@ def _sensitivity(sensitivity: Sensitivity) -> str:
     scores, change = levels.numbers("score"), number(levels.numbers("map_change")[asked])
     return (
         f"The parameter noise takes the {label(sensitivity.score)} from {number(scores[0])} to "
-        f"{number(scores[asked])}, and moves the map by {change} on average. "
-        f"The map is most sensitive to {sensitivity.ranking.columns['covariate'][0]}."
+        f"{number(scores[asked])}, and moves the prediction by {change} on average. "
+        f"It is most sensitive to {sensitivity.ranking.columns['covariate'][0]}."
     )

@@ -33,6 +33,11 @@ MEANINGS = {
     reasons.DUPLICATE: "In the same cell as a record that was kept",
     reasons.THINNED: "Too near a record that was kept",
 }
+IN_TABLES = MEANINGS | {
+    reasons.OUTSIDE: "",
+    reasons.ON_NO_DATA: "Without a value of some covariate",
+    reasons.DUPLICATE: "With the same coordinates and covariates as a record that was kept",
+}
 
 
 def add_inputs(page: Page, inputs: RunInputs) -> None:
@@ -60,7 +65,7 @@ def add_inputs(page: Page, inputs: RunInputs) -> None:
         ]
     )
     page.section("records", "Records and notes")
-    _add_ledger(page, study.ledger)
+    _add_ledger(page, study.ledger, MEANINGS if study.landscape.has_maps else IN_TABLES)
     page.text(background(study))
     add_notes(page, inputs.notes)
 
@@ -80,11 +85,15 @@ def add_settings(
 
 
 def add_covariates(page: Page, landscape: Landscape, noise: Mapping[str, str]) -> None:
-    page.text(
-        f"The study area is {counted(landscape.cell_count, 'cell')}: {area(landscape.area_km2)}.",
-        f"The grid is {landscape.stack.grid.describe()}.",
-        "Cells lost have no data in that covariate, though they do in another.",
-    )
+    count = counted(landscape.cell_count, landscape.stack.SITE)
+    if landscape.has_maps:
+        page.text(
+            f"The study area is {count}: {area(landscape.area_km2)}.",
+            f"The grid is {landscape.stack.grid.describe()}.",
+            "Cells lost have no data in that covariate, though they do in another.",
+        )
+    else:
+        page.text(f"The covariates are columns of the tables. These figures are over {count}.")
     rows = [
         {
             "covariate": each.name,
@@ -93,8 +102,8 @@ def add_covariates(page: Page, landscape: Landscape, noise: Mapping[str, str]) -
                 name: None if each.is_categorical else getattr(each, name)
                 for name in ("minimum", "maximum", "mean", "sd")
             },
-            "cells_lost": each.cells_lost,
-            "alignment": each.alignment,
+            "cells_lost": each.cells_lost if landscape.has_maps else None,
+            "alignment": each.alignment or None,
             "noise": noise.get(each.name) or "None",
         }
         for each in landscape.covariates
@@ -110,7 +119,7 @@ def add_notes(page: Page, notes: Sequence[Note]) -> None:
             page.bullets(texts, are_warnings)
 
 
-def _add_ledger(page: Page, ledger: Ledger) -> None:
+def _add_ledger(page: Page, ledger: Ledger, meanings: Mapping[str, str]) -> None:
     page.text(
         f"Of {counted(ledger.read, 'record')} read, {ledger.used:,} were used.",
         "dropped_records.csv lists the others, each with its reason."
@@ -121,7 +130,7 @@ def _add_ledger(page: Page, ledger: Ledger) -> None:
         {
             "records": ["Read", *(f"Dropped: {reason}" for reason in ledger.dropped), "Used"],
             "count": [ledger.read, *ledger.dropped.values(), ledger.used],
-            "meaning": ["", *(MEANINGS.get(reason, "") for reason in ledger.dropped), ""],
+            "meaning": ["", *(meanings.get(reason, "") for reason in ledger.dropped), ""],
         }
     )
     page.table(table, "ledger.csv")

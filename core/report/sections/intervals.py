@@ -48,7 +48,12 @@ def left_out(inputs: RunInputs, iterations: int, advises: bool = True) -> str:
             f"The interval leaves out the doubt about {series(missing)}, so it may hold the truth "
             "much less often than 95% of the time.",
         )
-        if advises and inputs.response.has_presences and inputs.settings.fit_model:
+        lacks_places = inputs.scheme.is_spatial and not inputs.resamples_squares
+        if advises and lacks_places:
+            sentences.insert(
+                1, "Clustering can be allowed for only if all points have coordinates."
+            )
+        elif advises and inputs.response.has_presences and inputs.settings.fit_model:
             sentences.insert(1, "Mixture with Block bootstrap includes that doubt.")
     if iterations < LEAST_ITERATIONS:
         sentences.append(
@@ -72,7 +77,8 @@ def target_group(inputs: RunInputs) -> str:
     group = inputs.study.target_group
     if group is None or not inputs.settings.fit_model:
         return ""
-    cells = f"the {len(group):,} cells with a record of the target group"
+    site = inputs.study.landscape.stack.SITE
+    cells = f"the {counted(len(group), site)} with a record of the target group"
     if "background" in kinds_on(inputs.sources):
         return f"In two iterations of three, the model was fitted against {cells} instead."
     return f"The model was the mean of a fit against {cells} and one against that, weighted 2 to 1."
@@ -84,7 +90,7 @@ def target_group_scores(inputs: RunInputs) -> str:
         return ""
     return (
         "All scores and thresholds are against the usual background, not the target group. A fit "
-        "that leaves out where people looked scores lower against it, even if its map is truer."
+        "that leaves out where people looked scores lower against it, even if it is truer."
     )
 
 
@@ -98,5 +104,5 @@ def target_group_advice(inputs: RunInputs) -> str:
     return (
         f"The records' file also holds {study.other_records:,} records of {study.other_species:,} "
         "other species. If they were collected in the same way, giving that file as the target "
-        "group (TARGET_GROUP) would help: the maps would then allow for where people looked."
+        "group (TARGET_GROUP) would help: the model would then allow for where people looked."
     )

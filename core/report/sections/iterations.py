@@ -39,7 +39,7 @@ def add_iterations(
     page: Page,
     result: RunResult,
     quantity: Quantity,
-    mean_map: Picture,
+    mean_map: Picture | None,
     roc: Picture | None,
     responses: Sequence[tuple[Picture, list[ResponseCurve]]],
 ) -> None:
@@ -47,7 +47,8 @@ def add_iterations(
     numbers = [int(number) for number in scores.columns["iteration"]]
     page.section("iterations", "Iterations")
     page.text(
-        "Click an iteration's number for its map, curves and scores, or a heading to sort.",
+        f"Click an iteration's number for its {'map, ' * bool(mean_map)}curves and scores, or a "
+        "heading to sort.",
         OF_SAMPLES * bool(np.isfinite(scores.numbers("log_likelihood")).any()),
     )
     main = result.score_names[0]
@@ -61,9 +62,10 @@ def add_iterations(
     page.table(scores, "iterations.csv", columns=columns, headings=headings, links=links)
 
     points = max(CURVE_BYTES // (count * (len(result.responses) + 1)), FEWEST_CURVE_POINTS)
-    figures = [
-        _figure(mean_map, [_map_layer(result, quantity, mean_map.panels[0])], MAP_TITLE_HEIGHT)
-    ]
+    figures = []
+    if mean_map:
+        layer = _map_layer(result, quantity, mean_map.panels[0])
+        figures.append(_figure(mean_map, [layer], MAP_TITLE_HEIGHT))
     if roc is not None and result.roc is not None:
         figures.append(_figure(roc, [_curve_layer(roc.panels[0], ROC_RATES, result.roc, points)]))
     for picture, some in responses:

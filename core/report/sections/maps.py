@@ -197,14 +197,14 @@ def add_habitat(
         page.figures(*(figure_of(maps, output) for output in reversed(shown)))
 
 
-def uncertainty_sentence(maps: MapPreviews, quantity: Quantity) -> str:
+def uncertainty_sentence(maps: MapPreviews, quantity: Quantity, site: str = "cell") -> str:
     usual, top = maps.mean_of("UNCERTAINTY"), maps.highest["UNCERTAINTY"]
     if quantity.classes:
         return (
-            f"In the average cell about {percent(100 * usual)} of the iterations disagree with the "
-            f"commonest class, and at worst {percent(100 * top)} do."
+            f"In the average {site} about {percent(100 * usual)} of the iterations disagree with "
+            f"the commonest class, and at worst {percent(100 * top)} do."
         )
     return (
-        f"The map's standard deviation is about {number(usual)} in the average cell and "
-        f"{number(top)} at worst, on a map that reaches {number(maps.highest['MEAN'])}."
+        f"The standard deviation is about {number(usual)} in the average {site} and "
+        f"{number(top)} at worst, on a prediction that reaches {number(maps.highest['MEAN'])}."
     )

@@ -44,9 +44,11 @@ PROTOCOL = "This account follows the ODMAP protocol (Zurell et al. 2020)."
 def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     inputs, study = result.inputs, result.study
     count, varies = len(result.scores), result.maps.has_spread
+    has_maps = study.landscape.has_maps
     overview = (
-        f"We modelled the distribution of {study.species or '[species]'} over "
-        f"{area(study.landscape.area_km2)} in [region and period], in order to [objective].",
+        f"We modelled the distribution of {study.species or '[species]'} "
+        + f"over {area(study.landscape.area_km2)} " * has_maps
+        + "in [region and period], in order to [objective].",
         f"The response was {study.response_type.lower()}.",
         _software(inputs.versions),
         PROTOCOL,
@@ -73,7 +75,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         leading_covariates(result),
         precision_sentence(result).replace("error is", "error was") if varies else "",
     )
-    prediction = [_maps(quantity, varies)]
+    prediction = [_maps(quantity, varies) if has_maps else "No maps were made."]
     if varies:
         prediction += [
             intervals.included(inputs),
@@ -174,7 +176,9 @@ def _covariates(landscape: Landscape) -> Sequence[str]:
     return (
         f"We used {counted(len(names), 'covariate')} from [source]: {series(names, len(names))}.",
         f"The grid was {landscape.stack.grid.describe()}; {landscape.cell_count:,} cells made up "
-        "the study area.",
+        "the study area."
+        if landscape.has_maps
+        else "Their values at each point were supplied with the points.",
     )
 
 

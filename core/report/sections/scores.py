@@ -30,12 +30,12 @@ OF_SAMPLES = (
 MEANINGS = {
     "auc": "0.5 is chance, 1 a perfect ranking",
     "somers_d": "2 × AUC − 1",
-    "threshold_tss": "At the map's threshold; 0 is chance",
+    "threshold_tss": "At the threshold for habitat; 0 is chance",
     "specificity": "Share of the other points outside habitat",
     "tss": "At the best threshold for the points scored, which flatters it",
     "kappa": "0 is chance; with presences, at the best threshold too",
     "boyce": "1: records grow denser with suitability",
-    "gain": "Mean log density over a flat map's",
+    "gain": "Mean log density over a flat model's",
     "omission": "Share of presences outside habitat",
     "explained_deviance": "0 is no better than the mean",
     "rmse": "In the response's units",
@@ -81,7 +81,7 @@ def add_convergence(page: Page, result: RunResult) -> None:
         return
     page.text(
         f"The Monte Carlo error is {MULTIPLE:g} standard errors of a mean: how far more iterations "
-        "could still move it. It shrinks with more iterations; the uncertainty map does not.",
+        "could still move it. It shrinks with more iterations; the uncertainty does not.",
         f"A score is settled once its error is within the limit, after at least {LEAST_ITERATIONS} "
         "iterations.",
     )
@@ -125,7 +125,7 @@ def threshold_skill(result: RunResult) -> str:
         return ""
     others = "background" if result.inputs.response.has_background else "absences"
     return (
-        f"At the threshold that draws the map, habitat misses {percent(100 * omission)} of the "
+        f"At its threshold, habitat misses {percent(100 * omission)} of the "
         f"{'held-out' if result.is_held_out else 'training'} presences and takes in "
         f"{percent(100 * (1 - specificity))} of the {others}, a TSS of {number(tss)}."
     )

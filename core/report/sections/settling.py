@@ -23,7 +23,7 @@ def settling_sentence(result: RunResult) -> str:
         remedy = _remedy(result, needed)
         return f"{count} iterations are too few to tell if the scores have settled; {remedy}."
     moving = [label(score.column) for score in scores if not score.is_settled]
-    moving += ["the mean map"] * (result.precision.map_error > MAP_LIMIT)
+    moving += ["the mean prediction"] * (result.precision.map_error > MAP_LIMIT)
     return (
         f"After {count:,} iterations, {series(moving, 4)} {'has' if len(moving) == 1 else 'have'} "
         f"not settled; {_remedy(result, result.iterations_needed)}."
@@ -44,7 +44,7 @@ def precision_sentence(result: RunResult) -> str:
     if math.isnan(precision.map_error):
         return ""
     errors = [
-        f"{precision.map_error:.2g} of full scale for the mean map, at its worst sampled cell"
+        f"{precision.map_error:.2g} of full scale for the mean prediction, at its worst point"
     ]
     if math.isfinite(precision.score_error):
         errors.insert(0, f"{precision.score_error:.2g} for {label(precision.score_name)}")

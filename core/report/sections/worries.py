@@ -50,7 +50,7 @@ def run_worries(result: RunResult) -> list[str]:
             "One model has no spread" if len(result.scores) == 1 else "All iterations are the same"
         )
         sentences.append(
-            f"{cause}, so the uncertainty of 0 says nothing of how far to trust the map. "
+            f"{cause}, so the uncertainty of 0 says nothing of how far to trust the model. "
             "A Monte Carlo run with Block bootstrap does."
         )
     return [sentence for sentence in sentences if sentence]
@@ -151,9 +151,9 @@ def _score_worries(result: RunResult) -> list[str]:
         return [*sentences, f"No iteration has a {label(column)}: too few points were tested."]
     mean = f"a {label(column)} of {number(score)}"
     if score <= chance:
-        sentences.append(f"With {mean}, the model is no better than chance. Do not use the map.")
+        sentences.append(f"With {mean}, the model is no better than chance. Do not use it.")
     elif score < weak:
-        sentences.append(f"With {mean}, the model is weak. Treat the map with caution.")
+        sentences.append(f"With {mean}, the model is weak. Treat it with caution.")
     elif spread and spread.lower <= chance and not result.reads_pooled:
         sentences.append(f"By {label(column)}, some iterations do no better than chance.")
     trained = result.spread(f"{name}_train")
@@ -166,14 +166,14 @@ def _score_worries(result: RunResult) -> list[str]:
     missed = result.leading_score("omission") if result.inputs.response.has_presences else 0
     if missed > WORRYING_OMISSION:
         sentences.append(
-            f"The habitat map misses {percent(100 * missed)} of the presences that it was scored "
+            f"Habitat misses {percent(100 * missed)} of the presences that it was scored "
             "on, so the species will often be found outside it."
         )
     if result.inputs.response.has_background:
         gain = result.spread(result.headline("gain"))
         if gain and gain.mean < 0:
             sentences.append(
-                f"The gain is {number(float(gain.mean))}, worse than a flat map's: the model all "
+                f"The gain is {number(float(gain.mean))}, worse than a flat model's: the model all "
                 "but rules out some places where the species was seen."
             )
     return sentences

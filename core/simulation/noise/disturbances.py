@@ -78,7 +78,10 @@ def check_noise_table(settings: RunSettings, names: tuple[str, ...]) -> None:
             distribution == "None" or name not in settings.categorical,
             f"COVARIATE_NOISE names '{name}', but class codes take no numeric noise.",
         )
-        _distance(row)
+        require(
+            not (_distance(row) and settings.covariate_fields),
+            f"COVARIATE_NOISE for '{name}' has a correlation distance, which needs rasters.",
+        )
         first, second = _number(row.first), _number(row.second)
         if distribution in VALUE_NAMES and second is not None:
             known = Disturbance(

@@ -1,0 +1,43 @@
+"""Where the rows of a samples-with-data table are, and which of them are the same site."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.progress import Progress
+from ..geometry.coordinates import WGS84, as_wkt, is_geographic, within_degrees
+from ..rasters.cell_samples import cell_keys
+from .records import Records
+
+
+def known_places(records: Records) -> np.ndarray:
+    """Which rows have coordinates: none, if few do, or if one dummy pair stands for all."""
+    known = np.isfinite(records.x + records.y)
+    differ = 2 * known.sum() >= len(known) and np.ptp(records.x[known]) + np.ptp(records.y[known])
+    return known & bool(differ)
+
+
+def sites_crs(records: Records, likely: str, progress: Progress) -> str:
+    """The table's own CRS, or else the likeliest. It bears only on the size of blocks."""
+    known = known_places(records)
+    if records.place.crs or not known.any():
+        return records.place.crs
+    are_degrees = within_degrees(records.x[known], records.y[known]).all()
+    if likely and are_degrees == is_geographic(likely):
+        return likely
+    unit = "degrees of WGS 84" if are_degrees else "metres"
+    progress.note(f"{records.label} has no CRS, and is taken to be in {unit}.")
+    return as_wkt(WGS84) if are_degrees else ""
+
+
+def site_numbers(records: Records, values: np.ndarray) -> np.ndarray:
+    """What stands for each row's cell: one number for rows with the same place and `values`.
+
+    Without coordinates each row is a site of its own, since different places may be alike.
+    """
+    places = (records.x, records.y) if known_places(records).any() else [np.arange(len(records))]
+    numbers = np.zeros(len(records), np.int64)
+    for column in (*places, *values):
+        # Adding 0 makes the bits of -0 those of 0.
+        numbers = cell_keys(numbers + (column.astype(float) + 0).view(np.int64), 0).view(np.int64)
+    return numbers & (2**62 - 1)

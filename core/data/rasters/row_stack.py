@@ -1,0 +1,78 @@
+"""The rows of a table in the place of rasters: one line of cells, which is never mapped."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NoReturn
+
+import numpy as np
+from rasterio.transform import Affine
+from rasterio.windows import Window
+
+from ...common.errors import InputError
+from ...settings.sources import RasterSource
+from ..geometry.grid import Grid
+from ..no_data import Extremes
+from .stack import Stack
+
+
+@dataclass(frozen=True)
+class RowGrid(Grid):
+    """A cell for each row, all of one weight. Its bounds serve only to measure distances."""
+
+    has_places: bool = True
+
+    @classmethod
+    def of(cls, count: int, crs: str, x: np.ndarray, y: np.ndarray) -> RowGrid:
+        """`x` and `y` are the places that are known, if any."""
+        if not len(x):
+            return cls("", Affine(1, 0, 0, 0, -1, 0), count, 1, has_places=False)
+        side = max(np.ptp(x), np.ptp(y)) / 1000 or 1
+        width, height = max(np.ptp(x), side), max(np.ptp(y), side)
+        return cls(crs, Affine(width / count, 0, x.min(), 0, -height, y.max()), count, 1)
+
+    def cell_areas(self, cells: np.ndarray) -> np.ndarray:
+        return np.ones(len(cells))
+
+
+@dataclass(frozen=True)
+class RowCovariate:
+    """Stands for a `Covariate`. `row` is its place among the fields that were read."""
+
+    name: str
+    source: str
+    row: int
+    is_categorical: bool = False
+    is_unnamed_band: ClassVar[bool] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowStack(Stack):
+    """`values` is float32 [field, row], with NaN where there is no data."""
+
+    SITE, WHERE = "site", "the table"
+
+    grid: RowGrid
+    covariates: tuple[Any, ...]
+    values: np.ndarray = field(compare=False, repr=False)
+
+    @property
+    def rows(self) -> list[int]:
+        return [covariate.row for covariate in self.covariates]
+
+    @property
+    def alignments(self) -> tuple[str, ...]:
+        return ("",) * len(self.covariates)
+
+    def window_shape(self, tile_size: int) -> tuple[int, int]:
+        return 1, min(tile_size**2 // 4, self.grid.width)
+
+    def companion(self, source: RasterSource) -> NoReturn:
+        raise InputError("With COVARIATE_FIELDS there is no grid that it could be read on.")
+
+    def close(self) -> None:
+        pass
+
+    def _fill(self, window: Window, out: np.ndarray, extremes: Sequence[Extremes]) -> None:
+        out[:, 0] = self.values[self.rows, window.col_off : window.col_off + window.width]

@@ -1,0 +1,47 @@
+"""Samples with data: tables whose own columns are the covariates."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from ..common.progress import Progress
+from ..settings.data import DataSettings
+from ..settings.sources import PointSource
+from .geometry.coordinates import as_wkt
+from .occurrences.records import read_places
+from .occurrences.sites import known_places, site_numbers, sites_crs
+from .rasters.covariates import choose_covariates
+from .rasters.row_stack import RowCovariate, RowGrid, RowStack
+
+
+def open_samples(
+    settings: DataSettings,
+    progress: Progress,
+    keep: Collection[str] | None,
+    rename: Mapping[str, str] | None,
+) -> RowStack:
+    """Like `open_stack`. The sites of BACKGROUND, or else of OCCURRENCES, are the study area."""
+    occurrences = cast(PointSource, settings.occurrences)
+    source = settings.background or occurrences
+    label = "BACKGROUND" if settings.background else "OCCURRENCES"
+    # What there is to say of the table is said when it is read for its points.
+    records = read_places(source, label, progress.quiet())
+    crs, known = sites_crs(records, as_wkt(occurrences.crs), progress), known_places(records)
+    values = cast(np.ndarray, records.values)
+    rows = np.flatnonzero(records.absent if records.absent.any() else np.ones(len(records)))
+    rows = rows[np.unique(site_numbers(records, values)[rows], return_index=True)[1]]
+    grid = RowGrid.of(len(rows), crs, records.x[known], records.y[known])
+    found = row_covariates(settings.covariate_fields, source.path or label)
+    covariates = choose_covariates(found, settings.categorical, rename or {}, keep)
+    return RowStack(grid=grid, covariates=tuple(covariates), values=values[:, rows])
+
+
+def row_covariates(fields: Sequence[str], table: str) -> list[Any]:
+    return [
+        RowCovariate(name, f"A column of {Path(table).name}", row)
+        for row, name in enumerate(fields)
+    ]

@@ -1,0 +1,77 @@
+"""The covariates of a samples-with-data table, turned into numbers as its rows pass."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.wording import counted, listed
+from ..no_data import TABLE_MARKERS, UNMISTAKABLE
+from .point_rows import Batch, find_named, require_unique
+from .values import decimal_mark, parse_column
+
+MARKERS = (*UNMISTAKABLE, *((marker, marker) for marker in TABLE_MARKERS))
+
+
+class CovariateColumns:
+    """The columns `fields` among the `names` of the table `label`. It must have them all."""
+
+    def __init__(self, names: Sequence[str], fields: Sequence[str], label: str) -> None:
+        lacking = [field for field in fields if not find_named(names, field)]
+        require(
+            not lacking,
+            f"{label} lacks {listed(lacking)}, and every table needs all the COVARIATE_FIELDS. "
+            f"Its columns are: {listed(filter(None, names), 40)}.",
+        )
+        self.places = [require_unique(names, find_named(names, f)[0], label) for f in fields]
+        require(len(set(self.places)) == len(fields), "COVARIATE_FIELDS names a column twice.")
+        self._titles = [f"column '{names[place]}' of {label}" for place in self.places]
+        self._parts = [np.empty((len(fields), 0), np.float32)]
+        self._texts: Counter[int] = Counter()
+        self._examples: dict[int, str] = {}
+
+    def passing(self, batches: Iterable[Batch], coordinates: Sequence[int]) -> Iterator[Batch]:
+        """Yield the same batches. Only their numbers are kept, since text takes much memory."""
+        mark = None
+        for batch in batches:
+            columns = list(zip(*batch, strict=True)) if self.places else []
+            if mark is None and columns:
+                mark = decimal_mark(*(columns[place] for place in (*coordinates, *self.places)))
+            part = np.empty((len(self.places), len(batch)))
+            for row, place in enumerate(self.places):
+                numbers = parse_column(
+                    columns[place], f"the {self._titles[row]}", False, mark or ""
+                )
+                part[row] = numbers.values
+                if numbers.unreadable:
+                    self._texts[row] += len(numbers.unreadable)
+                    self._examples.setdefault(row, listed([columns[place][numbers.unreadable[0]]]))
+            self._parts.append(part.clip(-1e30, 1e30).astype(np.float32))
+            yield batch
+
+    def values(self, progress: Progress) -> np.ndarray:
+        """Float32 [field, row], with NaN for a gap, for text, and for markers such as -9999."""
+        values = np.concatenate(self._parts, axis=1)
+        for row, (numbers, title) in enumerate(zip(values, self._titles, strict=True)):
+            if count := self._texts[row]:
+                problem = (
+                    f"The {title} is not a number in {counted(count, 'row')}, such as "
+                    f"'{self._examples[row]}'"
+                )
+                require(
+                    count <= np.isfinite(numbers).sum(),
+                    f"{problem}. Give each class of a categorical covariate a whole number.",
+                )
+                progress.warn(f"{problem}; counted as no data.")
+            is_marker = np.any([(numbers >= low) & (numbers <= high) for low, high in MARKERS], 0)
+            if is_marker.any():
+                progress.note(
+                    f"The {title} holds {numbers[is_marker][0]:g} in "
+                    f"{counted(is_marker.sum(), 'row')}; counted as no data."
+                )
+                numbers[is_marker] = np.nan
+        return values

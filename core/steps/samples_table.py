@@ -1,0 +1,48 @@
+"""The points that a run was fitted to, as a samples-with-data table."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..common.tables import Table
+from ..data.study import Study
+from ..data.tables.point_tables import PointTable
+from ..data.vocabulary import BACKGROUND
+from ..simulation.experiment import Experiment
+
+
+def samples_table(experiment: Experiment, study: Study) -> PointTable:
+    """The records and then the background. The first three columns are those that Maxent expects.
+
+    `fold` is the one that holds a point out in the first round, or 0 where there are no folds.
+    """
+    count, names = experiment.split_count, experiment.domain.names
+    fold = np.zeros(count, int)
+    for number in range(experiment.splitter.round_length * ("folds" in experiment.scheme.settings)):
+        fold[experiment.splitter.counts(number)[:count] == 0] = number + 1
+    response = experiment.response[:count]
+    if experiment.kind.has_classes:
+        observed = [study.class_labels[code] for code in response.astype(int).tolist()]
+    else:
+        observed = (response.astype(int) if experiment.kind.has_presences else response).tolist()
+    species = [study.species or "species"] * len(study.occurrences)
+    first = {
+        "species": species + [BACKGROUND] * len(study.background),
+        "x": experiment.x[:count].tolist(),
+        "y": experiment.y[:count].tolist(),
+    }
+    last = {"response": observed, "fold": fold.tolist()}
+    taken = {name.casefold() for name in names}
+    own = {name: f"{name}_" if name in taken else name for name in (*first, *last)}
+    columns = {
+        **{own[name]: column for name, column in first.items()},
+        # By way of text, so that the float32 of 21.6 is not written as 21.6000003815.
+        **{
+            name: values.astype(str).astype(float).tolist()
+            for name, values in zip(names, experiment.values[:, :count], strict=True)
+        },
+        **{own[name]: column for name, column in last.items()},
+    }
+    types = {name: type(column[0]) for name, column in columns.items()}
+    crs = study.landscape.stack.grid.crs
+    return PointTable(types, [Table(columns)], count, own["x"], own["y"], crs)
