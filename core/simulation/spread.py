@@ -13,26 +13,38 @@ TAIL = 0.025
 LEAST_ITERATIONS = 39
 
 
-def limits(ordered: np.ndarray, are_codes: bool = False) -> tuple[np.ndarray, np.ndarray]:
+def limits(
+    ordered: np.ndarray, are_codes: bool = False, count: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The ends of the 95% interval of iterations that are sorted along the last axis.
 
     Of n iterations, the ends lie at rank 0.025 (n + 1) from each side (Hyndman and Fan 1996,
     definition 6). One more iteration then falls between them 95% of the time, where the usual
     percentiles of 100 would hold it only 93% of the time. With fewer than 40 they are the extremes.
     Between two ranks an end is interpolated, unless the values `are_codes` of classes.
+    Given their `count`, `ordered` need hold only the `tail_depth` values from each end.
 
     Example:
         >>> [float(end) for end in limits(np.arange(1.0, 80.0))]
         [2.0, 78.0]
     """
-    count = ordered.shape[-1]
-    whole, fraction = divmod(max(TAIL * (count + 1) - 1, 0.0), 1)
+    count = count or ordered.shape[-1]
+    whole, fraction = divmod(_rank(count), 1)
     outer, inner = int(whole), min(int(whole) + (not are_codes), count - 1)
     lower, upper = (
         ordered[..., a] + fraction * (ordered[..., b] - ordered[..., a])
         for a, b in ((outer, inner), (-1 - outer, -1 - inner))
     )
     return lower, upper
+
+
+def tail_depth(count: int) -> int:
+    """How many of `count` iterations, from each end, `limits` reads."""
+    return int(_rank(count)) + 2
+
+
+def _rank(count: int) -> float:
+    return max(TAIL * (count + 1) - 1, 0.0)
 
 
 @dataclass(frozen=True, eq=False)

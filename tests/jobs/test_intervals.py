@@ -16,7 +16,9 @@ from habitatmc.core import (
     run_fit,
     run_monte_carlo,
 )
+from habitatmc.core.compiled.lanes import padded
 from habitatmc.core.editor.session import Editing
+from habitatmc.core.simulation.maps.summaries import TileSummary
 from habitatmc.core.simulation.spread import limits
 from habitatmc.tests.virtual import Log, read_map, write_raster
 
@@ -56,6 +58,15 @@ def test_limits_are_the_sixth_definition_of_a_percentile(count):
     expected = np.quantile(values, [0.025, 0.975], axis=1, method="weibull")
     np.testing.assert_allclose(limits(values), expected)
     assert np.isin(limits(values, are_codes=True), values).all()
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 16, 39, 100, 118, 119, 200])
+def test_the_maps_have_the_same_limits(count):
+    block = np.random.default_rng(count).integers(-40, 40, (37, padded(count))).astype(np.float32)
+    summary = TileSummary(count, None, np.ones(37), ("LOWER", "UPPER"))
+    summary.add(slice(0, 37), block)
+    maps = summary.finish().maps
+    np.testing.assert_array_equal([maps["LOWER"], maps["UPPER"]], limits(np.sort(block[:, :count])))
 
 
 def test_limits_of_100_hold_one_more_draw_95_times_in_100():

@@ -12,9 +12,9 @@ from ...data.background.vicinity import Vicinity
 from ...data.rasters.stack import Tile
 from ..predictions import Predictions
 from ..results import HabitatArea
-from ..spread import interval, limits
+from ..spread import interval, limits, tail_depth
 from .map_pass import Painted
-from .summary_kernels import commonest, summarise
+from .summary_kernels import TAIL_DEPTH, commonest, fill_tails, summarise
 
 KERNEL_MAPS = ("MEAN", "UNCERTAINTY", "MINIMUM", "MAXIMUM", "AGREEMENT")
 LIMIT_MAPS = ("LOWER", "UPPER")
@@ -83,12 +83,21 @@ class TileSummary:
         self._habitat += habitat
         if not (self._has_limits or self._has_classes):
             return
-        ordered = np.sort(block[:, : self._count], axis=1)
+        ordered = self._ordered(block)
         if self._has_limits:
-            for name, end in zip(LIMIT_MAPS, limits(ordered, self._has_classes), strict=True):
+            ends = limits(ordered, self._has_classes, self._count)
+            for name, end in zip(LIMIT_MAPS, ends, strict=True):
                 self.maps[name][part] = end
         if self._has_classes:
             commonest(ordered, self.maps["MEAN"][part], self.maps["UNCERTAINTY"][part])
+
+    def _ordered(self, block: np.ndarray) -> np.ndarray:
+        """Each cell's values in order, or only their ends if those will do, which is quicker."""
+        if self._has_classes or tail_depth(self._count) > TAIL_DEPTH:
+            return np.sort(block[:, : self._count], axis=1)
+        tails = np.empty((2 * TAIL_DEPTH, padded(len(block))), np.float32)
+        fill_tails(block, self._count, tails)
+        return tails.T[: len(block)]
 
     def finish(self) -> Painted:
         agreement = self.maps.pop("AGREEMENT")

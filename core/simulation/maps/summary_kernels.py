@@ -2,20 +2,24 @@
 
 import numpy as np
 
-from ...compiled import kernel
+from ...compiled import helper, kernel
 from ...compiled.lanes import (
     LANES,
+    evens,
     highest,
     load,
     lowest,
     maximum,
     minimum,
     multiply_add,
+    odds,
     spread,
     store,
     total,
     where,
 )
+
+TAIL_DEPTH = 3
 
 
 @kernel
@@ -57,6 +61,52 @@ def summarise(
         maps[2, cell] = least
         maps[3, cell] = most
         maps[4, cell] = total(votes) / np.float32(count)
+
+
+@kernel
+def fill_tails(block: np.ndarray, count: int, tails: np.ndarray) -> None:
+    """Fill `tails` [6, cell] with each cell's three lowest and three highest values, in order.
+
+    Each lane keeps its own three lowest. Then the lanes of sixteen cells are merged in pairs,
+    until each cell has one lane. `tails` has a multiple of `LANES` cells.
+    """
+    cells, width = block.shape
+    unused = np.zeros(width, np.float32)
+    unused[count:] = np.inf
+    kept = np.empty((TAIL_DEPTH, LANES, LANES), np.float32)
+    first, second, third = kept[0], kept[1], kept[2]
+    for start in range(0, cells, LANES):
+        for sign, end in ((1, 0), (-1, len(tails) - 1)):
+            for cell in range(LANES):
+                row = min(start + cell, cells - 1) * width
+                a = b = c = spread(np.float32(np.inf))
+                for lane in range(0, width, LANES):
+                    new = multiply_add(
+                        load(block, row + lane), np.float32(sign), load(unused, lane)
+                    )
+                    a, b, c = (
+                        minimum(a, new),
+                        minimum(b, maximum(a, new)),
+                        minimum(c, maximum(b, new)),
+                    )
+                store(first, cell * LANES, a)
+                store(second, cell * LANES, b)
+                store(third, cell * LANES, c)
+            for merged in (8, 4, 2, 1):
+                for at in range(0, merged * LANES, LANES):
+                    (a, x), (b, y) = _halves(first, 2 * at), _halves(second, 2 * at)
+                    c, z = _halves(third, 2 * at)
+                    store(first, at, minimum(a, x))
+                    store(second, at, minimum(minimum(b, y), maximum(a, x)))
+                    store(third, at, minimum(minimum(c, z), minimum(maximum(b, x), maximum(a, y))))
+            for depth in range(TAIL_DEPTH):
+                store(tails[end + sign * depth], start, load(kept[depth], 0) * np.float32(sign))
+
+
+@helper
+def _halves(values: np.ndarray, at: int) -> tuple:
+    left, right = load(values, at), load(values, at + LANES)
+    return evens(left, right), odds(left, right)
 
 
 @kernel
