@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +16,8 @@ from .training import Training
 
 # Gives that many draws of parameter noise for the parameters that belong to those covariates.
 ParameterNoise = Callable[[int, Sequence[int]], np.ndarray]
+# So many cells of all iterations can be transposed within the cache.
+CELLS_A_COPY = 1000
 
 
 class Bank(Protocol):
@@ -46,6 +48,11 @@ class Predictor(ABC):
         """The k of AIC, where that has a meaning."""
         return None
 
+    @property
+    def prefers_many_cells(self) -> bool:
+        """Whether its bank gains more from a large block of cells than from the cache."""
+        return False
+
     def check(self, domain: Domain) -> None:  # noqa: B027 - most have nothing to check
         """Raise ValueError if a loaded predictor does not hold together or suit its domain."""
 
@@ -73,17 +80,19 @@ class OneByOne:
 
     def evaluate(self, units: np.ndarray) -> np.ndarray:
         count = len(self._predictors)
-        links = aligned_empty(units.shape[1], padded(count))
-        for index, predictor in enumerate(self._predictors):
-            checkpoint()
-            links[:, index] = predictor.link(self._domain, units)
-        links[:, count:] = links[:, :1]
-        return links
+        return self._columns(self._predictors, [units] * count)
 
     def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        links = aligned_empty(units.shape[1], LANES)
         predictors = filled(self._predictors)[group * LANES : (group + 1) * LANES]
-        for lane, predictor in enumerate(predictors):
+        return self._columns(predictors, map(np.ascontiguousarray, units.transpose(2, 0, 1)))
+
+    def _columns(self, predictors: Sequence[Predictor], units: Iterable[np.ndarray]) -> np.ndarray:
+        columns = []
+        for predictor, own in zip(predictors, units, strict=True):
             checkpoint()
-            links[:, lane] = predictor.link(self._domain, np.ascontiguousarray(units[:, :, lane]))
+            columns.append(predictor.link(self._domain, own))
+        links = aligned_empty(len(columns[0]), padded(len(columns)))
+        for first in range(0, len(links), CELLS_A_COPY):
+            part = slice(first, first + CELLS_A_COPY)
+            links[part] = np.array([column[part] for column in filled(columns)]).T
         return links

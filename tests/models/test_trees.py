@@ -1,15 +1,18 @@
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from habitatmc.core import InputError, fit
+from habitatmc.core import fit
+from habitatmc.core.models.curves.feature_kernels import BINOMIAL
 from habitatmc.core.models.out_of_bag import out_of_bag
 from habitatmc.core.models.registry import method_named
 from habitatmc.core.models.trees.bins import levels_of
-from habitatmc.core.models.trees.trees import Trees
+from habitatmc.core.models.trees.growth import Grower
+from habitatmc.core.models.trees.growth_kernels import Rules
+from habitatmc.core.models.trees.kernels import LEVELS
 from habitatmc.core.settings.data import CLASSES, CONTINUOUS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.tests.models.species import (
     SOIL,
@@ -24,42 +27,109 @@ from habitatmc.tests.models.species import (
 TREE_METHODS = ("CART", "Random forest", "Boosted trees")
 
 
-@pytest.fixture
-def grown(monkeypatch):
-    """What the latest fit gave to `Trees.of`."""
-    seen, original = {}, Trees.of
+def walked(trees, domain, units):
+    """[tree, point]: the leaves that the points reach, by following the format's description."""
+    runs = np.split(np.arange(len(trees.ends)), np.flatnonzero(trees.ends == LEVELS)[:-1] + 1)
+    bins = []
+    for column, run in zip(trees.columns, runs, strict=True):
+        levels = units[column] if domain.is_categorical(column) else levels_of(units[column])
+        bins.append(trees.bins[run][np.searchsorted(trees.ends[run], levels, side="right")])
+    stack = []
+    for covariate, cut, leaves in zip(trees.covariates, trees.cuts, trees.leaves, strict=True):
+        left, right = (stack.pop() if leaf < 0 else int(leaf) for leaf in leaves)
+        stack.append(np.where(bins[covariate] <= cut, left, right))
+    return np.array(stack)
 
-    def spy(columns, binned, trees, **combination):
-        seen.update(binned=binned, trees=trees, **combination)
-        return original(columns, binned, trees, **combination)
 
-    monkeypatch.setattr(Trees, "of", spy)
-    return seen
-
-
-@pytest.mark.parametrize("trees", [1, 64, 75])
+@pytest.mark.parametrize("count", [1, 16, 21])
 @pytest.mark.parametrize(
     ("method", "response_type"),
     [(method, kind) for method in TREE_METHODS for kind in method_named(method).response_types],
 )
-def test_maps_match_scikit_learn(grown, method, response_type, trees):
-    training = training_of(*survey(response_type), response_type)
-    model = fit_to(training, method, trees=trees, scale="Cloglog")  # not calibrated
+def test_maps_equal_a_walk_down_each_tree(method, response_type, count):
+    model = fit_to(training_of(*survey(response_type), response_type), method, trees=count)
+    trees, domain = model.predictor, model.domain
+    trees.check(domain)
     # More than two blocks, with values beyond the fitted range and an unknown class.
-    rows = sites(4500, seed=9) * [1.2, 1.2, 1.2, 1]
+    rows = sites(9000, seed=9) * [1.2, 1.2, 1.2, 1]
     rows[::50, SOIL] = 99
-    units = model.domain.encode(rows.T)
-    levels = [*map(levels_of, units[:SOIL]), units[SOIL]]
-    pairs = zip(grown["binned"], levels, strict=True)
-    bins = np.column_stack([b.bins[np.searchsorted(b.ends, at, side="right")] for b, at in pairs])
-    each = np.array([tree.predict(bins) for tree in grown["trees"]])
+    units = domain.encode(rows.T)
+    each, links = walked(trees, domain, units), model.link(units)
     if response_type == CLASSES:
         votes = (each == np.arange(3)[:, None, None]).sum(axis=1)
-        np.testing.assert_array_equal(model.link(units), grown["codes"][votes.argmax(axis=0)])
+        np.testing.assert_array_equal(links, trees.codes[votes.argmax(axis=0)])
     else:
-        expected = grown["offset"] + grown["factor"] * each.sum(axis=0)
-        tolerance = 1e-5 * np.ptp(expected)
-        np.testing.assert_allclose(model.link(units), expected, rtol=1e-6, atol=tolerance)
+        expected = trees.offset + trees.step * each.sum(axis=0)
+        np.testing.assert_allclose(links, expected, rtol=1e-6, atol=1e-6 * np.ptp(expected))
+    # Sorted into blocks, or alone, a cell lets more splits be skipped.
+    np.testing.assert_array_equal(trees.bank(domain, [trees]).evaluate(units)[:, 0], links)
+    assert model.link(units[:, 7:8]) == links[7]
+
+
+def whole_numbers(response_type, count=600):
+    """Covariates of under 256 values, which bins leave as they are, and a noisy response."""
+    random = np.random.default_rng(0)
+    rows = random.integers(0, 60, (count, 4)).astype(float)
+    signal = np.sin(rows[:, 0] / 6) + (rows[:, 1] > 40) + random.normal(0, 0.5, count)
+    responses = {CLASSES: np.floor(2 * signal), PRESENCE_ABSENCE: 1.0 * (signal > 0.5)}
+    return rows, responses.get(response_type, signal)
+
+
+@pytest.mark.parametrize("least_gain", [0.0, 1.5, 6.0, 1e9])
+@pytest.mark.parametrize("response_type", [CONTINUOUS, CLASSES])
+def test_a_weighted_tree_equals_that_of_scikit_learn(response_type, least_gain):
+    rows, response = whole_numbers(response_type)
+    weights = np.random.default_rng(1).uniform(0.5, 2, len(rows))
+    training = training_of(rows, response, response_type, categorical=())
+    grower = Grower(training, np.random.default_rng(0))
+    grower.grow(np.arange(600, dtype=np.uint32)[None], Rules(4, 9, 20, 9.0), weights, least_gain)
+    theirs = (DecisionTreeClassifier if response_type == CLASSES else DecisionTreeRegressor)(
+        max_depth=9,
+        min_samples_split=20,
+        min_weight_fraction_leaf=9 / weights.sum(),
+        ccp_alpha=least_gain / weights.sum(),
+    ).fit(rows, response, weights)
+    ours = grower.trees()
+    assert ours.sizes.tolist() == [max(theirs.get_n_leaves() - 1, 1)]
+    links = ours.link(training.domain, training.units)
+    np.testing.assert_allclose(links, theirs.predict(rows), atol=1e-5)
+
+
+def test_boosting_equals_that_of_scikit_learn():
+    rows, response = whole_numbers(CONTINUOUS)
+    training = training_of(rows, response, CONTINUOUS, categorical=())
+    grower = Grower(training, np.random.default_rng(0), response.mean())
+    grower.grow(np.tile(np.arange(600, dtype=np.uint32), (30, 1)), Rules(4, 3, 2, 10.0, rate=0.2))
+    theirs = GradientBoostingRegressor(n_estimators=30, learning_rate=0.2, min_samples_leaf=10)
+    links = grower.trees(0.2).link(training.domain, training.units)
+    np.testing.assert_allclose(links, theirs.fit(rows, response).predict(rows), atol=1e-4)
+
+
+def test_binomial_boosting_takes_newton_steps():
+    rows, found = whole_numbers(PRESENCE_ABSENCE)
+    training = training_of(rows, found, PRESENCE_ABSENCE, categorical=())
+    grower, links = Grower(training, np.random.default_rng(0)), np.zeros(600)
+    rules = Rules(4, 2, 2, 30.0, family=BINOMIAL, rate=0.3)
+    grower.grow(np.tile(np.arange(600, dtype=np.uint32), (8, 1)), rules)
+    for _ in range(8):
+        chance = 1 / (1 + np.exp(-links))
+        variance = chance * (1 - chance)
+        tree = DecisionTreeRegressor(max_depth=2, min_samples_leaf=30)
+        links += 0.3 * tree.fit(rows, (found - chance) / variance, variance).predict(rows)
+    ours = grower.trees(0.3).link(training.domain, training.units)
+    np.testing.assert_allclose(ours, links, atol=1e-4)
+
+
+def test_a_forest_is_that_of_scikit_learn_but_for_chance():
+    rows, found = whole_numbers(PRESENCE_ABSENCE, 900)
+    ours = fit("Random forest", rows[:300], response=found[:300], response_type=CONTINUOUS)
+    theirs = RandomForestRegressor(200, max_features=1, min_samples_split=6, random_state=0)
+    theirs.fit(rows[:300], found[:300])
+    one_tree = np.var([tree.predict(rows) for tree in theirs.estimators_], axis=0).mean()
+    difference = np.mean((ours.predict(rows) - theirs.predict(rows)) ** 2)
+    assert difference < 1.3 * one_tree * (1 / 200 + 1 / 500)
+    splits = np.mean([tree.get_n_leaves() - 1 for tree in theirs.estimators_])
+    assert ours.predictor.sizes.mean() == pytest.approx(splits, rel=0.05)
 
 
 def test_cart_equals_a_tree_grown_on_the_values_themselves():
@@ -94,9 +164,14 @@ def test_one_split_parts_classes_in_any_order(response_type):
     np.testing.assert_allclose(model.predict(rows), rows[:, 0] % 2, atol=1e-6)
 
 
-def test_a_forest_down_samples_the_background_for_each_tree(grown):
-    fit("Random forest", *presence_and_background(60, 3000), trees=5)
-    assert [tree.tree_.weighted_n_node_samples[0] for tree in grown["trees"]] == [90] * 5
+def test_draws_follow_the_weights_and_down_sample_the_background():
+    training = training_of(*stacked(*presence_and_background(60, 3000)))
+    training.weights[:30] = 3
+    drawn = np.vstack(list(Grower(training, np.random.default_rng(0)).draws(300, 1.0, 0.5)))
+    assert drawn.shape == (300, 180)
+    assert ((drawn < 60).sum(axis=1) == 120).all()
+    assert (drawn < 30).sum(axis=1).mean() == pytest.approx(90, abs=1)
+    assert (drawn < 30).sum(axis=1).var() == pytest.approx(120 * 0.75 * 0.25, rel=0.3)
 
 
 @pytest.mark.parametrize("method", ["Random forest", "Boosted trees", "Ensemble"])
@@ -130,19 +205,6 @@ def test_damaged_trees_are_refused(field, damage):
     damaged = replace(model.predictor, **{field: damage(getattr(model.predictor, field))})
     with pytest.raises(ValueError, match="its trees"):
         damaged.check(model.domain)
-
-
-def test_without_scikit_learn_trees_say_how_to_get_it_and_still_map(monkeypatch):
-    data = presence_and_background()
-    model = fit("CART", *data)
-    expected = model.predict(data[1])
-    for name in [name for name in sys.modules if name.split(".")[0] == "sklearn"]:
-        monkeypatch.setitem(sys.modules, name, None)
-    for method in (*TREE_METHODS, "Ensemble"):
-        with pytest.raises(InputError, match=r"needs scikit-learn.*pip.*conda.*OSGeo4W.*Debian"):
-            fit(method, *data)
-    np.testing.assert_array_equal(model.predict(data[1]), expected)
-    assert fit("ESM", *data).predict(data[1]).std() > 0
 
 
 @pytest.mark.parametrize("method", TREE_METHODS)

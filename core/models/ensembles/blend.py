@@ -35,6 +35,10 @@ class Blend(Predictor):
         used = np.flatnonzero(self.weights)
         return _mean(lambda i: self.members[used[i]].evaluate(units), self.weights[used])
 
+    @property
+    def prefers_many_cells(self) -> bool:
+        return any(member.predictor.prefers_many_cells for member in self.members)
+
     def check(self, domain: Domain) -> None:
         expect_array(self.weights, (len(self.members),), "weights")
         expect(self.weights.any() and self.weights.min() >= 0, "weights")

@@ -2,8 +2,9 @@
 
 For a block of cells, each covariate and bin gets a mask of the cells at or below that bin. A split
 is then a bitwise choice between its two children's answers to a yes-or-no question about the
-leaf: is it this class, or is this binary digit of its value set? Counting the trees that say yes
-gives the votes for each class, or digit by digit the sum of the leaves.
+leaf: is this binary digit of its value set? The digits are then added up over the trees, as on
+paper, or read off as a class that gains a vote. Splits that send a whole block one way are skipped,
+so similar cells are mapped several times faster than a mixed lot.
 """
 
 from typing import Any
@@ -22,10 +23,9 @@ from ...compiled.lanes import (
     to_bits,
     to_floats,
     truncate,
-    where,
 )
 
-# Bins and levels are explained in `tree_bins.py`.
+# Bins and levels are explained in `bins.py`.
 BINS = 256
 LEVEL_OFFSET = 2.0**-16
 FIRST_LEVEL_BITS = 0x37800000
@@ -33,16 +33,23 @@ DROPPED_BITS = 13
 LEVELS = 16 * 1024 + 1
 
 # Cell c of a block is bit c // WORDS of word c % WORDS.
-WORDS = 4 * LANES
+WORDS = 8 * LANES
 BLOCK = 32 * WORDS
 SUBTREE = -1
 MOST_DEPTH = 60
-COUNT_DIGITS = 16
-# Rows of scratch: all no, all yes, a stack of answers, and two rows for each digit of the count.
-NO, YES, STACK = 0, 1, 2
-SUMS = STACK + MOST_DEPTH + 2
-WAITING = SUMS + COUNT_DIGITS
-ROWS = WAITING + COUNT_DIGITS
+# Leaves are whole numbers of at most this many binary digits: a millionth of their range.
+LEAF_DIGITS = 20
+# A node is its left child, its right child and its mask. A child is the place of a node, or ~leaf.
+NODE = 3
+# Where a mask sends a block's cells.
+LEFT, RIGHT, BOTH = 0, 1, -2
+# numba checks a signed index for wrapping around.
+ONE, TWO = np.uint64(1), np.uint64(2)
+SUM_DIGITS = LEAF_DIGITS + 16
+# Rows of scratch: all no, all yes, the adder's, and the splits' answers.
+YES, CARRY, SUMS = 1, 2, 3
+WAITING = SUMS + SUM_DIGITS
+ANSWERS = WAITING + SUM_DIGITS
 
 
 @kernel
@@ -59,34 +66,64 @@ def fill_lookup(ends: np.ndarray, bins: np.ndarray, lookup: np.ndarray) -> None:
 
 
 @kernel
-def fill_masks(
-    units: np.ndarray,
-    columns: np.ndarray,
-    is_class: np.ndarray,
-    lookup: np.ndarray,
-    levels: np.ndarray,
-    masks: np.ndarray,
+def fill_bins(
+    units: np.ndarray, is_class: np.ndarray, lookup: np.ndarray, bins: np.ndarray
 ) -> None:
-    """Fill `masks` [covariate * BINS + bin, word] from `units` [covariate, BLOCK]."""
-    for index in range(len(columns)):
-        first = index * BINS * WORDS
-        for at in range(first, first + BINS * WORDS, LANES):
+    """Fill `bins` from `units`, both [covariate, cell] with a whole number of blocks."""
+    levels = np.empty(BLOCK, np.int32)
+    for index in range(len(units)):
+        for start in range(0, units.shape[1], BLOCK):
+            for cell in range(0, BLOCK, LANES):
+                unit = maximum(load(units, index * units.shape[1] + start + cell), 0.0)
+                if is_class[index]:
+                    level = truncate(minimum(unit, LEVELS - 1))
+                else:
+                    level = to_bits(minimum(unit, 1.0) + LEVEL_OFFSET) - FIRST_LEVEL_BITS
+                    level = level >> DROPPED_BITS
+                store(levels, cell, level + index * LEVELS)
+            for cell in range(np.uint64(BLOCK)):
+                bins[index, np.uint64(start) + cell] = lookup[np.uint32(levels[cell])]
+
+
+@kernel
+def fill_masks(bins: np.ndarray, start: int, masks: np.ndarray, ways: np.ndarray) -> None:
+    """Fill `masks` [covariate * BINS + bin, word] for the block of `bins` from `start`.
+
+    `ways` gets the way that each mask sends the cells. Only masks that send them `BOTH` are set.
+    """
+    for index in range(len(bins)):
+        low = high = bins[index, start]
+        for cell in range(np.uint64(start), np.uint64(start + BLOCK)):
+            low, high = min(low, bins[index, cell]), max(high, bins[index, cell])
+        first, last = index * BINS + low, index * BINS + high
+        for mask in range(index * BINS, (index + 1) * BINS):
+            ways[mask] = RIGHT if mask < first else BOTH if mask < last else LEFT
+        for at in range(first * WORDS, (last + 1) * WORDS, LANES):
             store(masks, at, spread(0))
-        for cell in range(0, BLOCK, LANES):
-            unit = maximum(load(units, columns[index] * BLOCK + cell), 0.0)
-            if is_class[index]:
-                level = truncate(minimum(unit, LEVELS - 1))
-            else:
-                level = to_bits(minimum(unit, 1.0) + LEVEL_OFFSET) - FIRST_LEVEL_BITS
-                level = level >> DROPPED_BITS
-            store(levels, cell, level + index * LEVELS)
-        for bit in range(np.uint64(32)):
-            flag = np.int32(1 << np.int64(bit))
+        for bit in range(32):
+            flag, cells = np.int32(1 << bit), np.uint64(start + bit * WORDS)
             for word in range(np.uint64(WORDS)):
-                level_at = np.uint32(levels[bit * np.uint64(WORDS) + word])
-                masks[np.uint64(index * BINS + lookup[level_at]), word] |= flag
-        for at in range(first + WORDS, first + BINS * WORDS, LANES):
+                masks[np.uint64(index * BINS + bins[index, cells + word]), word] |= flag
+        for at in range((first + 1) * WORDS, last * WORDS, LANES):
             store(masks, at, load(masks, at) ^ load(masks, at - WORDS))
+
+
+@kernel
+def fill_nodes(
+    covariates: np.ndarray, cuts: np.ndarray, leaves: np.ndarray, nodes: np.ndarray
+) -> None:
+    """Fill the flat `nodes` from the splits of `Trees`."""
+    unused, top = np.empty(len(cuts) + 1, np.int32), 0
+    for split in range(np.uint64(len(cuts))):
+        left, right = np.int64(leaves[split, 0]), np.int64(leaves[split, 1])
+        # Shifted so, `SUBTREE` is all ones and a leaf is 0. Branches would be guessed wrongly.
+        at = split * np.uint64(NODE)
+        nodes[at] = ~left | (unused[np.uint64(top)] & (left >> 63))
+        top += left >> 63
+        nodes[at + ONE] = ~right | (unused[np.uint64(top)] & (right >> 63))
+        top += (right >> 63) + 1
+        nodes[at + TWO] = covariates[split] * BINS + cuts[split]
+        unused[np.uint64(top)] = at
 
 
 @helper
@@ -95,74 +132,112 @@ def _choose(mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @helper
-def _child(leaf: int, top: int, question: int, is_vote: bool) -> tuple:
-    """The row that holds a child's answer, and the top of the stack once that is taken."""
-    answer = np.int64(leaf == question) if is_vote else (leaf >> question) & 1
-    is_subtree = np.int64(leaf == SUBTREE)
-    return answer + is_subtree * (top - 1 - answer), top - is_subtree
+def _trim(
+    nodes: np.ndarray, root: int, ways: np.ndarray, queue: np.ndarray, kept: np.ndarray
+) -> int:
+    """Copy the nodes that part this block's cells to `kept[NODE:]`, and say where they end.
+
+    `kept[0]` becomes the root. `queue` holds splits to visit and the places in `kept` that refer to
+    them. Nothing here branches, since a wrong guess would cost more than a whole visit.
+    """
+    queue[0], queue[1], head, tail, end = root, 0, np.uint64(0), TWO, NODE
+    while head < tail:
+        split, place = np.uint64(queue[head]), queue[head + ONE]
+        right, mask = nodes[split + ONE], nodes[split + TWO]
+        way = ways[np.uint32(mask)]
+        first, parts = nodes[split + np.uint64(way & RIGHT)], np.int64(way) >> 63
+        kept[np.uint32(place)] = _choose(parts, end, first)
+        at = np.uint64(end)
+        kept[at], kept[at + ONE], kept[at + TWO] = first, right, mask
+        queue[tail], queue[tail + ONE] = first, _choose(parts, end, place)
+        tail += np.uint64(first >= 0) * TWO
+        queue[tail], queue[tail + ONE] = right, end + 1
+        tail += np.uint64(parts & (right >= 0)) * TWO
+        head, end = head + TWO, end + (parts & NODE)
+    return end
+
+
+@helper
+def _answer(child: int, digit: int) -> int:
+    """Where in the rows of scratch a child's answer begins."""
+    child = np.int64(child)
+    of_split, of_leaf = (
+        ANSWERS + np.int64(np.uint32(child) // np.uint32(NODE)),
+        (~child >> digit) & 1,
+    )
+    return _choose(child >> 63, of_leaf, of_split) * WORDS
+
+
+@helper
+def _bits(rows: np.ndarray, row: int, cell: int) -> Any:
+    return (load(rows, row * WORDS + cell % WORDS) >> (cell // WORDS)) & 1
+
+
+@helper
+def _add(rows: np.ndarray, answer: int, digit: int, waiting: int) -> int:
+    """A carry-save adder: an answer waits at its digit, as `waiting` flags, for a second."""
+    flags = waiting + (1 << digit)
+    while (waiting >> digit) & 1:
+        for at in range(0, WORDS, LANES):
+            new, old = load(rows, answer + at), load(rows, (SUMS + digit) * WORDS + at)
+            odd = old ^ load(rows, (WAITING + digit) * WORDS + at)
+            store(rows, (SUMS + digit) * WORDS + at, odd ^ new)
+            store(rows, CARRY * WORDS + at, _choose(odd, new, old))
+        answer, digit = CARRY * WORDS, digit + 1
+    for at in range(0, WORDS, LANES):
+        store(rows, (WAITING + digit) * WORDS + at, load(rows, answer + at))
+    return flags
 
 
 @kernel
 def run_trees(
     sizes: np.ndarray,
-    covariates: np.ndarray,
-    cuts: np.ndarray,
-    leaves: np.ndarray,
-    first_question: int,
-    last_question: int,
-    is_vote: bool,
+    nodes: np.ndarray,
+    digits: int,
     masks: np.ndarray,
+    ways: np.ndarray,
     rows: np.ndarray,
-    results: np.ndarray,
+    sums: np.ndarray,
+    votes: np.ndarray,
 ) -> None:
-    """Add to `results[0]` the sum of the leaves; or put there the winning class, and its votes in
-    `results[1]`. `rows` is scratch of [ROWS, WORDS]. See `Trees` for the rest.
+    """Count the trees' `votes` [cell, class], or without classes put their leaves' sum in `sums`.
+
+    `rows` is scratch of [ANSWERS + 1 + the most splits in a tree, WORDS].
     """
-    for question in range(first_question, last_question):
-        for at in range(0, ROWS * WORDS, LANES):
-            store(rows, at, spread(-1 if at // WORDS == YES else 0))
-        split = 0
-        for tree in range(len(sizes)):
-            top = STACK
-            for at_split in range(np.uint64(split), np.uint64(split + sizes[tree])):
-                left, top = _child(np.int64(leaves[at_split, 0]), top, question, is_vote)
-                right, top = _child(np.int64(leaves[at_split, 1]), top, question, is_vote)
-                mask = (np.int64(covariates[at_split]) * BINS + cuts[at_split]) * WORDS
+    queue, kept = np.empty(2 * len(rows), np.int32), np.empty(NODE * len(rows), np.int32)
+    classes = np.empty(BLOCK, np.int32)
+    for at in range(0, ANSWERS * WORDS, LANES):
+        store(rows, at, spread(-1 if at // WORDS == YES else 0))
+    root, waiting = -NODE, 0
+    for size in sizes:
+        root += NODE * size
+        end = _trim(nodes, root, ways, queue, kept)
+        for digit in range(digits):
+            for split in range(end // NODE - 1, 0, -1):
+                node = np.uint64(NODE * split)
+                left, right = _answer(kept[node], digit), _answer(kept[node + ONE], digit)
+                mask = kept[node + TWO] * WORDS
                 for at in range(0, WORDS, LANES):
-                    below, above = load(rows, left * WORDS + at), load(rows, right * WORDS + at)
-                    store(rows, top * WORDS + at, _choose(load(masks, mask + at), below, above))
-                top += 1
-            split += sizes[tree]
+                    below, above = load(rows, left + at), load(rows, right + at)
+                    answer = _choose(load(masks, mask + at), below, above)
+                    store(rows, (ANSWERS + split) * WORDS + at, answer)
+            waiting = _add(rows, _answer(kept[0], digit), digit, waiting)
+        if votes.size:
+            for cell in range(0, BLOCK, LANES):
+                index = spread(0)
+                for row in range(WAITING + digits - 1, WAITING - 1, -1):
+                    index = index + index + _bits(rows, row, cell)
+                store(classes, cell, index)
+            for cell in range(np.uint64(BLOCK)):
+                votes[cell, np.uint32(classes[cell])] += 1
+            waiting = 0
 
-            # A carry-save adder: an answer waits at its digit until a second one comes.
-            digit = 0
-            while (tree >> digit) & 1:
-                for at in range(0, WORDS, LANES):
-                    new, old = (
-                        load(rows, STACK * WORDS + at),
-                        load(rows, (SUMS + digit) * WORDS + at),
-                    )
-                    waiting = load(rows, (WAITING + digit) * WORDS + at)
-                    store(rows, (SUMS + digit) * WORDS + at, old ^ waiting ^ new)
-                    store(rows, (WAITING + digit) * WORDS + at, spread(0))
-                    store(rows, STACK * WORDS + at, _choose(old ^ waiting, new, old))
-                digit += 1
-            for at in range(0, WORDS, LANES):
-                store(rows, (WAITING + digit) * WORDS + at, load(rows, STACK * WORDS + at))
-
-        digits = 0
-        while len(sizes) >> digits:
-            digits += 1
-        for cell in range(0, BLOCK, LANES):
-            bit, at = cell // WORDS, cell % WORDS
-            count = spread(0)
-            for digit in range(digits - 1, -1, -1):
-                count = count + count + ((load(rows, (SUMS + digit) * WORDS + at) >> bit) & 1)
-                count = count + ((load(rows, (WAITING + digit) * WORDS + at) >> bit) & 1)
-            votes, result = to_floats(count), load(results, cell)
-            if is_vote:
-                most = load(results, BLOCK + cell)
-                store(results, cell, where(most < votes, np.float32(question), result))
-                store(results, BLOCK + cell, maximum(most, votes))
-            else:
-                store(results, cell, multiply_add(votes, np.float32(1 << question), result))
+    while waiting >> digits:
+        digits += 1
+    for cell in range(0, BLOCK, LANES):
+        total = spread(0.0)
+        for digit in range(digits - 1, -1, -1):
+            unpaired = _bits(rows, WAITING + digit, cell) & (waiting >> digit & 1)
+            count = _bits(rows, SUMS + digit, cell) + unpaired
+            total = multiply_add(total, 2.0, to_floats(count))
+        store(sums, cell, total)

@@ -1,11 +1,12 @@
-"""Fitted trees as plain arrays, which need no scikit-learn to be mapped or saved."""
+"""Fitted trees as plain arrays, and their predictions."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -13,25 +14,25 @@ from ...common.workers import checkpoint
 from ...compiled.lanes import aligned_empty
 from ...settings.fitting import MAX_TREES
 from ..domain import Domain
-from ..predictor import Predictor
+from ..predictor import Bank, OneByOne, Predictor
 from ..stored import expect, stored
 from .bins import Binned
 from .kernels import (
+    ANSWERS,
     BINS,
     BLOCK,
+    LEAF_DIGITS,
     LEVELS,
     MOST_DEPTH,
-    ROWS,
+    NODE,
     SUBTREE,
     WORDS,
+    fill_bins,
     fill_lookup,
     fill_masks,
+    fill_nodes,
     run_trees,
 )
-
-# Leaves are whole numbers of this many binary digits: a millionth of their range.
-LEAF_DIGITS = 20
-SPLITS_BETWEEN_CHECKPOINTS = 20_000_000
 
 
 @stored(
@@ -68,70 +69,76 @@ class Trees(Predictor):
         cls,
         columns: Sequence[int],
         binned: Sequence[Binned],
-        trees: Sequence[Any],
+        sizes: np.ndarray,
+        covariates: np.ndarray,
+        cuts: np.ndarray,
+        values: np.ndarray,
         *,
-        offset: float = 0.0,
-        factor: float = 1.0,
-        codes: np.ndarray | None = None,
+        digits: int,
+        codes: np.ndarray | None,
     ) -> Trees:
-        """offset + factor * the sum of `trees`' predictions, or their vote among `codes`.
-
-        `trees` are scikit-learn estimators, grown depth first on the bins of `columns`.
-        """
-        nodes = [_Nodes.of(tree) for tree in trees]
-        sizes = np.array([len(tree.cuts) for tree in nodes], np.int32)
-        values = np.concatenate([tree.values for tree in nodes])
-        is_leaf = np.concatenate([tree.is_leaf for tree in nodes])
-        step = 1.0
+        """Trees whose leaves are `values` [split, side], NaN for a subtree, kept to `digits`."""
+        lowest, step = 0.0, 1.0
         if codes is None:
-            lowest, span = values[is_leaf].min(), np.ptp(values[is_leaf])
-            is_binary = np.isin(values[is_leaf], (lowest, lowest + span)).all()
-            step = (span or 1.0) / (1 if is_binary else 2**LEAF_DIGITS - 1)
-            values, offset = (
-                np.rint((values - lowest) / step),
-                offset + factor * lowest * len(nodes),
-            )
-        leaves = np.where(is_leaf, values, SUBTREE)
+            lowest, highest = float(np.nanmin(values)), float(np.nanmax(values))
+            is_binary = not ((values > lowest) & (values < highest)).any()
+            step = (highest - lowest or 1.0) / (1 if is_binary else 2**digits - 1)
+        leaves = np.fmax(np.rint((values - np.float32(lowest)) / np.float32(step)), SUBTREE)
+        is_used = np.bincount(covariates, minlength=len(columns)) > 0
+        used = list(compress(binned, is_used))
         return cls(
-            np.array(columns, np.int64),
-            np.concatenate([covariate.ends for covariate in binned]),
-            np.concatenate([covariate.bins for covariate in binned]),
+            np.array(columns, np.int64)[is_used],
+            np.concatenate([covariate.ends for covariate in used]),
+            np.concatenate([covariate.bins for covariate in used]),
             sizes,
-            np.concatenate([tree.covariates for tree in nodes]),
-            np.concatenate([tree.cuts for tree in nodes]),
+            (is_used.cumsum() - 1).astype(np.uint16)[covariates],
+            cuts,
             leaves.astype(np.int8 if leaves.max() < 128 else np.int32),
-            float(offset),
-            float(step * factor),
+            lowest * len(sizes),
+            step,
             codes,
         )
 
     def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
-        is_vote, count = self.codes is not None, units.shape[1]
-        highest = int(self.leaves.max())
-        questions = highest + 1 if is_vote else highest.bit_length()
-        stride = max(SPLITS_BETWEEN_CHECKPOINTS // len(self.cuts), 1)
-        is_class = np.array([domain.is_categorical(column) for column in self.columns])
-        lookup = np.empty(len(self.columns) * LEVELS, np.uint8)
-        fill_lookup(self.ends, self.bins, lookup)
-
-        block, results = aligned_empty(len(units), BLOCK), aligned_empty(2, BLOCK)
-        masks = aligned_empty(len(self.columns) * BINS, WORDS).view(np.int32)
-        rows, levels = aligned_empty(ROWS, WORDS).view(np.int32), np.empty(BLOCK, np.int32)
-        splits = self.sizes, self.covariates, self.cuts, self.leaves
-        links = np.empty(count, np.float32)
-        for start in range(0, count, BLOCK):
-            size = min(BLOCK, count - start)
-            block[:, :size], block[:, size:], results[:] = units[:, start : start + size], 0, 0
-            fill_masks(block, self.columns, is_class, lookup, levels, masks)
-            for first in range(0, questions, stride):
-                checkpoint()
-                last = min(first + stride, questions)
-                run_trees(*splits, first, last, is_vote, masks, rows, results)
-            links[start : start + size] = results[0, :size]
+        bins, digits = self.bins_of(domain, units), int(self.leaves.max()).bit_length()
+        nodes, ways = np.empty(NODE * len(self.cuts), np.int32), np.empty(len(bins) * BINS, np.int8)
+        fill_nodes(self.covariates, self.cuts, self.leaves, nodes)
+        masks = aligned_empty(len(bins) * BINS, WORDS).view(np.int32)
+        rows = aligned_empty(ANSWERS + 1 + int(self.sizes.max()), WORDS).view(np.int32)
+        votes = np.empty((BLOCK, 0 if self.codes is None else len(self.codes)), np.uint16)
+        links = np.empty((bins.shape[1] // BLOCK, BLOCK), np.float32)
+        for block, results in enumerate(links):
+            checkpoint()
+            votes[:] = 0
+            fill_masks(bins, block * BLOCK, masks, ways)
+            run_trees(self.sizes, nodes, digits, masks, ways, rows, results, votes)
+            if self.codes is not None:
+                results[:] = self.codes[votes.argmax(axis=1)]
+        found = links.reshape(-1)[: units.shape[1]]
         if self.codes is not None:
-            return self.codes[links.astype(np.intp)].astype(np.float32)
+            return found
         # In double precision, so that a share of votes cannot round past 1.
-        return (links.astype(float) * self.step + self.offset).astype(np.float32)
+        return (found.astype(float) * self.step + self.offset).astype(np.float32)
+
+    def bins_of(self, domain: Domain, units: np.ndarray) -> np.ndarray:
+        """[each of `columns`, cell], with the last cell repeated to the end of its block."""
+        count = units.shape[1]
+        whole = aligned_empty(len(self.columns), -(-count // BLOCK) * BLOCK)
+        for row, column in zip(whole, self.columns, strict=True):
+            row[:count], row[count:] = units[column], units[column, -1:]
+        is_class = np.array([domain.is_categorical(column) for column in self.columns])
+        lookup, bins = np.empty(len(whole) * LEVELS, np.uint8), np.empty(whole.shape, np.uint8)
+        fill_lookup(self.ends, self.bins, lookup)
+        fill_bins(whole, is_class, lookup, bins)
+        return bins
+
+    @property
+    def prefers_many_cells(self) -> bool:
+        return True
+
+    @classmethod
+    def bank(cls, domain: Domain, predictors: Sequence[Trees]) -> Bank:  # type: ignore[override]
+        return _SortingBank(domain, predictors)
 
     def check(self, domain: Domain) -> None:
         ends, sizes, count = self.ends.astype(int), self.sizes, len(self.cuts)
@@ -165,33 +172,38 @@ class Trees(Predictor):
             expect(array is None or (array.ndim == 1 and array.dtype.kind == "f"), "trees")
 
 
+class _SortingBank:
+    """Puts similar cells in the same block, once for all iterations."""
+
+    def __init__(self, domain: Domain, predictors: Sequence[Trees]) -> None:
+        self._domain, self._first, self._bank = domain, predictors[0], OneByOne(domain, predictors)
+
+    def evaluate(self, units: np.ndarray) -> np.ndarray:
+        return self._sorted(self._bank.evaluate, units, units)
+
+    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
+        return self._sorted(partial(self._bank.evaluate_group, group), units, units[:, :, 0])
+
+    def _sorted(
+        self, evaluate: Callable[[np.ndarray], np.ndarray], units: np.ndarray, typical: np.ndarray
+    ) -> np.ndarray:
+        order = _by_likeness(self._first.bins_of(self._domain, typical), np.arange(units.shape[1]))
+        links = evaluate(units.take(order, axis=1))
+        unsorted = aligned_empty(*links.shape)
+        unsorted[order] = links
+        return unsorted
+
+
+def _by_likeness(bins: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """`cells`, halved again and again on the covariate that varies most, down to blocks."""
+    if len(cells) <= BLOCK:
+        return cells
+    widest = bins[:, cells[:: len(cells) // 200]].var(axis=1).argmax()
+    cells = cells[bins[widest, cells].argsort(kind="stable")]
+    halves = np.split(cells, [-(-len(cells) // (2 * BLOCK)) * BLOCK])
+    return np.concatenate([_by_likeness(bins, half) for half in halves])
+
+
 def fingerprint(units: np.ndarray) -> int:
     """A checksum by which a model recognises the records that it was grown on."""
     return zlib.crc32(units.tobytes())
-
-
-@dataclass(frozen=True)
-class _Nodes:
-    """One tree's splits, children first. `values` and `is_leaf` are [split, side]."""
-
-    covariates: np.ndarray
-    cuts: np.ndarray
-    values: np.ndarray
-    is_leaf: np.ndarray
-
-    @classmethod
-    def of(cls, estimator: Any) -> _Nodes:
-        tree = estimator.tree_
-        left, values = tree.children_left, tree.value[:, 0]
-        is_classifier = hasattr(estimator, "classes_")
-        values = estimator.classes_[values.argmax(axis=1)] if is_classifier else values[:, 0]
-        # scikit-learn numbers a parent, then its left side, then its right. A tree without
-        # splits becomes one split with the same leaf on both sides.
-        splits = np.flatnonzero(left > 0)[::-1] if len(left) > 1 else np.zeros(1, np.intp)
-        children = np.column_stack([left[splits], tree.children_right[splits]]).clip(0)
-        return cls(
-            tree.feature[splits].clip(0).astype(np.uint16),
-            tree.threshold[splits].clip(0).astype(np.uint8),
-            values[children],
-            left[children] < 0,
-        )

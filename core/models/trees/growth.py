@@ -1,0 +1,123 @@
+"""From training points to a model of trees: the draws, the growing and the pruning."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ...common.workers import checkpoint
+from ..training import Training
+from ..weighting import record_flags
+from .bins import bin_covariates, class_indices
+from .growth_kernels import CHILDREN, COVARIATE, CUT, GAIN, LEAF, UNSPLIT, Rules, grow_trees
+from .kernels import LEAF_DIGITS
+from .trees import Trees, fingerprint
+
+# Bounds a tree's size and cost; different trees still see different points.
+MOST_DRAWS = 4000
+TREES_A_DRAW = 250
+VALUES_BETWEEN_CHECKPOINTS = 5_000_000
+
+
+class Grower:
+    """The binned training points, and the trees grown on them so far. Links begin at `start`."""
+
+    def __init__(self, training: Training, random: np.random.Generator, start: float = 0.0) -> None:
+        self._training, self._random, self._start = training, random, start
+        # Without covariates the trees see one constant column, and stay single leaves.
+        self.columns = training.columns or (0,)
+        self._binned = [training.derived(bin_covariates)[column] for column in self.columns]
+        self.points = np.array([each.points for each in self._binned]) * bool(training.columns)
+        self.codes, response = None, training.response
+        if training.kind.has_classes:
+            self.codes, response = class_indices(response)
+        self.response = response.astype(float)
+        self._links = np.full(len(response), start)
+        self._is_watched = record_flags(training) & training.kind.has_presences
+        self._unseen = np.zeros((2, len(response)))
+        self._grown: list[tuple[np.ndarray, ...]] = []
+
+    def draws(self, trees: int, share: float, background_share: float) -> Iterator[np.ndarray]:
+        """Batches of [tree, draw], with replacement. Both shares are of the number of records."""
+        weights, is_record = self._training.weights, record_flags(self._training)
+        count = min(weights[is_record].sum(), MOST_DRAWS)
+        groups = [
+            (np.flatnonzero(members).astype(np.uint32), math.ceil(part * count))
+            for members, part in ((is_record, share), (~is_record, background_share))
+            if members.any()
+        ]
+        for first in range(0, trees, TREES_A_DRAW):
+            batch, pools = min(TREES_A_DRAW, trees - first), []
+            for points, size in groups:
+                # Counting and then shuffling is much faster than a search for each draw.
+                chances = weights[points] / weights[points].sum()
+                pool = points.repeat(self._random.multinomial(batch * size, chances))
+                pools.append(self._random.permutation(pool).reshape(batch, size))
+            yield np.hstack(pools)
+
+    def grow(
+        self,
+        drawn: np.ndarray,
+        rules: Rules,
+        worth: np.ndarray | None = None,
+        least_gain: float | None = None,
+    ) -> None:
+        """Grow a tree on each row of `drawn`, where a draw weighs `worth` [point], or else 1.
+
+        With `least_gain`, the single tree is pruned until its splits gain that much on average.
+        """
+        rules = rules._replace(classes=0 if self.codes is None else len(self.codes))
+        data = self.points, self.response, np.ones(len(self.response)) if worth is None else worth
+        cost = drawn.shape[1] * rules.tried + len(self.response)
+        step = max(VALUES_BETWEEN_CHECKPOINTS // cost, 1)
+        for first in range(0, len(drawn), step):
+            checkpoint()
+            batch, seed = drawn[first : first + step], self._random.integers(2**62)
+            room = len(batch) * min(batch.shape[1], 2**rules.depth)
+            sizes = np.empty(len(batch), np.int32)
+            splits, values = np.empty((room, 4), np.int32), np.empty((room, 4))
+            running = self._links, self._is_watched, self._unseen
+            grow_trees(*data, batch, rules, seed, *running, sizes, splits, values)
+            splits, values = splits[: sizes.sum()], values[: sizes.sum()]
+            if least_gain is not None:
+                splits, values = _pruned(splits, values, least_gain)
+                sizes[0] = len(splits)
+            leaves = np.where(splits[:, CHILDREN:] == LEAF, values[:, :GAIN], np.nan)
+            covariates, cuts = splits[:, COVARIATE].astype("u2"), splits[:, CUT].astype("u1")
+            self._grown.append((sizes, covariates, cuts, leaves.astype(np.float32)))
+
+    def trees(self, factor: float = 1.0, digits: int = LEAF_DIGITS) -> Trees:
+        """The start plus `factor` times the sum of the trees, or their vote among classes."""
+        # Reversed, the splits come children first.
+        parts = (np.concatenate(part)[::-1].copy() for part in zip(*self._grown, strict=True))
+        trees = Trees.of(self.columns, self._binned, *parts, digits=digits, codes=self.codes)
+        trees = replace(trees, offset=self._start + factor * trees.offset, step=factor * trees.step)
+        sums, counts = self._unseen[:, self._is_watched]
+        if not counts.any():
+            return trees
+        units = self._training.units.compress(self._is_watched, axis=1)
+        links = self._start + factor * len(trees.sizes) * sums / counts.clip(1)
+        if not counts.all():
+            links = np.where(counts > 0, links, trees.link(self._training.domain, units))
+        return replace(trees, out_of_bag=links.astype(np.float32), grown_on=fingerprint(units))
+
+
+def _pruned(splits: np.ndarray, values: np.ndarray, least_gain: float) -> tuple[np.ndarray, ...]:
+    """Minimal cost-complexity pruning: a branch stays if it gains more than its splits cost."""
+    children = splits[:, CHILDREN:].tolist()
+    # The extra last entry stands for `LEAF`.
+    surplus = [*(values[:, GAIN] - least_gain).tolist(), 0.0]
+    for row, (left, right) in reversed(list(enumerate(children))):
+        surplus[row] = max(surplus[row] + surplus[left] + surplus[right], 0.0)
+    is_kept = np.zeros(len(surplus), bool)
+    is_kept[0] = True
+    for row, pair in enumerate(children):
+        for child in pair if is_kept[row] else ():
+            is_kept[child] = surplus[child] > 0 and surplus[0] > 0
+    splits[:, CHILDREN:][~is_kept[splits[:, CHILDREN:]]] = LEAF
+    if not surplus[0]:
+        values[0, :GAIN] = values[0, UNSPLIT]
+    return splits[is_kept[:-1]], values[is_kept[:-1]]
