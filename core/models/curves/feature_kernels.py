@@ -90,6 +90,24 @@ def summarise(
 
 
 @kernel
+def sum_by_class(
+    features: np.ndarray,
+    units: np.ndarray,
+    weights: np.ndarray,
+    classes: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add each feature's weighted values to `sums` [feature, class]. `classes` is unsigned."""
+    values = np.empty(len(weights), np.float32)
+    for row in range(len(features)):
+        shape = _shape(features, row, len(weights))
+        for point in range(0, len(weights), LANES):
+            store(values, point, _value(shape, units, point) * load(weights, point))
+        for point in range(len(weights)):
+            sums[row, classes[point]] += values[point]
+
+
+@kernel
 def evaluate_loss(
     family: int,
     features: np.ndarray,
@@ -101,13 +119,14 @@ def evaluate_loss(
     slopes: np.ndarray,
     curvatures: np.ndarray,
 ) -> float:
-    """The negative log-likelihood. Fills in its two derivatives by each point's link."""
+    """The negative log-likelihood. Fills in its two derivatives by each point's link.
+
+    On entry `slopes` holds an offset to each link.
+    """
     count = len(weights)
     loss = 0.0
     for start in range(0, count, CHUNK):
         end = min(start + CHUNK, count)
-        for point in range(start, end, LANES):
-            store(slopes, point, spread(0.0))
         for row in range(len(features)):
             shape = _shape(features, row, count)
             centre, coefficient = np.float32(centres[row]), np.float32(coefficients[row])

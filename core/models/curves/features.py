@@ -72,6 +72,11 @@ def indicators(column: int, classes: np.ndarray) -> np.ndarray:
     return feature_rows(column, a=2.0 * classes, c=-1.0, d=1.0 - classes**2, low=0.0, high=1.0)
 
 
+def class_of(features: np.ndarray) -> np.ndarray:
+    """The class of each of these `indicators`."""
+    return (features[:, A] / 2).astype(np.intp)
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Points laid out for the kernels: padded with copies of the first that have no weight."""
@@ -106,10 +111,16 @@ class Sample:
         return summary
 
     def loss(
-        self, family: int, features: np.ndarray, centres: np.ndarray, coefficients: np.ndarray
+        self,
+        family: int,
+        features: np.ndarray,
+        centres: np.ndarray,
+        coefficients: np.ndarray,
+        offsets: ArrayLike = 0.0,
     ) -> tuple[float, np.ndarray, np.ndarray]:
         """The negative log-likelihood, and its slope and curvature by each point's link."""
         slopes, curvatures = np.empty((2, len(self.weights)), np.float32)
+        slopes[:] = offsets
         points = self.units, self.response, self.weights
         loss = evaluate_loss(family, features, centres, coefficients, *points, slopes, curvatures)
         return loss, slopes, curvatures
@@ -179,8 +190,10 @@ class FeatureSum(CurvePredictor):
         for column in lines.keys() | bent.keys():
             nodes = domain.node_units(column)
             table = lines.get(column, 0.0) * nodes
-            if column in bent:
-                chosen = bent[column]
+            chosen = bent.get(column)
+            if chosen and domain.is_categorical(column):
+                np.add.at(table, class_of(self.features[chosen]), self.weights[chosen])
+            elif chosen:
                 values = _at_nodes(self.features[chosen], nodes)
                 table += np.einsum("f,fn->n", self.weights[chosen], values)
             if column in self.shares:

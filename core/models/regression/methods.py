@@ -144,7 +144,13 @@ def _polynomial_terms(training: Training) -> list[tuple[np.ndarray, int]]:
 def _polynomials(training: Training, with_squares: bool) -> list[Term]:
     every = training.derived(_polynomial_terms)
     chosen = [every[c][0] if with_squares else every[c][0][: every[c][1]] for c in training.columns]
-    return [Term(features, RIDGE * np.eye(len(features))) for features in chosen]
+    return [
+        Term(
+            features, RIDGE * (1.0 if training.domain.is_categorical(c) else np.eye(len(features)))
+        )
+        for c, features in zip(training.columns, chosen, strict=True)
+        if len(features)
+    ]
 
 
 def _smooth(training: Training, column: int) -> Term:
@@ -152,7 +158,7 @@ def _smooth(training: Training, column: int) -> Term:
     shares = training.derived(class_shares)
     if column in shares:
         seen = np.flatnonzero(~np.isnan(shares[column]))
-        return Term(indicators(column, seen), np.eye(len(seen)))
+        return Term(indicators(column, seen), 1.0)
     offsets = 1.0 - np.arange(SPLINES)
     features = feature_rows(column, a=SPLINES - 3, d=offsets, low=-2, high=2, is_spline=True)
     bends = np.diff(np.eye(SPLINES), 2)
@@ -168,10 +174,12 @@ def _fit(
     smoothness: float | None = None,
 ) -> Model:
     data, terms = training.derived(prepare), [INTERCEPT, *terms]
-    weights, freedom = maximise_likelihood(data.family, data.sample, terms, data.start, smoothness)
+    features, weights, freedom = maximise_likelihood(
+        data.family, data.sample, terms, data.start, smoothness
+    )
     weights *= data.unit
     predictor = kind(
-        features=np.vstack([term.features for term in terms])[1:],
+        features=features[1:],
         weights=weights[1:],
         intercept=data.origin + float(weights[0]),
         shares=training.derived(class_shares),
