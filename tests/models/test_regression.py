@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from habitatmc.core import fit
-from habitatmc.core.models.regression.solver import inverse
+from habitatmc.core import InputError, fit
+from habitatmc.core.models.regression import methods
+from habitatmc.core.models.regression.solver import Term, inverse
 from habitatmc.core.settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.tests.models.species import SOIL, fit_to, sites, survey, training_of, true_link
 
@@ -95,6 +96,28 @@ def test_gam_recovers_large_counts():
 
 
 def test_inverse():
-    factor = np.random.default_rng(0).normal(size=(40, 30))
+    factor = np.random.default_rng(0).normal(size=(90, 70))
     matrix = factor.T @ factor
-    np.testing.assert_allclose(inverse(matrix.copy()) @ matrix, np.eye(30), atol=1e-9)
+    np.testing.assert_allclose(inverse(matrix.copy()) @ matrix, np.eye(70), atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["GLM", "GAM"])
+def test_eliminating_the_classes_first_changes_nothing(method, monkeypatch):
+    random = np.random.default_rng(0)
+    rows = np.column_stack([random.normal(size=3000), random.integers(0, [60, 5], (3000, 2))])
+    counts = random.poisson(np.exp(np.sin(rows[:, 0]) + rows[:, 1] % 3 / 2 + rows[:, 2] / 4))
+    quick = fit(method, rows, None, [1, 2], response=counts, response_type="Counts")
+
+    def as_matrix(features, penalty):
+        return Term(features, penalty * np.eye(len(features)) if np.isscalar(penalty) else penalty)
+
+    monkeypatch.setattr(methods, "Term", as_matrix)
+    plain = fit(method, rows, None, [1, 2], response=counts, response_type="Counts")
+    np.testing.assert_allclose(quick.predict(rows), plain.predict(rows), rtol=5e-3)
+    assert quick.predictor.freedom == pytest.approx(plain.predictor.freedom, abs=0.1)
+
+
+def test_too_many_coefficients_are_refused():
+    rows = np.random.default_rng(0).random((40, 250))
+    with pytest.raises(InputError, match="2,501 coefficients"):
+        fit("GAM", rows[:20], rows[20:])

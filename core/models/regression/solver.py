@@ -17,6 +17,7 @@ MOST_STEPS = 60
 # The curvature grows with the square of this, and each step's time with the cube.
 MOST_COEFFICIENTS = 2500
 PANEL = 32
+MOST_HASTE = 15.0
 # Both are shares of the total weight. The likelihood is summed in single precision.
 TOLERANCE = 1e-7
 ROUNDING = 3e-6
@@ -117,7 +118,7 @@ def maximise_likelihood(
 
     coefficients = np.zeros(len(every))
     coefficients[0] = start
-    smoothing, freedom = np.ones(len(terms)), np.zeros(len(terms))
+    smoothing, (freedom, change, haste) = np.ones(len(terms)), np.zeros((3, len(terms)))
     loss, slopes, curvatures = likelihood(coefficients)
     for _ in range(MOST_STEPS):
         strengths = smoothing[term_of]
@@ -154,7 +155,13 @@ def maximise_likelihood(
                 has_converged = False
                 roughness = np.bincount(term_of, costs)
                 noise = smoothness * _dispersion(family, sample, slopes, curvatures, freedom.sum())
-                smoothing = (noise * freedom / (roughness + 1e-30)).clip(*SMOOTHING_RANGE)
+                wanted = (noise * freedom / (roughness + 1e-30)).clip(*SMOOTHING_RANGE)
+                before, change = change, np.log(wanted / smoothing)
+                # The updates can creep, so those that keep their direction are lengthened.
+                haste = np.where(change * before > 0, np.minimum(2 * haste + 0.25, MOST_HASTE), 0)
+                smoothing = (wanted * np.exp((haste * change).clip(-0.5, 0.5))).clip(
+                    *SMOOTHING_RANGE
+                )
         if has_converged:
             break
     return every, coefficients, float(len(every) if smoothness is None else freedom.sum())
