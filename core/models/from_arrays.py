@@ -13,7 +13,7 @@ from ..settings.fitting import FitOptions
 from ..settings.response_kinds import RESPONSE_KINDS
 from .domain import Domain
 from .model import Model
-from .registry import check_installed, check_options, check_response, method_named
+from .registry import check_options, check_response, method_named
 from .target_group import fit_to_both
 from .training import Training
 
@@ -66,7 +66,6 @@ def fit(
     """
     chosen = FitOptions(method=method, regularization=regularization, **options)
     chosen.check()
-    check_installed(chosen)
     require_between("seed", seed, 0, 2**31 - 1)
     records = _rows("presence", presence)
     require(len(records) >= LEAST_PRESENCES, f"presence has only {len(records)} row.")

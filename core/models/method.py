@@ -40,7 +40,6 @@ class Method:
         is_quick: Whether it is fast enough for a jackknife in every run's report.
         memorises: Whether it fits its own records almost perfectly by design, so that a high
             training score is no sign of overfitting.
-        needs: The optional module that fitting imports.
     """
 
     name: str
@@ -61,4 +60,3 @@ class Method:
     has_error_family: bool = False
     is_quick: bool = False
     memorises: bool = False
-    needs: str = ""

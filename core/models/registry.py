@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import importlib.util
 
 from ..common.errors import InputError, require, require_choice
 from ..settings.fitting import FitOptions
@@ -55,17 +54,6 @@ def require_normalised_scale(options: FitOptions, covariate_count: int) -> None:
 def check_options(options: FitOptions, covariate_count: int) -> None:
     """Refuse options, or a number of covariates, that the chosen method cannot take."""
     method_named(options.method).check(options, covariate_count)
-
-
-def check_installed(options: FitOptions) -> None:
-    """Refuse a method whose optional package is missing, and say how to install it."""
-    for method in methods_used(options):
-        if method.needs and not importlib.util.find_spec(method.needs):
-            raise InputError(
-                f"{method.name} needs scikit-learn, which is not installed. Add it with "
-                "'pip install scikit-learn', 'conda install -c conda-forge scikit-learn', "
-                "python3-scikit-learn in OSGeo4W Setup, or 'apt install python3-sklearn' on Debian."
-            ) from ModuleNotFoundError(name=method.needs)
 
 
 def check_response(options: FitOptions, response_type: str) -> None:

@@ -29,8 +29,7 @@ class FitOptions(Settings):
         "Method",
         "Mixture takes Bayesian and HEMI in turn, and gives the most reliable intervals. HEMI fits "
         "one smooth, editable curve per covariate. Bayesian adds finer shapes and interactions. "
-        "Maxent is the field's standard. Ensemble averages several methods. CART, Random forest, "
-        "Boosted trees and the default Ensemble need scikit-learn.",
+        "Maxent is the field's standard. Ensemble averages several methods.",
         choices=METHOD_NAMES,
         from_model=True,
     ).field("Mixture")

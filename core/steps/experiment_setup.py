@@ -17,7 +17,6 @@ from ..data.loading import load_study
 from ..data.study import Landscape, Points, Study
 from ..models.model import Model
 from ..models.registry import (
-    check_installed,
     check_options,
     check_response,
     has_parameters,
@@ -62,7 +61,6 @@ def check_fitting(settings: RunSettings, saved: SavedModel | None, progress: Pro
             "MODEL comes from a .lambdas file, which does not say how it was fitted. Turn "
             "FIT_MODEL off to use it as it is, or leave it out and set METHOD to Maxent.",
         )
-        check_installed(settings)
     else:
         progress.note("The model is not refitted, so the records are not resampled.")
     require(

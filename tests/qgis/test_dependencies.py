@@ -61,14 +61,10 @@ def test_all_that_qgis_ever_imports_needs_no_package_but_numpy(tmp_path):
     python(script, tmp_path, without_packages(install(tmp_path / "profile")))
 
 
-@pytest.mark.parametrize(
-    ("module", "method", "cause"),
-    [("numba", "HEMI", "lacks numba"), ("sklearn", "Random forest", "needs scikit-learn")],
-)
-def test_a_missing_package_is_named_with_the_set_up(landscape, tmp_path, module, method, cause):
-    variables = without_packages(install(tmp_path / "profile"), [module])
-    error = CommandLine(variables, tmp_path).error("fit", **landscape.inputs, METHOD=method)
-    assert cause in error
+def test_a_missing_package_is_named_with_the_set_up(landscape, tmp_path):
+    variables = without_packages(install(tmp_path / "profile"), ["numba"])
+    error = CommandLine(variables, tmp_path).error("fit", **landscape.inputs)
+    assert "lacks numba" in error
     assert "qgis_process run habitatmc:setup" in error
 
 

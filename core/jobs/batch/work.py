@@ -206,8 +206,8 @@ def _outcomes(
 
 
 def _group_size(settings: RunSettings, landscape: Landscape, threads: int) -> int:
-    if any(method.needs for method in methods_used(settings)):
-        return 1  # Trees are large, and take far longer to map than the covariates to read.
+    if any(method.memorises for method in methods_used(settings)):
+        return 1  # Forests are large, and take far longer to map than the covariates to read.
     rows, columns = landscape.stack.window_shape(settings.tile_size)
     maps = sum(each.by_default or each.name in settings.outputs for each in outputs.SUMMARY_MAPS)
     in_waiting = 4 * rows * columns * maps * (2 * threads + 1)

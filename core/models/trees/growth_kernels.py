@@ -53,7 +53,7 @@ class Rules(NamedTuple):
 @helper
 def _best_cut(
     bins: np.ndarray, members: np.ndarray, node: tuple, rules: Rules, scratch: tuple
-) -> tuple[float, int]:
+) -> tuple:
     """The best score and cut on one covariate. The cut is -1 if the members share one bin."""
     rows, known, totals, held, firsts, following, whole, left = scratch
     weight, total, size, squares = node
@@ -71,7 +71,8 @@ def _best_cut(
             left[np.uint32(known[member, TARGET])] = 0
     held[0], held[1], held[2], held[3] = low, middle, high, top
 
-    best, below, above, previous, count = -1.0, 0, 0, 0, 0
+    best, count = -1.0, 0
+    below = above = previous = np.int64(0)
     left_weight = left_total = left_size = left_squares = 0.0
     least = rules.least_leaf
     for word in range(len(held)):
@@ -246,7 +247,7 @@ def grow_trees(
 
         for point in walked:
             if rules.rate > 0 or times[point] == 0:
-                at = child = side = 0
+                at = child = side = np.int64(0)
                 while child != LEAF:
                     at = child
                     bins = points[np.uint32(splits[np.uint32(at), COVARIATE])]

@@ -113,7 +113,7 @@ def fill_nodes(
     covariates: np.ndarray, cuts: np.ndarray, leaves: np.ndarray, nodes: np.ndarray
 ) -> None:
     """Fill the flat `nodes` from the splits of `Trees`."""
-    unused, top = np.empty(len(cuts) + 1, np.int32), 0
+    unused, top = np.empty(len(cuts) + 1, np.int32), np.int64(0)
     for split in range(np.uint64(len(cuts))):
         left, right = np.int64(leaves[split, 0]), np.int64(leaves[split, 1])
         # Shifted so, `SUBTREE` is all ones and a leaf is 0. Branches would be guessed wrongly.
@@ -134,13 +134,13 @@ def _choose(mask: Any, chosen: Any, otherwise: Any) -> Any:
 @helper
 def _trim(
     nodes: np.ndarray, root: int, ways: np.ndarray, queue: np.ndarray, kept: np.ndarray
-) -> int:
+) -> Any:
     """Copy the nodes that part this block's cells to `kept[NODE:]`, and say where they end.
 
     `kept[0]` becomes the root. `queue` holds splits to visit and the places in `kept` that refer to
     them. Nothing here branches, since a wrong guess would cost more than a whole visit.
     """
-    queue[0], queue[1], head, tail, end = root, 0, np.uint64(0), TWO, NODE
+    queue[0], queue[1], head, tail, end = root, 0, np.uint64(0), TWO, np.int64(NODE)
     while head < tail:
         split, place = np.uint64(queue[head]), queue[head + ONE]
         right, mask = nodes[split + ONE], nodes[split + TWO]
@@ -158,7 +158,7 @@ def _trim(
 
 
 @helper
-def _answer(child: int, digit: int) -> int:
+def _answer(child: Any, digit: int) -> int:
     """Where in the rows of scratch a child's answer begins."""
     child = np.int64(child)
     of_split, of_leaf = (

@@ -93,7 +93,7 @@ class Trees(Predictor):
             sizes,
             (is_used.cumsum() - 1).astype(np.uint16)[covariates],
             cuts,
-            leaves.astype(np.int8 if leaves.max() < 128 else np.int32),
+            leaves.astype(np.min_scalar_type(-1 - int(leaves.max()))),
             lowest * len(sizes),
             step,
             codes,
