@@ -21,7 +21,7 @@ class Method:
             `FitError` when the points allow no model.
         fit_drawn: Like `fit`, but with the penalty or prior drawn by the generator, so that what
             it decides in the data's place shows in the spread between iterations.
-        draws_prior: Whether `fit_drawn` draws anything under these options.
+        drawn_prior: A sentence for a paper on what `fit_drawn` draws; empty if it draws nothing.
         response_types: The kinds of response that it can be fitted to.
         description: A noun phrase for a paper's methods section, to follow "The model was".
         calibration: How a fit to absences is made a probability, as a phrase to follow
@@ -54,7 +54,7 @@ class Method:
     has_rival_members: bool = False
     turns: tuple[str, ...] = ()
     fit_drawn: Fit | None = None
-    draws_prior: Callable[[FitOptions], bool] = lambda options: False
+    drawn_prior: Callable[[FitOptions], str] = lambda options: ""
     reads_squares: bool = False
     has_parameters: bool = False
     has_error_family: bool = False

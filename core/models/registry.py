@@ -39,7 +39,7 @@ def has_parameters(options: FitOptions) -> bool:
 def draws_prior(options: FitOptions) -> bool:
     """Whether resampled iterations draw a penalty or prior. Members that are averaged do not."""
     chosen = method_named(options.method)
-    return any(each.draws_prior(options) for each in (chosen, *map(method_named, chosen.turns)))
+    return any(each.drawn_prior(options) for each in (chosen, *map(method_named, chosen.turns)))
 
 
 def require_normalised_scale(options: FitOptions, covariate_count: int) -> None:

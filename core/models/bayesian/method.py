@@ -90,7 +90,8 @@ def _describe(options: FitOptions) -> str:
         "Bayesian logistic regression on a quadratic trend and cosine waves in each continuous "
         "covariate, an effect for each class, and smooth interactions of pairs. Groups of these "
         "terms had normal priors, whose variances were learned from the training points (MacKay "
-        f"1992){scaled}."
+        f"1992){scaled}. Against a background, records with coordinates shared an unknown sampling "
+        "effort within each square of the map."
     )
 
 
@@ -98,7 +99,7 @@ BAYESIAN = Method(
     name="Bayesian",
     fit=fit_bayesian,
     fit_drawn=_fit,
-    draws_prior=lambda options: True,
+    drawn_prior=lambda options: "Each Bayesian iteration drew the centres of its priors at random.",
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
     options=("regularization", "scale"),
     check=require_normalised_scale,

@@ -215,11 +215,19 @@ def _describe(options: FitOptions) -> str:
     )
 
 
+def _describe_draw(options: FitOptions) -> str:
+    least, most = (PSEUDO_RECORDS * _penalty(options, place) for place in (0, 1))
+    text = (
+        f"Each HEMI iteration drew its penalty, from {least:.3g} to {most:.3g} pseudo-occurrences."
+    )
+    return text if _draws_penalty(options) else ""
+
+
 HEMI = Method(
     name="HEMI",
     fit=fit_hemi,
     fit_drawn=_fit_drawn,
-    draws_prior=_draws_penalty,
+    drawn_prior=_describe_draw,
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
     options=("hemi_fit", "regularization", "scale"),
     has_parameters=True,

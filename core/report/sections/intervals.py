@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...common.wording import counted
-from ...models.registry import method_named
+from ...models.registry import method_named, methods_used
 from ...settings.fitting import FitOptions
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import RunInputs
@@ -69,6 +69,15 @@ def left_out_of_projection(options: FitOptions) -> str:
     return (
         f"The interval leaves out {lacks}error in the new rasters, such as the choice of climate "
         f"scenario. No interval can include {BEYOND_ANY}."
+    )
+
+
+def drawn_priors(inputs: RunInputs) -> str:
+    """Sentences in the past tense on the penalties and priors that iterations drew."""
+    if "prior" not in kinds_on(inputs.sources):
+        return ""
+    return " ".join(
+        filter(None, (each.drawn_prior(inputs.settings) for each in methods_used(inputs.settings)))
     )
 
 

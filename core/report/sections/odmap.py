@@ -61,9 +61,10 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         f"The analysis was repeated {count:,} times, with seed {inputs.settings.seed}."
         if count > 1
         else "",
-        "Each iteration fitted one of these, taken in turn by their weights."
+        "Each iteration fitted one of the two models, taken in turn by their weights."
         if "form" in kinds_on(inputs.sources)
         else "",
+        intervals.drawn_priors(inputs),
         *_noise(inputs),
     )
     assessment = (
