@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress
 from ..common.wording import counted
 from ..common.workers import Workers
-from ..settings.data import PRESENCE_ONLY, DataSettings
+from ..settings.data import ALL_SPECIES, PRESENCE_ONLY, DataSettings
 from .background.selection import plan_background, visited_cells
 from .background.target_group import choose_target_group
 from .landscape import Landscape
@@ -37,8 +39,11 @@ def load_studies(
     settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
 ) -> dict[str, Study | InputError]:
     """Load a study for each species in the table, or the error that prevents it, by name."""
-    records = _occurrence_records(settings, landscape, progress)
-    require(records.species, "OCCURRENCES has no species column; name it in SPECIES_FIELD.")
+    records = _occurrence_records(settings, landscape, progress, settings.species_columns)
+    require(
+        records.species or records.species_columns,
+        "OCCURRENCES has no species column; name it in SPECIES_FIELD.",
+    )
     everything = split_species(records, pool_variants=not settings.species_field)
     if not everything[0].name:
         nameless = len(everything.pop(0).members)
@@ -46,7 +51,10 @@ def load_studies(
     require(everything, "The species column of OCCURRENCES is empty.")
     studies: dict[str, Study | InputError] = {}
     with landscape.stack:
-        members = np.sort(np.concatenate([species.members for species in everything]))
+        is_member = np.zeros(len(records), bool)
+        for species in everything:
+            is_member[species.members] = True
+        members = np.flatnonzero(is_member)
         loader = _Loader(settings, landscape, records, members, workers, progress.part(0, 0.8))
         for done, species in enumerate(everything, 1):
             own = progress.quiet()
@@ -60,12 +68,12 @@ def load_studies(
 
 
 def _occurrence_records(
-    settings: DataSettings, landscape: Landscape, progress: Progress
+    settings: DataSettings, landscape: Landscape, progress: Progress, columns: Sequence[str] = ()
 ) -> Records:
     if settings.occurrences is None:
         raise InputError("OCCURRENCES is empty; give a point layer or a table of coordinates.")
     crs = landscape.stack.grid.crs
-    return read_records(settings.occurrences, "OCCURRENCES", settings, progress, crs)
+    return read_records(settings.occurrences, "OCCURRENCES", settings, progress, crs, None, columns)
 
 
 class _Loader:
@@ -111,7 +119,8 @@ class _Loader:
             )
 
     def study(self, species: Species, tally: Tally, progress: Progress) -> Study:
-        table, earlier_notes = self._table, len(progress.notes)
+        earlier_notes = len(progress.notes)
+        table = self._table.of_species(species.name, progress)
         table.clean(tally, progress)
         table.require_enough(tally)
         table.report(tally, self._landscape.stack.area is not None, progress)
@@ -151,12 +160,20 @@ class _Loader:
         if self._settings.validation_points is None:
             return None
         source, crs = self._settings.validation_points, self._landscape.stack.grid.crs
-        records = read_records(source, "VALIDATION_POINTS", self._settings, progress, crs)
+        names = [each.name for each in (*self._table.species, *self._table.pooled_species)]
+        names.append(self._settings.species.strip(ALL_SPECIES))
+        label, columns = (
+            "VALIDATION_POINTS",
+            [n for n in names if n and not self._settings.response_field],
+        )
+        records = read_records(source, label, self._settings, progress, crs, None, columns)
         response = self._table.response
         require(
             records.response or response.kind == PRESENCE_ONLY,
             f"VALIDATION_POINTS has no column '{self._settings.response_field}', "
-            "which RESPONSE_FIELD names.",
+            "which RESPONSE_FIELD names."
+            if self._settings.response_field
+            else "VALIDATION_POINTS has none of the SPECIES_COLUMNS.",
         )
         everything, stack = np.arange(len(records)), self._landscape.stack
         return place_table(
@@ -168,7 +185,9 @@ class _Loader:
     ) -> Points:
         records = table.records
         tally = Tally(np.arange(len(records)))
-        if not species.name:
+        if records.species_columns:
+            table = table.of_species(species.name, progress)
+        elif not species.name:
             choose_species(records, "", False, progress)
         elif any(candidate.name for candidate in table.species):
             exact, pooled = table.species, table.pooled_species

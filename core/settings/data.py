@@ -100,6 +100,12 @@ class DataSettings(Settings):
         f"{ALL_SPECIES} takes all the rows as one species.",
         advanced=True,
     ).field("")
+    species_columns: tuple[str, ...] = Names(
+        "Species columns (names, with commas between, or *)",
+        "For a table with a row for each site and a column for each species. * takes every column "
+        "that holds only 0 and 1. It stands for the species field and the response field.",
+        group=groups.PARTICULAR,
+    ).field(())
     occurrences_crs: str = Crs(
         "CRS of coordinate columns",
         "The CRS of points that come as a table, or as a layer without one. When it is empty, the "

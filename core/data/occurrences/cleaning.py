@@ -38,6 +38,18 @@ class PlacedTable:
     def pooled_species(self) -> list[Species]:
         return split_species(self.records, pool_variants=True)
 
+    def of_species(self, name: str, progress: Progress) -> PlacedTable:
+        """This table with the response of one species, if each has a column of its own."""
+        if not (columns := self.records.species_columns):
+            return self
+        require(name in columns, f"{self.records.label} has no column for {name}.")
+        own, everything = (
+            replace(self.records, response=columns[name]),
+            np.arange(len(self.records)),
+        )
+        records, response = _with_response(own, everything, self.response.kind, progress, {})
+        return PlacedTable(records, self.placed, response)
+
     def clean(self, tally: Tally, progress: Progress) -> None:
         """Drop the unusable records. Of those in one cell, the most precise presence stays."""
         records, values = self.records, self.response.values
@@ -121,6 +133,21 @@ def place_table(
 
     A validation table is given the training table's `kind` and class `labels`.
     """
+    if records.species_columns:
+        # `of_species` reads each column in its turn, so that a fault in one stops only that one.
+        response = Response(kind, np.ones(len(records)), {})
+    else:
+        records, response = _with_response(records, members, kind, progress, labels)
+    return PlacedTable(records, place_records(records, members, stack, workers, progress), response)
+
+
+def _with_response(
+    records: Records,
+    members: np.ndarray,
+    kind: str,
+    progress: Progress,
+    labels: dict[int, str] | None,
+) -> tuple[Records, Response]:
     response = Response(PRESENCE_ONLY, np.ones(len(records)), {})
     if records.response is not None:
         asked = PRESENCE_ABSENCE if kind == PRESENCE_ONLY else kind
@@ -137,4 +164,4 @@ def place_table(
         elif labels is None and response.kind == PRESENCE_ABSENCE and not is_zero[members].any():
             progress.note("RESPONSE_FIELD holds no absence, so the records are presence only.")
             response = replace(response, kind=PRESENCE_ONLY)
-    return PlacedTable(records, place_records(records, members, stack, workers, progress), response)
+    return records, response

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..tables.values import as_categories
 from ..vocabulary import plain_name
 from .absences import Absences, background_rows, find_absences
 from .coordinates import Coordinates, read_coordinates
+from .species_columns import named_columns, of_presence
 from .uncertainty import find_radii, read_radii
 
 SUBTOTAL = re.compile(r"(.* )?(grand |sub-?)?totals?:?", re.IGNORECASE)
@@ -32,7 +34,8 @@ class Records:
 
     `absent` marks records that the table itself, in `absent_by`, calls absences. `preparation`
     is the column in which `prepareoccurrences` said what it had done.
-    `values` holds the covariates [field, record] of samples with data.
+    `values` holds the covariates [field, record] of samples with data. `species_columns` holds each
+    species' response, in a site-by-species table.
     """
 
     label: str
@@ -44,6 +47,7 @@ class Records:
     response: Column | None
     preparation: Column | None = None
     values: np.ndarray | None = None
+    species_columns: dict[str, Column] = field(default_factory=dict)
 
     @property
     def x(self) -> np.ndarray:
@@ -86,6 +90,7 @@ def read_records(
     progress: Progress,
     likely_crs: str = "",
     needs_radius: bool | None = None,
+    species_columns: Sequence[str] = (),
 ) -> Records:
     """Read occurrences, and stop at any column that could mean two things.
 
@@ -95,16 +100,24 @@ def read_records(
         likely_crs: That of the rasters, if there are any.
         needs_radius: Unless None, the position errors that portals give are found unasked.
             If True, a table without any is refused.
+        species_columns: The species that may each have a column of their own, or *.
     """
     fields = {
         "SPECIES_FIELD": settings.species_field,
         "RESPONSE_FIELD": settings.response_field,
         "OCCURRENCE_RADIUS_FIELD": settings.occurrence_radius_field,
     }
-    table = read_columns(source, label, fields, progress, label == "OCCURRENCES")
+    wide = named_columns(source, label, species_columns) if species_columns else {}
+    of_species = {f"The species {name}": column for name, column in wide.items()}
+    table = read_columns(source, label, fields | of_species, progress, label == "OCCURRENCES")
+    by_species = {name: table.named[key] for name, key in zip(wide, of_species, strict=True)}
+    if tuple(species_columns) == (ALL_SPECIES,):
+        by_species = of_presence(by_species, progress)
+    if by_species:
+        table.named["RESPONSE_FIELD"] = next(iter(by_species.values()))
     place = read_coordinates(table, source, label, likely_crs, progress)
     species, response, named_radius = map(table.named.get, fields)
-    if settings.species == ALL_SPECIES:
+    if settings.species == ALL_SPECIES or by_species:
         species = None
     elif species is None:
         species = _species_column(table, label, settings.species, source.accepts_guesses)
@@ -124,7 +137,7 @@ def read_records(
     radius = np.full(len(place.x), np.nan) if radius is None else radius
     absences = _absences(table, source, label, settings, progress)
     preparation = next(iter(table.with_role("preparation")), None)
-    columns = species, response, preparation, table.values
+    columns = species, response, preparation, table.values, by_species
     return Records(label, place, radius, absences.rows, absences.marked_by, *columns)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,7 +34,12 @@ class Species:
 def split_species(records: Records, pool_variants: bool) -> list[Species]:
     """In alphabetical order. Records without a name come first, as a species with an empty one."""
     if records.species is None:
-        return [Species("", (), np.arange(len(records)))]
+        names, everything = sorted(records.species_columns, key=_key), np.arange(len(records))
+        for first, second in pairwise(names):
+            require(
+                _key(first) != _key(second), f"The columns {first} and {second} are one species."
+            )
+        return [Species(name, (), everything) for name in names or [""]]
     texts, places = as_categories(records.species.cells)
     titles = _binomials(texts) if pool_variants else texts
     groups: dict[str, list[int]] = {}
@@ -58,7 +64,7 @@ def choose_species(
     """The species asked for, or the only one. A field that the user names is taken at its word."""
     if records.species is None:
         wanted = "" if wanted == ALL_SPECIES else wanted
-        if wanted:
+        if wanted and not (records.response and records.response.name == wanted):
             progress.warn(
                 f"{records.label} has no species column, so all its records count as '{wanted}'."
             )

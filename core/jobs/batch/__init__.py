@@ -1,7 +1,8 @@
 """Makes a Monte Carlo run for each species in a layer, and maps their richness.
 
-Each species gets a folder of its own. One that fails does not stop the others. To resume an
-interrupted batch, run it again with the same settings and the same output folder.
+Name the field that holds the species, or the species' columns of a site-by-species table. Each
+species gets a folder of its own. One that fails does not stop the others. To resume an interrupted
+batch, run it again with the same settings and the same output folder.
 """
 
 from ...common.progress import Feedback
@@ -16,12 +17,13 @@ JOB = Job(
     help=__doc__,
     settings=[
         setting("occurrences"),
-        setting("species_field"),
+        *map(setting, ("species_field", "species_columns")),
         *settings_in(groups.DATA, groups.MODEL, without=["species"]),
         setting(
             "species_field",
             help="There is one run for each value of this field.",
             required=True,
+            stand_in="species_columns",
             advanced=False,
         ),
         setting("esm_pair_scores"),
@@ -52,8 +54,10 @@ JOB = Job(
 def run_batch(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
     """Make a Monte Carlo run for each value of `settings.species_field`, and map richness.
 
-    It is called like `run_monte_carlo`. Each species' results go into `species/` in the output
-    folder. `files["TABLE"]` has a row for each, with its scores or the cause of its failure. A
+    It is called like `run_monte_carlo`. For a site-by-species table, give `species_columns`.
+
+    Each species' results go into `species/` in the output folder.
+    `files["TABLE"]` has a row for each, with its scores or the cause of its failure. A
     species that an earlier batch finished there, from the same inputs and settings, is kept.
     """
     return JOB.run(settings, feedback)

@@ -131,6 +131,8 @@ class _Species(ExitStack):
     def fit(self, workers: Workers, progress: Progress) -> bool:
         plan, study, progress = self._plan, self.assignment.study, self._own(progress)
         own: dict[str, Any] = {"species": study.species, "output_folder": self.assignment.folder}
+        if plan.settings.species_columns:
+            own |= {"species_columns": (), "response_field": study.species}
         self._settings = settings = replace(plan.settings, **own)
         host = Host(plan.input_files)
         try:

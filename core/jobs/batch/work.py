@@ -25,6 +25,8 @@ from ...running.input_copies import copied, copy_names
 from ...running.job import Findings, Host
 from ...running.runner import Run
 from ...settings import outputs
+from ...settings.data import CLASSES, PRESENCE_ABSENCE
+from ...settings.kinds import AUTOMATIC
 from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.richness import RICHNESS_MAPS, BatchResult, Richness, SpeciesFiles
@@ -56,6 +58,15 @@ Results = dict[str, Receipt | str]
 def run_each_species(run: Run) -> Findings:
     settings, saved = run.settings, run.saved
     require(not settings.species, "A batch runs every species, so SPECIES must be empty.")
+    if settings.species_columns:
+        require(
+            not (settings.species_field or settings.response_field or settings.all_presences),
+            "SPECIES_COLUMNS stands for SPECIES_FIELD and RESPONSE_FIELD, so leave those empty, "
+            "and ALL_PRESENCES off.",
+        )
+        require(settings.response_type != CLASSES, "SPECIES_COLUMNS cannot hold classes.")
+        if settings.response_type == AUTOMATIC:
+            settings = replace(settings, response_type=PRESENCE_ABSENCE)
     for name in (output.name for output in outputs.DECISION_MAPS):
         require(
             not settings.outputs.get(name), f"A batch has a {name} for each species; give no path."

@@ -56,7 +56,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
             page.table(rows, "species.csv", columns=("species", column))
 
     page.section("settings", "Settings and covariates")
-    always = ["species_field", "seed", "method", "iterations", "validation"]
+    always = ["seed", "method", "iterations", "validation"]
     add_settings(page, settings, always, result.versions)
     page.heading("Covariates and noise")
     add_covariates(page, result.landscape, result.covariate_noise)
