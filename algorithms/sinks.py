@@ -100,8 +100,9 @@ class Sinks:
     ) -> str:
         fields, types = QgsFields(), table.types
         if isinstance(table, PointTable):
-            x, y = map(list(types).index, (table.x, table.y))
-            shape, feature = Qgis.WkbType.Point, partial(_point, x=x, y=y)
+            places = [list(types).index(name) for name in (table.x, table.y) if name]
+            shape = Qgis.WkbType.Point if places else Qgis.WkbType.NoGeometry
+            feature = partial(_point, places)
         else:
             shape, feature = Qgis.WkbType.MultiPolygon, partial(_polygon, list(types.values()))
         for field, kind in types.items():
@@ -143,9 +144,9 @@ def _polygon(kinds: list[type], row: tuple[Any, ...]) -> QgsFeature:
     return feature
 
 
-def _point(row: tuple[Any, ...], x: int, y: int) -> QgsFeature:
+def _point(places: list[int], row: tuple[Any, ...]) -> QgsFeature:
     feature = QgsFeature()
     feature.setAttributes([None if cell != cell else cell for cell in row])
-    if math.isfinite(row[x] + row[y]):
-        feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(row[x], row[y])))
+    if (xy := [row[place] for place in places]) and math.isfinite(sum(xy)):
+        feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(*xy)))
     return feature

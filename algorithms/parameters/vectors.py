@@ -149,14 +149,18 @@ class PointsParameter(VectorParameter):
     def convert(self, value: Any, call: Call) -> PointSource | Unread:
         crs = call.read("OCCURRENCES_CRS") or ""
         x_field, y_field = (
-            (call.read(name) or "") if self.name == "OCCURRENCES" else ""
+            (call.read(name) or "") if self.name in ("OCCURRENCES", "POINTS") else ""
             for name in COORDINATE_FIELDS
         )
         fields = (p for p in call.algorithm.inputs.values() if isinstance(p.setting, Field))
         given = {p.read(call) for p in fields if p.name not in COORDINATE_FIELDS}
         covariates = call.read("COVARIATE_FIELDS") or ()
         given |= {x_field, y_field, *covariates}
-        named = None if self.setting.keeps_all_fields else given - {""}
+        keeps_all = self.setting.keeps_all_fields or call.read("SPECIES_COLUMNS")
+        named = None if keeps_all else given - {""}
+        if self.name == "POINTS" and not call.given("COVARIATES"):
+            # Only the model knows which columns are the covariates.
+            covariates = ("",)
         if whole := self._whole_file(value, call):
             whole = replace(
                 whole, crs=crs, x_field=x_field, y_field=y_field, covariate_columns=covariates

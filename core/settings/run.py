@@ -14,7 +14,7 @@ from .kinds import AUTOMATIC, Flag, Number, Points, Rasters, Setting, Text, When
 from .noise import NoiseSettings
 from .preparation import PreparationSettings
 from .scales import SCALE_KINDS
-from .sources import RasterSource
+from .sources import PointSource, RasterSource
 
 NEED_RASTERS = (
     *("covariates", "study_area", "target_grid", "background_distance", "bias", "decision_maps"),
@@ -57,6 +57,12 @@ class RunSettings(
 
     GROUP = groups.PARTICULAR
 
+    points: PointSource | None = Points(
+        "Points or table",
+        "Where to predict: a point layer, or a table.",
+        required=True,
+        keeps_all_fields=True,
+    ).field(None)
     baseline_covariates: tuple[RasterSource, ...] = Rasters(
         "Baseline covariates",
         "The same covariates at the time to compare with, usually the present.",
@@ -128,7 +134,7 @@ class RunSettings(
                     ("x_field", self.x_field),
                     ("y_field", self.y_field),
                 )
-                known = told if name == "occurrences" else told[:1]
+                known = told if name in ("occurrences", "points") else told[:1]
                 filled = {key: getattr(value, key) or other for key, other in known}
                 changes[name] = replace(value, **filled, covariate_columns=self.covariate_fields)
         if self.method is None and saved is None and self._implies_hemi:

@@ -14,6 +14,7 @@ from ..common.tables import Table
 from ..data.geometry.grid import Grid
 from ..data.landscape import Landscape
 from ..data.study import Study
+from ..evaluation.scoring import Scored
 from ..models.history import Event
 from ..models.model import Model
 from ..models.saved import SavedModel
@@ -411,3 +412,28 @@ class ProjectionResult:
     maps: MapPreviews
     versions: dict[str, str]
     notes: list[Note]
+
+
+@dataclass(frozen=True, eq=False)
+class PredictionResult:
+    """The findings of `predict`.
+
+    `fields` has a row for each point: mean, uncertainty, lower, upper and mess. `observed` holds
+    the `response_field` of the rows that could be `scored`, read as `response_type`.
+    """
+
+    settings: RunSettings
+    saved: SavedModel
+    fields: Table
+    novelty: Novelty
+    response_field: str
+    response_type: str
+    observed: np.ndarray
+    scored: Scored
+    versions: dict[str, str]
+    notes: list[Note]
+
+    @property
+    def empty(self) -> int:
+        """The number of rows without a prediction."""
+        return int(np.isnan(self.fields.columns["mean"]).sum())

@@ -19,12 +19,16 @@ CLEAR_GAIN = 2 * 0.05**2
 
 
 def match_layers(
-    covariates: Sequence[str], layers: Sequence[str], mapping: Sequence[tuple[str, str]] = ()
+    covariates: Sequence[str],
+    layers: Sequence[str],
+    mapping: Sequence[tuple[str, str]] = (),
+    noun: str = "layer",
 ) -> dict[str, str]:
     """Give the layer for each of a model's covariates.
 
     The rows of `mapping` come first, then equal names, and then names of the same variable in
-    another climate. A covariate with no layer, or with several, raises `InputError`.
+    another climate. A covariate with no layer, or with several, raises `InputError`, which
+    calls a layer by `noun`.
 
     >>> match_layers(["wc2.1_10m_bio_1"], ["bio01", "bio10"])
     {'wc2.1_10m_bio_1': 'bio01'}
@@ -37,7 +41,7 @@ def match_layers(
         )
         require(
             layer in layers,
-            f"COVARIATE_MAPPING names '{layer}', but the layers are: {', '.join(layers)}.",
+            f"COVARIATE_MAPPING names '{layer}', but the {noun}s are: {', '.join(layers)}.",
         )
         require(
             covariate not in matched and layer not in matched.values(),
@@ -63,9 +67,9 @@ def match_layers(
             + (
                 f"it could be any of: {', '.join(found)}"
                 if found
-                else f"the layers are: {', '.join(layers)}"
+                else f"the {noun}s are: {', '.join(layers)}"
             )
-            + ". Rename a layer, or use COVARIATE_MAPPING.",
+            + f". Rename a {noun}, or use COVARIATE_MAPPING.",
         )
         matched[name] = found[0]
     return matched

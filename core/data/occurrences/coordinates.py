@@ -34,7 +34,7 @@ AXES = (("longitude", "e", "w"), ("latitude", "n", "s"))
 class Coordinates:
     """`x` and `y` are NaN where they are missing or unreadable. `crs` may be empty.
 
-    `named_as_degrees` says that the columns are called longitude and latitude. `superseded`
+    `named_as_degrees` says that their `fields` are called longitude and latitude. `superseded`
     names the columns that say otherwise than `x` and `y`, once all qualifiers are applied.
     """
 
@@ -42,6 +42,7 @@ class Coordinates:
     y: np.ndarray
     crs: str
     named_as_degrees: bool
+    fields: tuple[str, str]
     superseded: tuple[str, ...] = ()
 
 
@@ -78,7 +79,7 @@ def read_coordinates(
     for values, written, column in zip((x, y), as_written, (table.x, table.y), strict=True):
         if not np.array_equal(values, written, equal_nan=True):
             used.append(column.name)
-    return Coordinates(x, y, crs, is_named, tuple(used))
+    return Coordinates(x, y, crs, is_named, (table.x.name, table.y.name), tuple(used))
 
 
 def mostly_degrees(x: np.ndarray, y: np.ndarray) -> bool:

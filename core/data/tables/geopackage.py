@@ -64,7 +64,9 @@ def write_geopackage(points: PointTable, path: Path, progress: Progress) -> None
             )
             low, high, done = np.full(2, np.nan), np.full(2, np.nan), 0
             for part in points.parts:
-                xy = np.column_stack([part.numbers(points.x), part.numbers(points.y)])
+                xy = np.full((len(part), 2), np.nan)
+                if points.x:
+                    xy.T[:] = part.numbers(points.x), part.numbers(points.y)
                 low = np.fmin(low, np.fmin.reduce(xy, initial=np.nan))
                 high = np.fmax(high, np.fmax.reduce(xy, initial=np.nan))
                 columns = (part.columns[name] for name in kept)

@@ -67,7 +67,7 @@ def open_rows(source: PointSource, label: str, progress: Progress) -> Iterator[P
         places = _coordinates(names, source)
         if source.covariate_columns and not (places or source.x_field):
             places, names = (len(names), len(names) + 1), [*names, GEOMETRY_X, GEOMETRY_Y]
-            rows = ([*row, None, None] for row in rows)
+            rows = ([*row, "", ""] for row in rows)
         require(places, _no_coordinates(label, names, source))
         x, y = (require_unique(names, place, label) for place in places)
         yield PointRows(names, x, y, source.crs, _batches(rows, label, progress), is_text)
@@ -130,7 +130,7 @@ def _no_coordinates(label: str, names: Sequence[str], source: PointSource) -> st
     if source.x_field:
         expected = f"{source.x_field} and {source.y_field}"
     advice = " Name others in X_FIELD and Y_FIELD." * (
-        label == "OCCURRENCES" and not source.x_field
+        label in ("OCCURRENCES", "POINTS") and not source.x_field
     )
     return (
         f"{label} needs a header with coordinate columns named {expected}. "

@@ -20,7 +20,10 @@ ROWS_AT_A_TIME = 1000
 
 @dataclass(frozen=True)
 class PointTable:
-    """`parts` can be read once, and have `count` rows. `x` and `y` name two of the fields."""
+    """`parts` can be read once, and have `count` rows.
+
+    `x` and `y` name two of the fields, or are empty if the rows have no place.
+    """
 
     types: dict[str, type]
     parts: Iterable[Table]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...common.progress import Note
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
@@ -15,6 +17,7 @@ from ...simulation.results import (
     HabitatArea,
     MapPreviews,
     Novelty,
+    PredictionResult,
     ProjectionResult,
     RunInputs,
     RunResult,
@@ -65,6 +68,23 @@ def projection_worries(result: ProjectionResult) -> list[str]:
     ]
     if result.saved.has_points and not result.maps.has_spread:
         sentences.append("The saved model has no spread, so its uncertainty of 0 says nothing.")
+    return sentences
+
+
+def prediction_worries(result: PredictionResult) -> list[str]:
+    """The worries that are particular to these predictions at points."""
+    saved, scores = result.saved, result.scored.values
+    sentences = history_worries(saved.history) + _novelty_worries(result.novelty, "rows")
+    if result.empty:
+        why = "are not on the rasters' data" if result.settings.covariates else "lack a covariate"
+        sentences.append(f"Rows that {why} are left empty: {result.empty:,}.")
+    if name := next((name for name in BENCHMARKS if name in scores), ""):
+        if scores[name] < BENCHMARKS[name][1]:
+            verdict = "weak" if scores[name] > BENCHMARKS[name][0] else "no better than chance"
+            sentences.append(f"By its {label(name)} on these rows, the model is {verdict}.")
+        sentences.append("If the model was fitted to any of these rows, the scores flatter it.")
+    if saved.has_points and not np.nanmax(result.fields.columns["uncertainty"]):
+        sentences.append("The iterations do not differ, so the uncertainty of 0 says nothing.")
     return sentences
 
 
@@ -124,12 +144,12 @@ def _habitat_worries(habitat: HabitatArea | None, maps: MapPreviews) -> list[str
     ]
 
 
-def _novelty_worries(novelty: Novelty | None) -> list[str]:
+def _novelty_worries(novelty: Novelty | None, whole: str = "area") -> list[str]:
     if novelty is None or novelty.percent < NOTABLE_NOVELTY:
         return []
     return [
-        f"In {percent(novelty.percent)} of the area the model extrapolates. Its prediction there "
-        "is a guess, however low the uncertainty."
+        f"In {percent(novelty.percent)} of the {whole} the model extrapolates. Its prediction "
+        "there is a guess, however low the uncertainty."
     ]
 
 

@@ -93,8 +93,8 @@ def novelty_of(
     for column, cells in enumerate(totals["novel_cells"]):
         if saved.domain.is_categorical(column) and cells:
             progress.warn(
-                f"{cells:,} cells are in classes of '{names[column]}' that the model never saw. "
-                "They get the average effect, and count as novel."
+                f"{cells:,} {landscape.stack.SITE}s are in classes of '{names[column]}' that the "
+                "model never saw. They get the average effect, and count as novel."
             )
     ranges = {
         "covariate": names,

@@ -1,0 +1,80 @@
+"""Predicts at points, or for the rows of a table, with the uncertainty of each prediction.
+
+The covariates come from rasters or, without any, from the points' own columns. Both are matched to
+the model's by name. Every row stays, in its order, and one that lacks a covariate is left empty.
+
+If the rows say what was found there, the report scores the model on them.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import Job, JobResult
+from ...settings import groups, outputs
+from ...settings.outputs import PointLayer, Value
+from ...settings.run import RunSettings, applied_model, setting, settings_in
+
+JOB = Job(
+    key="predict",
+    title="Predict at points",
+    help=__doc__,
+    settings=[
+        *applied_model(),
+        setting("points"),
+        setting(
+            "covariates",
+            help="A raster for each of the model's covariates. Without any, the points' own "
+            "columns are used, and they need no coordinates.",
+            required=False,
+        ),
+        setting(
+            "response_field",
+            help="What was found at each point, to score the model on. A field called presence or "
+            "response, or named after the model's species, is found unasked.",
+            of="POINTS",
+        ),
+        *map(setting, ("covariate_mapping", "ignore_range_check", "occurrences_crs")),
+        setting("x_field", of="POINTS", help="The column of eastings or longitudes, if unusual."),
+        setting("y_field", of="POINTS", help="The column of northings or latitudes, if unusual."),
+        setting("target_grid"),
+        *settings_in(groups.THRESHOLD),
+        setting("threads"),
+    ],
+    outputs=(
+        PointLayer(
+            "OUTPUT",
+            "predictions.gpkg",
+            "Predictions",
+            "The rows in their order, with the fields mean, uncertainty, lower, upper and mess, "
+            "which hold what a projection's maps would.",
+            coloured_by="mean",
+        ),
+        outputs.REPORT,
+    ),
+    values=(
+        Value("AUC", "AUC, if the points have presences and absences"),
+        Value("POINTS_PREDICTED", "Points with a prediction"),
+        Value("POINTS_EMPTY", "Points left empty"),
+    ),
+    side_files=("scores.csv", "ranges.csv", "summary.csv"),
+    work="predict.work:predict",
+    page="prediction:write_prediction_report",
+)
+
+
+def run_predict(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Predict with a saved model, and all its iterations, at points or for the rows of a table.
+
+    Args:
+        settings: At least `model`, `points` and `output_folder`. Without `covariates`, the points'
+            own columns are the covariates.
+        feedback: Receives progress and messages, and may cancel the run.
+
+    Returns:
+        In `files`, OUTPUT and REPORT. OUTPUT has every row in its order, with mean, uncertainty,
+        lower, upper and mess. In `numbers`, POINTS_PREDICTED, POINTS_EMPTY, and AUC if the rows
+        have presences and absences.
+
+    Example:
+        settings = RunSettings(model="a/model.hmc", points="survey.csv", output_folder="b")
+        print(run_predict(settings).numbers["AUC"])
+    """
+    return JOB.run(settings, feedback)

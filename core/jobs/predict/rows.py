@@ -1,0 +1,111 @@
+"""Writes a table's own rows again, with the predictions added to each."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from ...common.progress import Progress
+from ...common.tables import FORMULA_STARTS, Table
+from ...data.geometry.coordinates import is_geographic
+from ...data.occurrences.records import Records
+from ...data.tables.columns import read_fields
+from ...data.tables.point_rows import open_rows
+from ...data.tables.point_tables import PointTable
+from ...data.tables.values import decimal_mark
+from ...running.deliverables import Deliverables
+from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
+
+# A cell, between NULs, that a spreadsheet would run: a signed number is none.
+FORMULA = re.compile(rf"\0(?![+-][\d.]+(?:[eE][+-]?\d+)?\0)[{re.escape(''.join(FORMULA_STARTS))}]")
+
+
+def write_predicted(
+    source: PointSource,
+    records: Records,
+    crs: str,
+    added: dict[str, np.ndarray],
+    deliverables: Deliverables,
+    progress: Progress,
+) -> None:
+    """Write OUTPUT. A field that has the name of an `added` one gets old_ before it."""
+    path = deliverables.paths.get("OUTPUT")
+    if path and path.suffix.lower() == ".csv" and _copied_as_text(source, added, path, progress):
+        return
+    types, batches = read_fields(source, "POINTS", [True] * len(records), progress.part(0, 0.3))
+    own = [name for name in types if name not in (GEOMETRY_X, GEOMETRY_Y)]
+    names = dict(zip(own, _made_room(own, added), strict=True))
+    x, y = _coordinate_fields(records, crs, types)
+    added = ({x: records.x, y: records.y} if x else {}) | added
+
+    def parts() -> Iterator[Table]:
+        stop = 0
+        for batch in batches:
+            start, stop = stop, stop + len(Table(batch))
+            kept = {new: batch[name] for name, new in names.items()}
+            yield Table(kept | {name: column[start:stop] for name, column in added.items()})
+
+    kinds = {new: types[name] for name, new in names.items()}
+    kinds |= {name: float if column.dtype.kind == "f" else str for name, column in added.items()}
+    table = PointTable(kinds, parts(), len(records), x, y, crs)
+    deliverables.write_layer("OUTPUT", table, progress.part(0.3, 1))
+
+
+def _copied_as_text(
+    source: PointSource, added: dict[str, np.ndarray], path: Path, progress: Progress
+) -> bool:
+    """From text with decimal points to CSV, cells stay as they are, which is many times faster."""
+    with open_rows(source, "POINTS", Progress()) as table:
+        first = next(table.batches)
+        columns = zip(*first, strict=True)
+        if not table.is_text or any(decimal_mark(column) == "," for column in columns):
+            return False
+        names = [name for name in table.names if name not in (GEOMETRY_X, GEOMETRY_Y)]
+        width, stop = len(names), 0
+        with path.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(map(_inert, [*_made_room(names, added), *added]))
+            for batch in chain([first], table.batches):
+                start, stop = stop, stop + len(batch)
+                if FORMULA.search("\0".join(chain([""], *batch, [""]))):
+                    batch = [list(map(_inert, row)) for row in batch]
+                more = zip(*(_texts(column[start:stop]) for column in added.values()), strict=True)
+                writer.writerows([*row[:width], *new] for row, new in zip(batch, more, strict=True))
+                progress.reach(stop / len(added["mean"]))
+    return True
+
+
+def _inert(cell: str) -> str:
+    return f"'{cell}" if FORMULA.match(f"\0{cell}\0") else cell
+
+
+def _texts(column: np.ndarray) -> list[str]:
+    if column.dtype.kind != "f":
+        return [_inert(label or "") for label in column.tolist()]
+    # Nine digits tell every float32 apart.
+    return ("%.9g," * len(column) % tuple(column.tolist())).replace("nan", "").split(",")[:-1]
+
+
+def _made_room(names: list[str], added: Collection[str]) -> list[str]:
+    def renamed(name: str) -> str:
+        while name.lower() in added or name in names:
+            name = f"old_{name}"
+        return name
+
+    return [renamed(name) if name.lower() in added else name for name in names]
+
+
+def _coordinate_fields(records: Records, crs: str, types: dict[str, type]) -> tuple[str, ...]:
+    """The table's own, if they are plain numbers; or new ones; or none, without coordinates."""
+    place, usual = records.place, ("longitude", "latitude") if is_geographic(crs) else ("x", "y")
+    if np.isnan(place.x).all():
+        return "", ""
+    is_plain = not place.superseded and str not in map(types.get, place.fields)
+    if is_plain and GEOMETRY_X not in place.fields:
+        return place.fields
+    return (GEOMETRY_X, GEOMETRY_Y) if set(usual) & set(map(str.lower, types)) else usual

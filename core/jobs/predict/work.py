@@ -1,0 +1,172 @@
+"""The prediction job: a saved model, with all its iterations, at the rows of a table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...common.progress import Progress
+from ...common.tables import Table
+from ...data.landscape import Landscape, survey_stack
+from ...data.occurrences.placing import place_records
+from ...data.occurrences.records import Records, read_places
+from ...data.occurrences.responses import read_response
+from ...data.occurrences.sites import sites_crs
+from ...data.rasters.row_stack import RowGrid, RowStack
+from ...data.rasters.stack import Stack
+from ...data.samples import row_covariates
+from ...data.tables.point_rows import column_names, find_named
+from ...data.vocabulary import find_columns
+from ...evaluation.scoring import Scored, score
+from ...models.saved import SavedModel
+from ...report.sections.worries import prediction_worries
+from ...running.job import Findings
+from ...running.runner import Run
+from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
+from ...settings.sources import PointSource
+from ...simulation.maps.map_pass import Painted, Painter
+from ...simulation.maps.novelty import Similarity, WithNovelty, check_ranges, novelty_of
+from ...simulation.maps.summaries import Summaries
+from ...simulation.predictions import Predictions
+from ...simulation.results import PredictionResult
+from ...steps.experiment_setup import announce_compiling, read_landscape
+from ...steps.habitat_maps import check_threshold, thresholds_of
+from ...steps.layer_matching import match_layers
+from ...steps.versions import versions
+from .rows import write_predicted
+
+FIELDS = ("MEAN", "UNCERTAINTY", "LOWER", "UPPER", "MESS")
+# Fewer rows have no range that could show other units, and may well all be novel.
+LEAST_FOR_UNITS = 30
+
+
+def predict(run: Run) -> Findings:
+    saved, progress = cast(SavedModel, run.saved), run.progress
+    settings = run.settings.with_threshold_of(saved)
+    check_threshold(settings, saved.model.scale.name, saved.response_type)
+    read = _read_on_rasters if settings.covariates else _read_with_covariates
+    source, records, crs, values = read(run, saved, progress.part(0, 0.3))
+    rows = _as_landscape(values, run, saved, progress.part(0.3, 0.35))
+    if not settings.covariates:
+        is_lenient = settings.ignore_range_check or rows.cell_count < LEAST_FOR_UNITS
+        check_ranges(saved, rows, is_lenient, progress)
+
+    progress.say(f"Predicting {rows.cell_count:,} of the {len(records):,} rows.")
+    thresholds = thresholds_of(saved, settings)
+    summaries = Summaries(Predictions(saved.iterations), thresholds, FIELDS, saved.kind.has_classes)
+    painter = WithNovelty(summaries, Similarity(saved.domain, saved.reference))
+    painted = _paint_rows(painter, rows.stack, run, progress.part(0.35, 0.6))
+    columns = {name.lower(): painted.maps[name] for name in FIELDS}
+    for column in [] if saved.has_points else list(columns.values())[1:]:
+        column[:] = np.nan
+    result = PredictionResult(
+        settings,
+        saved,
+        Table(columns),
+        novelty_of(saved, rows, painted.totals, progress),
+        records.response.name if records.response else "",
+        *_scores(records, painted.maps, saved, progress),
+        versions(),
+        progress.notes,
+    )
+    if run.deliverables.wants("OUTPUT"):
+        added = dict(columns)
+        if saved.kind.has_classes:
+            added["class"] = np.array([*map(saved.class_labels.get, columns["mean"].tolist())])
+        write_predicted(source, records, crs, added, run.deliverables, progress.part(0.6, 0.95))
+    scores = Table({"score": list(result.scored.values), "value": result.scored.values.values()})
+    run.deliverables.write_tables({"ranges": result.novelty.ranges, "scores": scores or None})
+    numbers = {
+        "AUC": result.scored.values.get("auc"),
+        "POINTS_PREDICTED": rows.cell_count,
+        "POINTS_EMPTY": len(records) - rows.cell_count,
+    }
+    return Findings(numbers, result, worries=prediction_worries(result))
+
+
+def _read_on_rasters(
+    run: Run, saved: SavedModel, progress: Progress
+) -> tuple[PointSource, Records, str, np.ndarray]:
+    """The table as it was read, its records, their CRS, and the covariates [covariate, row]."""
+    source = cast(PointSource, run.settings.points)
+    response = _response_field(run, saved, column_names(source, "POINTS"))
+    stack = read_landscape(run.settings, run, progress.part(0, 0.5)).stack
+    records = read_places(source, "POINTS", progress, stack.grid.crs, response)
+    everything = np.arange(len(records))
+    placed = place_records(records, everything, stack, run.workers, progress.part(0.5, 1))
+    return source, records, placed.crs, placed.values[:, placed.slots]
+
+
+def _read_with_covariates(
+    run: Run, saved: SavedModel, progress: Progress
+) -> tuple[PointSource, Records, str, np.ndarray]:
+    """The same, for a table that holds the covariates itself."""
+    announce_compiling(progress)
+    names, mapping = saved.domain.names, run.settings.covariate_mapping
+    likely = (*names, *(column for _, column in mapping))
+    source = replace(cast(PointSource, run.settings.points), covariate_columns=likely)
+    found = column_names(source, "POINTS")
+    fields = match_layers(names, found, mapping, "column")
+    for name in (name for name in names if fields[name] != name):
+        progress.note(f"The column '{fields[name]}' stands for the model's '{name}'.")
+    source = replace(source, covariate_columns=tuple(map(fields.__getitem__, names)))
+    others = [name for name in found if name not in source.covariate_columns]
+    records = read_places(source, "POINTS", progress, "", _response_field(run, saved, others))
+    return source, records, sites_crs(records, "", progress), cast(np.ndarray, records.values)
+
+
+def _response_field(run: Run, saved: SavedModel, names: list[str]) -> str:
+    places = [*find_named(names, saved.species), *find_named(names, "response")]
+    places += find_columns(names, "presence") if saved.kind.has_presences else []
+    return run.settings.response_field or next((names[place] for place in places), "")
+
+
+def _as_landscape(values: np.ndarray, run: Run, saved: SavedModel, progress: Progress) -> Landscape:
+    covariates = tuple(row_covariates(saved.domain.names, "POINTS"))
+    grid = RowGrid.of(values.shape[1], "", np.empty(0), np.empty(0))
+    stack = RowStack(grid=grid, covariates=covariates, values=values)
+    return survey_stack(stack, run.settings, run.workers, progress)
+
+
+def _paint_rows(painter: Painter, stack: Stack, run: Run, progress: Progress) -> Painted:
+    """Like a map pass, but each map is a column, with NaN in the rows that lack a covariate."""
+    whole, windows = Painted({}, {}), stack.windows(run.settings.tile_size)
+    for cells, part in run.workers.map(_paint, (painter, stack), windows, progress):
+        for name, values in part.maps.items():
+            if name not in whole.maps:
+                whole.maps[name] = np.full(stack.grid.width, np.nan, np.float32)
+            whole.maps[name][cells] = values
+        whole.totals.update({n: whole.totals.get(n, 0) + total for n, total in part.totals.items()})
+    return whole
+
+
+def _paint(shared: tuple[Painter, Stack], window: Window) -> tuple[np.ndarray, Painted]:
+    painter, stack = shared
+    tile = stack.read(window)
+    return tile.cells, painter.paint(tile, stack.grid.cell_areas(tile.cells))
+
+
+def _scores(
+    records: Records, maps: dict[str, np.ndarray], saved: SavedModel, progress: Progress
+) -> tuple[str, np.ndarray, Scored]:
+    """The kind of response, what was observed in the rows that can be scored, and the scores."""
+    kind = PRESENCE_ABSENCE if saved.kind.has_presences else saved.response_type
+    if records.response is None:
+        return kind, np.empty(0), Scored()
+    response = read_response(records.response, kind, progress, saved.class_labels).values
+    known = np.isfinite(response + maps["MEAN"])
+    kind, observed = PRESENCE_ONLY if records.absent.any() else kind, response[known]
+    scored = score(kind, maps["MEAN"][known], observed, np.ones(len(observed)))
+    if scored.ranking and "AGREEMENT" in maps:
+        is_habitat = maps["AGREEMENT"][known] >= 0.5
+        found, false = (float(is_habitat[observed == value].mean()) for value in (1, 0))
+        scored.values.update(threshold_tss=found - false, omission=1 - found, specificity=1 - false)
+    if not scored.values:
+        progress.warn(
+            f"The model is not scored: the rows that it predicts lack presences, absences or any "
+            f"value in '{records.response.name}'."
+        )
+    return kind, observed, scored

@@ -1,0 +1,112 @@
+"""The page of a model's predictions at the rows of a table."""
+
+import numpy as np
+
+from ...common.tables import Table
+from ...common.wording import counted
+from ...settings.response_kinds import RESPONSE_KINDS
+from ...simulation.results import PredictionResult
+from ...simulation.spread import Spread
+from ..destination import Destination
+from ..figures.bands import roc_picture
+from ..page import Page
+from ..sections import design
+from ..sections.history import told
+from ..sections.inputs import add_notes, add_settings
+from ..sections.maps import Quantity
+from ..sections.scores import MEANINGS
+from ..sections.worries import prediction_worries, warning_sentences
+from ..wording import heading, label, number, percent
+
+FIELDS = {
+    "mean": "The mean of the iterations",
+    "uncertainty": "Their standard deviation",
+    "lower": "The lower limit of their 95% interval",
+    "upper": "Its upper limit",
+    "mess": "Similarity to the fitted conditions (Elith et al. 2010); below 0 is novel",
+}
+OF_CLASSES = {
+    "mean": "The code of the commonest class, whose name is in the field class",
+    "uncertainty": "The share of iterations that predict another class",
+    "mess": FIELDS["mess"],
+}
+HEADINGS = {
+    "projected_min": "Lowest here",
+    "projected_max": "Highest here",
+    "novel_percent": "Novel rows (%)",
+}
+
+
+def write_prediction_report(result: PredictionResult, destination: Destination) -> None:
+    saved, rows = result.saved, len(result.fields)
+    parts = counted(rows, "row"), saved.model.method, counted(len(saved.iterations), "iteration")
+    page = Page(destination, design.page_title("Predictions", saved.species), " · ".join(parts))
+    novel = result.novelty.percent
+    novelty = (
+        f"Conditions are novel in {percent(novel)} of the rows that have a prediction."
+        if novel
+        else "Every covariate stays within the range that the model was fitted on."
+    )
+    findings = [f"The model predicts {rows - result.empty:,} of the {counted(rows, 'row')}."]
+    findings += [_skill(result)] if result.scored.values else []
+    worries = [*prediction_worries(result), *warning_sentences(result.notes)]
+    page.summary([*findings, novelty], worries)
+
+    page.section("predictions", "Predictions")
+    quantity = Quantity(saved.response_type, saved.model.scale.name, saved.class_labels)
+    page.text(f"The fields hold the {quantity.name.lower()}, as a projection's maps would.")
+    page.table(_summary(result), "summary.csv", save=True, mixed=True)
+    _add_scores(page, result)
+    page.section("novelty", "Novel conditions")
+    page.text(novelty)
+    page.table(result.novelty.ranges, "ranges.csv", mixed=True, headings=HEADINGS)
+    page.section("settings", "Settings")
+    method = design.method(saved.description, saved.options, saved.response_type)
+    page.text(method, told(saved.history))
+    add_settings(page, result.settings, ["model", "points"], result.versions)
+    add_notes(page, result.notes)
+    page.write()
+
+
+def _summary(result: PredictionResult) -> Table:
+    rows = []
+    for name, meaning in (OF_CLASSES if result.saved.kind.has_classes else FIELDS).items():
+        values = result.fields.numbers(name)
+        if len(values := values[np.isfinite(values)]):
+            ends = np.quantile(values, [0, 0.5, 1], method="nearest").tolist()
+            figures = dict(zip(("minimum", "median", "maximum"), ends, strict=True))
+            rows.append({"field": name, **figures, "meaning": meaning})
+    return Table.of_rows(rows)
+
+
+def _skill(result: PredictionResult) -> str:
+    kind, observed = RESPONSE_KINDS[result.response_type], result.observed
+    found, points = int(observed.sum()), counted(len(observed), "row")
+    if kind.has_presences:
+        others = "background point" if kind.has_background else "absence"
+        points = f"{counted(found, 'presence')} and {counted(len(observed) - found, others)}"
+    main = kind.scores[0]
+    value = number(result.scored.values[main])
+    return f"On the {points} in '{result.response_field}', the {label(main)} is {value}."
+
+
+def _add_scores(page: Page, result: PredictionResult) -> None:
+    page.section("scores", "Scores")
+    values, kind = result.scored.values, RESPONSE_KINDS[result.response_type]
+    if not values:
+        page.text("To score the model, name a field of what was found in RESPONSE_FIELD.")
+        return
+    page.text(
+        _skill(result),
+        "The scores are those of the field mean.",
+        "A row counts as habitat if at least half the iterations say so." * ("omission" in values),
+    )
+    rows = [
+        {"score": heading(name), "value": values[name], "meaning": MEANINGS[name]}
+        for name in kind.scores
+        if name in values
+    ]
+    page.table(Table.of_rows(rows), "scores.csv", mixed=True)
+    if result.scored.ranking and (roc := Spread.of(result.scored.ranking.roc()[None])):
+        picture = roc_picture(roc, "background" if kind.has_background else "absences")
+        page.figures((picture, "The area under the curve is the AUC."))
