@@ -15,6 +15,7 @@ from ..core.runtime.calls import call_core, chosen_python
 from ..core.settings.kinds import Raster, Rows
 from ..core.settings.outputs import GEOTIFF_EXTENSIONS
 from ..core.settings.run import SETTINGS, RunSettings
+from .parameters.rasters import is_file
 
 OPTIONS = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND"]
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
@@ -25,7 +26,7 @@ def with_readable_rasters(settings: RunSettings, feedback: Feedback) -> RunSetti
 
     Such are ECW and MrSID files, rasters in QGIS's memory, and those behind its passwords.
     """
-    doubtful = [path for path in settings.input_paths((Raster, Rows)) if not _is_geotiff(path)]
+    doubtful = [path for path in settings.input_paths((Raster, Rows)) if not _is_usual(path)]
     if not doubtful or chosen_python() is None:
         return settings
     names = call_core("data.rasters.readable:unreadable", doubtful)
@@ -38,9 +39,10 @@ def with_readable_rasters(settings: RunSettings, feedback: Feedback) -> RunSetti
     return replace(settings, **changes)
 
 
-def _is_geotiff(path: str) -> bool:
+def _is_usual(path: str) -> bool:
+    """Whether it is a GeoTIFF or a folder, which any GDAL reads."""
     extension = path.rpartition(".")[2].lower()
-    return extension in GEOTIFF_EXTENSIONS and Path(path).is_file()
+    return is_file(path) and (extension in GEOTIFF_EXTENSIONS or Path(path).is_dir())
 
 
 def _copy(path: str, name: str, feedback: Feedback) -> str:
@@ -49,8 +51,10 @@ def _copy(path: str, name: str, feedback: Feedback) -> str:
 
     source = copy = None
     # GDAL raises errors or gives None, as the last plugin to choose has set it.
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
     with suppress(RuntimeError):
         source = gdal.OpenEx(path, gdal.OF_RASTER)
+    gdal.PopErrorHandler()
     if source is None:
         return path
     feedback.info(

@@ -325,4 +325,5 @@ def _as_stored(limits: tuple[float, float], scale: float, offset: float) -> tupl
 
 def _unreadable(name: str, error: Exception) -> InputError:
     cause = " ".join(str(error.__cause__ or error).split()).rstrip(".")
-    return InputError(f"The raster '{name}' cannot be read: {cause}.")
+    advice = "If QGIS can show it, export it there as a plain GeoTIFF, and use that."
+    return InputError(f"The raster '{name}' cannot be read: {cause}. {advice}")
