@@ -27,7 +27,8 @@ from environment import (
 FOLDER = CACHE / "windows"
 # A name as users have them.
 HOME = FOLDER / "Zoë Smith"
-NEED_QGIS = ("qgis", "packaging", "report/test_browser.py", "editor/test_in_qgis.py")
+# These need QGIS, or Dask workers that find the checkout through a link, which Wine cannot make.
+LEFT_OUT = ("qgis", "packaging", "editor/test_in_qgis.py", "scale/test_cluster.py")
 VARIABLES = {
     "WINEPREFIX": str(FOLDER / "wine"),
     "WINEDEBUG": "-all",
@@ -91,19 +92,21 @@ def install_runtime() -> Path:
 
 def install_tools(runtime: Path) -> None:
     """Beside the runtime's packages, and searched after them."""
-    tools = FOLDER / "tools"
+    tools = FOLDER / "-".join(["tools", *TEST_TOOLS])
     if not (tools / "pytest").exists():
         target = "--target", tools, "--platform", "win_amd64", "--python-version", "3.12"
         pip = sys.executable, "-m", "pip", "install", "--only-binary", ":all:", "--no-compile"
         run(*pip, *target, *TEST_TOOLS, "colorama")
-    (runtime / "Lib" / "site-packages" / "tools.pth").write_text(in_wine(tools))
+    # Wine has no CopyFile2, and shutil can do without it.
+    lines = in_wine(tools), "import _winapi; vars(_winapi).pop('CopyFile2', None)"
+    (runtime / "Lib" / "site-packages" / "tools.pth").write_text("\n".join(lines))
 
 
 def main() -> None:
     install_wine()
     runtime = install_runtime()
     install_tools(runtime)
-    ignored = [f"--ignore=tests/{path}" for path in NEED_QGIS]
+    ignored = [f"--ignore=tests/{path}" for path in LEFT_OUT]
     # Root may write anywhere, unless it gives up that right.
     as_user = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override"]
     command = [*as_user, "wine", runtime / "python.exe", "-m", "pytest", *ignored, *sys.argv[1:]]

@@ -200,7 +200,7 @@ def half_moved(tmp_path, settings, out):
     with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
         assert process.stdout.readline() == "moving\n"
         yield process
-    (tmp_path / "habitatmc").unlink()
+    (tmp_path / "habitatmc").unlink(missing_ok=True)
 
 
 def assert_is_the_run_of(settings, folder):
@@ -217,6 +217,7 @@ def test_two_runs_at_once_get_a_folder_each(settings, out, half_moved):
     assert_is_the_run_of(settings, out / "montecarlo")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM")
 def test_sigterm_lets_the_final_move_finish(settings, out, half_moved):
     half_moved.terminate()
     half_moved.communicate()

@@ -49,7 +49,9 @@ def test_companions_come_and_go_with_their_file(tmp_path):
 @pytest.mark.parametrize("output", ["link.csv", "table.shp"])
 def test_an_input_is_safe_under_any_name(tmp_path, output):
     (tmp_path / "table.dbf").write_text("data")
-    (tmp_path / "link.csv").symlink_to(tmp_path / "table.dbf")
+    # On Windows only an administrator may make a symbolic link.
+    link = tmp_path / "link.csv"
+    (link.hardlink_to if sys.platform == "win32" else link.symlink_to)(tmp_path / "table.dbf")
     with pytest.raises(InputError, match="overwrite an input"):
         publish(tmp_path, "new", placed=[tmp_path / output], inputs=[tmp_path / "table.dbf"])
 
