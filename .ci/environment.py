@@ -25,8 +25,8 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "habitatmc"
 
 MAIN_VERSION = "3.44"
-STACK = ["numpy", "scipy", "rasterio", "numba", "matplotlib-base", "jinja2", "scikit-learn"]
-TEST_TOOLS = ["pytest", "hypothesis", "statsmodels"]
+STACK = ["numpy", "scipy", "rasterio", "numba", "matplotlib-base", "jinja2"]
+TEST_TOOLS = ["pytest", "hypothesis", "statsmodels", "scikit-learn"]
 CONDA_TOOLS = ["distributed", *TEST_TOOLS, "ruff", "mypy", "bandit", "pip", "geckodriver"]
 PYPI_TOOLS = ["playwright", "selenium"]
 
@@ -102,11 +102,12 @@ def install_oldest() -> Path:
     declared = from_checkout("core.runtime.requirements")
     python = "python=" + ".".join(map(str, declared.OLDEST_PYTHON))
     wanted = [f"{each.package}=={each.oldest}" for each in declared.REQUIREMENTS]
+    wanted += TEST_TOOLS
     prefix = CACHE / f"oldest-{hashlib.sha256(str([python, wanted]).encode()).hexdigest()[:8]}"
     if not (prefix / "bin" / "pytest").exists():
         conda_install(prefix, [python, "pip"])
         pip = prefix / "bin" / "python", "-I", "-m", "pip", "install", "--only-binary", ":all:"
-        run(*pip, *wanted, *TEST_TOOLS)
+        run(*pip, *wanted)
     return prefix
 
 

@@ -27,7 +27,6 @@ REQUIREMENTS = (
     Requirement("numba", "numba", "0.59.0"),
     Requirement("matplotlib", "matplotlib", "3.6.3"),
     Requirement("jinja2", "jinja2", "3.0.3"),
-    Requirement("scikit-learn", "sklearn", "1.3.0", "trees"),
     Requirement("distributed", "distributed", "2024.1.0", "cluster"),
 )
 
@@ -38,7 +37,7 @@ def shortfalls(with_extras: bool = False) -> list[str]:
     Parameters
     ----------
     with_extras
-        Whether a missing package counts when only tree methods or a cluster need it.
+        Whether a missing package counts when only a cluster needs it.
 
     Returns
     -------

@@ -99,7 +99,7 @@ def _fields(record: Any) -> dict[str, Any] | None:
     """The arguments that rebuild a dataclass or a named tuple; None for anything else."""
     if dataclasses.is_dataclass(record):
         return {f.name: getattr(record, f.name) for f in dataclasses.fields(record) if f.init}
-    return record._asdict() if isinstance(record, tuple) else None
+    return record._asdict() if hasattr(record, "_asdict") else None
 
 
 def _numpy() -> Any:

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from habitatmc.core.runtime.pins import PINS_FOLDER, megabytes, read_pins
 from habitatmc.core.runtime.requirements import OLDEST_PYTHON, REQUIREMENTS
 from habitatmc.tests.packaging.helper import ENVIRONMENT, without_qgis
 from habitatmc.tests.qgis.helper import ROOT
@@ -24,9 +25,11 @@ installer.install(offline, Progress())
 """
 
 
-def test_the_manual_gives_the_declared_versions():
+def test_the_manual_gives_the_declared_versions_and_sizes():
+    manual = (ROOT / "docs" / "install.md").read_text("utf-8")
+    assert all(f"{megabytes(read_pins(path.stem))} MB" in manual for path in PINS_FOLDER.iterdir())
     versions = [".".join(map(str, OLDEST_PYTHON)), *(each.oldest for each in REQUIREMENTS)]
-    assert f"| {' | '.join(versions)} |" in (ROOT / "docs" / "install.md").read_text("utf-8")
+    assert f"| {' | '.join(versions)} |" in manual
 
 
 @pytest.mark.install

@@ -46,7 +46,7 @@ def never_stop(feedback):
 
 def fail(kind):
     if kind == "cause":
-        raise InputError("No trees.") from ModuleNotFoundError(name="sklearn")
+        raise InputError("No cluster.") from ModuleNotFoundError(name="distributed")
     raise {"fit": FitError, "memory": MemoryError, "bug": ZeroDivisionError}[kind]("the cause")
 
 

@@ -121,7 +121,7 @@ def test_errors_keep_their_kind(core):
         core.call(f"{PROBES}:fail", "bug")
     with pytest.raises(InputError) as caught:
         core.call(f"{PROBES}:fail", "cause")
-    assert caught.value.__cause__.name == "sklearn"
+    assert caught.value.__cause__.name == "distributed"
 
 
 def test_a_callback_runs_in_the_calling_thread_and_its_error_comes_back_itself(core):

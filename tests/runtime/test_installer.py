@@ -136,9 +136,9 @@ def test_the_packages_of_qgis_are_checked(tmp_path, monkeypatch, version, folder
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "rasterio-0.dist-info/METADATA").write_text(f"Name: rasterio\nVersion: {version}\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(sys.modules, "sklearn", None)
+    monkeypatch.setitem(sys.modules, "distributed", None)
     assert requirements.shortfalls() == [fault] * bool(fault)
-    assert requirements.shortfalls(with_extras=True)[0] == "lacks scikit-learn"
+    assert requirements.shortfalls(with_extras=True)[0] == "lacks distributed"
 
 
 def test_the_macos_app_never_compiles(tmp_path, monkeypatch):
