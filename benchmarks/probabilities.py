@@ -46,7 +46,9 @@ def main(folder: Path) -> None:
             predicted = np.array([held_out(method, rows, each) for each in found])
             skill = 1 - np.mean((predicted - found) ** 2) / found.var(axis=1).mean()
             median = np.median(list(map(slope, predicted, found)))
-            print(f"| `{method}` | {predicted.sum(axis=0).mean():.2f} | {median:.2f} | {skill:.2f} |")
+            print(
+                f"| `{method}` | {predicted.sum(axis=0).mean():.2f} | {median:.2f} | {skill:.2f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -24,6 +24,12 @@ def methods_used(options: FitOptions) -> list[Method]:
     return [chosen, *map(method_named, chosen.members(options))]
 
 
+def in_a_sentence(description: str) -> str:
+    """A method's description, to follow a verb: with a small letter, unless it opens on a name."""
+    first, _, rest = description.partition(" ")
+    return f"{first if first in METHODS else first.lower()} {rest}"
+
+
 def options_read(options: FitOptions) -> set[str]:
     """The fields of `FitOptions` that affect this fit. Combined models are always on one scale."""
     chosen, *members = methods_used(options)

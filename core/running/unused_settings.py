@@ -1,7 +1,7 @@
 """Warns of settings that the user changed but that a run does not use."""
 
 from ..common.progress import Progress
-from ..models.registry import options_read
+from ..models.registry import methods_used, options_read
 from ..settings.run import SETTINGS, RunSettings
 
 # Settings files of format 1 hold these whether or not the method uses them.
@@ -33,6 +33,9 @@ def _why_unused(name: str, given: RunSettings, used: RunSettings) -> str:
         return ""
     if (when := setting.applies) and getattr(used, when.name) not in when.choices:
         return f"when {when.name.upper()} is {getattr(used, when.name)}"
+    calibrates = any(each.calibration or "scale" in each.options for each in methods_used(used))
+    if name == "scale" and used.response_field and calibrates:
+        return ""
     if setting.from_model and name not in ("method", *options_read(used)):
         return f"by {used.method}"
     return ""

@@ -33,9 +33,16 @@ class ResponseKind:
     def has_absences(self) -> bool:
         return self.has_presences and not self.has_background
 
+    @property
+    def main_scores(self) -> tuple[str, ...]:
+        """The scores that are followed from iteration to iteration."""
+        return self.scores[: -len(_LESSER_SCORES)] if self.has_presences else self.scores
+
 
 THRESHOLD_SCORES = ("threshold_tss", "omission", "specificity")
-_PRESENCE_SCORES = ("auc", *THRESHOLD_SCORES, "boyce", "gain", "somers_d", "tss", "kappa")
+# The first repeats the AUC, and the others choose a threshold at which no map is drawn.
+_LESSER_SCORES = ("somers_d", "tss", "kappa")
+_PRESENCE_SCORES = ("auc", *THRESHOLD_SCORES, "boyce", "gain", *_LESSER_SCORES)
 _QUANTITY_SCORES = ("explained_deviance", "rmse")
 RESPONSE_KINDS = {
     PRESENCE_ONLY: ResponseKind(

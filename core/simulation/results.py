@@ -248,7 +248,7 @@ class RunInputs:
     def strong_pairs(self) -> list[tuple[str, str, float]]:
         """The pairs of covariates with |r| of `STRONG_CORRELATION` or more, strongest first."""
         names, matrix = self.continuous_correlations()
-        places = np.argwhere(np.triu(np.abs(matrix), 1) >= STRONG_CORRELATION)
+        places = np.argwhere(np.triu(np.abs(matrix).round(2), 1) >= STRONG_CORRELATION)
         pairs = [(names[i], names[j], float(matrix[i, j])) for i, j in places]
         return sorted(pairs, key=lambda pair: -abs(pair[2]))
 
@@ -319,6 +319,12 @@ class RunResult(_Result):
         )
         return bool(self.is_held_out and self.study.validation is None and tests_few)
 
+    @property
+    def commonest_share(self) -> float:
+        """The accuracy of always naming the commonest class."""
+        _, counts = np.unique(self.study.occurrences.response, return_counts=True)
+        return float(counts.max() / counts.sum())
+
     def pooled_score(self, score: str) -> float:
         """A score of the pooled predictions; NaN if there is none."""
         has_it = self.pooled is not None and score in self.pooled.columns
@@ -337,8 +343,8 @@ class RunResult(_Result):
 
     @cached_property
     def convergences(self) -> list[Convergence]:
-        """The running means of the scores."""
-        return self.running_means(map(self.headline, self.score_names))
+        """The running means of the main scores."""
+        return self.running_means(map(self.headline, self.inputs.response.main_scores))
 
     @property
     def is_exhaustive(self) -> bool:

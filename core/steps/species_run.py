@@ -216,7 +216,8 @@ class SpeciesRun:
                 progress.note(
                     f"On average {stuck:.3g} records found no cell with data and stayed put."
                 )
-        if count > 1:
+        has_more = count < self._experiment.splitter.most_iterations
+        if count > 1 and has_more:
             progress.say(
                 f"Monte Carlo error after {count:,} iterations: {precision.score_error:.2g} in the "
                 f"main score and {precision.map_error:.2g} in the mean prediction."
@@ -226,5 +227,5 @@ class SpeciesRun:
             progress.note(
                 f"Stopped after {count:,} iterations, within the tolerance of {tolerance:g}."
             )
-        elif tolerance and is_unsettled and count < self._experiment.splitter.most_iterations:
+        elif tolerance and is_unsettled and has_more:
             progress.warn(f"The tolerance of {tolerance:g} was not reached; raise ITERATIONS.")

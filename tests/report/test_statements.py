@@ -291,3 +291,15 @@ def test_worries_need_neither_a_report_nor_matplotlib(world, tmp_path):
     root = Path(__file__).parents[2]
     printed = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
     assert "With only 12 occurrences" in printed and printed.strip().endswith("False")
+
+
+def test_a_complete_leave_one_out_has_no_monte_carlo_error(one_out):
+    _, page, log = one_out
+    assert "Monte Carlo error" not in " ".join([page.text, *log.infos])
+
+
+def test_accuracy_is_set_against_naming_the_commonest_class(runs):
+    _, counts = np.unique(runs["classes"].result.study.occurrences.response, return_counts=True)
+    stated = said(runs.page("classes").sections["summary"], "commonest class gives #")
+    assert stated == pytest.approx([counts.max() / counts.sum()], abs=1e-3)
+    assert "THRESHOLD_RULE" not in runs.page("classes").column("settings.csv", "Setting")

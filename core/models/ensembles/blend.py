@@ -16,7 +16,7 @@ from ..domain import Domain
 from ..method import Method
 from ..model import Model, ModelBank
 from ..predictor import Bank, ParameterNoise, Predictor, filled
-from ..registry import method_named
+from ..registry import in_a_sentence, method_named
 from ..scales import Scale
 from ..stored import expect, expect_array, stored
 from ..training import Training
@@ -106,7 +106,9 @@ def member_options(options: FitOptions, method: str) -> FitOptions:
 
 
 def describe_members(options: FitOptions, names: Sequence[str]) -> str:
-    return " ".join(method_named(n).description(member_options(options, n)) for n in names)
+    """A sentence for each, of which the first lacks its subject and verb."""
+    each = (method_named(name).description(member_options(options, name)) for name in names)
+    return " Another was ".join(map(in_a_sentence, each))
 
 
 def _members(options: FitOptions) -> tuple[str, ...]:
@@ -127,7 +129,7 @@ ENSEMBLE = Method(
     has_parameters=True,
     description=lambda options: (
         f"The unweighted mean of these methods: {', '.join(_members(options))}. "
-        f"{describe_members(options, _members(options))}"
+        f"One was {describe_members(options, _members(options))}"
     ),
     members=_members,
     has_rival_members=True,

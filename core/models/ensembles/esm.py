@@ -144,7 +144,8 @@ def _describe(options: FitOptions) -> str:
     return (
         "An ensemble of small models (Breiner et al. 2015): a model for every pair of covariates, "
         f"weighted by its Somers' D in a {INNER_FOLDS}-fold cross-validation within the training "
-        f"points, with weight 0 for a pair no better than chance. The small models: {bases}"
+        f"points, with weight 0 for a pair no better than chance. "
+        f"{'One kind of' if len(_members(options)) > 1 else 'Each'} small model was {bases}"
     )
 
 

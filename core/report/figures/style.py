@@ -11,9 +11,9 @@ from typing import Any
 import matplotlib
 
 INK, DARK_BLUE, BLUE, PALE_BLUE, ORANGE = "#222222", "#08457e", "#3d7fb5", "#9ecae1", "#e69f00"
-BAND: dict[str, Any] = {"facecolor": PALE_BLUE, "alpha": 0.7}
+BAND: dict[str, Any] = {"facecolor": PALE_BLUE, "alpha": 0.55}
 RECORDS: dict[str, Any] = {"facecolor": ORANGE, "alpha": 0.55}
-BACKGROUND: dict[str, Any] = {"facecolor": "#c8c8c8"}
+BACKGROUND: dict[str, Any] = {"facecolor": "#b8b8b8"}
 EXTREME: dict[str, Any] = {"color": BLUE, "lw": 0.6, "ls": (0, (3, 1.5))}
 GUIDE: dict[str, Any] = {"color": "#666666", "lw": 0.7, "ls": ":"}
 DOT: dict[str, Any] = {"marker": "o", "mec": INK, "mew": 0.35, "ls": "none"}

@@ -73,8 +73,8 @@ def add_responses(
         records, others = (name.lower() for name in histogram_names)
         caption = (
             f"The mean prediction against {series(result.plane.names)}. Orange dots are the "
-            f"{records}, and grey ones a sample of the {others}; where there are neither, the "
-            "model extrapolates."
+            f"{records}, and grey ones a sample of the {others}. Where there are no "
+            f"{'dots' if quantity.kind.has_presences else records}, the model extrapolates."
         )
         page.figures((plane_picture(result.plane, quantity.colouring(result.maps)), caption))
     return drawn
@@ -90,7 +90,7 @@ def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) ->
             "left out, and every subset."
         )
     else:
-        _add_alone_and_left_out(page, jackknife)
+        _add_alone_and_left_out(page, jackknife, inputs.job != "jackknife")
         _add_subsets(page, jackknife, inputs)
     names, matrix = inputs.continuous_correlations()
     if len(names) > 1:
@@ -127,11 +127,12 @@ def add_sensitivity(page: Page, inputs: RunInputs, sensitivity: Sensitivity) -> 
     page.table(ranking, "sensitivity_ranking.csv", headings=headings)
 
 
-def _add_alone_and_left_out(page: Page, jackknife: Jackknife) -> None:
+def _add_alone_and_left_out(page: Page, jackknife: Jackknife, is_part: bool) -> None:
     table, score = jackknife.covariates, label(jackknife.score)
     page.heading("Each covariate alone and left out")
     page.text(
         f"Scores are the mean {score} over the same {counted(jackknife.iterations, 'iteration')}.",
+        "Those are the run's first, so the scores may differ from its own." * is_part,
         "A covariate that scores well alone holds useful information; one whose absence costs "
         "much holds information that no other has.",
         "AIC is that of a fit to all the data."

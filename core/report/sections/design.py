@@ -6,9 +6,8 @@ from pathlib import PurePath
 
 from ...common.wording import counted
 from ...data.study import Study
-from ...models.registry import methods_used
+from ...models.registry import in_a_sentence, methods_used
 from ...settings.fitting import FitOptions
-from ...settings.methods import METHOD_NAMES
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...settings.scales import scale_kind
 from ...settings.validation_schemes import SCHEMES
@@ -59,9 +58,7 @@ def available(study: Study) -> str:
 
 def method(description: str, options: FitOptions, response_type: str) -> str:
     """A method's description, which is a noun phrase, as a sentence."""
-    first, _, rest = description.partition(" ")
-    is_name = first in METHOD_NAMES
-    text = f"The model was {first if is_name else first.lower()} {rest}"
+    text = f"The model was {in_a_sentence(description)}"
     if any(each.has_error_family for each in methods_used(options)):
         text += f" The regression's errors were {RESPONSE_KINDS[response_type].errors}."
     if scale_kind(options.scale, RESPONSE_KINDS[response_type].has_absences).is_probability:
@@ -91,7 +88,7 @@ def resampling(inputs: RunInputs) -> str:
     return f"{training}, and tested on {test}." if test else f"{training}; none was held out."
 
 
-def sampling_caveat(inputs: RunInputs) -> str:
+def sampling_caveat(inputs: RunInputs, advises: bool = True) -> str:
     """Why the spread is not the sampling error of the full data; empty where it estimates that."""
     if "sampling" not in kinds_on(inputs.sources):
         return (
@@ -105,7 +102,7 @@ def sampling_caveat(inputs: RunInputs) -> str:
     return (
         f"With {name}, each iteration trains on about {percent(100 * share)} of the same records, "
         f"so the spread of the predictions {'under' if share > 0.5 else 'over'}states the "
-        "sampling error. Block bootstrap estimates it."
+        f"sampling error.{' Block bootstrap estimates it.' * advises}"
     )
 
 

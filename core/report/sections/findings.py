@@ -53,6 +53,8 @@ def _skill(result: RunResult) -> str:
     chance = (
         f", where {BENCHMARKS[main][0]:g} is no better than chance" if main in BENCHMARKS else ""
     )
+    if result.inputs.response.has_classes:
+        chance = f", where always naming the commonest class gives {number(result.commonest_share)}"
     pooled, text = result.pooled_score(main), f"The {label(column)} is {value}{chance}."
     if result.reads_pooled:
         return (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...common.progress import Note
@@ -12,6 +13,7 @@ from ...data.landscape import Landscape
 from ...data.occurrences import ledger as reasons
 from ...data.occurrences.ledger import Ledger
 from ...models.registry import options_read
+from ...models.saved import LEARNED_RULES
 from ...settings.noise import CovariateNoise
 from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
@@ -55,6 +57,8 @@ def add_inputs(page: Page, inputs: RunInputs) -> None:
         # A size of 0 was left for the run to choose, and the notes say what it chose.
         chosen = [name for name in inputs.scheme.settings if getattr(settings, name)]
         shown += ["iterations", "validation", *chosen]
+    if not inputs.response.has_presences and settings.threshold_rule in LEARNED_RULES:
+        settings = replace(settings, threshold_rule=RunSettings.threshold_rule)  # it is not used
     add_settings(page, settings, shown, inputs.versions)
     page.heading("Covariates and noise")
     add_covariates(page, study.landscape, inputs.covariate_noise)
@@ -138,7 +142,7 @@ def _add_ledger(page: Page, ledger: Ledger, meanings: Mapping[str, str]) -> None
 
 def _setting_text(value: Any) -> str:
     if isinstance(value, PointSource | AreaSource | RasterSource):
-        return value.path or "A layer in QGIS"
+        return value.path or "A layer or table in memory"
     if isinstance(value, CovariateNoise):
         return value.covariate
     if isinstance(value, tuple):

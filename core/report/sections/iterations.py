@@ -28,8 +28,6 @@ from .scores import LIKELIHOODS, OF_SAMPLES
 MAP_BYTES = 5_000_000
 CURVE_BYTES = 4_000_000
 FEWEST_CURVE_POINTS = 6
-# These are in the CSV and in each iteration's own view, but would make the table too wide.
-UNLISTED = ("specificity", "somers_d", "tss", "kappa")
 MAP_TITLE_HEIGHT = 0.2
 
 Json = dict[str, Any]
@@ -53,8 +51,10 @@ def add_iterations(
     )
     main = result.score_names[0]
     columns = ["iteration", "n_train", *(("n_test", f"{main}_train") if result.is_held_out else ())]
-    unlisted = UNLISTED if result.inputs.response.has_presences else ()
-    columns += [result.headline(name) for name in result.score_names if name not in unlisted]
+    # Specificity follows from TSS and omission, and would make the table too wide.
+    columns += [
+        result.headline(n) for n in result.inputs.response.main_scores if n != "specificity"
+    ]
     columns += LIKELIHOODS[:2]
     counted = _counted(result).lower()
     headings = {"n_train": f"Training {counted}", "n_test": f"Held-out {counted}"}
@@ -87,7 +87,7 @@ def _scores(result: RunResult) -> Json:
     def column(name: str) -> str:
         return _base64(result.scores.numbers(name).astype("<f4"))
 
-    names = ("n", *result.score_names)
+    names = ("n", *result.inputs.response.main_scores)
     rows = [("Training", [*(column(f"{n}_train") for n in names), *map(column, LIKELIHOODS)])]
     if result.is_held_out:
         rows.append(("Held-out", [*(column(f"{n}_test") for n in names), *[""] * len(LIKELIHOODS)]))

@@ -27,7 +27,7 @@ CLASS_MAPS = [
     replace(
         MEAN,
         title="Commonest class",
-        caption="The class that most iterations predict: the best single map.",
+        caption="The class that is predicted most often: the best single map.",
     ),
     replace(
         UNCERTAINTY,
@@ -35,6 +35,8 @@ CLASS_MAPS = [
         style=replace(UNCERTAINTY.style, unit="Share of iterations that disagree"),
     ),
 ]
+# An uncertainty this many times that of nearly all cells would leave the rest of the map black.
+WILD = 3
 SINGLE_MAP = [replace(MEAN, title="Prediction", caption="The prediction of the one model.")]
 
 
@@ -129,6 +131,10 @@ def add_maps(
             remarks += f" Dots are {some}the {'presences' if kind.has_presences else 'sites'}."
         colours = colouring if output.is_prediction else colouring_of(maps, output)
         ends = maps.lowest[output.name], maps.highest[output.name]
+        if output is UNCERTAINTY:
+            usual = _quantile(maps.images[output.name], 0.99)
+            if 0 < WILD * usual < ends[1]:
+                colours = Ramp(output.style, output.style.limits(0, usual))
         if isinstance(colours, Ramp) and not colours.spans(*ends):
             extremes = " and ".join(map(number, ends))
             remarks += f" Its extremes, {extremes}, reach beyond the colour bar."
@@ -169,6 +175,8 @@ def threshold_sentence(habitat: HabitatArea) -> str:
         "Max TSS": "that maximised the true skill statistic of the training points",
         "10th percentile presence": "that kept 90% of the training presences",
     }[habitat.rule]
+    if habitat.lower_km2 == habitat.upper_km2:
+        return f"Habitat was defined by the threshold {rule} ({number(habitat.threshold)})."
     return (
         f"Habitat was defined in each iteration by the threshold {rule} "
         f"(mean {number(habitat.threshold)})."

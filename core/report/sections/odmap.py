@@ -69,7 +69,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     )
     assessment = (
         design.resampling(inputs),
-        inputs.splitting,
+        inputs.splitting.replace(" are ", " were "),
         _scores(result),
         calibration_sentence(result),
         _likelihood(result),
@@ -81,7 +81,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         prediction += [
             intervals.included(inputs),
             intervals.left_out(inputs, count, advises=False),
-            design.sampling_caveat(inputs),
+            design.sampling_caveat(inputs, advises=False),
         ]
     if habitat := result.habitat:
         covers = habitat_sentence(habitat, study.landscape.area_km2, varies)
@@ -159,7 +159,7 @@ def _data(inputs: RunInputs) -> Sequence[str]:
         f"We read {counted(ledger.read, 'record')} from [source]"
         + (f" and dropped {sum(dropped.values()):,} ({reasons})." if dropped else "."),
         told(record_events(study)),
-        f"That gave {design.records(inputs)}.",
+        f"The analysis used {design.records(inputs)}.",
         design.background(study),
         intervals.target_group(inputs),
         "No correction was made for sampling bias." if uncorrected else "",
@@ -224,7 +224,7 @@ def _scores(result: RunResult) -> str:
         )
     main = result.score_names[0]
     if not (result.reads_pooled or math.isnan(pooled := result.pooled_score(main))):
-        text += f" Also, {POOLING}, which gave {label(main)} {number(pooled)}."
+        text += f" In addition, {POOLING}, which gave {label(main)} {number(pooled)}."
     # Saying once what the intervals are is enough.
     first, words, rest = text.partition("95% of iterations: ")
     return first + words + rest.replace(words, "")

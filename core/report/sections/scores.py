@@ -33,7 +33,7 @@ MEANINGS = {
     "threshold_tss": "At the threshold for habitat; 0 is chance",
     "specificity": "Share of the other points outside habitat",
     "tss": "At the best threshold for the points scored, which flatters it",
-    "kappa": "0 is chance; with presences, at the best threshold too",
+    "kappa": "0 is chance",
     "boyce": "1: records grow denser with suitability",
     "gain": "Mean log density over a flat model's",
     "omission": "Share of presences outside habitat",
@@ -69,7 +69,7 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
     _add_likelihood(page, result)
     roc = _add_roc(page, result)
     _add_histograms(page, result)
-    if result.members is not None:
+    if result.members is not None and len(result.members) > 2:  # one member is the whole
         _add_members(page, result, result.members)
     return roc
 
@@ -77,7 +77,7 @@ def add_scores(page: Page, result: RunResult) -> Picture | None:
 def add_convergence(page: Page, result: RunResult) -> None:
     page.section("convergence", "Enough iterations?")
     page.text(settling_sentence(result), precision_sentence(result))
-    if not (scores := result.convergences):
+    if result.is_exhaustive or not (scores := result.convergences):
         return
     page.text(
         f"The Monte Carlo error is {MULTIPLE:g} standard errors of a mean: how far more iterations "
@@ -141,6 +141,10 @@ def calibration_sentence(result: RunResult) -> str:
     return f"At held-out sites the mean prediction was {predicted}, and the prevalence {observed}."
 
 
+def _kappa(result: RunResult) -> str:
+    return "max kappa" if result.inputs.response.has_presences else "kappa"
+
+
 def _add_summary(page: Page, result: RunResult) -> None:
     rows, missing = [], []
     for name in result.score_names:
@@ -149,7 +153,7 @@ def _add_summary(page: Page, result: RunResult) -> None:
         if spread is None:
             missing.append(label(column))
             continue
-        row: dict[str, object] = {"score": heading(column)}
+        row: dict[str, object] = {"score": heading(column).replace("kappa", _kappa(result))}
         if len(result.scores) > 1:
             row |= {part: float(value) for part, value in asdict(spread).items()}
         else:
@@ -186,8 +190,8 @@ def _add_likelihood(page: Page, result: RunResult) -> None:
     page.text(
         "This method has no AIC, since its parameters cannot be counted."
         if math.isnan(result.likelihood["aic"])
-        else "Compare models of the same records and background by these figures. Lower AIC is "
-        "better, and AICc corrects it for few records."
+        else "Compare models that were fitted to the same points by these figures. Lower AIC "
+        "is better, and AICc corrects it for few records."
     )
     page.table(Table.of_rows([result.likelihood]), "likelihood.csv", mixed=True)
 
@@ -232,7 +236,7 @@ def _add_pooled(page: Page, result: RunResult) -> None:
     )
     by_site = not result.inputs.response.has_presences
     columns = [name for name in pooled.columns if not (by_site and name == "n_others")]
-    headings = {"n_presences": "Sites"} if by_site else {}
+    headings = {"n_presences": "Sites"} if by_site else {"kappa": _kappa(result).capitalize()}
     page.table(pooled, "pooled_scores.csv", columns=columns, headings=headings)
 
 
@@ -245,7 +249,8 @@ def _add_members(page: Page, result: RunResult, members: Table) -> None:
         "of the whole, on the same splits."
     )
     columns = [c for c in members.columns if not c.endswith("_sd") or c == f"{main}_sd"]
-    page.table(members, "members.csv", columns=columns)
+    headings = {"kappa": _kappa(result).capitalize()}
+    page.table(members, "members.csv", columns=columns, headings=headings)
     # The last row is the whole ensemble, which must not be cut off.
     rows = [*range(min(len(members), MOST_ROWS) - 1), len(members) - 1]
     names = [members.columns["model"][row] for row in rows]

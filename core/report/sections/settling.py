@@ -41,7 +41,7 @@ def _remedy(result: RunResult, needed: float) -> str:
 
 def precision_sentence(result: RunResult) -> str:
     precision, tolerance = result.precision, result.inputs.settings.tolerance
-    if math.isnan(precision.map_error):
+    if math.isnan(precision.map_error) or result.is_exhaustive:
         return ""
     errors = [
         f"{precision.map_error:.2g} of full scale for the mean prediction, at its worst point"
