@@ -267,10 +267,10 @@ def test_a_failed_save_leaves_the_earlier_file(editing, heat, tmp_path, monkeypa
     earlier = path.read_bytes()
     put(editing, heat, LEFT, 0, 0.7)
 
-    def fill_disk(*_):
+    def fill_disk(*_, **__):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(zipfile.ZipFile, "writestr", fill_disk)
+    monkeypatch.setattr(zipfile.ZipFile, "open", fill_disk)
     with pytest.raises(InputError, match="disk is full"):
         editing.save(path)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (earlier, [path])

@@ -24,8 +24,6 @@ def plots(count, seed):
 def fitted(method, **options):
     if "trees" in method_named(method).options or method == "Ensemble":
         options["trees"] = 60
-    if method_named(method).needs or method == "Ensemble":
-        pytest.importorskip("sklearn")
     rows, found = plots(400, 1)
     model = fit(
         method, rows, None, [SOIL], response=found, response_type=PRESENCE_ABSENCE, **options
