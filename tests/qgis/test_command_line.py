@@ -160,3 +160,9 @@ def test_the_example_model_runs(command_line, landscape):
 def test_a_misspelt_parameter_draws_a_warning(run):
     assert run("fit", SEAD=3)["OCCURRENCES_USED"] == RECORDS
     assert "SEAD is not a parameter of fit" in run.log
+
+
+def test_worries_are_printed_when_the_report_is_declined(command_line, landscape):
+    process = command_line.start("fit", {**landscape.inputs, "REPORT": ""})
+    assert "To worry about: Nothing was held out" in "".join(process.communicate())
+    assert process.returncode == 0 and not list(command_line.folder.rglob("*.html"))

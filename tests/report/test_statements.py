@@ -14,6 +14,7 @@ from scipy.stats import mannwhitneyu
 
 from habitatmc.core import (
     InputError,
+    RunSettings,
     load_model,
     run_fit,
     run_jackknife,
@@ -303,3 +304,20 @@ def test_accuracy_is_set_against_naming_the_commonest_class(runs):
     stated = said(runs.page("classes").sections["summary"], "commonest class gives #")
     assert stated == pytest.approx([counts.max() / counts.sum()], abs=1e-3)
     assert "THRESHOLD_RULE" not in runs.page("classes").column("settings.csv", "Setting")
+
+
+def test_a_model_of_presences_tested_on_a_survey_is_no_probability(runs, tmp_path):
+    def settings(name, **changes):
+        rasters = runs.rasters("COVARIATES")[:2]
+        return RunSettings(covariates=rasters, output_folder=tmp_path / name, **changes)
+
+    first = settings(
+        "a", occurrences=runs.sample["OCCURRENCES"], method="GLM", outputs={"REPORT": None}
+    )
+    model = run_fit(first).files["OUTPUT_MODEL"]
+    survey = runs.survey("Presence and absence", "GLM")
+    page = ParsedPage(
+        run_fit(settings("b", model=model, fit_model=False, **survey)).files["REPORT"]
+    )
+    assert "Suitability" in page.figure_texts("map_mean")
+    assert "probability" not in page.text.lower()

@@ -46,7 +46,7 @@ def add_inputs(page: Page, inputs: RunInputs) -> None:
     settings, study = inputs.settings, inputs.study
     page.section("settings", "Settings and covariates")
     page.text(
-        method(inputs.method_description, inputs.settings, inputs.study.response_type),
+        method(inputs.method_description, inputs.settings, inputs.fitted_to),
         told(inputs.history),
         resampling(inputs),
     )

@@ -54,7 +54,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         PROTOCOL,
     )
     model = (
-        design.method(inputs.method_description, inputs.settings, inputs.study.response_type),
+        design.method(inputs.method_description, inputs.settings, inputs.fitted_to),
         told(inputs.history, TUNING, *BY_HAND)
         if inputs.settings.fit_model
         else f"It had been fitted in an earlier run. {told(inputs.history)}".strip(),
