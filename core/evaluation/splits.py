@@ -78,6 +78,12 @@ class Splitter:
         counts[self._is_record], counts[~self._is_record] = records[self._cell_of_record], others
         return counts
 
+    def can_train(self, drawn: np.ndarray) -> bool:
+        """Whether the points that are `drawn` hold enough records, and others, to fit a model."""
+        cells, others = self._cell_of_record[drawn[self._is_record]], drawn[~self._is_record]
+        has_others = others.sum() >= min(len(others), LEAST_TRAINING)
+        return bool(has_others and len(np.unique(cells)) >= LEAST_TRAINING)
+
     def squares(self, iteration: int | None) -> np.ndarray | None:
         """Each point's square of the map, or None if the points have no coordinates.
 
@@ -157,14 +163,9 @@ class BlockBootstrap(Bootstrap):
         size, stream = squares.max() + 1, generator(self._seed, Purpose.SPLIT, iteration)
         for _ in range(MOST_REDRAWS):
             counts = np.bincount(stream.integers(size, size=size), minlength=size)[squares]
-            if self._can_train(counts > 0):
+            if self.can_train(counts > 0):
                 return counts.astype(float)
         return super().counts(iteration)
-
-    def _can_train(self, drawn: np.ndarray) -> bool:
-        cells, others = self._cell_of_record[drawn[self._is_record]], drawn[~self._is_record]
-        has_others = others.sum() >= min(len(others), LEAST_TRAINING)
-        return bool(has_others and len(np.unique(cells)) >= LEAST_TRAINING)
 
 
 class RandomSplit(Splitter):
@@ -224,50 +225,66 @@ class LeavePOut(Splitter):
 
 
 class SpatialBlocks(Splitter):
-    """Deals squares of the map into FOLDS folds, and holds out each fold in turn."""
+    """Deals squares of the map into FOLDS folds, and holds out each fold in turn.
+
+    Attributes:
+        keys: Those of the blocks that hold points; see `keys_at`.
+        block_of: Each point's block, as an index into `keys`.
+    """
 
     def _prepare(self) -> None:
         self._use_folds()
         require(self._ground, "Spatial blocks need points with coordinates.")
-        self._block_of = self._blocks(*self._ground)
-        self.note = f"The spatial blocks are {self._block_size:,.0f} m wide."
+        east, north = (each[self._is_record] for each in self._ground)
+        self._origin = east.min(), north.min()
+        self._choose_size(east, north)
+        self.keys, self.block_of = np.unique(self.keys_at(*self._ground), return_inverse=True)
+        self.note = f"The spatial blocks are {self.block_size:,.0f} m wide."
 
-    def _blocks(self, east: np.ndarray, north: np.ndarray) -> np.ndarray:
-        """Each point's block. Without a size, take the largest that gives the folds a few each."""
-        folds, is_record = self._settings.folds, self._is_record
-        east, north = east - east[is_record].min(), north - north[is_record].min()
-        size = self._settings.block_size or max(east[is_record].max(), north[is_record].max(), 1.0)
+    def _choose_size(self, east: np.ndarray, north: np.ndarray) -> None:
+        """Without BLOCK_SIZE, take the largest that gives each fold a few blocks with records."""
+        folds, given = self._settings.folds, self._settings.block_size
+        self.block_size = float(given or max(np.ptp(east), np.ptp(north), 1.0))
         wanted = min(BLOCKS_PER_FOLD * folds, max(folds, self._record_cells // 2))
         while True:
-            blocks = np.floor(east / size).astype(np.int64) * 2**32 + np.floor(north / size).astype(
-                np.int64
-            )
-            occupied = len(np.unique(blocks[is_record]))
-            if self._settings.block_size or occupied >= wanted or size < 1e-3:
+            occupied = len(np.unique(self.keys_at(east, north)))
+            if given or occupied >= wanted or self.block_size < 1e-3:
                 break
-            size *= 0.9
+            self.block_size *= 0.9
         require(
             occupied >= folds,
-            f"The occurrences fall in only {occupied} blocks of {size:,.0f} m, too few for "
-            f"{folds} folds; lower BLOCK_SIZE or FOLDS.",
+            f"The occurrences fall in only {occupied} blocks of {self.block_size:,.0f} m, too few "
+            f"for {folds} folds; lower BLOCK_SIZE or FOLDS.",
         )
-        self._block_size = float(size)
-        return np.unique(blocks, return_inverse=True)[1]
 
-    def counts(self, iteration: int) -> np.ndarray:
-        folds = self._settings.folds
-        full_rounds, fold = divmod(iteration, folds)
-        stream = generator(self._seed, Purpose.FOLDS, full_rounds)
-        records = np.bincount(self._block_of, self._is_record)
+    def keys_at(self, east: np.ndarray, north: np.ndarray) -> np.ndarray:
+        """A number for the block that each of these places lies in."""
+        columns = np.floor((east - self._origin[0]) / self.block_size).astype(np.int64)
+        rows = np.floor((north - self._origin[1]) / self.block_size).astype(np.int64)
+        return columns * 2**32 + rows + 2**31
+
+    def corners(self) -> np.ndarray:
+        """Each block's south-west corner in metres, as east + 1j * north."""
+        columns, rows = np.divmod(self.keys, 2**32)
+        return complex(*self._origin) + self.block_size * (columns + 1j * (rows - 2**31))
+
+    def folds(self, full_rounds: int = 0) -> np.ndarray:
+        """Each block's fold in one round. The folds get about as many records each."""
+        folds, stream = self._settings.folds, generator(self._seed, Purpose.FOLDS, full_rounds)
+        records = np.bincount(self.block_of, self._is_record)
         fold_of = stream.permutation(len(records)) % folds
         filled = np.zeros(folds)
         for block in stream.permutation(np.flatnonzero(records)):
             fold_of[block] = filled.argmin()
             filled[fold_of[block]] += records[block]
-        trains = fold_of[self._block_of] != fold
+        return fold_of
+
+    def counts(self, iteration: int) -> np.ndarray:
+        full_rounds, fold = divmod(iteration, self._settings.folds)
+        trains = self.folds(full_rounds)[self.block_of] != fold
         require(
             self._is_record.all() or trains[~self._is_record].any(),
             "One fold of spatial blocks holds all the absences or background, leaving none to "
-            f"train on; set a BLOCK_SIZE below {self._block_size:,.0f} m, or another VALIDATION.",
+            f"train on; set a BLOCK_SIZE below {self.block_size:,.0f} m, or another VALIDATION.",
         )
         return trains.astype(float)

@@ -151,8 +151,10 @@ class Experiment:
             part = progress.part(first / len(draws), (first + len(batch)) / len(draws))
             yield [(each, moved[each.position]) for each in batch], part
 
-    def all_data(self) -> Resample:
-        counts = np.ones(self.split_count + self._target_units.shape[1])
+    def all_data(self, counts: np.ndarray | None = None) -> Resample:
+        """The undisturbed points, each trained on once or else as often as a splitter `counts`."""
+        if counts is None:
+            counts = np.ones(self.split_count + self._target_units.shape[1])
         return self._resample(self.units, self._target_units, counts, None)
 
     def resample(self, draws: Draws, moved: Moved | None) -> Resample:
