@@ -72,7 +72,8 @@ class Parameter:
             return QgsProcessingParameterFile(
                 *named, kind, optional=self.is_optional, fileFilter=setting.file_filter
             )
-        return QgsProcessingParameterString(*named, optional=self.is_optional)
+        typed = setting.default_text.replace(" ", "") if initial else None
+        return QgsProcessingParameterString(*named, typed, optional=self.is_optional)
 
     def convert(self, value: Any, call: Call) -> Any:
         """The core's form of a value that the user gave. This runs on the main thread."""

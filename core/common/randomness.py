@@ -24,6 +24,7 @@ class Purpose(IntEnum):
     FORM = 22
     PRIOR = 23
     TARGET_GROUP = 24
+    NULL_RECORDS = 31
 
 
 def generator(seed: int, purpose: Purpose, *indices: int) -> np.random.Generator:

@@ -49,7 +49,7 @@ def run(job: Job, given: RunSettings, feedback: Feedback | None, host: Host) -> 
     given = with_folders_listed(given, progress)
     saved = load_model(given.model, given.scale) if given.model else None
     settings = given.completed(saved.options if saved else None, job.settings)
-    warn_of_unused(given, settings, progress)
+    warn_of_unused(job, given, settings, progress)
     with Deliverables(job, settings, host, progress) as deliverables, ExitStack() as resources:
         settings = replace(settings, output_folder=str(deliverables.folder))
         resources.enter_context(raster_environment())

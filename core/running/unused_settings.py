@@ -1,18 +1,25 @@
 """Warns of settings that the user changed but that a run does not use."""
 
+from dataclasses import replace
+
 from ..common.progress import Progress
 from ..models.registry import methods_used, options_read
+from ..settings.kinds import Setting
 from ..settings.run import SETTINGS, RunSettings
+from .job import Job
 
 # Settings files of format 1 hold these whether or not the method uses them.
 FORMER_DEFAULTS = {"validation": "Bootstrap", "hemi_fit": "Fixed penalty", "scale": "Cloglog"}
 
 
-def warn_of_unused(given: RunSettings, used: RunSettings, progress: Progress) -> None:
+def warn_of_unused(job: Job, given: RunSettings, used: RunSettings, progress: Progress) -> None:
     """`used` is the `given` settings as a saved model and the job's defaults completed them."""
-    for name in SETTINGS:
-        if reason := _why_unused(name, given, used):
-            progress.warn(f"{name.upper()} was changed, but is not used {reason}.")
+    own = {each.name: each for each in job.settings}
+    # A job that compares several methods uses whatever any of them does.
+    fits = [replace(used, method=name) for name in used.methods] if "methods" in own else [used]
+    for setting in (SETTINGS | own).values():
+        if all(reasons := [_why_unused(setting, given, each) for each in fits]):
+            progress.warn(f"{setting.key} was changed, but is not used {reasons[0]}.")
     if used.occurrence_noise == "Normal" and not (
         used.occurrence_noise_sd or used.occurrence_noise_mean
     ):
@@ -23,8 +30,8 @@ def warn_of_unused(given: RunSettings, used: RunSettings, progress: Progress) ->
         progress.warn("OCCURRENCE_NOISE is Uniform, but its range is 0 to 0, so it moves nothing.")
 
 
-def _why_unused(name: str, given: RunSettings, used: RunSettings) -> str:
-    setting, value = SETTINGS[name], getattr(given, name)
+def _why_unused(setting: Setting, given: RunSettings, used: RunSettings) -> str:
+    name, value = setting.name, getattr(given, setting.name)
     is_changed = name in given.changed() and value != FORMER_DEFAULTS.get(name)
     is_overruled = value is not None and value != getattr(used, name)
     if is_overruled and (setting.from_model or (name == "validation" and is_changed)):

@@ -23,7 +23,7 @@ class Settings:
     def __post_init__(self) -> None:
         for name, setting in self.declared().items():
             value = getattr(self, name)
-            if value is None and not setting.from_model:
+            if value is None and not setting.starts_unset:
                 value = setting.default
             object.__setattr__(self, name, None if value is None else setting.tidy(value))
 

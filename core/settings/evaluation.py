@@ -38,6 +38,7 @@ class EvaluationSettings(Settings):
         "only if they are not. Spatial blocks test the model on distant places. With None, all "
         "scores are training scores.",
         choices=VALIDATIONS,
+        by_job=True,
     ).field("Block bootstrap")
     percent_training: float = Number(
         "Percent for training (Random split)",
@@ -53,6 +54,7 @@ class EvaluationSettings(Settings):
         lowest=2,
         highest=1000,
         applies=When("validation", schemes_using("folds")),
+        by_job=True,
         advanced=True,
     ).field(10)
     block_size: float = Number(

@@ -42,6 +42,7 @@ class Setting:
     applies: When | None = None
     group: str = ""
     from_model: bool = False
+    by_job: bool = False
     name: str = ""
     default: Any = None
 
@@ -49,6 +50,11 @@ class Setting:
     def key(self) -> str:
         """Its name in Processing, and in messages."""
         return self.name.upper()
+
+    @property
+    def starts_unset(self) -> bool:
+        """Whether it is None until a job completes it. `by_job` lets each job have its default."""
+        return self.from_model or self.by_job
 
     @property
     def full_help(self) -> str:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields, make_dataclass, replace
+from dataclasses import dataclass, field, make_dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..common.errors import require, require_between
 from . import groups
+from .choosing import ChoosingSettings
 from .data import DataSettings
 from .evaluation import EvaluationSettings
 from .fitting import FitOptions, SavedModelSettings
@@ -24,7 +25,8 @@ NEED_RASTERS = (
 if TYPE_CHECKING:
     UnsetFitOptions = FitOptions
 else:
-    _unset = [(option.name, Any, None) for option in fields(FitOptions)]
+    _declared = FitOptions.declared() | EvaluationSettings.declared()
+    _unset = [(name, Any, None) for name, each in _declared.items() if each.starts_unset]
     UnsetFitOptions = make_dataclass(
         "UnsetFitOptions", _unset, bases=(FitOptions,), frozen=True, kw_only=True
     )
@@ -37,6 +39,7 @@ class RunSettings(
     SavedModelSettings,
     EvaluationSettings,
     NoiseSettings,
+    ChoosingSettings,
     PreparationSettings,
 ):
     """What to ask of a job. Each job reads the settings that the algorithm reference lists for it.
@@ -44,7 +47,8 @@ class RunSettings(
     Each field but the last two is the Processing parameter of the same name in lower case, with
     the same units. A path may stand for any source, a list for a tuple, and a row of values for
     `CovariateNoise`. `method` and its options are None until they are set: a saved `model` then
-    supplies them, or else the job's defaults do.
+    supplies them, or else the job's defaults do. So are `validation` and `folds`, whose defaults
+    differ between jobs.
 
     `outputs` goes from an output's name to its path. An empty path asks for the output under its
     usual name in `output_folder`, and None declines one that is made by default. `tile_size` is
@@ -128,6 +132,8 @@ class RunSettings(
             value = getattr(self, name)
             if each.from_model and (value is None or is_kept):
                 changes[name] = getattr(saved, name) if saved else each.default
+            elif each.by_job and value is None:
+                changes.setdefault(name, each.default)
             elif isinstance(each, Points) and value is not None:
                 told = (
                     ("crs", self.occurrences_crs),
@@ -211,3 +217,6 @@ def settings_in(*wanted: str, without: Iterable[str] = ()) -> list[Setting]:
         each for each in SETTINGS.values() if each.group in wanted and each.name not in without
     ]
     return sorted(chosen, key=lambda each: (wanted.index(each.group), each.advanced))
+
+
+NO_NOISE = {each.name: each.default for each in settings_in(*groups.NOISES)}

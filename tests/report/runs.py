@@ -169,6 +169,8 @@ RECIPES = {
         core.run_attribution,
         runs.named(CHELSA) | {"iterations": 4, "covariate_noise_percent": 30.0},
     ),
+    "tuning": lambda runs: (core.run_tune, {"feature_sets": "L,LQ", "regularizations": "1,2"}),
+    "null_test": lambda runs: (core.run_null_test, {"null_models": 9}),
     "screening": lambda runs: (core.run_screen_covariates, {}),
 }
 NEED_TREES = ("forest", "classes", "projected_classes")

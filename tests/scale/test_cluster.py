@@ -111,6 +111,12 @@ def test_the_other_jobs_give_the_results_of_threads(tmp_path, one, cluster, job)
     on_both(getattr(core, f"run_{job}"), settings, cluster)
 
 
+@pytest.mark.parametrize("run", [core.run_tune, core.run_null_test])
+def test_tuning_and_null_tests_give_the_numbers_of_threads(one, cluster, run):
+    settings = replace(one, regularizations=1, null_models=5)
+    assert run(replace(settings, scheduler=cluster.address)).numbers == run(settings).numbers
+
+
 @pytest.mark.parametrize("names", [NAMES, NAMES[:1]])
 def test_a_batch_gives_the_maps_of_threads(tmp_path, cluster, names):
     rows = some_records(names) + (records_of("Few", 9, 6) if len(names) > 1 else [])

@@ -7,9 +7,8 @@ uncertainty is 0, and the scores are training scores unless you give separate te
 from ...common.progress import Feedback
 from ...running.job import Job, JobResult
 from ...settings import groups, outputs
-from ...settings.run import RunSettings, setting, settings_in
+from ...settings.run import NO_NOISE, RunSettings, setting, settings_in
 
-NO_NOISE = {each.name: each.default for each in settings_in(*groups.NOISES)}
 JOB = Job(
     key="fit",
     title="Fit one model",

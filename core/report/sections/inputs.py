@@ -42,7 +42,8 @@ IN_TABLES = MEANINGS | {
 }
 
 
-def add_inputs(page: Page, inputs: RunInputs) -> None:
+def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
+    """`also` names settings of this job's own to show, even at their defaults."""
     settings, study = inputs.settings, inputs.study
     page.section("settings", "Settings and covariates")
     page.text(
@@ -50,13 +51,14 @@ def add_inputs(page: Page, inputs: RunInputs) -> None:
         told(inputs.history),
         resampling(inputs),
     )
-    shown = ["seed"]
+    shown = ["seed", *also]
     if settings.fit_model:
         shown += ["method", *sorted(options_read(settings))]
     if inputs.job != "fit":
         # A size of 0 was left for the run to choose, and the notes say what it chose.
         chosen = [name for name in inputs.scheme.settings if getattr(settings, name)]
-        shown += ["iterations", "validation", *chosen]
+        split = ("iterations", "validation", *chosen)
+        shown += [name for name in split if name not in page.ignored_settings]
     if not inputs.response.has_presences and settings.threshold_rule in LEARNED_RULES:
         settings = replace(settings, threshold_rule=RunSettings.threshold_rule)  # it is not used
     add_settings(page, settings, shown, inputs.versions)

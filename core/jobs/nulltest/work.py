@@ -1,0 +1,62 @@
+"""The null test job: whether the model beats chance."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...common.errors import require
+from ...models.saved import SavedModel
+from ...report.sections.choice import null_answer, null_worries
+from ...running.job import Findings
+from ...running.runner import Run
+from ...settings.run import RunSettings
+from ...settings.sources import PointSource
+from ...simulation.analyses.null_models import NullTestResult, null_test
+from ...steps.experiment_setup import describe
+from ...steps.split_setup import set_up_splits
+from ...steps.tables import input_tables
+
+RESPONSE = "observed response"
+
+
+def rank_among_nulls(run: Run) -> Findings:
+    progress = run.progress
+    if run.saved and run.settings.occurrences is None:
+        run = replace(run, settings=_with_saved_points(run.settings, run.saved))
+    experiment, study = set_up_splits(run, progress.part(0, 0.05))
+    require(
+        experiment.kind.has_presences,
+        f"The null test is for presences, but the response is {study.response_type.lower()}.",
+    )
+    progress.say(f"Fitting {run.settings.method} to {run.settings.null_models:,} null species.")
+    test = null_test(experiment, study, run.saved, run.workers, progress.part(0.05, 0.95))
+    result = NullTestResult(describe("nulltest", experiment, study, progress), test)
+    progress.say(null_answer(test))
+    run.deliverables.write_tables({**input_tables(result.inputs), "TABLE": test.table})
+    values = {
+        "P_VALUE": test.p_value,
+        "AUC": test.auc,
+        "NULL_AUC": test.null_quantiles[0],
+        "OCCURRENCES_USED": study.ledger.used,
+    }
+    return Findings(values, result, worries=null_worries(result))
+
+
+def _with_saved_points(settings: RunSettings, saved: SavedModel) -> RunSettings:
+    """The points that a model was fitted to, as samples with data."""
+    require(
+        saved.has_points and not (saved.has_bias or settings.covariates),
+        "OCCURRENCES is empty; give the records that MODEL was fitted to, with their covariates.",
+    )
+    names, has_background = saved.domain.names, saved.kind.has_background
+    columns = dict(zip(names, saved.values, strict=True))
+    if has_background:
+        records, others = (
+            PointSource(columns={name: values[chosen] for name, values in columns.items()})
+            for chosen in (saved.response > 0, saved.response == 0)
+        )
+        points = replace(settings, occurrences=records, background=others, all_presences=True)
+    else:
+        sites = PointSource(columns={**columns, RESPONSE: saved.response})
+        points = replace(settings, occurrences=sites, response_field=RESPONSE)
+    return replace(points, covariate_fields=names).completed()

@@ -1,0 +1,66 @@
+"""The spatial blocks of an experiment, as polygons and as a picture's cells."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...common.tables import Table
+from ...data.geometry.grid import Grid
+from ...data.landscape import Landscape
+from ...data.tables.polygon_tables import PolygonTable
+from ...evaluation.splits import SpatialBlocks
+from ...simulation.experiment import Experiment
+
+# Blocks are square on the ground, so on a map in degrees their sides are curves.
+STEPS_A_SIDE = 16
+# As a share of a side. A record on the west or south edge of a block belongs inside it.
+LEEWAY = 1e-4 * (1 + 1j)
+NEWTON_STEPS = 12
+
+
+def block_polygons(experiment: Experiment) -> PolygonTable | None:
+    """Each block that holds a point, cut to the grid. None for other kinds of validation."""
+    splitter, grid = experiment.splitter, experiment.stack.grid
+    if not isinstance(splitter, SpatialBlocks):
+        return None
+    rising = np.arange(STEPS_A_SIDE) / STEPS_A_SIDE
+    ring = np.concatenate([rising, 1 + 1j * rising, 1 + 1j - rising, 1j - 1j * rising, [0]])
+    ground = splitter.corners()[:, None] + splitter.block_size * (ring - LEEWAY)
+    outlines = np.stack(_from_ground(grid, ground.ravel()), axis=1).reshape(len(ground), -1, 2)
+    block_of = splitter.block_of[: experiment.split_count]
+    records = np.bincount(block_of[experiment.is_record], minlength=len(ground))
+    fields = {"block": np.arange(len(ground)) + 1, "fold": splitter.folds() + 1, "records": records}
+    shapes = [{"type": "Polygon", "coordinates": [outline]} for outline in outlines.tolist()]
+    return PolygonTable(Table(fields), shapes, grid.crs)
+
+
+def fold_overview(experiment: Experiment, landscape: Landscape) -> np.ndarray | None:
+    """The fold of each cell of the landscape's overview, from 1; NaN outside the blocks."""
+    splitter, grid = experiment.splitter, landscape.stack.grid
+    if not (isinstance(splitter, SpatialBlocks) and landscape.has_maps):
+        return None
+    cells, step = landscape.overview, landscape.overview_step
+    folds = dict(zip(splitter.keys.tolist(), splitter.folds() + 1, strict=True))
+    keys = splitter.keys_at(*grid.ground_xy(cells.x, cells.y))
+    image = np.full((-(-grid.height // step), -(-grid.width // step)), np.nan)
+    rows, columns = np.divmod(cells.cells, grid.width)
+    image[rows // step, columns // step] = [folds.get(each, np.nan) for each in keys.tolist()]
+    return image
+
+
+def _from_ground(grid: Grid, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Undo `Grid.ground_xy`, for places given as east + 1j * north, and stop at the grid's edge."""
+    left, bottom, right, top = grid.bounds
+    # Just inside, since the two edges of a global grid are one meridian.
+    nudge = 1e-7 * min(right - left, top - bottom)
+    left, bottom, right, top = left + nudge, bottom + nudge, right - 2 * nudge, top - 2 * nudge
+    x, y = np.full(len(ground), (left + right) / 2), np.full(len(ground), (bottom + top) / 2)
+    for _ in range(NEWTON_STEPS):
+        east, north = grid.ground_xy(x, y)
+        per_x, per_y = (
+            grid.ground_xy(x + nudge, y)[0] - east,
+            grid.ground_xy(x, y + nudge)[1] - north,
+        )
+        x = (x + nudge * (ground.real - east) / per_x).clip(left, right)
+        y = (y + nudge * (ground.imag - north) / per_y).clip(bottom, top)
+    return x, y

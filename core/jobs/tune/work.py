@@ -1,0 +1,68 @@
+"""The tuning job: compare the candidates, and save the chosen one with how it was chosen."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...common.progress import Progress
+from ...data.study import Study
+from ...models.history import TUNING, Event
+from ...models.model_file import save_model
+from ...models.registry import check_response, methods_used
+from ...report.sections.choice import tuning_account, tuning_answer, tuning_worries
+from ...running.job import Findings
+from ...running.runner import Run
+from ...settings.run import RunSettings
+from ...simulation.analyses.candidates import list_candidates
+from ...simulation.analyses.tuning import TuningResult, check_fit_count, tune
+from ...simulation.experiment import Experiment
+from ...steps.experiment_setup import check_fitting, describe
+from ...steps.species_run import SpeciesRun
+from ...steps.split_setup import set_up_splits
+from ...steps.tables import input_tables
+from .blocks import block_polygons, fold_overview
+
+
+def choose(run: Run) -> Findings:
+    progress, deliverables = run.progress, run.deliverables
+    candidates = list_candidates(run.settings)
+    check_fit_count(len(candidates), run.settings.folds)
+    by_method = list({each.method: each.applied(run.settings) for each in candidates}.values())
+    # The points must carry their squares of the map if any candidate reads those.
+    first = max(by_method, key=lambda each: any(m.reads_squares for m in methods_used(each)))
+    experiment, study = set_up_splits(replace(run, settings=first), progress.part(0, 0.1))
+    for options in by_method:
+        check_fitting(options, None, progress)
+        check_response(options, study.response_type)
+
+    progress.say(f"Comparing {len(candidates):,} candidates.")
+    tuning = tune(experiment, candidates, run.workers, progress.part(0.1, 0.9))
+    chosen = candidates[tuning.chosen]
+    settings = chosen.applied(experiment.settings)
+    inputs = describe("tune", Experiment(settings, study, None, Progress()), study, progress)
+    result = TuningResult(inputs, tuning, fold_overview(experiment, study.landscape))
+    progress.say(tuning_answer(tuning))
+
+    tables = {"TABLE": tuning.table, "nested_choices": tuning.splits}
+    deliverables.write_tables({**input_tables(inputs), **tables})
+    if deliverables.wants("OUTPUT_MODEL"):
+        _save(run, settings, study, Event(TUNING, tuning_account(result)))
+    if deliverables.wants("BLOCKS") and (blocks := block_polygons(experiment)):
+        deliverables.write_layer("BLOCKS", blocks, progress.part(0.9, 0.95))
+    values = {
+        "AUC": tuning.nested if experiment.kind.has_presences else None,
+        "METHOD": chosen.method,
+        "FEATURES": chosen.features or None,
+        "REGULARIZATION": chosen.regularization,
+        "OCCURRENCES_USED": study.ledger.used,
+    }
+    return Findings(values, result, worries=tuning_worries(result))
+
+
+def _save(run: Run, settings: RunSettings, study: Study, choice: Event) -> None:
+    """The model that `fit` would save under these settings."""
+    quiet = run.progress.quiet()
+    once = Experiment(replace(settings, validation="None", iterations=1), study, None, quiet)
+    saved = SpeciesRun(once, study, run.deliverables, run.workers, quiet).saved
+    path = run.deliverables.paths["OUTPUT_MODEL"]
+    save_model(replace(saved, history=(*saved.history, choice)), path)

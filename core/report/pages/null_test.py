@@ -1,0 +1,67 @@
+"""The page of a null test."""
+
+from ...common.wording import counted
+from ...simulation.analyses.null_models import NullTestResult
+from ..destination import Destination
+from ..figures.choice import nulls_picture
+from ..page import Page
+from ..sections import design
+from ..sections.choice import null_answer, null_worries, splits_text
+from ..sections.inputs import add_inputs
+from ..sections.worries import warning_sentences
+from ..wording import number
+
+REFERENCES = (
+    "Bohl, C. L., Kass, J. M. and Anderson, R. P. (2019). A new null model approach to quantify "
+    "performance and significance for ecological niche models of species distributions. Journal of "
+    "Biogeography 46: 1101–1111.",
+    "Raes, N. and ter Steege, H. (2007). A null-model for significance testing of presence-only "
+    "species distribution models. Ecography 30: 727–736.",
+)
+
+
+def write_null_test_report(result: NullTestResult, destination: Destination) -> None:
+    inputs, test = result.inputs, result.test
+    (median, upper), nulls = test.null_quantiles, counted(len(test.table), "null model")
+    page = Page(
+        destination,
+        design.page_title("Null test", design.subject(inputs)),
+        design.subtitle(inputs, inputs.settings.method, nulls),
+    )
+    findings = [
+        null_answer(test),
+        f"Made-up species with no habitat preference have a median AUC of {number(median)}, and "
+        f"one in twenty reaches {number(upper)}. That, and not 0.5, is the mark to beat.",
+    ]
+    page.summary(findings, [*null_worries(result), *warning_sentences(inputs.notes)])
+
+    page.section("nulls", "Null models")
+    page.text(
+        "Clustered records can be predicted from any smooth covariate, so the null records are "
+        f"clustered too: they lie {test.spread:.2f} times as far apart as the real ones. A species "
+        "that fills one compact region is therefore hard to tell from chance."
+        if test.keeps_clusters
+        else "",
+        "A low p-value shows that the covariates matter. It does not show that the map is good, "
+        "and it can also come from where people looked.",
+    )
+    picture = nulls_picture(test.table.numbers("auc"), upper, test.auc)
+    page.figures((picture, "The held-out AUC of each null model, and of the real species."))
+    page.table(test.table, "table.csv", headings={"spread": "Spread, against the real records"})
+
+    placed = (
+        "were the real pattern turned, mirrored and shifted at random, and moved onto the nearest "
+        "available points"
+        if test.keeps_clusters
+        else "were drawn independently from the available points"
+    )
+    account = (
+        f"We compared the held-out AUC, pooled over {splits_text(inputs)}, with that of {nulls} "
+        "(after Raes and ter Steege 2007; Bohl et al. 2019). Each was fitted and scored in the "
+        f"same way, with as many records, which {placed}. The real AUC was {number(test.auc)}, "
+        f"against a null median of {number(median)} (one-sided p = {test.p_value:.2g})."
+    )
+    page.section("methods", "Methods for a paper")
+    page.passage([("Null test", account)], REFERENCES)
+    add_inputs(page, inputs, ("null_models",))
+    page.write()

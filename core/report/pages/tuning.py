@@ -1,0 +1,106 @@
+"""The page of a tuning."""
+
+import numpy as np
+
+from ...common.wording import counted
+from ...settings.map_styles import PREDICTION
+from ...simulation.analyses.tuning import TuningResult
+from ..destination import Destination
+from ..figures.choice import candidates_picture
+from ..figures.colouring import Classes
+from ..figures.maps import map_picture
+from ..page import Page
+from ..sections import design
+from ..sections.choice import rule_text, splits_text, tuning_account, tuning_answer, tuning_worries
+from ..sections.inputs import add_inputs
+from ..sections.worries import warning_sentences
+from ..wording import heading, label, number
+
+HEADINGS = {
+    "regularization": "Multiplier",
+    "shortfall": "Behind the best",
+    "shortfall_se": "SE of that",
+    "omission": "Held-out omission",
+    "delta_aicc": "ΔAICc",
+    "aicc_weight": "AICc weight",
+}
+
+
+def write_tuning_report(result: TuningResult, destination: Destination) -> None:
+    inputs, tuning = result.inputs, result.tuning
+    page = Page(
+        destination,
+        design.page_title("Tuning", design.subject(inputs)),
+        design.subtitle(inputs, counted(len(tuning.candidates), "candidate"), splits_text(inputs)),
+    )
+    page.summary(_findings(result), [*tuning_worries(result), *warning_sentences(inputs.notes)])
+    _add_candidates(page, result)
+    _add_folds(page, result)
+    page.section("methods", "Methods for a paper")
+    page.text("A run that starts from the saved model puts this in its own methods text.")
+    page.passage([("Tuning", tuning_account(result))], [])
+    add_inputs(page, inputs, ("methods", "feature_sets", "regularizations", "criterion"))
+    page.write()
+
+
+def _findings(result: TuningResult) -> list[str]:
+    tuning, table = result.tuning, result.tuning.table
+    close = int((table.numbers("shortfall") <= table.numbers("shortfall_se")).sum())
+    inner = zip(*(tuning.splits.columns[name] for name in vars(tuning.candidates[0])), strict=True)
+    same = list(inner).count(tuple(vars(tuning.candidates[tuning.chosen]).values()))
+    return [
+        tuning_answer(tuning),
+        f"Its own held-out {label(tuning.score)} is "
+        f"{number(table.numbers(f'{tuning.score}_test')[tuning.chosen])}. Report the nested score "
+        "above instead, since the same records chose it.",
+        f"Within one standard error of the best held-out {label(tuning.ranked_by)}: "
+        f"{counted(close, 'candidate')}. Without each set of held-out points in turn, the same "
+        f"choice was made {same:,} of {len(tuning.splits):,} times.",
+        "To map it with its uncertainty, give this run's model to a Monte Carlo run as MODEL.",
+    ]
+
+
+def _add_candidates(page: Page, result: TuningResult) -> None:
+    tuning, table = result.tuning, result.tuning.table
+    page.section("candidates", "Candidates")
+    page.text(
+        f"The choice goes by {rule_text(result)}.",
+        "Gain is the mean log density at the records, above that of a flat map. Unlike AUC, it "
+        "also judges the map's values and not only their order." * (tuning.ranked_by == "gain"),
+        "Omission is the share of held-out presences below the threshold that keeps 90% of the "
+        "training ones, so about 0.1 is expected. AICc is that of the fit to all the records."
+        * result.inputs.response.has_presences,
+    )
+    drawn = (f"{tuning.score}_test", f"{tuning.ranked_by}_test", "omission", "delta_aicc")
+    titles = {
+        name: HEADINGS.get(name) or heading(name)
+        for name in drawn
+        if np.isfinite(table.numbers(name)).any()
+    }
+    caption = "Higher is better for the held-out scores, and lower for omission and ΔAICc."
+    page.figures((candidates_picture(table, titles, tuning.chosen), caption))
+    hidden = ("chosen", "aicc", "aicc_weight", "boyce_test", f"{tuning.score}_test_sd")
+    shown = [name for name in table.columns if name not in hidden]
+    page.table(
+        table, "table.csv", columns=shown, headings=HEADINGS, marks={tuning.chosen: "Chosen"}
+    )
+
+
+def _add_folds(page: Page, result: TuningResult) -> None:
+    tuning, study = result.tuning, result.inputs.study
+    page.section("folds", "Folds and the nested score")
+    page.text(
+        result.inputs.splitting,
+        "Each row is the choice that was made from the other folds alone, and its score on this "
+        f"one. Pooling those held-out predictions gives the nested {label(tuning.score)}, "
+        f"{number(tuning.nested)}.",
+    )
+    if result.folds is not None:
+        landscape, records = study.landscape, study.occurrences
+        names = {fold: f"Fold {fold}" for fold in tuning.splits.columns["fold"]}
+        found = records.response > 0 if result.inputs.response.has_presences else slice(None)
+        where = landscape.stack.grid, landscape.overview_step, result.folds
+        dots = records.x[found], records.y[found]
+        picture = map_picture("blocks", "Spatial blocks", *where, Classes(PREDICTION, names), dots)
+        page.figures((picture, "Each fold is held out in turn. Dots are the records."))
+    page.table(tuning.splits, "nested_choices.csv", headings=HEADINGS)

@@ -1,0 +1,28 @@
+"""The settings of the jobs that score one round of splits, with no noise: tuning and null tests."""
+
+from .kinds import Setting
+from .run import NO_NOISE, setting
+
+ONLY_SPLITS = {**NO_NOISE, "validation_points": None, "fit_model": True}
+
+
+def split_settings() -> list[Setting]:
+    """VALIDATION and what it reads."""
+    return [
+        setting(
+            "validation",
+            default="Spatial blocks",
+            help="How the records are divided into training and test sets. Spatial blocks test the "
+            "model on other places, so that clustered records cannot flatter it. Points without "
+            "coordinates get K-fold. None is refused.",
+        ),
+        setting(
+            "folds",
+            label="Folds",
+            help="Each is held out in turn. For a validation without folds, the number of splits.",
+            default=5,
+            lowest=3,
+            applies=None,
+        ),
+        *map(setting, ("block_size", "percent_training", "leave_out")),
+    ]

@@ -1,0 +1,39 @@
+"""One score from the held-out points of several splits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...evaluation.scoring import main_score
+from ...models.model import Model
+from ..experiment import Experiment
+
+# The indices of one split's held-out points, and their `standings`.
+HeldOut = tuple[np.ndarray, np.ndarray]
+
+
+def standings(experiment: Experiment, model: Model, links: np.ndarray, test: np.ndarray) -> HeldOut:
+    """The predictions at the points `test`, in a form that compares between models.
+
+    For presences that is a rank among the background, or among all of a survey's sites.
+    """
+    if not experiment.kind.has_presences:
+        return test, model.scale.apply(links[test])
+    ladder = np.sort(links[~experiment.is_record] if experiment.kind.has_background else links)
+    ranks = ladder.searchsorted(links[test]) + ladder.searchsorted(links[test], "right")
+    return test, ranks.astype(np.float32)
+
+
+def pooled_score(experiment: Experiment, splits: Sequence[HeldOut]) -> float:
+    """The main score of all the held-out points together.
+
+    A mean over spatial folds would compare records only with the background of their own fold,
+    and so fall short of what a new survey of the whole area finds.
+    """
+    if not splits:
+        return float("nan")
+    points, predicted = map(np.concatenate, zip(*splits, strict=True))
+    observed = experiment.response[points], experiment.weights[points]
+    return main_score(experiment.response_type, predicted, *observed)

@@ -1,0 +1,133 @@
+"""The real species' held-out score among those of made-up species with no habitat preference."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...common.errors import FitError, InputError, require
+from ...common.progress import Progress
+from ...common.randomness import Purpose, generator
+from ...common.tables import Table
+from ...common.workers import Workers, checkpoint
+from ...data.points import Points
+from ...data.study import Study
+from ...models.saved import SavedModel
+from ..experiment import Experiment
+from ..results import RunInputs
+from .held_out import pooled_score, standings
+from .null_records import NullRecords
+
+# A null species that cannot be split or fitted is drawn again, at most this often.
+MOST_DRAWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class NullTest:
+    """`table` has a row for each null model: its `auc`, and its records' relative `spread`."""
+
+    auc: float
+    table: Table
+    keeps_clusters: bool
+
+    @property
+    def as_good(self) -> int:
+        """How many null models scored at least as well as the real one."""
+        return int((self.table.numbers("auc") >= self.auc - 1e-12).sum())
+
+    @property
+    def p_value(self) -> float:
+        return (self.as_good + 1) / (len(self.table) + 1)
+
+    @property
+    def null_quantiles(self) -> list[float]:
+        """The median of the nulls' scores, and their 95th percentile."""
+        return np.quantile(self.table.numbers("auc"), [0.5, 0.95]).tolist()
+
+    @property
+    def spread(self) -> float:
+        """How far apart the null records typically lie, as a multiple of the real ones."""
+        return float(np.median(self.table.numbers("spread")))
+
+
+@dataclass(frozen=True, eq=False)
+class NullTestResult:
+    inputs: RunInputs
+    test: NullTest
+
+
+class NullSpecies:
+    """Makes the studies of made-up species, which differ from the real one only in their places.
+
+    Presence-only records move onto the background. In a survey, presences move among its sites.
+    """
+
+    def __init__(self, experiment: Experiment, study: Study) -> None:
+        self._study, self._is_survey = study, not experiment.kind.has_background
+        self._available = available = study.occurrences if self._is_survey else study.background
+
+        def ground(points: Points) -> np.ndarray:
+            if not np.isfinite(points.x + points.y).all():
+                return np.full(len(points), np.nan)
+            east, north = study.landscape.stack.grid.ground_xy(points.x, points.y)
+            return east + 1j * north
+
+        found = ground(study.occurrences)[study.occurrences.response > 0]
+        self.records = NullRecords(found, ground(available), available.weights, self._is_survey)
+
+    def study(self, taken: np.ndarray) -> Study:
+        """The study of the species whose records are the available points `taken`."""
+        at, real = self._available, self._study.occurrences
+        if self._is_survey:
+            made_up = replace(real, response=np.bincount(taken, minlength=len(real)).astype(float))
+        else:
+            # The real cells stay, so that the splits keep as many records apart as they do there.
+            made_up = replace(real, x=at.x[taken], y=at.y[taken], values=at.values[:, taken])
+        return replace(self._study, occurrences=made_up)
+
+
+def null_test(
+    experiment: Experiment,
+    study: Study,
+    saved: SavedModel | None,
+    workers: Workers,
+    progress: Progress,
+) -> NullTest:
+    """Score the real species and NULL_MODELS made-up ones, all in the same way."""
+    count, species = experiment.settings.null_models, NullSpecies(experiment, study)
+    (real,) = workers.map(_held_out_auc, experiment, [None], progress.part(0, 1 / (count + 1)))
+    require(np.isfinite(real), "This VALIDATION holds out too few points to give an AUC.")
+    shared = experiment, species, saved and replace(saved, iterations=())
+    rest, doing = progress.part(1 / (count + 1), 1), f"Fitting {count:,} null models"
+    rows = list(workers.map(_null_model, shared, range(count), rest, doing))
+    return NullTest(real, Table.of_rows(rows), species.records.keep_clusters)
+
+
+def _held_out_auc(experiment: Experiment, _: None = None) -> float:
+    splits = []
+    for split in range(experiment.splitter.iterations):
+        checkpoint()
+        resample = experiment.all_data(experiment.splitter.counts(split))
+        model = experiment.fit(resample)
+        splits.append(standings(experiment, model, model.link(resample.units), resample.test))
+    return pooled_score(experiment, splits)
+
+
+def _null_model(
+    shared: tuple[Experiment, NullSpecies, SavedModel | None], index: int
+) -> dict[str, float]:
+    real, species, saved = shared
+    random, cause = generator(real.own_settings.seed, Purpose.NULL_RECORDS, index), ""
+    for _ in range(MOST_DRAWS):
+        taken = species.records.draw(random)
+        # Each has its own folds too, as a real species would.
+        settings = replace(real.settings, seed=int(random.integers(2**29)))
+        try:
+            auc = _held_out_auc(Experiment(settings, species.study(taken), saved, Progress()))
+        except (FitError, InputError) as error:
+            cause = str(error)
+            continue
+        if np.isfinite(auc):
+            return {"null_model": index + 1, "auc": auc, "spread": species.records.spread(taken)}
+    raise InputError(f"Null species like this one cannot be scored. {cause}")

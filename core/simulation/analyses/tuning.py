@@ -1,0 +1,252 @@
+"""Every candidate on the same splits, and a score of the choice that the choice has not seen.
+
+To score the choice, it is made again without each split's held-out points. The inner splits are
+the other splits, so one fit without two of them serves both.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...common.errors import FitError, require
+from ...common.progress import Progress
+from ...common.tables import Table
+from ...common.workers import Workers, checkpoint
+from ...evaluation.scoring import NAN, gain, score
+from ...models.model import Model
+from ...models.out_of_bag import out_of_bag
+from ...models.saved import LEARNED_RULES
+from ...settings.choosing import LOWEST_AICC
+from ...settings.run import RunSettings
+from ...settings.scales import Function
+from ..experiment import Experiment
+from ..fitter import Fitter
+from ..outcome import likelihood_scores
+from ..resample import Resample
+from ..results import RunInputs
+from ..spread import finite_mean, finite_sd
+from .candidates import Candidate, Evidence
+from .held_out import HeldOut, pooled_score, standings
+
+MAX_FITS = 50_000
+CANDIDATES_A_TASK = 13
+TENTH_PERCENTILE = LEARNED_RULES[1]
+
+# The splits whose held-out points a fit must not see.
+Unseen = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One fit of one candidate. If it failed, it has no scores.
+
+    `fitted` holds the scores of its training points, and `tested` those of each unseen split.
+    """
+
+    fitted: dict[str, float] = field(default_factory=dict)
+    tested: dict[int, dict[str, float]] = field(default_factory=dict)
+    held_out: HeldOut | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """What tuning found.
+
+    Attributes:
+        table: A row for each of `candidates`. `chosen` is an index into both.
+        score: The name of the main score, and `ranked_by` that of the one that ranked them.
+        nested: The main score, pooled over the splits, of the choices made without each.
+        splits: A row for each split, with the choice that was made without it.
+    """
+
+    candidates: list[Candidate]
+    table: Table
+    chosen: int
+    score: str
+    ranked_by: str
+    nested: float
+    splits: Table
+
+
+@dataclass(frozen=True, eq=False)
+class TuningResult:
+    """`folds` is the fold of each cell of the landscape's overview, if blocks can be mapped."""
+
+    inputs: RunInputs
+    tuning: Tuning
+    folds: np.ndarray | None
+
+
+def check_fit_count(candidates: int, splits: int) -> None:
+    fits = candidates * (1 + splits + math.comb(splits, 2))
+    require(
+        fits <= MAX_FITS,
+        f"{candidates:,} candidates with {splits:,} FOLDS need {fits:,} fits, since the choice is "
+        f"repeated without each fold. The limit is {MAX_FITS:,}; lower either number.",
+    )
+
+
+def tune(
+    experiment: Experiment, candidates: list[Candidate], workers: Workers, progress: Progress
+) -> Tuning:
+    """Score the candidates on the experiment's splits, and choose one by its CRITERION."""
+    count, criterion = experiment.splitter.iterations, experiment.settings.criterion
+    options = [candidate.applied(experiment.settings) for candidate in candidates]
+    firsts = range(0, len(options), CANDIDATES_A_TASK)
+    trials: dict[Unseen, list[Trial]] = {}
+    stages = np.cumsum([0, 1, count, math.comb(count, 2)])
+    for size, doing in enumerate(("Fitting the candidates", "Testing them", "Scoring the choice")):
+        items = list(itertools.product(itertools.combinations(range(count), size), firsts))
+        part = progress.part(*(stages[size : size + 2] / stages[-1]).tolist())
+        results = workers.map(_try, (experiment, options), items, part, doing)
+        for (unseen, _), found in zip(items, results, strict=True):
+            trials.setdefault(unseen, []).extend(found)
+        _require_a_choice(trials[()], criterion)
+
+    name = experiment.kind.scores[0]
+    ranked_by = "gain" if all("gain" in t.fitted for t in trials[()] if t.fitted) else name
+    multipliers = np.array([each.regularization for each in candidates], float)
+
+    def evidence(unseen: Unseen) -> Evidence:
+        def fitted(key: str) -> np.ndarray:
+            return np.array([trial.fitted.get(key, NAN) for trial in trials[unseen]])
+
+        return Evidence(
+            multipliers,
+            _tested(trials, count, unseen, ranked_by),
+            _means(_tested(trials, count, unseen, "omission")),
+            fitted("parameters"),
+            fitted("aicc"),
+            np.array([bool(trial.fitted) for trial in trials[unseen]]),
+        )
+
+    def pooled(choices: list[int]) -> float:
+        parts = (trials[split,][choice].held_out for split, choice in enumerate(choices))
+        return pooled_score(experiment, [part for part in parts if part])
+
+    whole = evidence(())
+    chosen, (behind, error) = whole.choice(criterion), whole.shortfalls()
+    inner = [evidence((split,)).choice(criterion) for split in range(count)]
+    by_split, indices = _tested(trials, count, (), name), range(len(candidates))
+    trained = np.array([trial.fitted.get(name, NAN) for trial in trials[()]])
+    tested = np.array([pooled([index] * count) for index in indices])
+    require(np.isfinite(tested).any(), "No candidate could be tested; there are too few records.")
+    delta = whole.aicc - np.fmin.reduce(whole.aicc)
+    columns = {
+        **_named(candidates),
+        f"{name}_train": trained,
+        f"{name}_test": tested,
+        f"{name}_test_sd": np.array([finite_sd(row) for row in by_split]),
+        **{
+            f"{key}_test": _means(_tested(trials, count, (), key))
+            for key in ("boyce", "gain")
+            if experiment.kind.has_presences
+        },
+        "shortfall": behind,
+        "shortfall_se": error,
+        "omission": whole.omission,
+        "parameters": whole.parameters,
+        "aicc": whole.aicc,
+        "delta_aicc": delta,
+        "aicc_weight": np.exp(-delta / 2) / (np.nansum(np.exp(-delta / 2)) or 1),
+        "chosen": [int(index == chosen) for index in indices],
+    }
+    splits = {
+        "fold": list(range(1, count + 1)),
+        **_named([candidates[index] for index in inner]),
+        f"{name}_test": by_split[inner, range(count)],
+    }
+    return Tuning(candidates, Table(columns), chosen, name, ranked_by, pooled(inner), Table(splits))
+
+
+def _require_a_choice(trials: list[Trial], criterion: str) -> None:
+    require(any(trial.fitted for trial in trials), "No candidate could be fitted to these records.")
+    require(
+        criterion != LOWEST_AICC or any(np.isfinite(t.fitted.get("aicc", NAN)) for t in trials),
+        "No candidate has an AICc: it needs a method with parameters, and more records than "
+        "parameters. Choose another CRITERION.",
+    )
+
+
+def _named(candidates: list[Candidate]) -> dict[str, list]:
+    return Table.of_rows([vars(candidate) for candidate in candidates]).columns
+
+
+def _means(rows: np.ndarray) -> np.ndarray:
+    return np.array([finite_mean(row) for row in rows])
+
+
+def _tested(trials: dict[Unseen, list[Trial]], count: int, unseen: Unseen, key: str) -> np.ndarray:
+    """One score [candidate, split] of each other split, by fits that did not see `unseen`."""
+    return np.transpose(
+        [
+            [t.tested.get(split, {}).get(key, NAN) for t in trials[tuple(sorted((*unseen, split)))]]
+            for split in range(count)
+            if split not in unseen
+        ]
+    )
+
+
+def _try(shared: tuple[Experiment, list[RunSettings]], item: tuple[Unseen, int]) -> list[Trial]:
+    """Fit some candidates to the same points, so that they share what is derived from those."""
+    (experiment, options), (unseen, first) = shared, item
+    options = options[first : first + CANDIDATES_A_TASK]
+    counts = {split: experiment.splitter.counts(split) for split in unseen}
+    left = np.prod(list(counts.values()), axis=0) if unseen else None
+    if left is not None and not experiment.splitter.can_train(left > 0):
+        return [Trial()] * len(options)
+    resample = experiment.all_data(left)
+    times_out = sum(each == 0 for each in counts.values())
+    tests = {
+        split: np.flatnonzero((each == 0) & (times_out == 1)) for split, each in counts.items()
+    }
+    trials = []
+    for each in options:
+        checkpoint()
+        try:
+            model = Fitter(each, experiment.own_settings.seed).whole(resample)
+        except FitError:
+            trials.append(Trial())
+        else:
+            trials.append(_scored(experiment, resample, model, tests))
+    return trials
+
+
+def _scored(
+    experiment: Experiment, resample: Resample, model: Model, tests: dict[int, np.ndarray]
+) -> Trial:
+    kind, response, links = experiment.kind, experiment.response, model.link(resample.units)
+    predicted, train = model.scale.apply(links), np.flatnonzero(resample.weights)
+    # The share of votes or the like that other methods give is no density.
+    has_gain = kind.has_presences and model.scale.kind.function != Function.IDENTITY
+    log_density = experiment.log_density(model, links)
+
+    def scores(points: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        seen = response[points], weights[points]
+        found = score(experiment.response_type, predicted[points], *seen).values
+        if has_gain and found:
+            found["gain"] = gain(experiment.response_type, log_density[points], *seen)
+        return found
+
+    tested = {split: scores(points, experiment.weights) for split, points in tests.items()}
+    if kind.has_presences:
+        fair = out_of_bag(model, resample.training, predicted[train])
+        seen = response[train], resample.weights[train]
+        ranking = score(experiment.response_type, fair, *seen).ranking
+        for split, points in tests.items():
+            if ranking and len(found := points[experiment.is_record[points]]):
+                threshold = np.float32(ranking.thresholds()[TENTH_PERCENTILE])
+                tested[split]["omission"] = float(np.mean(predicted[found] < threshold))
+    if len(tests) > 1:
+        return Trial(tested=tested)
+    held_out = standings(experiment, model, links, resample.test) if tests else None
+    # The density sums to 1 over the ground that the training records could have come from.
+    within = np.where(resample.weights > 0, links, links.min() - 50)
+    fitted = scores(train, resample.weights) | likelihood_scores(
+        experiment, resample, model, within
+    )
+    return Trial(fitted, tested, held_out)
