@@ -54,7 +54,7 @@ class Experiment:
         self, settings: RunSettings, study: Study, saved: SavedModel | None, progress: Progress
     ) -> None:
         self.kept = replace(saved, iterations=()) if saved and not settings.fit_model else None
-        self.settings = settings = settings.with_threshold_of(self.kept)
+        self.settings = settings = settings.with_threshold_of(self.kept).with_threshold_of(None)
         self.start = start = (
             saved.model if saved and (self.kept or has_locks(saved.model)) else None
         )

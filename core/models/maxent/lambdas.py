@@ -19,6 +19,7 @@ from ...common.errors import InputError, require
 from ...common.wording import listed
 from ...settings.data import MAX_COVARIATES, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
+from ...settings.kinds import AUTOMATIC
 from ...settings.scales import Function, scale_kind
 from ..curves.feature_kernels import GAUSSIAN, IS_SPLINE, U, V
 from ..curves.features import FeatureSum, Sample, feature_rows, indicators, noisy_weights
@@ -129,6 +130,7 @@ def read_lambdas(path: str | Path, scale_name: str | None) -> SavedModel:
         response=np.empty(0),
         weights=np.empty(0),
         ranges=np.column_stack([domain.low, domain.high]),
+        threshold_rule=AUTOMATIC,
         history=(Event(IMPORT, text),),
     )
 

@@ -13,6 +13,7 @@ from ..page import Page
 from ..sections import design
 from ..sections.history import told
 from ..sections.inputs import add_notes, add_settings
+from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity
 from ..sections.scores import MEANINGS
 from ..sections.worries import prediction_worries, warning_sentences
@@ -54,7 +55,10 @@ def write_prediction_report(result: PredictionResult, destination: Destination) 
 
     page.section("predictions", "Predictions")
     quantity = Quantity(saved.response_type, saved.model.scale.name, saved.class_labels)
-    page.text(f"The fields hold the {quantity.name.lower()}, as a projection's maps would.")
+    page.text(
+        f"The model predicts the {quantity.name.lower().removeprefix('predicted ')}.",
+        f"No interval can include {BEYOND_ANY}." * (len(saved.iterations) > 1),
+    )
     page.table(_summary(result), "summary.csv", save=True, mixed=True)
     _add_scores(page, result)
     page.section("novelty", "Novel conditions")
@@ -98,7 +102,7 @@ def _add_scores(page: Page, result: PredictionResult) -> None:
         return
     page.text(
         _skill(result),
-        "The scores are those of the field mean.",
+        "What is scored is the mean of the iterations.",
         "A row counts as habitat if at least half the iterations say so." * ("omission" in values),
     )
     rows = [

@@ -32,6 +32,11 @@ def findings(result: RunResult, quantity: Quantity) -> list[str]:
         sentences.append(f"{doubts} {size}".strip())
         settled = "" if result.is_unsettled else settling_sentence(result)
         sentences.append(f"{settled} {precision_sentence(result)}".strip())
+    if not result.study.landscape.has_maps:
+        sentences.append(
+            "No maps were made, since the covariates came from tables. The algorithms project and "
+            "predict apply the saved model elsewhere."
+        )
     return [sentence for sentence in sentences if sentence]
 
 

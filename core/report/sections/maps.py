@@ -141,7 +141,7 @@ def add_maps(
         picture, caption = figure_of(maps, output, colours, points)
         figures.append((picture, caption + remarks))
     page.text(
-        "One model has no spread: its uncertainty is 0, and its minimum and maximum equal this map."
+        "One model has no spread, so it cannot show how far to trust this map."
         if iterations == 1
         else f"Each cell sums up {iterations:,} iterations. {BANDS} {LEFT_OUT}",
         "Suitability ranks places; it is not the chance of finding the species."
