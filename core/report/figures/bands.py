@@ -125,8 +125,8 @@ def sensitivity_picture(sensitivity: Sensitivity) -> Picture:
     x = levels.numbers("multiple")
     titles = {
         "score": heading(sensitivity.score),
-        "map_change": "Change of the map",
-        "map_correlation": "Correlation of the maps",
+        "map_change": "Change of the prediction",
+        "map_correlation": "Correlation of the predictions",
     }
     figure, panels = axes_grid(len(titles))
     band = levels.numbers("score_lower"), levels.numbers("score_upper")

@@ -56,6 +56,8 @@ def add_responses(
     limits = quantity.limits(float(ends.min()), float(ends.max()))
     limits = limits[0], limits[1] + 0.02 * (limits[1] - limits[0])
     histogram_names = result.inputs.response.histograms
+    if not (result.study.landscape.has_maps or result.inputs.response.has_presences):
+        histogram_names = histogram_names[0], "Rows of the table"
     drawn = []
     for count, first in enumerate(range(0, len(responses), RESPONSES_PER_FIGURE), 1):
         shown = slice(first, first + RESPONSES_PER_FIGURE)
@@ -111,19 +113,20 @@ def add_sensitivity(page: Page, inputs: RunInputs, sensitivity: Sensitivity) -> 
     page.section("sensitivity", "Sensitivity")
     page.text(
         f"The model's parameters were disturbed ({inputs.parameter_noise}) without refitting, at "
-        "several multiples of that noise. The change of the map is the mean absolute difference "
-        "from the undisturbed one."
+        "several multiples of that noise. The change is the mean absolute difference from the "
+        "undisturbed prediction."
     )
     caption = "The dotted line is the noise asked for, and the band holds 95% of the iterations."
     page.figures((sensitivity_picture(sensitivity), caption))
     headings = {"score": score, "score_lower": "2.5%", "score_upper": "97.5%"}
+    headings |= {"map_change": "Change", "map_correlation": "Correlation"}
     page.table(sensitivity.levels, "sensitivity_levels.csv", headings=headings)
     page.heading("Which curves matter")
     ranking = sensitivity.ranking
     names, changes = ranking.columns["covariate"], ranking.numbers("map_change")
-    bars = bars_picture("sensitivity_ranking", "Mean change of the map", names, changes)
+    bars = bars_picture("sensitivity_ranking", "Mean change of the prediction", names, changes)
     page.figures((bars, f"Each covariate's parameters disturbed alone.{_cut_short(len(names))}"))
-    headings = {"score_loss": f"Loss of {label(sensitivity.score)}"}
+    headings["score_loss"] = f"Loss of {label(sensitivity.score)}"
     page.table(ranking, "sensitivity_ranking.csv", headings=headings)
 
 

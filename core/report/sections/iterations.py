@@ -74,6 +74,7 @@ def add_iterations(
             _figure(picture, [_response_layer(*pair, quantity, points) for pair in pairs])
         )
     page.iteration_details = {"iterations": numbers, "figures": figures, **_scores(result)}
+    page.iteration_details["has_map"] = bool(mean_map)
 
 
 def _counted(result: RunResult) -> str:
