@@ -35,6 +35,12 @@ OPEN_REPORT = Flag(
     name="open_report",
     default=True,
 )
+LOAD_LAYERS = Flag(
+    "Add the layers to the project",
+    "This applies in the QGIS window only, and not within a model or a batch.",
+    name="load_layers",
+    default=True,
+)
 
 
 class JobAlgorithm(DescribedAlgorithm):

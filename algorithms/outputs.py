@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingDestinationParameter,
     QgsProcessingOutputDefinition,
+    QgsProcessingOutputFolder,
     QgsProcessingOutputMultipleLayers,
     QgsProcessingOutputNumber,
     QgsProcessingOutputRasterLayer,
@@ -30,6 +31,8 @@ VALUE_TYPES = {
     "text": QgsProcessingOutputString,
     "raster": QgsProcessingOutputRasterLayer,
     "rasters": QgsProcessingOutputMultipleLayers,
+    "folder": QgsProcessingOutputFolder,
+    "polygons": QgsProcessingOutputVectorLayer,
     "points": QgsProcessingOutputVectorLayer,
 }
 

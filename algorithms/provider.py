@@ -11,9 +11,10 @@ from ..core.settings.outputs import GEOTIFF_EXTENSIONS
 from ..ui.identity import ICON_PATH, TITLE, icon
 from .algorithm import JobAlgorithm
 from .sampledata import SampleData
+from .scenarios import Scenarios
 from .setup import Setup
 
-OWN_CLASSES = {"sampledata": SampleData}
+OWN_CLASSES = {"sampledata": SampleData, "scenarios": Scenarios}
 
 
 def algorithms() -> list[JobAlgorithm]:

@@ -4,15 +4,8 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingContext, QgsVectorLayer
 
-from ..core.settings.kinds import Flag
-from .algorithm import JobAlgorithm
+from .algorithm import LOAD_LAYERS, JobAlgorithm
 
-LOAD_LAYERS = Flag(
-    "Add the layers to the project",
-    "This applies in the QGIS window only, and not within a model or a batch.",
-    name="load_layers",
-    default=True,
-)
 AS_POINTS = "?type=csv&xField=longitude&yField=latitude&crs=EPSG:4326"
 
 
@@ -31,6 +24,7 @@ class SampleData(JobAlgorithm):
         context.temporaryLayerStore().addMapLayer(points)
         layers = [
             (points.id(), "occurrences", "OCCURRENCES"),
+            (files["RESERVES"], "reserves", "RESERVES"),
             *((path, Path(path).stem, "COVARIATES") for path in files["COVARIATES"]),
             *(
                 (p, f"{Path(p).stem}_future", "FUTURE_COVARIATES")

@@ -25,6 +25,7 @@ class Purpose(IntEnum):
     PRIOR = 23
     TARGET_GROUP = 24
     NULL_RECORDS = 31
+    SITES = 61
 
 
 def generator(seed: int, purpose: Purpose, *indices: int) -> np.random.Generator:

@@ -35,6 +35,12 @@ class Table:
         columns = (c.tolist() if isinstance(c, np.ndarray) else c for c in self.columns.values())
         return zip(*columns, strict=True)
 
+    def row(self, place: int) -> dict[str, Any]:
+        return {name: column[place] for name, column in self.columns.items()}
+
+    def take(self, places: Iterable[int]) -> "Table":
+        return Table.of_rows([*map(self.row, places)])
+
     def write(self, path: Path) -> None:
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -95,6 +96,28 @@ def percent(value: float) -> str:
     if 0 < value < 0.5:
         return "under 1%"
     return "over 99%" if 99.5 <= value < 100 else f"{value:.0f}%"
+
+
+def signed_percent(value: float) -> str:
+    return f"{value:+,.{0 if abs(value) >= 10 else 1}f}%".replace("-", "−") if value else "0%"
+
+
+def with_interval(row: Mapping[str, Any], column: str, form: Callable[[float], str]) -> str:
+    """A figure of a table's row, with its limits if they differ."""
+    lower, upper = row[f"{column}_lower"], row[f"{column}_upper"]
+    return form(row[column]) + f" (95% interval {form(lower)} to {form(upper)})" * bool(
+        lower < upper
+    )
+
+
+def change_in_words(row: Mapping[str, Any], column: str = "net_percent") -> str:
+    """Such as "changes by −12% (95% interval −20% to +1.5%)"."""
+    is_still = not (row[column] or row[f"{column}_lower"] or row[f"{column}_upper"])
+    return (
+        "does not change"
+        if is_still
+        else f"changes by {with_interval(row, column, signed_percent)}"
+    )
 
 
 def series(items: Sequence[str], most: int = 8) -> str:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from ..data.tables.point_tables import PointTable
     from ..data.tables.polygon_tables import PolygonTable
 
-MODELLING, DIAGNOSIS, PREPARATION = SECTIONS = ("Modelling", "Diagnosis", "Preparation")
+SECTIONS = ("Modelling", "Decisions", "Diagnosis", "Preparation")
+MODELLING, DECISIONS, DIAGNOSIS, PREPARATION = SECTIONS
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -15,12 +15,10 @@ from ..common.progress import Progress
 from ..common.version import PRODUCT
 from ..common.wording import counted, listed
 from ..data.rasters.files import RASTER_ERRORS, files_behind
+from ..data.rasters.formats import GRID_ENDINGS
 from ..publishing.record import read_record
 from ..settings.kinds import Raster, Rasters, Rows
 from ..settings.run import SETTINGS, RunSettings
-
-# By ending, and not by trying each file, so that a damaged grid is reported and no picture is read.
-GRID_ENDINGS = ".tif .tiff .asc .bil .bip .bsq .flt .grd .img .nc .rst .sdat .jp2 .vrt"
 
 
 def with_folders_listed(settings: RunSettings, progress: Progress) -> RunSettings:

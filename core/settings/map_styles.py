@@ -41,6 +41,11 @@ def plus_or_minus_100(low: float, high: float) -> Limits:
     return -100, 100
 
 
+def around_zero(low: float, high: float) -> Limits:
+    size = max(-low, high) or 1
+    return -size, size
+
+
 def full_scale(low: float, high: float) -> Limits:
     """0 to 1 for what looks like suitability, so that maps can be compared, unless all is tiny."""
     if low >= 0 and (0.1 < high <= 1.001 or high == 0):
@@ -97,6 +102,10 @@ SIMILARITY = MapStyle(
     "MESS (below 0: novel)",
     is_split=True,
 )
+SHARE_NOVEL = MapStyle((PALE_GREY, "#fcb761", "#7f3b08"), zero_to_one, "Share that is novel")
+LOSS_AND_GAIN = MapStyle(ORANGE_PURPLE, around_zero)
+PERCENT_HABITAT = MapStyle(VIRIDIS, lambda low, high: (0, 100), "%")
+ZONE_CLASSES = MapStyle(palette=(PALE_GREY, "#a9cce3", "#e69f00", "#08457e"))
 HABITAT_CLASSES = MapStyle(palette=(PALE_GREY, "#74b9d8", "#08457e"))
 CHANGE_CLASSES = MapStyle(palette=(PALE_GREY, "#d55e00", "#56b4e9", "#08457e"))
 ERROR_SOURCES = MapStyle(palette=(PALE_GREY, *CLASS_COLOURS))

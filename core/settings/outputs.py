@@ -106,8 +106,8 @@ class PolygonLayer(VectorLayer):
 class Value:
     """A result that the user gives no place for.
 
-    `kind` is "number" or "text", or for files that the job names itself, "raster", "rasters" or
-    "points".
+    `kind` is "number" or "text", or for files that the job names itself, "raster", "rasters",
+    "points", "polygons" or "folder".
     """
 
     name: str
@@ -223,6 +223,15 @@ CHANGE = Map(
     title="Change in habitat",
     caption="A cell counts as habitat at a time when at least half of the iterations call it so.",
 )
+INSIDE = Map(
+    "INSIDE",
+    "inside.tif",
+    "Habitat and zones",
+    "What most iterations say of each cell. A cell is inside if zones cover half of it.",
+    by_default=False,
+    style=map_styles.ZONE_CLASSES,
+    legend=("Not habitat, outside", "Not habitat, inside", "Habitat outside", "Habitat inside"),
+)
 LEADING_SOURCE = Map(
     "LEADING_SOURCE",
     "leading_source.tif",
@@ -300,6 +309,12 @@ def table(help: str, name: str = "TABLE", file_name: str = "table.csv") -> Outpu
     return Output(name, file_name, name.capitalize(), help, file_filter="CSV files (*.csv)")
 
 
+def with_limits(name: str, label: str) -> list[Value]:
+    """A number, and the two ends of its 95% interval."""
+    ends = (Value(f"{name}_{end.upper()}", f"{label}, {end} limit") for end in ("lower", "upper"))
+    return [Value(name, label), *ends]
+
+
 OCCURRENCES_USED = Value("OCCURRENCES_USED", "Occurrences used")
 HABITAT_AREA = Value("HABITAT_AREA", "Habitat area (km²)")
 SCORES = (
@@ -312,6 +327,7 @@ SCORES = (
 # Files that go into the output folder beside the named outputs.
 REPORT_FILES = ("figures/*.svg", "settings.csv")
 INPUT_TABLES = ("covariates.csv", "correlations.csv", "ledger.csv", "dropped_records.csv")
+PROJECTION_TABLES = ("covariates.csv", "ranges.csv", "habitat_area.csv")
 JACKKNIFE_TABLES = ("jackknife_subsets.csv", "jackknife_covariates.csv")
 RUN_TABLES = (
     *INPUT_TABLES,

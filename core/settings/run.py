@@ -9,6 +9,7 @@ from ..common.errors import require, require_between
 from . import groups
 from .choosing import ChoosingSettings
 from .data import DataSettings
+from .decisions import DecisionSettings
 from .evaluation import EvaluationSettings
 from .fitting import FitOptions, SavedModelSettings
 from .kinds import AUTOMATIC, Flag, Number, Points, Rasters, Setting, Text, When
@@ -41,6 +42,7 @@ class RunSettings(
     NoiseSettings,
     ChoosingSettings,
     PreparationSettings,
+    DecisionSettings,
 ):
     """What to ask of a job. Each job reads the settings that the algorithm reference lists for it.
 
@@ -208,6 +210,17 @@ def applied_model() -> list[Setting]:
             label="Scale of a .lambdas file",
             help="Cloglog, Logistic or Raw. Any other model keeps its own scale.",
         ),
+    ]
+
+
+def saved_model_settings(*own: Setting) -> list[Setting]:
+    """The settings of a job that applies a saved model to rasters, around the job's `own`."""
+    covariates = "A raster for each of the model's covariates, in the same units."
+    return [
+        *applied_model(),
+        setting("covariates", help=covariates),
+        *own,
+        *map(setting, ("study_area", "covariate_mapping", "ignore_range_check", "target_grid")),
     ]
 
 

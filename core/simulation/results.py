@@ -404,8 +404,9 @@ class AttributionResult(_Result):
 class ProjectionResult:
     """The findings of `project`.
 
-    `change` is None without a baseline, else has rows for gain, loss and stable: change, mean_km2,
-    lower_km2, upper_km2, and mapped_km2, which is the area of that class in the map CHANGE.
+    `change` is None without a baseline, else has rows for gain, loss, stable and net: change,
+    mean_km2, lower_km2, upper_km2, mapped_km2, which is the area in the map CHANGE, and percent
+    (of the baseline's habitat) with its limits.
     """
 
     settings: RunSettings

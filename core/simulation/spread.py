@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +77,29 @@ def interval(values: np.ndarray) -> tuple[float, float, float]:
     """The mean of the iterations, and the ends of their 95% interval."""
     lower, upper = limits(np.sort(values))
     return float(values.mean()), float(lower), float(upper)
+
+
+def interval_columns(name: str, values: np.ndarray) -> dict[str, Any]:
+    """The mean and 95% interval along the last axis, as `name`, `name_lower` and `name_upper`."""
+    lower, upper = limits(np.sort(values))
+    return {name: values.mean(axis=-1), f"{name}_lower": lower, f"{name}_upper": upper}
+
+
+def percent_columns(name: str, parts: np.ndarray, wholes: np.ndarray) -> dict[str, Any]:
+    """The same for `parts` as a percentage of `wholes`, which has one value for each iteration.
+
+    The figure is the ratio of the means. An iteration whose whole is 0 is not in the interval.
+    """
+    counts = wholes > 0
+    if not counts.any():
+        return interval_columns(name, parts * np.nan)
+    columns = interval_columns(name, 100 * parts[..., counts] / wholes[counts])
+    return columns | {name: 100 * parts.mean(axis=-1) / wholes.mean()}
+
+
+def named_interval(name: str, row: Mapping[str, Any], column: str) -> dict[str, float]:
+    """Those three columns of a table's row, as the job's values `name`, `name_LOWER` and so on."""
+    return {name + end.upper(): float(row[column + end]) for end in ("", "_lower", "_upper")}
 
 
 def finite_mean(values: Sequence[float] | np.ndarray) -> float:

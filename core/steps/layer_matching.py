@@ -23,12 +23,13 @@ def match_layers(
     layers: Sequence[str],
     mapping: Sequence[tuple[str, str]] = (),
     noun: str = "layer",
+    needs_all: bool = True,
 ) -> dict[str, str]:
     """Give the layer for each of a model's covariates.
 
     The rows of `mapping` come first, then equal names, and then names of the same variable in
     another climate. A covariate with no layer, or with several, raises `InputError`, which
-    calls a layer by `noun`.
+    calls a layer by `noun`. Unless `needs_all`, it is left out instead.
 
     >>> match_layers(["wc2.1_10m_bio_1"], ["bio01", "bio10"])
     {'wc2.1_10m_bio_1': 'bio01'}
@@ -61,6 +62,8 @@ def match_layers(
             and variables[layer] == variables[name]
             and (is_variable_enough or _holds(layer, name))
         ]
+        if len(found) != 1 and not needs_all:
+            continue
         require(
             len(found) == 1,
             f"The model needs '{name}', but "

@@ -76,10 +76,12 @@ def test_mess_and_change_match_brute_force(world, run, tmp_path):
         cells.sum(axis=1).mean() / 100
         for cells in (after & ~before, before & ~after, before & after)
     ]
+    km2.append(km2[0] - km2[1])
     np.testing.assert_allclose(result.result.change.numbers("mean_km2"), km2, rtol=2e-3)
     classes = (before.mean(axis=0) >= 0.5) + 2 * (after.mean(axis=0) >= 0.5)
     assert (read_map(result.files["CHANGE"])[world.valid] == classes).mean() > 0.9999
     mapped = [(read_map(result.files["CHANGE"]) == code).sum() / 100 for code in (2, 1, 3)]
+    mapped.append(mapped[0] - mapped[1])
     np.testing.assert_allclose(result.result.change.numbers("mapped_km2"), mapped, rtol=2e-3)
     in_novel = after[:, mess < 0].sum(axis=1).mean() / 100
     assert result.result.novelty.habitat_km2 == pytest.approx(in_novel, rel=2e-3)

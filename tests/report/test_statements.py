@@ -239,7 +239,7 @@ def test_calibration_is_that_of_the_pooled_predictions(runs):
 def test_a_projection_explains_its_change_and_lists_only_its_own_settings(runs):
     page = runs.page("projection")
     assert "The map and the means differ" in page.sections["change"]
-    assert len(page.column("change.csv", "In the map (km²)")) == 3
+    assert len(page.column("change.csv", "In the map (km²)")) == 4
     assert "ITERATIONS" not in page.column("settings.csv", "Setting")
 
 

@@ -14,6 +14,8 @@ import rasterio
 from ...common.errors import InputError, require
 from ..geometry.coordinates import WGS84
 
+# A folder's grids are known by ending, so that a damaged one is reported and no picture is read.
+GRID_ENDINGS = ".tif .tiff .asc .bil .bip .bsq .flt .grd .img .nc .rst .sdat .jp2 .vrt"
 BYTES_A_READ = 2**22
 IN_NUMBERS = b"0123456789+-.,eE \t\r\n\x1a"
 ASCII_HEADER = re.compile(rb"(\s*(?i:ncols|nrows|[xy]ll\w+|cellsize|d[xy]|nodata_value)\b)")

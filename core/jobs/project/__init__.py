@@ -2,35 +2,25 @@
 
 Layers are matched to the model's covariates by name, never by order. The MESS map shows where
 conditions are outside those that the model was fitted to. With baseline covariates, you also get
-the habitat gained, lost and kept.
+the habitat gained, lost and kept, and the net change.
 """
 
 from ...common.progress import Feedback
 from ...running.job import Job, JobResult
 from ...settings import groups, outputs
-from ...settings.run import RunSettings, applied_model, setting, settings_in
+from ...settings.run import RunSettings, saved_model_settings, setting, settings_in
 
 JOB = Job(
     key="project",
     title="Project a model",
     help=__doc__,
     settings=[
-        *applied_model(),
+        *saved_model_settings(setting("baseline_covariates")),
         setting(
             "covariates",
             label="Covariates of the new time or region",
             help="A raster for each of the model's covariates, in the same units. A name such as "
             "bio1_2050 is matched to bio1.",
-        ),
-        *map(
-            setting,
-            (
-                "baseline_covariates",
-                "study_area",
-                "covariate_mapping",
-                "ignore_range_check",
-                "target_grid",
-            ),
         ),
         *settings_in(groups.THRESHOLD, groups.EXECUTION),
     ],
@@ -41,8 +31,12 @@ JOB = Job(
         outputs.REPORT,
         *outputs.DECISION_MAPS,
     ),
-    values=(*outputs.SCORES, outputs.HABITAT_AREA),
-    side_files=("covariates.csv", "ranges.csv", "habitat_area.csv", "change.csv"),
+    values=(
+        *outputs.SCORES,
+        outputs.HABITAT_AREA,
+        *outputs.with_limits("NET_PERCENT", "Net change in habitat (%)"),
+    ),
+    side_files=(*outputs.PROJECTION_TABLES, "change.csv", "iteration_areas.csv"),
     work="project.work:project",
     page="projection:write_projection_report",
     layer_name="{} (projected)",
@@ -53,7 +47,7 @@ def run_projection(settings: RunSettings, feedback: Feedback | None = None) -> J
     """Map a saved model, with all its iterations, on the covariates of another time or region.
 
     `settings` needs `model`, `covariates` and `output_folder`. The result has the four main maps,
-    MESS, and HABITAT_AREA in km²; with `baseline_covariates` it also has CHANGE.
+    MESS, and HABITAT_AREA in km²; with `baseline_covariates` it also has CHANGE and NET_PERCENT.
 
     Example:
         future = ["2050/bio1.tif", "2050/bio12.tif"]

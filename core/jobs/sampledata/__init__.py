@@ -2,7 +2,7 @@
 
 The species depends on temperature, precipitation and land cover, and on nothing else. Its true
 suitability is written too, so you can see how close a model comes. A second set of covariates, 2
-°C warmer, is there to project onto.
+°C warmer, is there to project onto, and so are a folder of climates and some reserves.
 """
 
 from ...common.progress import Feedback
@@ -13,6 +13,7 @@ from ...settings.run import RunSettings, setting
 NAMES = ("temperature", "precipitation", "slope", "radiation", "soil_ph", "landcover")
 RASTERS = [f"{name}.tif" for name in NAMES]
 TRUTH, OCCURRENCES = "true_suitability.tif", "occurrences.csv"
+CLIMATES, RESERVES = "climates", "reserves.geojson"
 JOB = Job(
     key="sampledata",
     title="Sample data",
@@ -28,9 +29,18 @@ JOB = Job(
         Value("COVARIATES", "Covariates", "rasters"),
         Value("FUTURE_COVARIATES", "Covariates, 2 °C warmer", "rasters"),
         Value("TRUTH", "True suitability", "raster"),
+        Value("SCENARIO_FOLDER", "Folder of climates", "folder"),
+        Value("RESERVES", "Reserves", "polygons"),
         Value("CATEGORICAL", "Name of the categorical covariate", "text"),
     ),
-    side_files=(*RASTERS, *(f"future/{name}" for name in RASTERS), TRUTH, OCCURRENCES),
+    side_files=(
+        *RASTERS,
+        *(f"future/{name}" for name in RASTERS),
+        TRUTH,
+        OCCURRENCES,
+        RESERVES,
+        f"{CLIMATES}/*.tif",
+    ),
     work="sampledata.work:write_sample_data",
 )
 
@@ -38,7 +48,8 @@ JOB = Job(
 def run_sample_data(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
     """Write an island of `settings.size` cells a side, and `settings.records` of a species on it.
 
-    `files` has OCCURRENCES, TRUTH, and lists of COVARIATES and FUTURE_COVARIATES.
+    `files` has OCCURRENCES, TRUTH, RESERVES, SCENARIO_FOLDER, and lists of COVARIATES and
+    FUTURE_COVARIATES.
 
     Example:
         sample = run_sample_data(RunSettings(output_folder="sample")).files

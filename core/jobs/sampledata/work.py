@@ -16,7 +16,8 @@ from ...data.rasters.class_labels import write_class_labels
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.map_styles import PREDICTION
-from . import NAMES, OCCURRENCES, TRUTH
+from . import CLIMATES, NAMES, OCCURRENCES, RESERVES, TRUTH
+from .decisions import climates, reserves
 from .virtual_island import LANDCOVER_NAMES, Island, make_island
 
 SPECIES = "Avis imaginaria"
@@ -37,14 +38,26 @@ def write_sample_data(run: Run) -> Findings:
         place(name).write_bytes(_geotiff(island.grid, cells, holds_classes, name == TRUTH))
         if holds_classes:
             write_class_labels(place(name), LANDCOVER_NAMES, PREDICTION)
+    for name, changed in climates(island):
+        run.progress.check()
+        bands = np.array([*changed.values()])
+        place(f"{CLIMATES}/{name}.tif").write_bytes(_geotiff(island.grid, bands, names=(*changed,)))
+    reserves(island).write_geojson(place(RESERVES))
     _records(island, settings.seed, settings.records).write(place(OCCURRENCES))
     run.progress.say(f"Made {settings.records:,} records of {SPECIES} and {len(NAMES)} covariates.")
     files = {"COVARIATES": list(present), "FUTURE_COVARIATES": list(future), "TRUTH": TRUTH}
+    files |= {"SCENARIO_FOLDER": CLIMATES, "RESERVES": RESERVES}
     values = {"OCCURRENCES": OCCURRENCES, **files, "CATEGORICAL": CATEGORICAL}
     return Findings(values, legends={CATEGORICAL: LANDCOVER_NAMES})
 
 
-def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool, is_result: bool) -> bytes:
+def _geotiff(
+    grid: Grid,
+    values: np.ndarray,
+    holds_classes: bool = False,
+    is_result: bool = False,
+    names: tuple[str, ...] = (),
+) -> bytes:
     """Made in memory, because GDAL does not always report a full disk."""
     dtype, nodata = ("uint8", 255) if holds_classes else ("float32", -9999)
     with MemoryFile() as memory:
@@ -52,14 +65,16 @@ def _geotiff(grid: Grid, values: np.ndarray, holds_classes: bool, is_result: boo
             driver="GTiff",
             width=grid.width,
             height=grid.height,
-            count=1,
+            count=len(names) or 1,
             dtype=dtype,
             nodata=nodata,
             crs=grid.crs,
             transform=grid.transform,
             compress="deflate",
         ) as raster:
-            raster.write(np.nan_to_num(values, nan=nodata).astype(dtype), 1)
+            raster.write(np.array(np.nan_to_num(values, nan=nodata), dtype, ndmin=3))
+            if names:
+                raster.descriptions = names
             if is_result:
                 # Marked as our maps are, so that the folder can be given as COVARIATES.
                 raster.update_tags(TIFFTAG_SOFTWARE=PRODUCT)

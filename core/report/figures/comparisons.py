@@ -34,7 +34,7 @@ def bars_picture(
     """A bar for each of the first `MOST_ROWS` values, from the top down."""
     values = np.nan_to_num(values[:MOST_ROWS])
     limits = (min(1.05 * values.min(), 0), max(1.05 * values.max(), 0) or 1)
-    figure, axes, rows = _named_rows(names, limits, title)
+    figure, axes, rows = named_rows(names, limits, title)
     axes.barh(rows, values, 0.66, color=colours[:MOST_ROWS])
     return Picture.of(figure, name, title)
 
@@ -45,7 +45,7 @@ def members_picture(
 ) -> Picture:
     """The mean score of each member of an ensemble, with one standard deviation on each side."""
     means, sds = means[:MOST_ROWS], np.nan_to_num(sds[:MOST_ROWS])
-    figure, axes, rows = _named_rows(names, limits_around(means - sds, means + sds), title)
+    figure, axes, rows = named_rows(names, limits_around(means - sds, means + sds), title)
     axes.hlines(rows, means - sds, means + sds, color=BLUE, lw=1)
     axes.plot(means, rows, "o", color=DARK_BLUE, ms=4)
     return Picture.of(figure, "members", title)
@@ -58,7 +58,7 @@ def jackknife_picture(
     """The score with each covariate `alone` and `without` it, and that of the `whole` set."""
     alone, without = alone[:MOST_ROWS], without[:MOST_ROWS]
     limits = limits_around(alone, without, np.array([whole]))
-    figure, axes, rows = _named_rows(names, limits, title, foot=0.25)
+    figure, axes, rows = named_rows(names, limits, title, foot=0.25)
     axes.hlines(rows, *limits, color=PALE_GREY, lw=0.5)
     keys = [
         (axes.plot(alone, rows, "o", color=DARK_BLUE, ms=4)[0], "Alone"),
@@ -95,7 +95,7 @@ def correlations_picture(names: Sequence[str], matrix: np.ndarray) -> Picture:
     return Picture.of(figure, "correlations", "Correlations between the covariates")
 
 
-def _named_rows(
+def named_rows(
     names: Sequence[str], limits: Limits, title: str, foot: float = 0
 ) -> tuple[Figure, Axes, np.ndarray]:
     """A figure with a row for each name, its axes, and the y of each row."""

@@ -18,7 +18,7 @@ from .picture import Picture
 from .style import DOT, LABEL_SIZE, ORANGE, TITLE_SIZE, styled
 
 MOST_PIXELS = 700
-MANY_POINTS, MOST_POINTS = 200, 1000
+FEW_POINTS, MANY_POINTS, MOST_POINTS = 50, 200, 1000
 TALLEST_MAP = 3.6
 
 
@@ -69,7 +69,13 @@ def map_picture(
     axes.imshow(colouring.colours(image), extent=extent_of(grid, step, image.shape))
     if points is not None:
         x, y = _thinned(np.array([grid.wrapped(points[0]), points[1]]), MOST_POINTS)
-        axes.plot(x, y, ms=2.2 if len(x) < MANY_POINTS else 1.4, mfc="white", **DOT)
+        axes.plot(
+            x,
+            y,
+            ms=3.6 if len(x) <= FEW_POINTS else 2.2 if len(x) < MANY_POINTS else 1.4,
+            mfc="white",
+            **DOT,
+        )
     number_axis(axes.xaxis, (west, east), steps=math.ceil(1.7 * width))
     number_axis(axes.yaxis, (south, north), steps=math.ceil(1.7 * height))
     if in_degrees:

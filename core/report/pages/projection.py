@@ -1,14 +1,13 @@
 """The page of a projection to another time or region."""
 
+import math
+
 from ...common.tables import Table
-from ...common.wording import counted
 from ...settings.outputs import CHANGE
 from ...simulation.results import ProjectionResult
 from ..destination import Destination
 from ..page import Page
 from ..sections import design
-from ..sections.history import told
-from ..sections.inputs import add_covariates, add_notes, add_settings
 from ..sections.intervals import left_out_of_projection
 from ..sections.maps import (
     Quantity,
@@ -20,8 +19,9 @@ from ..sections.maps import (
 )
 from ..sections.novelty import add_novelty, novelty_sentence
 from ..sections.odmap import add_projection_methods
+from ..sections.saved_model import add_model_and_settings, start_page
 from ..sections.worries import projection_worries, warning_sentences
-from ..wording import area, series
+from ..wording import area, change_in_words, series
 
 CHANGE_WORDS = {"gain": "gained", "loss": "lost", "stable": "stable"}
 
@@ -31,8 +31,7 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
     count = len(saved.iterations)
     varies = maps.has_spread
     quantity = Quantity(saved.response_type, saved.model.scale.name, saved.class_labels)
-    parts = saved.model.method, counted(len(saved.domain), "covariate"), counted(count, "iteration")
-    page = Page(destination, design.page_title("Projection", saved.species), " · ".join(parts))
+    page = start_page(destination, "Projection", result)
 
     change = "" if result.change is None else _change_sentence(result.change, varies)
     findings = [
@@ -48,15 +47,7 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
     if result.habitat:
         add_habitat(page, result.habitat, maps, total, varies)
         _add_change(page, result, change)
-    page.section("settings", "Settings and covariates")
-    page.text(
-        design.method(result.method_description, saved.options, saved.response_type),
-        told(saved.history),
-    )
-    add_settings(page, result.settings, ["model"], result.versions)
-    page.heading("Covariates")
-    add_covariates(page, result.landscape, {})
-    add_notes(page, result.notes)
+    add_model_and_settings(page, result)
     add_projection_methods(page, result, quantity, varies, change)
     page.write()
 
@@ -72,12 +63,18 @@ def _caveats(result: ProjectionResult, varies: bool) -> list[str]:
 
 def _change_sentence(change: Table, varies: bool) -> str:
     parts = [
-        f"{area(mean)} {CHANGE_WORDS[kind.lower()]}"
+        f"{area(mean)} {CHANGE_WORDS[kind]}"
         + (f" ({area(lower)} to {area(upper)})" if varies else "")
-        for kind, mean, lower, upper, _ in change.rows()
+        for kind, mean, lower, upper, *_ in change.rows()
+        if kind in CHANGE_WORDS
     ]
-    intervals = " The ranges hold 95% of the iterations." if varies else ""
-    return f"Against the baseline, that is {series(parts)}.{intervals}"
+    net = change.row(-1)
+    overall = (
+        ""
+        if math.isnan(net["percent"])
+        else f" Overall, habitat {change_in_words(net, 'percent')}."
+    )
+    return f"Against the baseline, that is {series(parts)}.{overall}"
 
 
 def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:
@@ -88,7 +85,10 @@ def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:
     page.text(
         "Each iteration's habitat is compared with its own on the baseline rasters.", sentence
     )
-    page.table(result.change, "change.csv", mixed=True, headings={"mapped_km2": "In the map (km²)"})
+    headings = {"mapped_km2": "In the map (km²)", "percent": "Of the baseline (%)"}
+    headings |= {"percent_lower": "2.5%", "percent_upper": "97.5%"}
+    page.table(result.change, "change.csv", mixed=True, headings=headings)
+    page.text("iteration_areas.csv has these areas for each iteration.")
     if result.maps.has_spread:
         page.text(
             "The map and the means differ. The map gives each cell the verdict of the majority, so "

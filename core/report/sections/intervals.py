@@ -63,12 +63,14 @@ def left_out(inputs: RunInputs, iterations: int, advises: bool = True) -> str:
     return " ".join(sentences)
 
 
-def left_out_of_projection(options: FitOptions) -> str:
+def left_out_of_projection(
+    options: FitOptions, example: str = "the choice of climate scenario"
+) -> str:
     """The same for a saved model, of which only the method is known."""
     lacks = "" if method_named(options.method).turns else "the doubt about the model's form, and "
     return (
-        f"The interval leaves out {lacks}error in the new rasters, such as the choice of climate "
-        f"scenario. No interval can include {BEYOND_ANY}."
+        f"The interval leaves out {lacks}error in the {'new ' * bool(example)}rasters"
+        f"{example and f', such as {example}'}. No interval can include {BEYOND_ANY}."
     )
 
 

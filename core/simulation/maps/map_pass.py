@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from rasterio.windows import Window
@@ -32,7 +32,7 @@ class Painted:
     """
 
     maps: dict[str, np.ndarray]
-    totals: dict[str, np.ndarray]
+    totals: dict[str, Any]
 
 
 class Painter(Protocol):

@@ -52,6 +52,16 @@ class Similarity:
             similarity[column] = np.where(margin < 0, margin, 2 * np.minimum(below, 100 - below))
         return similarity
 
+    def is_novel(self, values: np.ndarray) -> np.ndarray:
+        """Whether each cell's MESS is below 0, which is far quicker to tell than its value."""
+        novel = np.zeros(values.shape[1], bool)
+        for column, (row, ordered) in enumerate(zip(values, self._ordered, strict=True)):
+            if self._domain.is_categorical(column):
+                novel |= ~(np.isin(row, np.unique(ordered)) | np.isnan(ordered[0]))
+            else:
+                novel |= (row < ordered[0]) | (row > ordered[-1])
+        return novel
+
 
 @dataclass(frozen=True, eq=False)
 class WithNovelty:

@@ -10,52 +10,56 @@ import numpy as np
 from ...common.tables import Table
 from ...data.rasters.stack import Stack, Tile
 from ...settings.outputs import CHANGE
-from ..spread import interval
+from ..spread import interval, percent_columns
+from .change import Comparison, OtherTime, change_areas, change_classes
 from .map_pass import Painted
-from .summaries import Summaries, TileSummary
-
-NO_BASELINE = np.nan
+from .summaries import Summaries
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """Paints the summaries and the change in habitat since the `baseline`.
-
-    Each iteration is compared with itself on the baseline, at one threshold.
-    """
+    """Paints the summaries and the change in habitat since the `baseline`."""
 
     summaries: Summaries
     baseline: Stack
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
-        painted = self.summaries.paint(tile, areas)
-        predictions, thresholds = self.summaries.predictions, self.summaries.thresholds
-        earlier = self.baseline.read(tile.window)
-        in_both = earlier.valid[tile.valid]
-        cells, areas = tile.cells[in_both], areas[in_both]
-        summaries = [TileSummary(predictions.count, thresholds, areas, ()) for _ in range(3)]
-        before = predictions.blocks(earlier.values[:, tile.valid[earlier.valid]], cells)
-        after = predictions.blocks(tile.values[:, in_both], cells)
-        for (part, then), (_, now) in zip(before, after, strict=True):
-            for summary, block in zip(summaries, (then, now, np.minimum(then, now)), strict=True):
-                summary.add(part, block)
-        compared = [summary.finish() for summary in summaries]
-        was, will_be = (each.maps["AGREEMENT"] >= 0.5 for each in compared[:2])
-        codes = was + 2 * will_be
-        change = np.full(len(tile.cells), NO_BASELINE, np.float32)
-        change[in_both] = codes
+        predictions, earlier = self.summaries.predictions, OtherTime.read(self.baseline, tile)
+        summary, shared = self.summaries.start(areas), areas * earlier.has_data
+        comparison = Comparison(np.asarray(self.summaries.thresholds), shared)
+        times = (predictions.blocks(each.values, tile.cells) for each in (earlier, tile))
+        for (part, before), (_, after) in zip(*times, strict=True):
+            summary.add(part, after)
+            comparison.add(part, before, after)
+        painted, codes = summary.finish(), change_classes(comparison.votes / predictions.count)
         totals = {
-            "change": np.array([each.totals["habitat"] for each in compared]),
-            "change_mapped": np.bincount(codes, areas, len(CHANGE.legend)),
+            "change": comparison.km2,
+            "change_mapped": np.bincount(codes.astype(int), shared, len(CHANGE.legend)),
         }
+        change = np.where(earlier.has_data, codes, np.float32("nan"))
         return Painted({**painted.maps, "CHANGE": change}, painted.totals | totals)
 
 
 def change_table(totals: Mapping[str, np.ndarray]) -> Table:
-    """Gain, loss and stable habitat in km², from the totals of a map pass with `Projection`."""
-    before, after, both = totals["change"]
+    """Gain, loss, stable habitat and net change, from the totals of a pass with `Projection`."""
+    areas = change_areas(totals["change"])
     mapped = dict(zip(map(str.lower, CHANGE.legend), totals["change_mapped"].tolist(), strict=True))
+    mapped["net"] = mapped["gain"] - mapped["loss"]
     names = ("change", "mean_km2", "lower_km2", "upper_km2", "mapped_km2")
-    changes = {"gain": after - both, "loss": before - both, "stable": both}
-    rows = [(name, *interval(np.maximum(km2, 0)), mapped[name]) for name, km2 in changes.items()]
-    return Table.of_rows([dict(zip(names, row, strict=True)) for row in rows])
+    return Table.of_rows(
+        [
+            dict(zip(names, (name, *interval(areas[name]), mapped[name]), strict=True))
+            | percent_columns("percent", areas[name], areas["baseline"])
+            for name in ("gain", "loss", "stable", "net")
+        ]
+    )
+
+
+def iteration_areas(totals: Mapping[str, np.ndarray]) -> Table:
+    """Each iteration's habitat and, if there was a baseline, its change."""
+    areas = {"habitat": totals["habitat"]}
+    if "change" in totals:
+        areas |= change_areas(totals["change"])
+        del areas["out_of_reach"]
+    numbers = np.arange(1, len(totals["habitat"]) + 1)
+    return Table({"iteration": numbers} | {f"{name}_km2": km2 for name, km2 in areas.items()})

@@ -36,10 +36,13 @@ class Summaries:
     has_classes: bool = False
     vicinity: Vicinity | None = None
 
+    def start(self, areas: np.ndarray) -> TileSummary:
+        """For a painter that has a use of its own for the blocks."""
+        count = self.predictions.count
+        return TileSummary(count, self.thresholds, areas, self.wanted, self.has_classes)
+
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
-        summary = TileSummary(
-            self.predictions.count, self.thresholds, areas, self.wanted, self.has_classes
-        )
+        summary = self.start(areas)
         for part, block in self.predictions.blocks(tile.values, tile.cells):
             summary.add(part, block)
         painted = summary.finish()

@@ -1,0 +1,130 @@
+"""Opens the species and the climates, and refuses any that do not fit before mapping starts."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...common.errors import InputError, require
+from ...common.progress import Progress
+from ...common.wording import counted, listed
+from ...common.workers import Workers
+from ...data.landscape import Landscape, covariate_names
+from ...data.rasters.climate_folder import Climate
+from ...data.rasters.covariates import list_covariates, matched_name
+from ...models.model_file import load_model
+from ...models.saved import SavedModel
+from ...settings.outputs import OUTPUT_MODEL
+from ...settings.run import RunSettings
+from ...settings.sources import RasterSource
+from ...simulation.maps.futures import Species
+from ...simulation.maps.novelty import Similarity
+from ...simulation.predictions import Predictions
+from ...steps.applied_model import habitat_thresholds, with_layers
+from ...steps.experiment_setup import open_landscape
+from ...steps.layer_matching import match_layers
+
+MOST_FAULTS = 5
+
+
+def prepared(saved: SavedModel, settings: RunSettings) -> Species:
+    similarity = Similarity(saved.domain, saved.reference)
+    return Species(Predictions(saved.iterations), habitat_thresholds(saved, settings), similarity)
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    """A species that is loaded each time that it is needed."""
+
+    path: Path
+    settings: RunSettings
+
+    def __call__(self) -> Species:
+        return prepared(load_model(self.path), self.settings)
+
+
+def batch_models(folder: Path) -> dict[str, Path]:
+    """The model file of each species that the batch in `folder` finished, by name."""
+    listing = folder / "species.csv"
+    require(
+        listing.is_file(),
+        f"BATCH_FOLDER has no {listing.name}; give the output folder of a finished batch.",
+    )
+    with listing.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row.get("species") and row.get("folder")]
+    require(rows, f"{listing} lists no finished species; it must be as the batch wrote it.")
+    return {
+        row["species"].removeprefix("'"): folder / row["folder"] / OUTPUT_MODEL.file_name
+        for row in rows
+    }
+
+
+def settings_of_climates(
+    climates: Sequence[Climate], saved: SavedModel, settings: RunSettings
+) -> list[RunSettings]:
+    """The settings that open each climate. All that lack a layer are named at once."""
+    names = saved.domain.names
+    constant = [matched_name(n, names, "CONSTANT_COVARIATES") for n in settings.constant_covariates]
+    baseline = with_layers(settings, settings.baseline_covariates)
+    layers = match_layers(names, covariate_names(baseline.covariates), baseline.covariate_mapping)
+    found = {
+        each.name: (source, each)
+        for source in baseline.covariates
+        for each in list_covariates([source], Progress())
+    }
+    stacked = {each.file.name for _, each in found.values() if each.is_unnamed_band}
+    opened, faults = [], []
+    for climate in climates:
+        own = with_layers(settings, climate.sources)
+        if len(stacked) == len(climate.sources) == 1 and _lacking(names, own) == list(names):
+            # Bands without names are known by their file's name and their place in it.
+            own = with_layers(settings, [replace(climate.sources[0], name=min(stacked))])
+        lacking = _lacking(names, own)
+        if missing := [name for name in lacking if name not in constant]:
+            has = listed(covariate_names(climate.sources), 6)
+            faults.append(
+                f"'{climate.name}' has no layer, or several, for {listed(missing)} (it has {has})"
+            )
+        borrowed: list[RasterSource] = [
+            replace(source, name=name, bands=str(each.band.index))
+            for name in lacking
+            for source, each in [found[layers[name]]]
+        ]
+        opened.append(replace(own, covariates=(*own.covariates, *borrowed)))
+    more = f", and so on for {counted(len(faults) - MOST_FAULTS, 'more climate')}"
+    require(
+        not faults,
+        f"The climate {'; '.join(faults[:MOST_FAULTS])}{more * (len(faults) > MOST_FAULTS)}. Add "
+        "or rename the layer, use COVARIATE_MAPPING, or name a covariate that does not change in "
+        "CONSTANT_COVARIATES.",
+    )
+    return opened
+
+
+def _lacking(names: Sequence[str], settings: RunSettings) -> list[str]:
+    layers = covariate_names(settings.covariates)
+    found = match_layers(names, layers, settings.covariate_mapping, needs_all=False)
+    return [name for name in names if name not in found]
+
+
+def open_climate(
+    name: str,
+    settings: RunSettings,
+    saved: SavedModel,
+    baseline: Landscape,
+    workers: Workers,
+    progress: Progress,
+) -> Landscape:
+    """Read a climate once, on the baseline's grid, to check its units. Messages name it."""
+    quiet = progress.quiet()
+    try:
+        landscape = open_landscape(settings, saved, workers, quiet, baseline.stack.grid)
+    except InputError as error:
+        raise InputError(f"In the climate '{name}': {error}") from error
+    progress.reach(1)
+    for note in quiet.notes:
+        if note.is_warning or "position" in note.text:
+            (progress.warn if note.is_warning else progress.note)(f"In '{name}': {note.text}")
+    return landscape

@@ -1,0 +1,86 @@
+"""Maps the groups of climates, a few in each pass, so that memory does not grow with them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...data.rasters.climate_folder import Climate, folder_names
+from ...running.runner import Run
+from ...settings.outputs import Map
+from ...settings.scenario_maps import CHANGE, MAPS_FOLDER
+from ...simulation.maps.futures import Futures
+from ...simulation.maps.map_pass import MapRequest, paint_maps
+from ...simulation.results import MapPreviews
+
+GROUPS_A_PASS = 6
+MOST_OPEN_FILES = 200
+MOST_PREVIEWS = 24
+
+
+def paint_groups(
+    whole: Futures, climates: Sequence[Climate], maps: Sequence[Map], iterations: int, run: Run
+) -> tuple[dict[str, np.ndarray], dict[str, MapPreviews], dict[str, list[str]]]:
+    """Give the totals of `Futures` for all climates, each group's previews, and the maps' files."""
+    groups: dict[str, list[int]] = {}
+    for place, climate in enumerate(climates):
+        groups.setdefault(climate.group or climate.name, []).append(place)
+    names, members = list(groups), list(groups.values())
+    files = {
+        f"{each.name}_MAPS": [
+            f"{MAPS_FOLDER}/{folder}/{each.file_name}" for folder in folder_names(names)
+        ]
+        for each in maps
+    }
+    totals, previews = [], {}
+    for first in range(0, len(names), GROUPS_A_PASS):
+        numbers = range(first, min(first + GROUPS_A_PASS, len(names)))
+        start, end = members[first][0], members[numbers[-1]][-1] + 1
+        stacks = whole.climates[start:end]
+        open_files = run.workers.count * sum(
+            len({c.file.path for c in s.covariates}) for s in stacks
+        )
+        painter = replace(
+            whole,
+            climates=stacks,
+            groups={n: [place - start for place in members[n]] for n in numbers if maps},
+            closes_files=open_files > MOST_OPEN_FILES,
+        )
+        paths: dict[str, Path | None] = {
+            f"{each.name}_{n}": run.deliverables.side_file(files[f"{each.name}_MAPS"][n])
+            for n in numbers
+            for each in maps
+        }
+        legends = {f"{CHANGE.name}_{n}": dict(enumerate(CHANGE.legend)) for n in numbers}
+        part = run.progress.part(0.2, 0.9).part(start / len(climates), end / len(climates))
+        size = painter.tile_size(run.settings.tile_size, iterations)
+        request = MapRequest(painter, paths, legends=legends)
+        (mapped,) = paint_maps(whole.baseline, [request], size, run.workers, part)
+        for stack in stacks:
+            stack.close()
+        totals.append(mapped.totals)
+        for n in numbers:
+            previews[names[n]] = _of_group(mapped.previews, maps, n)
+        # The report shows the first map of many groups, and the others of the last few alone.
+        for place, name in enumerate(list(previews)[:-GROUPS_A_PASS]):
+            for each in maps[place < MOST_PREVIEWS :]:
+                previews[name].images.pop(each.name, None)
+    return (
+        {key: np.concatenate([each[key] for each in totals]) for key in totals[0]},
+        previews,
+        files,
+    )
+
+
+def _of_group(previews: MapPreviews, maps: Sequence[Map], number: int) -> MapPreviews:
+    """One group's previews, under the maps' own names."""
+
+    def own(part: dict[str, Any]) -> dict[str, Any]:
+        return {m.name: part[key] for m in maps if (key := f"{m.name}_{number}") in part}
+
+    parts: tuple[Any, ...] = previews.images, previews.lowest, previews.highest, previews.legends
+    return MapPreviews(previews.grid, previews.step, *map(own, parts))

@@ -1,0 +1,124 @@
+"""The scenarios job: the baseline against each climate of a folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.tables import Table
+from ...common.wording import counted, listed
+from ...data.geometry.reach import Reach
+from ...data.landscape import Landscape
+from ...data.rasters.climate_folder import Climate, find_climates
+from ...data.rasters.stack import Stack
+from ...models.history import Event
+from ...models.model_file import load_model
+from ...models.saved import SavedModel
+from ...report.sections.scenario_worries import scenario_worries
+from ...running.job import Findings
+from ...running.runner import Run
+from ...settings.scenario_maps import CHANGE, MAPS_FOLDER, MAPS_OF_BATCH, MAPS_OF_ONE
+from ...simulation.maps.futures import Futures, Species
+from ...simulation.scenario_tables import ScenariosResult, habitat_table, richness_table
+from ...steps.applied_model import habitat_thresholds, with_layers
+from ...steps.experiment_setup import open_landscape
+from ...steps.tables import covariate_table
+from ...steps.versions import versions
+from .inputs import OnDisk, batch_models, open_climate, prepared, settings_of_climates
+from .passes import paint_groups
+
+WORRYING_GAP = 0.01
+
+
+def compare_climates(run: Run) -> Findings:
+    settings, progress, is_batch = run.settings, run.progress, bool(run.settings.batch_folder)
+    require(bool(settings.model) != is_batch, "Give either MODEL or BATCH_FOLDER, and not both.")
+    saved, species, histories, iterations = _species(run)
+    output = Path(settings.output_folder)
+    skipped = output, output / MAPS_FOLDER
+    climates = find_climates(Path(settings.scenario_folder), skipped, progress)
+    baseline, stacks = _open(climates, saved, run)
+
+    sums_species = is_batch and saved.kind.has_presences and saved.model.scale.kind.is_suitability
+    maps = MAPS_OF_BATCH if sums_species else () if is_batch else MAPS_OF_ONE
+    if not maps:
+        progress.warn("Richness is not mapped: these models give no suitability from 0 to 1.")
+    metres = settings.dispersal_distance
+    reach = None if metres is None else Reach(baseline.stack.grid, metres)
+    painter = Futures(species, baseline.stack, stacks, {}, reach, sums_species, False)
+    totals, previews, files = paint_groups(painter, climates, maps, iterations, run)
+    _check_overlap(climates, totals["area"], baseline, run)
+
+    table = habitat_table(climates, totals, list(histories) if is_batch else [], bool(reach))
+    richness = richness_table(climates, totals, len(species), iterations) if sums_species else None
+    run.deliverables.write_tables({"TABLE": table, "richness": richness})
+    result = ScenariosResult(
+        settings if is_batch else settings.with_threshold_of(saved),
+        saved,
+        histories,
+        baseline,
+        table,
+        richness,
+        previews,
+        versions(),
+        progress.notes,
+    )
+    legends = {f"{CHANGE.name}_MAPS": dict(enumerate(CHANGE.legend))} if CHANGE in maps else {}
+    return Findings({"CLIMATES": len(climates), **files}, result, legends, scenario_worries(result))
+
+
+def _species(
+    run: Run,
+) -> tuple[SavedModel, list[Callable[[], Species]], dict[str, tuple[Event, ...]], int]:
+    """One of the models, what loads each, their histories by name, and the most iterations."""
+    if saved := run.saved:
+        histories = {saved.species: saved.history}
+        return saved, [prepared(saved, run.settings)], histories, len(saved.iterations)
+    paths, histories, iterations = batch_models(Path(run.settings.batch_folder)), {}, 0
+    first = load_model(next(iter(paths.values())))
+    for name, path in paths.items():
+        run.progress.check()
+        each = load_model(path)
+        require(each.domain.names == first.domain.names, f"{name} has covariates of its own.")
+        iterations = max(iterations, len(habitat_thresholds(each, run.settings)))
+        histories[name] = each.history
+    return first, [OnDisk(path, run.settings) for path in paths.values()], histories, iterations
+
+
+def _open(climates: list[Climate], saved: SavedModel, run: Run) -> tuple[Landscape, list[Stack]]:
+    """Check the names of all the layers, then the units of each, and write what was found."""
+    settings, progress = run.settings, run.progress
+    of_climates = settings_of_climates(climates, saved, settings)
+    progress.say(f"Found {counted(len(climates), 'climate')}: {listed(c.name for c in climates)}.")
+    of_baseline = with_layers(settings, settings.baseline_covariates)
+    baseline = open_landscape(of_baseline, saved, run.workers, progress.part(0, 0.02))
+    run.resources.enter_context(baseline.stack)
+    stacks, ranges = [], []
+    for place, (climate, own) in enumerate(zip(climates, of_climates, strict=True)):
+        part = progress.part(0.02, 0.2).part(place / len(climates), (place + 1) / len(climates))
+        landscape = open_climate(climate.name, own, saved, baseline, run.workers, part)
+        stacks.append(run.resources.enter_context(landscape.stack))
+        ranges += [
+            {"climate": climate.name}
+            | {key: getattr(each, key) for key in ("name", "source", "minimum", "maximum", "mean")}
+            for each in landscape.covariates
+        ]
+    run.deliverables.write_tables(
+        {"climates": Table.of_rows(ranges), "covariates": covariate_table(baseline)}
+    )
+    return baseline, stacks
+
+
+def _check_overlap(
+    climates: Sequence[Climate], areas: np.ndarray, baseline: Landscape, run: Run
+) -> None:
+    for climate, area in zip(climates, areas, strict=True):
+        require(area, f"The climate '{climate.name}' has no data in any cell of the baseline.")
+        if (gap := 1 - area / baseline.area_km2) > WORRYING_GAP:
+            run.progress.warn(
+                f"'{climate.name}' has no data in {gap:.0%} of the baseline's area. That part is "
+                "left out of its areas at both times, and of its group's maps."
+            )

@@ -1,0 +1,160 @@
+"""The job that chooses where to survey next."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.randomness import Purpose, generator
+from ...common.tables import Table
+from ...common.wording import counted
+from ...data.geometry.coordinates import WGS84, chord, is_projected, positions, transformed
+from ...data.geometry.grid import Grid
+from ...data.geometry.study_area import crop_to_area, read_polygons
+from ...data.rasters.cell_samples import Draw
+from ...data.tables.gpx import write_gpx
+from ...data.tables.point_tables import PointTable
+from ...models.saved import SavedModel
+from ...report.sections.history import history_worries
+from ...running.job import Findings
+from ...running.runner import Run
+from ...settings.run import RunSettings
+from ...simulation.maps.site_samples import Calibration, SiteSamples
+from ...simulation.predictions import Predictions
+from ...simulation.site_choice import (
+    SiteChoice,
+    SitesResult,
+    in_order_of,
+    most_telling,
+    most_uncertain,
+)
+from ...steps.applied_model import apply_model
+from ...steps.experiment_setup import read_landscape
+
+LEAST_ITERATIONS, MOST_ITERATIONS = 10, 500
+RANDOM_CHOICES = 5
+
+
+def choose_sites(run: Run) -> Findings:
+    settings, progress, saved = run.settings, run.progress, cast(SavedModel, run.saved)
+    require(not saved.kind.has_classes, "This model predicts classes, which have no variance.")
+    require(
+        len(saved.iterations) >= LEAST_ITERATIONS,
+        f"MODEL has {counted(len(saved.iterations), 'iteration')}, and sites are chosen from how "
+        f"iterations differ. Give a model from a Monte Carlo run of at least {LEAST_ITERATIONS}.",
+    )
+    landscape = read_landscape(settings, run, progress.part(0, 0.15))
+    grid, accessible = landscape.stack.grid, None
+    if settings.accessible_area:
+        polygons = read_polygons(settings.accessible_area, "ACCESSIBLE_AREA")
+        accessible = crop_to_area(grid, polygons, progress, keep_extent=True)[1]
+    calibration = None if settings.anywhere else Calibration(saved)
+    found, totals = apply_model(
+        run, landscape, lambda inner: SiteSamples(inner, calibration, accessible, settings.seed)
+    )
+    candidates, sample = (totals[name].in_cell_order() for name in ("candidates", "sample"))
+    where = "ACCESSIBLE_AREA" if accessible else "the study area"
+    if near := calibration and calibration.near_background(grid, sample, candidates):
+        sample, candidates = near
+    rule = " and lies where the model was calibrated. Set ANYWHERE to look further"
+    require(len(candidates.cells), f"No cell of {where} has data{rule if calibration else ''}.")
+
+    predictions = Predictions(saved.iterations[:MOST_ITERATIONS])
+    x, y = grid.centres(candidates.cells)
+    choice = SiteChoice.of(
+        _predicted(predictions, candidates),
+        _predicted(predictions, sample),
+        grid.cell_areas(sample.cells),
+        positions(grid.crs, x, y),
+        chord(grid.crs, settings.min_distance),
+    )
+    require(choice.products.any(), "The iterations of MODEL all give one map, so none is in doubt.")
+    chosen = choice.choose(settings.sites, progress.part(0.8, 0.82))
+    require(
+        len(chosen) == settings.sites,
+        f"SITES is {settings.sites:,}, but there was room in {where} for only {len(chosen):,}"
+        + (
+            f" at {settings.min_distance:,.10g} m apart. Lower SITES or MIN_DISTANCE."
+            if settings.min_distance
+            else ", one in each cell that may be chosen."
+        ),
+    )
+    curves = _curves(choice, settings, progress.part(0.82, 0.95))
+    values = _predicted(Predictions(saved.iterations), candidates.take(np.array(chosen)))
+    sites = _site_table(grid, x[chosen], y[chosen], values, curves)
+    _deliver(sites, grid, run)
+    run.deliverables.write_tables({"TABLE": curves, "ranked_sites": sites})
+    numbers = {"VARIANCE_EXPLAINED": float(curves.numbers("variance_explained")[-1])}
+    result = SitesResult(found.result, sites, curves, len(candidates.cells), bool(near))
+    # Novel cells are left out, so they are no worry.
+    worries = found.worries if settings.anywhere else history_worries(saved.history)
+    return replace(found, values=numbers, result=result, worries=worries)
+
+
+def _predicted(predictions: Predictions, draw: Draw) -> np.ndarray:
+    blocks = predictions.blocks(draw.values, draw.cells)
+    return np.concatenate([block[:, : predictions.count] for _, block in blocks])
+
+
+def _curves(choice: SiteChoice, settings: RunSettings, progress: Progress) -> Table:
+    """The variance that each number of sites explains, and what two simpler choices would."""
+    draws = generator(settings.seed, Purpose.SITES).random((RANDOM_CHOICES, len(choice.places)))
+    merits = [most_telling, most_uncertain, *map(in_order_of, draws)]
+    own, uncertain, *at_random = (
+        choice.explained(
+            settings.sites, merit, progress.part(i / len(merits), (i + 1) / len(merits))
+        )
+        for i, merit in enumerate(merits)
+    )
+    return Table(
+        {
+            "sites": np.arange(1, settings.sites + 1),
+            "variance_explained": own,
+            "random_cells": np.mean(at_random, axis=0),
+            "most_uncertain_cells": uncertain,
+        }
+    )
+
+
+def _site_table(
+    grid: Grid, x: np.ndarray, y: np.ndarray, values: np.ndarray, curves: Table
+) -> Table:
+    explained, ranks = curves.numbers("variance_explained"), curves.columns["sites"]
+    columns = {
+        "rank": ranks,
+        # Old receivers show six letters, and sort by them.
+        "name": [f"S{rank:0{max(len(str(len(x))), 2)}}" for rank in ranks],
+        "variance_explained": explained,
+        "variance_added": np.diff(explained, prepend=0),
+        "mean": values.mean(axis=1, dtype=float),
+        "uncertainty": values.std(axis=1, ddof=1, dtype=float),
+        "x": x,
+        "y": y,
+    }
+    if grid.is_geographic or is_projected(grid.crs):
+        longitude, latitude = transformed(grid.crs, WGS84, x, y)
+        columns |= {"longitude": (longitude + 180) % 360 - 180, "latitude": latitude}
+    return Table(columns)
+
+
+def _deliver(sites: Table, grid: Grid, run: Run) -> None:
+    columns, paths = sites.columns, run.deliverables.paths
+    for_gps = [paths[n] for n in paths if n == "GPX" or paths[n].suffix.lower() == ".gpx"]
+    if paths.get("OUTPUT") not in for_gps:
+        types = dict.fromkeys(columns, float) | {"rank": int, "name": str}
+        points = PointTable(types, [sites], len(sites), "x", "y", grid.crs)
+        run.deliverables.write_layer("OUTPUT", points, run.progress.part(0.95, 0.96))
+    if "longitude" not in columns and for_gps:
+        run.progress.warn("No GPX file is made, since the covariates have no CRS.")
+        return
+    notes = [
+        f"Rank {rank}; predicted {mean:.2g}, SD {sd:.2g}"
+        for rank, mean, sd in zip(*map(columns.get, ("rank", "mean", "uncertainty")), strict=True)
+    ]
+    for path in for_gps:
+        places = columns["longitude"], columns["latitude"]
+        write_gpx(path, zip(*places, columns["name"], notes, strict=True))

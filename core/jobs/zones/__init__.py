@@ -1,0 +1,56 @@
+"""Measures the habitat in each polygon, and the share inside them all, with intervals.
+
+Use it to ask how much of the habitat is protected, or which district holds most. A cell counts by
+the part of it that a polygon covers. Polygons may overlap; the total counts each place once.
+"""
+
+from ...common.progress import Feedback
+from ...running.job import DECISIONS, Job, JobResult
+from ...settings import groups, map_styles, outputs
+from ...settings.outputs import PolygonLayer
+from ...settings.run import RunSettings, saved_model_settings, setting, settings_in
+
+JOB = Job(
+    key="zones",
+    title="Habitat in zones",
+    section=DECISIONS,
+    help=__doc__,
+    settings=[
+        *saved_model_settings(setting("zones", required=True), setting("zone_field")),
+        *settings_in(groups.THRESHOLD, groups.EXECUTION),
+    ],
+    outputs=(
+        PolygonLayer(
+            "OUTPUT",
+            "zones.gpkg",
+            "Habitat in zones",
+            "The polygons, with their own fields and the columns of the table.",
+            coloured_by="habitat_percent",
+            style=map_styles.PERCENT_HABITAT,
+        ),
+        outputs.table("A row for each zone: its area, and its habitat with a 95% interval."),
+        outputs.INSIDE,
+        outputs.REPORT,
+    ),
+    values=(
+        *outputs.with_limits("PERCENT_INSIDE", "Habitat inside the zones (%)"),
+        outputs.HABITAT_AREA,
+    ),
+    side_files=(*outputs.PROJECTION_TABLES, "all_zones.csv"),
+    work="zones.work:measure_zones",
+    page="zones:write_zones_report",
+)
+
+
+def run_zones(settings: RunSettings, feedback: Feedback | None = None) -> JobResult:
+    """Measure a saved model's habitat in each polygon of `settings.zones`, with 95% intervals.
+
+    `settings` also needs `model`, `covariates` and `output_folder`. `files["TABLE"]` has a row for
+    each zone, with areas in km². `numbers["PERCENT_INSIDE"]` is the part of all the habitat that
+    lies in any zone.
+
+    Example:
+        asked = {"model": "a/model.hmc", "covariates": ["bio1.tif"], "zones": "reserves.geojson"}
+        run_zones(RunSettings(**asked, output_folder="b")).numbers["PERCENT_INSIDE"]
+    """
+    return JOB.run(settings, feedback)

@@ -1,0 +1,89 @@
+"""The zones job: a saved model's habitat in each of a set of polygons."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.tables import Table
+from ...data.geometry.study_area import crs_of, read_polygons
+from ...data.geometry.zones import lay_zones, named, zone_fields, zone_names
+from ...data.tables.polygon_tables import PolygonTable
+from ...models.saved import SavedModel
+from ...running.job import Findings
+from ...running.runner import Run
+from ...settings.outputs import INSIDE
+from ...settings.sources import AreaSource
+from ...simulation.maps.zones import ZonesResult, ZoneSums, zone_table
+from ...simulation.spread import named_interval
+from ...steps.applied_model import apply_model, habitat_thresholds
+from ...steps.experiment_setup import read_landscape
+
+# Zones times iterations.
+MOST_SUMS = 30_000_000
+WORRYING_UNMAPPED = 10
+
+
+def measure_zones(run: Run) -> Findings:
+    settings, progress = run.settings, run.progress
+    iterations = len(habitat_thresholds(cast(SavedModel, run.saved), settings))
+    polygons = read_polygons(cast(AreaSource, settings.zones), "ZONES")
+    count, fields = len(polygons.features), zone_fields(polygons)
+    require(
+        count * iterations <= MOST_SUMS,
+        f"ZONES has {count:,} zones; with {iterations:,} iterations the limit is "
+        f"{MOST_SUMS // iterations:,}. Split the layer, or keep only the zones near the map.",
+    )
+    names = zone_names(fields, settings.zone_field, count)
+    landscape = read_landscape(settings, run, progress.part(0, 0.15))
+    grid = landscape.stack.grid
+    polygons = replace(polygons, crs=crs_of(polygons, grid, progress))
+    zones = lay_zones(grid, polygons, names, progress)
+    off_the_map = "No zone of ZONES lies on cells with data; check the layer's place and its CRS."
+    require(len(zones.union.shares), off_the_map)
+
+    found, totals = apply_model(
+        run, landscape, lambda summaries: ZoneSums(summaries, zones, grid.width), [INSIDE]
+    )
+    sums = totals["zones"]
+    table = zone_table(names, sums[:count], zones.sizes, sums[-1])
+    require(table.numbers("area_km2").any(), off_the_map)
+    _warn_of_unmapped(table, zones.sizes, progress)
+    together = zone_table(["All zones", "Study area"], sums[count:], np.full(2, np.nan), sums[-1])
+    del together.columns["mapped_percent"]
+    run.deliverables.write_tables({"TABLE": table, "all_zones": together})
+    geometries = [each.get("geometry") for each in polygons.features]
+    layer = PolygonTable(_joined(fields, table), geometries, polygons.crs)
+    run.deliverables.write_layer("OUTPUT", layer, progress.part(0.9, 0.95))
+    numbers = named_interval("PERCENT_INSIDE", together.row(0), "share_percent")
+    result = ZonesResult(found.result, table, together)
+    return replace(found, values=found.values | numbers, result=result)
+
+
+def _warn_of_unmapped(table: Table, sizes: np.ndarray, progress: Progress) -> None:
+    has_area, is_mapped = sizes > 1e-12, table.numbers("area_km2") > 0
+    is_partial = is_mapped & (table.numbers("mapped_percent") < 100 - WORRYING_UNMAPPED)
+    faults = {
+        "There is no polygon, or one without area, for {}.": ~has_area & ~is_mapped,
+        "No habitat is known in {}, off the map or on cells without data.": has_area & ~is_mapped,
+        "The map leaves out over a tenth of {}. The figures are for the mapped part.": is_partial,
+    }
+    for text, chosen in faults.items():
+        if chosen.any():
+            progress.warn(text.format(named(table.columns["zone"], chosen)))
+
+
+def _joined(fields: Table, figures: Table) -> Table:
+    """The zones' own fields, renamed where they clash, and then the figures."""
+    taken = {name.casefold() for name in (*fields.columns, *figures.columns)}
+    columns: dict[str, Any] = {}
+    for name, cells in fields.columns.items():
+        if name.casefold() in figures.columns:
+            while name.casefold() in taken:
+                name = f"input_{name}"
+        columns[name] = cells
+    return Table(columns | figures.columns)

@@ -1,0 +1,209 @@
+"""The page of a folder of climates, for one species or for a batch."""
+
+from collections.abc import Sequence
+
+from ...common.tables import Table
+from ...common.wording import counted
+from ...settings.scenario_maps import MAPS_FOLDER, MAPS_OF_BATCH, MAPS_OF_ONE
+from ...simulation.scenario_tables import Row, ScenariosResult
+from ..destination import Destination
+from ..figures.colouring import Ramp
+from ..figures.comparisons import MOST_ROWS
+from ..figures.decisions import intervals_picture
+from ..figures.maps import map_picture, map_titles
+from ..page import Page
+from ..sections.history import told
+from ..sections.intervals import left_out_of_projection
+from ..sections.maps import colouring_of, figure_of
+from ..sections.saved_model import add_model_and_settings, start_page
+from ..sections.scenario_worries import scenario_worries
+from ..sections.worries import warning_sentences
+from ..wording import area, change_in_words, number, percent, signed_percent, with_interval
+
+MOST_SENTENCES = 4
+MOST_TABLE_ROWS = 2000
+NET = ("net_percent", "net_percent_lower", "net_percent_upper")
+DOUBT = ("climate_doubt_percent", "novel_percent")
+HEADINGS = {
+    "net_percent": "Net change (%)",
+    "net_percent_lower": "2.5%",
+    "net_percent_upper": "97.5%",
+    "climate_doubt_percent": "Climate doubt (%)",
+    "novel_percent": "Novel area (%)",
+}
+
+
+def write_scenarios_report(result: ScenariosResult, destination: Destination) -> None:
+    is_batch = bool(result.settings.batch_folder)
+    subject = f"{len(result.histories):,} species" if is_batch else ""
+    page = start_page(destination, "Climate scenarios", result, subject)
+    metres = result.settings.dispersal_distance
+    worries = [
+        *scenario_worries(result),
+        *warning_sentences(result.notes),
+        "A projection assumes that a species keeps its present responses"
+        + (", and here that it reaches all new habitat." if metres is None else "."),
+        left_out_of_projection(result.saved.options, "a bias that all climate models share"),
+    ]
+    page.summary(_batch_findings(result) if is_batch else _findings(result), worries)
+    _add_maps(page, result)
+
+    page.section("change", "Change in each climate")
+    page.text(
+        "Each iteration's habitat is compared with its own at the baseline, on the cells that have "
+        "data at both times.",
+        "" if metres is None else f"A gain counts only within {metres:,.10g} m of that habitat.",
+        "A group's interval spans its iterations and its climate models. The climate doubt "
+        "is the share of the variance of the net change that lies between their means. The "
+        "rest is the habitat model's.",
+    )
+    if result.richness:
+        title = f"Net change in {_richness(result)} (%)"
+        _add_intervals(page, result, result.richness, title)
+        columns = ("scenario", "baseline_richness", "future_richness", *NET, *DOUBT)
+        _add_table(page, result.richness, "richness.csv", columns)
+        page.heading("Each species")
+    elif not is_batch:
+        _add_intervals(page, result, result.table, "Net change in habitat (%)")
+    shown = (
+        Table.of_rows(result.answers(result.table)[:MOST_TABLE_ROWS]) if is_batch else result.table
+    )
+    areas = ("baseline_km2", "future_km2", "gain_km2", "loss_km2", "out_of_reach_km2")
+    wanted = (
+        *(("species", "scenario") if is_batch else ("scenario",)),
+        *NET,
+        *areas,
+        *DOUBT,
+    )
+    _add_table(page, shown, "table.csv", wanted)
+    page.text(
+        "The file has every climate, and an interval for every area. climates.csv says which "
+        "raster stood for each covariate."
+    )
+    histories = [f"{name}: {told(each)}" for name, each in result.histories.items() if each]
+    add_model_and_settings(page, result, histories if is_batch else None)
+    page.write()
+
+
+def _add_table(page: Page, table: Table, file_name: str, wanted: Sequence[str]) -> None:
+    columns, groups = [name for name in wanted if name in table.columns], _groups(table)
+    marks = dict.fromkeys(groups, "Group") if len(groups) < len(table) else {}
+    page.table(table, file_name, columns=columns, headings=HEADINGS, marks=marks)
+
+
+def _groups(table: Table) -> list[int]:
+    return [place for place, kind in enumerate(table.columns["kind"]) if kind == "group"]
+
+
+def _under(row: Row) -> str:
+    models = f", over {counted(row['climates'], 'climate model')}" * (row["climates"] > 1)
+    return f"Under {row['scenario']}{models}"
+
+
+def _largest(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: -abs(row["net_percent"]))
+
+
+def _findings(result: ScenariosResult) -> list[str]:
+    rows = _largest(result.answers(result.table))
+    first = rows[0]
+    if not first["baseline_km2"]:
+        return ["There is no habitat at the baseline, so the table gives the gains in km² alone."]
+    sentences = [f"{_under(row)}, habitat {change_in_words(row)}." for row in rows[:MOST_SENTENCES]]
+    if rest := len(rows[MOST_SENTENCES:]):
+        sentences.append(f"The change is smaller in {counted(rest, 'other scenario')}.")
+    sentences.append(
+        f"Of {area(first['baseline_km2'])} at the baseline, {first['scenario']} loses "
+        f"{with_interval(first, 'loss_km2', area)} and gains "
+        f"{with_interval(first, 'gain_km2', area)}."
+    )
+    return [*sentences, *_doubt(first)]
+
+
+def _batch_findings(result: ScenariosResult) -> list[str]:
+    species = result.answers(result.table)
+    sentences = []
+    if result.richness:
+        rows = _largest(result.answers(result.richness))
+        sentences = [
+            f"{_under(row)}, {_richness(result)} {change_in_words(row)}."
+            for row in rows[:MOST_SENTENCES]
+        ]
+        sentences += _doubt(rows[0])
+    worst = min(species, key=lambda row: row["net_percent"] if row["baseline_km2"] else 0)
+    alike = [row for row in species if row["scenario"] == worst["scenario"]]
+    losers = sum(row["net_km2_upper"] < 0 for row in alike)
+    winners = sum(row["net_km2_lower"] > 0 for row in alike)
+    sentences.append(
+        f"Under {worst['scenario']}, the whole interval is a net loss of habitat for {losers:,} of "
+        f"the {len(alike):,} species, and a net gain for {winners:,}. {worst['species']} fares "
+        f"worst, at {with_interval(worst, 'net_percent', signed_percent)}."
+    )
+    if result.richness and not _is_count(result):
+        sentences.append(
+            f"The summed suitability is {number(rows[0]['baseline_richness'])} in the average cell "
+            "at the baseline. It is an index of richness, and not a number of species."
+        )
+    return sentences
+
+
+def _doubt(row: Row) -> list[str]:
+    climate = row["climate_doubt_percent"]
+    text = (
+        f"Of the doubt about {row['scenario']}, {percent(climate)} comes from the climate models "
+        f"and {percent(100 - climate)} from the habitat model."
+    )
+    return [text] if climate >= 0 else []
+
+
+def _is_count(result: ScenariosResult) -> bool:
+    return result.saved.kind.has_absences and result.saved.model.scale.kind.is_probability
+
+
+def _richness(result: ScenariosResult) -> str:
+    return "the expected number of species" if _is_count(result) else "summed suitability"
+
+
+def _add_intervals(page: Page, result: ScenariosResult, table: Table, title: str) -> None:
+    table = table if len(table) <= MOST_ROWS else Table.of_rows(result.answers(table))
+    groups = _groups(table)
+    picture = intervals_picture(table, table.columns["scenario"], "net_percent", title, groups)
+    caption = "Dots are means, and lines 95% intervals." + " Groups are orange." * bool(groups)
+    page.figures(
+        (picture, caption + f" These are the first {MOST_ROWS}." * (len(table) > MOST_ROWS))
+    )
+
+
+def _add_maps(page: Page, result: ScenariosResult) -> None:
+    main, *others = MAPS_OF_BATCH if result.richness else MAPS_OF_ONE
+    shown = {name: maps for name, maps in result.maps.items() if main.name in maps.images}
+    if not shown:
+        return
+    page.section("maps", "Maps")
+    page.text(
+        f"{main.title or main.label}. {main.help}",
+        "A loss or gain that only a minority finds is not on these maps, but is in the table."
+        if main.legend
+        else "",
+        f"Every scenario's maps are in the folder {MAPS_FOLDER}.",
+    )
+    low = min(maps.lowest[main.name] for maps in shown.values())
+    high = max(maps.highest[main.name] for maps in shown.values())
+    unit = f"Change in {_richness(result)}"
+    figures = []
+    for place, (title, maps) in enumerate(
+        zip(map_titles(list(shown)), shown.values(), strict=True)
+    ):
+        colours = (
+            colouring_of(maps, main)
+            if main.legend
+            else Ramp(main.style, main.style.limits(low, high), unit)
+        )
+        image, name = maps.images[main.name], f"map_{main.name.lower()}_{place + 1}"
+        figures.append((map_picture(name, title, maps.grid, maps.step, image, colours), ""))
+    page.figures(*figures)
+    rows = _largest(result.answers(result.richness or result.table))
+    row = next(row for row in rows if others[0].name in result.maps[row["scenario"]].images)
+    page.heading(f"More of {row['scenario']}")
+    wanted = [each for each in others if row["climates"] > 1 or each.name != "CLIMATE_SHARE"]
+    page.figures(*(figure_of(result.maps[row["scenario"]], each) for each in wanted))

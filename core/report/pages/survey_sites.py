@@ -1,0 +1,81 @@
+"""The page of where to survey."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...common.wording import counted
+from ...settings.outputs import UNCERTAINTY
+from ...simulation.site_choice import FOLDS, SURVEY_ERROR, SitesResult
+from ..destination import Destination
+from ..figures.decisions import explained_picture
+from ..sections.history import history_worries
+from ..sections.maps import figure_of
+from ..sections.saved_model import add_model_and_settings, start_page
+from ..sections.worries import projection_worries, warning_sentences
+from ..wording import percent
+
+FEW_ITERATIONS = 100
+
+
+def write_sites_report(result: SitesResult, destination: Destination) -> None:
+    projection, sites, curves = result.projection, result.sites, result.curves
+    settings, count = projection.settings, len(sites)
+    explained, last = curves.numbers("variance_explained"), curves.row(count - 1)
+    half = int(np.argmax(explained >= explained[-1] / 2)) + 1
+    page = start_page(destination, "Where to survey", projection)
+    findings = [
+        f"Knowing the truth at {f'these {count:,} sites' if count > 1 else 'this site'} would "
+        f"remove about {percent(100 * explained[-1])} of the map's variance.",
+        f"As many random cells would remove {percent(100 * last['random_cells'])}, and the most "
+        f"uncertain cells {percent(100 * last['most_uncertain_cells'])}.",
+        f"The first {f'{half} sites give' if half > 1 else 'site gives'} half of what they all do."
+        if half < count and explained[-1]
+        else "",
+    ]
+    iterations = len(projection.saved.iterations)
+    worries = [
+        *(
+            projection_worries(projection)
+            if settings.anywhere
+            else history_worries(projection.saved.history)
+        ),
+        *warning_sentences(projection.notes),
+        "One visit tells far less than the truth about a site, so real surveys will remove less. "
+        "Use the figure to compare plans, and visit each site more than once if you can.",
+        f"The model has only {iterations} iterations. More would give a better choice."
+        if iterations < FEW_ITERATIONS
+        else "",
+    ]
+    page.summary([*filter(None, findings)], [*filter(None, worries)])
+
+    page.section("maps", "Map and curve")
+    shown = replace(UNCERTAINTY, title="Sites and uncertainty", caption="Dots are the sites.")
+    page.figures(
+        figure_of(projection.maps, shown, points=(sites.numbers("x"), sites.numbers("y"))),
+        (explained_picture(curves), "Where the curve flattens, a further site adds little."),
+    )
+    page.section("sites", "The sites")
+    page.text(
+        f"The sites were chosen in turn from {counted(result.tried, 'cell')}. Each is the one "
+        "whose value, across the iterations, explains most of the variance that the sites before "
+        f"it leave. A survey's own error is taken as {SURVEY_ERROR:.0%} of the map's mean "
+        "variance.",
+        ""
+        if settings.anywhere
+        else "Only cells within the fitted range of every covariate"
+        + ", and within the area of the model's background," * result.is_near_background
+        + " were tried, and only their variance counts.",
+        f"To measure what is explained, the choice was made again {FOLDS} times, each time without "
+        "some of the iterations, and judged on those alone.",
+    )
+    places = ("longitude", "latitude") if "longitude" in sites.columns else ("x", "y")
+    # A table's usual three figures would not find a place.
+    exact = {name: [f"{value:.5f}" for value in sites.columns[name]] for name in places}
+    page.table(
+        replace(sites, columns=sites.columns | exact),
+        "ranked_sites.csv",
+        columns=("rank", "name", *places, "variance_explained", "mean", "uncertainty"),
+    )
+    add_model_and_settings(page, projection)
+    page.write()

@@ -1,0 +1,96 @@
+"""The page of habitat in zones."""
+
+import numpy as np
+
+from ...common.wording import counted
+from ...settings.outputs import INSIDE
+from ...simulation.maps.zones import ZonesResult
+from ..destination import Destination
+from ..figures.comparisons import MOST_ROWS
+from ..figures.decisions import intervals_picture
+from ..sections.intervals import left_out_of_projection
+from ..sections.maps import figure_of, habitat_sentence, threshold_sentence
+from ..sections.novelty import novelty_sentence
+from ..sections.saved_model import add_model_and_settings, start_page
+from ..sections.worries import projection_worries, warning_sentences
+from ..wording import area, percent, with_interval
+
+MOST_SHOWN = 500
+COLUMNS = (
+    *("zone", "area_km2", "habitat_km2", "habitat_km2_lower", "habitat_km2_upper"),
+    *("habitat_percent", "share_percent", "sure_km2", "mapped_percent"),
+)
+HEADINGS = {
+    "habitat_percent": "Habitat (% of the zone)",
+    "share_percent": "Share of all habitat (%)",
+    "sure_km2": "Sure habitat (km²)",
+}
+
+
+def write_zones_report(result: ZonesResult, destination: Destination) -> None:
+    projection, count = result.projection, len(result.zones)
+    maps, habitat = projection.maps, projection.habitat
+    ranked = result.zones.take(np.argsort(-result.zones.numbers("habitat_km2"), kind="stable"))
+    page = start_page(destination, "Habitat in zones", projection)
+    findings = [
+        *_answers(result, ranked.row(0)),
+        habitat_sentence(habitat, projection.landscape.area_km2, maps.has_spread)
+        if habitat
+        else "",
+        novelty_sentence(projection.novelty) if projection.novelty.percent >= 1 else "",
+    ]
+    worries = [
+        *projection_worries(projection),
+        *warning_sentences(projection.notes),
+        "This is modelled habitat, not a count of where the species lives.",
+        left_out_of_projection(projection.saved.options, "") if maps.has_spread else "",
+    ]
+    page.summary([*filter(None, findings)], [*filter(None, worries)])
+
+    page.section("maps", "Map and zones")
+    some = f"The {MOST_ROWS} zones with most habitat. " * (count > MOST_ROWS)
+    page.figures(
+        figure_of(maps, INSIDE),
+        (
+            intervals_picture(
+                ranked, ranked.columns["zone"][:MOST_ROWS], "habitat_km2", "Habitat (km²)"
+            ),
+            f"{some}Dots are the means of the iterations, and lines their 95% intervals.",
+        ),
+    )
+    page.section("zones", "Each zone")
+    page.text(
+        threshold_sentence(habitat) if habitat else "",
+        "A cell counts by the part of it that a zone covers, and a zone's area is that of its part "
+        "with data. Sure habitat is habitat in at least 95% of the iterations.",
+        f"These are the {MOST_SHOWN} zones with most habitat; the file has all {count:,}."
+        if count > MOST_SHOWN
+        else "",
+    )
+    page.table(
+        ranked.take(range(min(count, MOST_SHOWN))), "table.csv", columns=COLUMNS, headings=HEADINGS
+    )
+    page.heading("All zones together")
+    page.text(
+        "Where zones overlap, a place counts once here. The limits come from each iteration's own "
+        "total, so they are not the sums of the zones' limits."
+    )
+    page.table(result.totals, "all_zones.csv", columns=COLUMNS[:-1], headings=HEADINGS)
+    add_model_and_settings(page, projection)
+    page.write()
+
+
+def _answers(result: ZonesResult, best: dict) -> list[str]:
+    inside, whole = result.totals.row(0), result.totals.row(1)
+    if not whole["habitat_km2"]:
+        return ["No cell is habitat, inside the zones or outside them."]
+    count = len(result.zones)
+    zones = f"the {counted(count, 'zone')}" if count > 1 else best["zone"]
+    return [
+        f"Of the habitat, {with_interval(inside, 'share_percent', percent)} lies inside {zones}.",
+        f"That is {with_interval(inside, 'habitat_km2', area)}, in "
+        f"{percent(100 * inside['area_km2'] / whole['area_km2'])} of the study area.",
+        f"{best['zone']} holds most, with {with_interval(best, 'habitat_km2', area)}."
+        if count > 1 and best["habitat_km2"]
+        else "",
+    ]

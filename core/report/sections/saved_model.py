@@ -1,0 +1,41 @@
+"""What the pages of all jobs that apply a saved model have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...common.wording import counted
+from ...simulation.results import ProjectionResult
+from ...simulation.scenario_tables import ScenariosResult
+from ..destination import Destination
+from ..page import Page
+from . import design
+from .history import told
+from .inputs import add_covariates, add_notes, add_settings
+
+Result = ProjectionResult | ScenariosResult
+
+
+def start_page(destination: Destination, kind: str, result: Result, subject: str = "") -> Page:
+    """A page that is titled by the `subject`, or else by the model's species."""
+    saved = result.saved
+    parts = counted(len(saved.domain), "covariate"), counted(len(saved.iterations), "iteration")
+    title = design.page_title(kind, subject or saved.species)
+    return Page(destination, title, " · ".join((saved.model.method, *parts)))
+
+
+def add_model_and_settings(
+    page: Page, result: Result, histories: Sequence[str] | None = None
+) -> None:
+    """`histories` stand for that of the one saved model."""
+    saved = result.saved
+    page.section("settings", "Settings and covariates")
+    page.text(
+        design.method(saved.description, saved.options, saved.response_type),
+        told(saved.history) if histories is None else "",
+    )
+    page.bullets(histories or ())
+    add_settings(page, result.settings, [], result.versions)
+    page.heading("Covariates")
+    add_covariates(page, result.landscape, {})
+    add_notes(page, result.notes)

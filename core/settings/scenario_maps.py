@@ -1,0 +1,48 @@
+"""The maps that each group of climates gets."""
+
+from dataclasses import replace
+
+from . import map_styles, outputs
+from .outputs import Map
+
+MAPS_FOLDER = "scenarios"
+CHANGE = replace(
+    outputs.CHANGE, help="What most iterations and climate models say of each cell.", caption=""
+)
+AGREEMENT = replace(
+    outputs.AGREEMENT, help="The share of the iterations and climate models that call it habitat."
+)
+MEAN = replace(outputs.MEAN, help="The mean of the iterations and climate models.", title="")
+UNCERTAINTY = replace(
+    outputs.UNCERTAINTY,
+    help="The standard deviation between the iterations and climate models.",
+    caption="",
+)
+NOVELTY = Map(
+    "NOVELTY",
+    "novelty.tif",
+    "Novel conditions",
+    "The share of the climate models in which some covariate is outside its fitted range.",
+    style=map_styles.SHARE_NOVEL,
+)
+CLIMATE_SHARE = Map(
+    "CLIMATE_SHARE",
+    "climate_share.tif",
+    "Doubt from climate models",
+    "The share of the variance that lies between climate models. The rest is the habitat model's.",
+    style=map_styles.SHARE_OF_VARIANCE,
+)
+RICHNESS_CHANGE = Map(
+    "RICHNESS_CHANGE",
+    "richness_change.tif",
+    "Change in richness",
+    "The change in the sum of the species' mean predictions.",
+    style=map_styles.LOSS_AND_GAIN,
+)
+RICHNESS = replace(
+    outputs.RICHNESS, help="The sum of the species' mean predictions in this climate.", caption=""
+)
+# The first of each is the conclusion.
+MAPS_OF_ONE = (CHANGE, AGREEMENT, MEAN, UNCERTAINTY, NOVELTY, CLIMATE_SHARE)
+MAPS_OF_BATCH = (RICHNESS_CHANGE, RICHNESS, UNCERTAINTY, NOVELTY, CLIMATE_SHARE)
+GROUP_MAPS = tuple(dict.fromkeys((*MAPS_OF_ONE, *MAPS_OF_BATCH)))

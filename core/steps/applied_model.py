@@ -1,0 +1,115 @@
+"""The steps of the jobs that apply a saved model to rasters, with all its iterations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from ..common.errors import InputError
+from ..data.landscape import Landscape, covariate_names
+from ..models.saved import SavedModel
+from ..report.sections.worries import projection_worries
+from ..running.job import Findings
+from ..running.runner import Run
+from ..settings.outputs import MESS, SUMMARY_MAPS, Map
+from ..settings.run import RunSettings
+from ..settings.sources import RasterSource
+from ..simulation.maps.map_pass import MapRequest, Painter, paint_maps
+from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of
+from ..simulation.maps.summaries import Summaries, habitat_area
+from ..simulation.predictions import Predictions
+from ..simulation.results import ProjectionResult
+from .habitat_maps import check_threshold, legends_of, summary_paths, thresholds_of
+from .layer_matching import match_layers
+from .tables import covariate_table, habitat_table
+from .versions import versions
+
+
+def with_layers(settings: RunSettings, layers: Sequence[RasterSource]) -> RunSettings:
+    """Settings with these covariates, and with the rows of COVARIATE_MAPPING that name them."""
+    names = covariate_names(layers)
+    mapping = tuple(row for row in settings.covariate_mapping if row[1] in names)
+    return replace(settings, covariates=tuple(layers), covariate_mapping=mapping)
+
+
+def any_thresholds(saved: SavedModel, settings: RunSettings) -> np.ndarray | None:
+    """Each iteration's threshold, by the rule that was asked for or else by the model's own."""
+    settings = settings.with_threshold_of(saved)
+    check_threshold(settings, saved.model.scale.name, saved.response_type)
+    return thresholds_of(saved, settings)
+
+
+def habitat_thresholds(saved: SavedModel, settings: RunSettings) -> np.ndarray:
+    """The same, for a job that cannot do without habitat."""
+    thresholds = any_thresholds(saved, settings)
+    if thresholds is None:
+        raise InputError(
+            "This model predicts classes, so it has no area of habitat."
+            if saved.kind.has_classes
+            else "This model has no threshold; for areas, set THRESHOLD_RULE to Fixed value."
+        )
+    return thresholds
+
+
+def apply_model(
+    run: Run,
+    landscape: Landscape,
+    painter_of: Callable[[Summaries], Painter],
+    own_maps: Sequence[Map] = (),
+) -> tuple[Findings, dict[str, Any]]:
+    """Map the run's saved model and its novelty, and write the tables of a projection.
+
+    The job's painter must paint the summaries that it is made from, and `own_maps`.
+
+    Returns:
+        Findings whose result is a `ProjectionResult`, and the painter's totals.
+    """
+    saved, progress, wanted = cast(SavedModel, run.saved), run.progress, run.deliverables.paths
+    settings = run.settings.with_threshold_of(saved)
+    thresholds = any_thresholds(saved, settings)
+    paths = summary_paths(wanted, thresholds is not None, progress)
+    paths |= {each.name: wanted.get(each.name) for each in (MESS, *own_maps)}
+    if not saved.has_points:
+        # Maps of a spread of 0 would claim a certainty that the file does not give.
+        kept = ("MEAN", "HABITAT", *(each.name for each in own_maps))
+        paths = {n: path if n in kept else None for n, path in paths.items() if n != MESS.name}
+    summaries = Summaries(
+        Predictions(saved.iterations), thresholds, tuple(paths), saved.kind.has_classes
+    )
+    painter = WithNovelty(painter_of(summaries), Similarity(saved.domain, saved.reference))
+    request = MapRequest(painter, paths, legends=legends_of(saved, (*SUMMARY_MAPS, *own_maps)))
+    (mapped,) = paint_maps(
+        landscape.stack, [request], settings.tile_size, run.workers, progress.part(0.2, 0.8)
+    )
+    layers = match_layers(
+        saved.domain.names, covariate_names(settings.covariates), settings.covariate_mapping
+    )
+    rule = settings.threshold_rule
+    habitat = None if thresholds is None else habitat_area(rule, thresholds, mapped.totals)
+    result = ProjectionResult(
+        settings,
+        saved,
+        landscape,
+        saved.description,
+        novelty_of(saved, landscape, mapped.totals, progress, layers),
+        habitat,
+        None,
+        mapped.previews,
+        versions(),
+        progress.notes,
+    )
+    run.deliverables.write_tables(
+        {
+            "covariates": covariate_table(landscape),
+            "ranges": result.novelty.ranges,
+            "habitat_area": habitat_table(habitat),
+        }
+    )
+    numbers = {
+        "ITERATIONS_RUN": len(saved.iterations),
+        "HABITAT_AREA": habitat.mean_km2 if habitat else None,
+    }
+    return Findings(numbers, result, request.legends, projection_worries(result)), mapped.totals
