@@ -78,43 +78,58 @@ def landscape(random: np.random.Generator) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Case:
-    """`truth` is the cloglog of the density of records, or the probability of presence."""
+    """`truth` is the cloglog of the density of records, or the probability of presence.
+
+    `density_at` gives that density, on the scale of the present, at any covariates.
+    """
 
     covariates: np.ndarray
     points: dict[str, np.ndarray]
     truth: np.ndarray
+    density_at: Callable[[np.ndarray], np.ndarray]
 
 
 def make_case(niche: str, survey: str, size: int, random: np.random.Generator) -> Case:
     z = landscape(random)
-    drivers = z[random.choice(COVARIATES, 3, replace=False)]
-    optimum = drivers[:, random.integers(SIDE**2), None]
-    density = NICHES[niche]((drivers - optimum) / random.uniform(0.5, 1.2, (3, 1))) + 1e-12
-    density /= density.sum()
+    drivers = random.choice(COVARIATES, 3, replace=False)
+    optimum = z[drivers, random.integers(SIDE**2), None]
+    widths = random.uniform(0.5, 1.2, (3, 1))
+
+    def niche_at(covariates: np.ndarray) -> np.ndarray:
+        return NICHES[niche]((covariates[drivers] - optimum) / widths) + 1e-12
+
+    total = niche_at(z).sum()
+    density = niche_at(z) / total
     truth = -np.expm1(-density * np.exp(-(density * np.log(density)).sum()))
     effort = np.exp(1.2 * surfaces(random, 1, 4)[0]) if survey == "clustered" else 1.0
     chances = np.ones(SIDE**2) if survey == "absences" else density * effort
     cells = random.choice(SIDE**2, size, p=chances / chances.sum())
     x, y = TRANSFORM * (cells % SIDE + 0.5, cells // SIDE + 0.5)
     found = {"found": (random.random(size) < truth[cells]) * 1} if survey == "absences" else {}
-    return Case(z, {"x": x, "y": y, **found}, truth)
+    return Case(z, {"x": x, "y": y, **found}, truth, lambda at: niche_at(at) / total)
+
+
+def write_covariates(covariates: np.ndarray, path: Path) -> Path:
+    with rasterio.open(
+        path, "w", "GTiff", SIDE, SIDE, COVARIATES, CRS, TRANSFORM, "float32"
+    ) as file:
+        file.write(covariates.reshape(-1, SIDE, SIDE))
+    return path
+
+
+def settings_of(case: Case, folder: Path, **changes: Any) -> RunSettings:
+    return RunSettings(
+        occurrences=PointSource(crs=CRS, columns=case.points),
+        response_field="found" if "found" in case.points else "",
+        covariates=[write_covariates(case.covariates, folder / "covariates.tif")],
+        output_folder=folder / "run",
+        **changes,
+    )
 
 
 def judge(case: Case, settings: dict[str, Any], folder: Path) -> tuple[float, ...]:
     """Cover, interval score, RMSE and the root mean square of the uncertainty."""
-    path = folder / "covariates.tif"
-    with rasterio.open(
-        path, "w", "GTiff", SIDE, SIDE, COVARIATES, CRS, TRANSFORM, "float32"
-    ) as file:
-        file.write(case.covariates.reshape(-1, SIDE, SIDE))
-    run = RunSettings(
-        occurrences=PointSource(crs=CRS, columns=case.points),
-        response_field="found" if "found" in case.points else "",
-        covariates=[path],
-        output_folder=folder / "run",
-        outputs={"REPORT": None, "OUTPUT_MODEL": None},
-        **settings,
-    )
+    run = settings_of(case, folder, outputs={"REPORT": None, "OUTPUT_MODEL": None}, **settings)
     files, maps = run_monte_carlo(run).files, []
     for name in ("MEAN", "UNCERTAINTY", "LOWER", "UPPER"):
         with rasterio.open(files[name]) as file:
