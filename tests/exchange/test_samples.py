@@ -89,7 +89,7 @@ def test_a_whole_run_reports_only_what_is_so_and_repeats(world, tables, settings
     assert f"a separate set of {50 if dropped else len(tested - trained)} points" in text
     assert "the 300 sites with a record of the target group" in text
     assert ("squares of the map" in text) == (not dropped)
-    text = re.sub("squares of the map|No maps were made|in a training cell", "", text)
+    text = re.sub("squares? of the map|No maps were made|in a training cell", "", text)
     assert not re.findall(r"\b(?:map\w*|cells?|rasters?|grid|km²|study area)\b", text)
     _, again = load_settings(Path(result.folder, "settings.json"))
     assert run_monte_carlo(replace(again, outputs={"REPORT": None})).numbers == result.numbers
