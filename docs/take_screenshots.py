@@ -73,7 +73,7 @@ def follow_tutorial() -> None:
     main, folder = iface.mainWindow(), Path(tempfile.mkdtemp())
     window.Browser()
 
-    run("sampledata", OUTPUT_FOLDER=str(folder / "data"))
+    sample = run("sampledata", OUTPUT_FOLDER=str(folder / "data"))
     show_only("occurrences", "temperature")
     save(main, "sample")
     edit_a_curve()
@@ -89,6 +89,18 @@ def follow_tutorial() -> None:
     run("project", MODEL=results["OUTPUT_MODEL"], COVARIATES=future, BASELINE_COVARIATES=present)
     show_only("Habitat change (projected)")
     save(main, "change")
+
+    model = {"MODEL": results["OUTPUT_MODEL"]}
+    climates = {"SCENARIO_FOLDER": sample["SCENARIO_FOLDER"], "BASELINE_COVARIATES": present}
+    run("scenarios", **model, **climates, CONSTANT_COVARIATES=",".join(COVARIATES[2:]))
+    show_only("Habitat change (ssp585_2041-2060)")
+    save(main, "scenarios")
+    run("zones", **model, COVARIATES=present, ZONES=ids(["reserves"])[0])
+    show_only("Habitat in zones", "Habitat classes")
+    save(main, "zones")
+    run("surveysites", **model, COVARIATES=present, MIN_DISTANCE=3000)
+    show_only("Survey sites", "Uncertainty")
+    save(main, "sites")
 
     modeler = ModelerDialog.create()
     modeler.loadModel(str(ROOT / "resources" / "future_habitat.model3"))
