@@ -31,6 +31,7 @@ VALUE_TYPES = {
     "text": QgsProcessingOutputString,
     "raster": QgsProcessingOutputRasterLayer,
     "rasters": QgsProcessingOutputMultipleLayers,
+    "layers": QgsProcessingOutputMultipleLayers,
     "folder": QgsProcessingOutputFolder,
     "polygons": QgsProcessingOutputVectorLayer,
     "points": QgsProcessingOutputVectorLayer,

@@ -107,7 +107,7 @@ def follow_tutorial() -> None:
     modeler.show()
     for dock in modeler.findChildren(QDockWidget):
         dock.hide()
-    modeler.resize(1060, 730)
+    modeler.resize(1060, 800)
     save(modeler, "model")
 
 

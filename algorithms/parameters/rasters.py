@@ -107,7 +107,7 @@ class RasterParameter(Parameter):
         layer, store = value, call.context.temporaryLayerStore()
         if not isinstance(value, QgsMapLayer):
             text = str(value)
-            if (chosen := RasterSource(text)).bands and is_file(chosen.path):
+            if (chosen := RasterSource(text)).path != text:
                 return replace(chosen, path=absolute_if_file(chosen.path))
             must_load = not is_file(text)
             layer = QgsProcessingUtils.mapLayerFromString(text, call.context, must_load, RASTER)

@@ -137,6 +137,8 @@ class Deliverables(ExitStack):
             if value.kind in ("number", "text"):
                 is_missing = isinstance(found, float) and math.isnan(found)
                 numbers[value.name] = None if is_missing else found
+            elif value.kind == "layers":
+                files[value.name] = found
             elif found is not None:
                 is_one = isinstance(found, str)
                 files[value.name] = final(found) if is_one else list(map(final, found))

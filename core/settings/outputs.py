@@ -107,7 +107,7 @@ class Value:
     """A result that the user gives no place for.
 
     `kind` is "number" or "text", or for files that the job names itself, "raster", "rasters",
-    "points", "polygons" or "folder".
+    "points", "polygons" or "folder". "layers" are some of its own input rasters, passed on.
     """
 
     name: str

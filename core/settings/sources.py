@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
+
+from ..common.errors import InputError
 
 # The columns that hold a layer's geometry, when its points are handed over in memory.
 GEOMETRY_X, GEOMETRY_Y = "geometry_x", "geometry_y"
@@ -25,7 +28,8 @@ class RasterSource:
     `path` is anything that GDAL opens. `name` names the covariate in place of the file's name.
     `crs`, such as "EPSG:21781", replaces the file's. `nodata_ranges` holds (band, lowest, highest)
     of further values to mask, and `use_file_nodata` says whether the file's own marker counts.
-    `bands` chooses among the file's bands, as "2", "1,3" or "all"; so does `path|bands=2`.
+    `bands` chooses among the file's bands, as "2", "1,3" or "all". A path may end in the other
+    fields, in their order, as in `stack.tif|name=rain|bands=2`.
 
     >>> RasterSource("wc2.1_10m_bio_1.tif", name="temperature").name
     'temperature'
@@ -39,8 +43,21 @@ class RasterSource:
     bands: str = ""
 
     def __post_init__(self) -> None:
-        _split_option(self, "bands", "bands")
-        object.__setattr__(self, "nodata_ranges", tuple(map(tuple, self.nodata_ranges)))
+        for option in reversed(fields(self)[1:]):
+            _split_option(self, option.name, option.name)
+        try:
+            for name in ("nodata_ranges", "use_file_nodata"):
+                if isinstance(text := getattr(self, name), str):
+                    object.__setattr__(self, name, json.loads(text))
+            object.__setattr__(self, "nodata_ranges", tuple(map(tuple, self.nodata_ranges)))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The no-data options of {self.path} cannot be read.") from error
+
+    def as_path(self) -> str:
+        """The path, ending in every other field that is not at its default."""
+        options = {f.name: v for f in fields(self)[1:] if (v := getattr(self, f.name)) != f.default}
+        texts = (f"{n}={v if isinstance(v, str) else json.dumps(v)}" for n, v in options.items())
+        return "|".join((self.path, *texts))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from habitatmc.core import load_model
-from habitatmc.tests.qgis.helper import RECORDS, ROOT, read_map
+from habitatmc.tests.qgis.helper import RECORDS, ROOT, read_map, write_raster
 from habitatmc.tests.virtual import MAIN_MAPS
 
 
@@ -137,17 +137,22 @@ def test_a_full_disk_leaves_the_earlier_points_whole(command_line, tmp_path, nam
     assert (tmp_path / name).read_text() == "earlier"
 
 
-def test_the_example_model_runs(command_line, landscape):
+def test_the_example_model_runs(command_line, landscape, tmp_path):
+    copy = write_raster(tmp_path / "warmth.tif", 2 * read_map(landscape.heat))
     results = command_line.results(
         str(ROOT / "resources" / "future_habitat.model3"),
         occurrences=landscape.records,
-        present=[landscape.heat, landscape.rain],
-        future=[landscape.rain, landscape.heat],
+        present=[landscape.heat, copy, landscape.rain],
+        future=[landscape.rain, landscape.heat, copy],
         iterations=10,
         present_suitability="present.tif",
         future_suitability="future.tif",
         future_at_the_records="sites.csv",
+        tuning_report="tuning.html",
+        habitat_report="habitat.html",
     )
+    assert "2 covariates · 25 candidates" in Path(results["tuning_report"]).read_text("utf-8")
+    assert "The settings were tuned" in Path(results["habitat_report"]).read_text("utf-8")
     present, future = (read_map(results[f"{when}_suitability"]) for when in ("present", "future"))
     np.testing.assert_allclose(future, present, atol=1e-5)
     assert np.nanmax(present) > 0.5

@@ -3,6 +3,8 @@
 The report plots their correlations over the study area, and gives each one's variance inflation
 factor (VIF). The suggestion knows nothing of the species, so name any covariate that matters to
 it as one to keep.
+
+In a model, give the output Suggested layers to the next algorithm as its covariates.
 """
 
 from dataclasses import replace
@@ -31,7 +33,8 @@ JOB = Job(
         outputs.table("Their matrix.", "CORRELATIONS", "screening_correlations.csv"),
     ),
     values=(
-        Value("SUGGESTED", "Suggested covariates, with commas between", "text"),
+        Value("COVARIATES", "Suggested layers", "layers"),
+        Value("SUGGESTED", "Names of the suggested covariates, as text", "text"),
         Value("COVARIATES_SUGGESTED", "Number of suggested covariates"),
     ),
     work="screencovariates.work:screen",
@@ -44,5 +47,6 @@ def run_screen_covariates(settings: RunSettings, feedback: Feedback | None = Non
 
     `numbers["SUGGESTED"]` names that set, with commas between. No two of it are correlated above
     `max_correlation`, and none has a variance inflation factor above `max_vif`.
+    `files["COVARIATES"]` lists its rasters, ready to be the `covariates` of another run.
     """
     return JOB.run(settings, feedback)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from ...common.errors import require
@@ -10,10 +13,12 @@ from ...common.wording import listed
 from ...data.collinearity.correlation import correlation_matrix, variance_inflation
 from ...data.collinearity.screening import Screening, drop_repetition
 from ...data.landscape import Landscape, survey_landscape
-from ...data.rasters.covariates import matched_name
+from ...data.rasters.covariates import Covariate, matched_name
+from ...data.rasters.files import describe_rasters, layer_name
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.run import RunSettings
+from ...settings.sources import RasterSource
 
 
 def screen(run: Run) -> Findings:
@@ -23,7 +28,29 @@ def screen(run: Run) -> Findings:
         {"TABLE": found.table(), "CORRELATIONS": found.correlation_table()}
     )
     names = found.suggested
-    return Findings({"SUGGESTED": ",".join(names), "COVARIATES_SUGGESTED": len(names)}, found)
+    kept = [each for each in landscape.stack.covariates if each.name in names]
+    values = {
+        "COVARIATES": _layers(run.settings.covariates, kept),
+        "SUGGESTED": ",".join(names),
+        "COVARIATES_SUGGESTED": len(names),
+    }
+    return Findings(values, found)
+
+
+def _layers(sources: Sequence[RasterSource], kept: Sequence[Covariate]) -> list[str]:
+    """The rasters that hold just these covariates, with their names, CRS and masks as given."""
+    layers = []
+    for source in sources:
+        for file in describe_rasters(source):
+            if not (own := [each for each in kept if each.file == file]):
+                continue
+            bands = source.bands
+            if len(own) < len(file.bands):
+                bands = ",".join(str(each.band.index) for each in own)
+            name = own[0].name if len(own) == 1 else file.name
+            name = "" if name == layer_name(RasterSource(file.path)) else name
+            layers.append(replace(source, path=file.path, name=name, bands=bands).as_path())
+    return list(dict.fromkeys(layers))
 
 
 def _screening(landscape: Landscape, settings: RunSettings, progress: Progress) -> Screening:
