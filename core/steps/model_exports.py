@@ -36,7 +36,7 @@ def export_model(saved: SavedModel, deliverables: Deliverables, progress: Progre
     ]
     table = Table(Table.of_rows(rows).columns | ({} if has_two_fits else _spread(saved)))
     deliverables.write_tables({"coefficients": table})
-    if not saved.model.scale.kind.is_of_density:
+    if not all(model.scale.kind.is_of_density for model in fits.values()):
         return
     names = ["_".join(["model", *label.lower().split()]) + ".lambdas" for label in fits]
     for name, model in zip(names, fits.values(), strict=True):

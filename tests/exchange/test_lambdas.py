@@ -107,17 +107,18 @@ def test_our_own_file_is_read_back_whatever_the_covariates_are_called(world, tmp
     np.testing.assert_allclose(back.model.predict(rows), ours.predict(rows), atol=1e-4)
 
 
-def test_a_target_group_gives_a_file_for_each_of_its_two_fits(world, tmp_path):
+@pytest.mark.parametrize("scale", ["Cloglog", "Raw"])
+def test_a_target_group_gives_a_file_for_each_of_its_two_fits(world, tmp_path, scale):
     others = world.survey(400, seed=5, density=np.exp(world.values[3] / 10 - 20))
-    result = run_fit(world.settings(tmp_path, method="Maxent", target_group=others))
+    result = run_fit(world.settings(tmp_path, method="Maxent", target_group=others, scale=scale))
     rows = world.values[:, world.valid].T
     usual, target = (
-        load_model(tmp_path / f"model_{name}.lambdas", "Raw").model.predict(rows)
+        load_model(tmp_path / f"model_{name}.lambdas", scale).model.predict(rows)
         for name in ("usual_background", "target_group")
     )
-    ours = -np.log1p(-load_model(result.files["OUTPUT_MODEL"]).model.predict(rows))
-    ratio = (ours / (usual + 2 * target))[(ours > 0.01) & (ours < 3)]
-    assert ratio.std() < 1e-3 * ratio.mean()
+    ours = load_model(result.files["OUTPUT_MODEL"]).model.predict(rows)
+    mean = (usual + 2 * target) / 3
+    np.testing.assert_allclose(mean / mean.sum() if scale == "Raw" else mean, ours, 1e-3, 1e-9)
 
 
 def test_a_projection_makes_only_what_the_file_can_give(world, lambdas, tmp_path):

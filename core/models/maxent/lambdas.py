@@ -228,11 +228,12 @@ def write_lambdas(model: Model, training: Training, path: Path) -> None:
     log_total = -Scale.of_density(
         "Raw", links, background.weights / background.weights.mean()
     ).shift
-    level = Scale.of_density("Cloglog", links, background.weights).shift
+    # A scale from 0 to 1 may have been set on a target group, and not on this background.
+    own = scale if scale.kind.top == 1 else Scale.of_density("Cloglog", links, background.weights)
     log_total = -scale.shift if scale.kind.sums_to_one else log_total
     if scale.kind.is_probability:
         # Maxent stops its raw output at 1, which would hold a probability below 1.
-        level, log_total = scale.shift, log_total + 10
+        log_total += 10
 
     coefficients = terms_of(predictor, domain)
     offset, rows = coefficients.pop(Term()), []
@@ -264,7 +265,7 @@ def write_lambdas(model: Model, training: Training, path: Path) -> None:
         highest - stretch * (offset + sum(unseen.values())),
         math.exp(log_total - highest),
         len(links),
-        log_total + level,
+        log_total + own.shift,
     )
     text = (", ".join(map(str, row)) for row in (*rows, *zip(CONSTANTS, constants, strict=True)))
     path.write_text("\n".join(text) + "\n", encoding="utf-8")
