@@ -144,7 +144,7 @@ def fastest(work: Callable[[], object], repeats: int = 3) -> float:
 def against_numpy(workload: Workload, iterations: int) -> None:
     whole, arithmetic, threads = [], [], []
     for label, noise in (("None", {}), ("On all covariates", NOISE)):
-        fitted = Fitted.of(workload.settings | noise | {"iterations": iterations})
+        fitted = Fitted.of(workload.settings | noise | {"method": "HEMI", "iterations": iterations})
         ours, tile = fitted.painter(), fitted.tile(128)
         loops = NumpyLoop(fitted, is_tuned=False), NumpyLoop(fitted, is_tuned=True)
         mean, *others = (

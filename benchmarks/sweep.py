@@ -19,6 +19,8 @@ import rasterio
 from landscape import DEFAULT_SIDE, LAYOUTS, Design, generated
 from measuring import Cost, in_python, in_qgis, middle, print_machine, print_table, scratch_folder
 
+from habitatmc.core.settings.evaluation import EvaluationSettings
+from habitatmc.core.settings.fitting import FitOptions
 from habitatmc.core.settings.methods import METHOD_NAMES
 from habitatmc.core.settings.scales import SCALES
 from habitatmc.core.settings.validation_schemes import VALIDATIONS
@@ -52,11 +54,11 @@ def cases(design: Design, iterations: int, folder: Path) -> Iterator[Case]:
         )
 
     yield changed(DEFAULT)
-    for method in METHOD_NAMES[1:]:
+    for method in (name for name in METHOD_NAMES if name != FitOptions.method):
         response = workload.survey if method == "Linear" else {}
         yield changed(f"method {method}", method=method, **response)
     yield changed("method HEMI, independent", hemi_fit="Independent")
-    for scheme in VALIDATIONS[1:]:
+    for scheme in (name for name in VALIDATIONS if name != EvaluationSettings.validation):
         yield changed(f"validation {scheme}", validation=scheme)
     for scale in SCALES[1:]:
         yield changed(f"scale {scale}", scale=scale)
