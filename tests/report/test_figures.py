@@ -100,7 +100,8 @@ def test_the_monte_carlo_error_is_three_real_standard_errors():
     found = [Convergence.of(Table({"auc_test": values}), "auc_test") for values in runs]
     errors = np.mean([each.error for each in found])
     assert errors == pytest.approx(3 * np.std([each.mean for each in found]), rel=0.1)
-    assert np.mean([each.needed for each in found]) == pytest.approx(225, rel=0.05)
+    # 225 would just do, and the advice adds a margin of 4 / √100.
+    assert np.mean([each.needed for each in found]) == pytest.approx(225 * 1.4, rel=0.05)
 
 
 @pytest.mark.parametrize(
