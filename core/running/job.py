@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..common.garbage import seldom_collected
 from ..common.progress import Feedback, Progress
 from ..settings.kinds import Setting
 from ..settings.outputs import Output, Value
@@ -84,6 +85,7 @@ class Job:
         """Of its settings file and its copies of inputs: preparing often shares a run's folder."""
         return f"{self.key}." if self.section == PREPARATION else ""
 
+    @seldom_collected()
     def run(
         self, settings: RunSettings, feedback: Feedback | None = None, host: Host | None = None
     ) -> JobResult:

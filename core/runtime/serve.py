@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
@@ -11,17 +10,16 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ..common.garbage import seldom_collected
 from . import channel, values
 from .conversation import Conversation
 
 # When QGIS has gone, jobs get this long to stop and to remove their unfinished files.
 GRACE_SECONDS = 5
-# Searching the libraries for garbage while they load takes a tenth of a short run.
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
+@seldom_collected()
 def serve() -> None:
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     line, lent = _take_pipes(), dict[int, Any]()
     calls: dict[int, _Call] = {}
 
