@@ -14,7 +14,7 @@ from .draws import Draws
 from .noise.covariates import CovariateErrors, ErrorsAt
 
 # A block stays in the processor's cache, yet is large enough to hide the cost of Python.
-BLOCK_CELLS, NOISY_BLOCK_CELLS, MANY_CELLS = 4096, 8192, 65_536
+BLOCK_CELLS, MANY_CELLS = 4096, 65_536
 BLOCK_VALUES = 8_200_000
 
 
@@ -36,8 +36,7 @@ class Predictions:
         self._errors = errors or None
         self._lanes = errors.lanes(draws) if errors else None
         self._bank = ModelBank(models)
-        most = NOISY_BLOCK_CELLS if errors else BLOCK_CELLS
-        most = MANY_CELLS if models[0].predictor.prefers_many_cells else most
+        most = MANY_CELLS if models[0].predictor.prefers_many_cells else BLOCK_CELLS
         widest = max(self.count, len(self.domain) * (LANES if errors else 1))
         self._block_cells = min(max(padded(BLOCK_VALUES // widest), 256), most)
 

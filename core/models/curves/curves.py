@@ -14,7 +14,7 @@ from ..domain import NODES, Domain
 from ..predictor import Bank, Predictor, filled
 from ..stored import expect, expect_array
 from .factors import PAIRED, column_of, factor_number, fill_factors
-from .kernels import evaluate_each, evaluate_shared
+from .kernels import evaluate_each, evaluate_shared, packed_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Curves:
             layout.factors(units),
             *layout.arguments,
             1,
-            _steps(table),
+            packed_steps(table),
             weights.repeat(LANES).reshape(-1, LANES),
             np.full(LANES, self.intercept, np.float32),
             links,
@@ -100,7 +100,7 @@ class CurveBank:
     def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
         links = aligned_empty(units.shape[1], LANES)
         if group not in self._steps:
-            self._steps[group] = _steps(self._tables[group])
+            self._steps[group] = packed_steps(self._tables[group])
         parts = LANES, self._steps[group], self._weights[group], self._intercepts[group]
         evaluate_each(units, self._layout.factors(units), *self._layout.arguments, *parts, links)
         return links
@@ -150,14 +150,6 @@ class _Layout:
         for column, values in member.tables.items():
             table[self._starts[column] : self._starts[column] + len(values)] = values
         return table, np.array([member.products.get(p, 0.0) for p in self.pairs], np.float32)
-
-
-def _steps(table: np.ndarray) -> np.ndarray:
-    """Each value of `table` [node, ...] packed with the rise to the next."""
-    steps = np.zeros((*table.shape, 2), np.float32)
-    steps[..., 0] = table
-    np.subtract(table[1:], table[:-1], out=steps[:-1, ..., 1])
-    return steps.reshape(-1).view(np.int64)
 
 
 def _pad(units: np.ndarray) -> np.ndarray:

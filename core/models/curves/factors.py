@@ -13,23 +13,26 @@ import numpy as np
 from ...compiled import kernel
 from ...compiled.lanes import (
     LANES,
-    gather,
+    evens,
     load,
     maximum,
     minimum,
     multiply_add,
+    odds,
     spread,
     store,
     to_floats,
     truncate,
 )
 from ..domain import NODES, Domain
+from .kernels import packed_steps
 
 # Products of two covariates use z and the first two waves.
 PAIRED = 3
 FURTHEST_Z = 4.0
 # Ranks are blurred over this many nodes, since a curve could not follow a sharper step.
 BLUR_NODES = 2.0
+CHUNK = 1024
 
 
 def factor_number(domain: Domain, column: int, factor: int) -> int:
@@ -65,7 +68,7 @@ def _shapes(domain: Domain) -> tuple[np.ndarray, np.ndarray]:
     ranks = blurred.cumsum(axis=1) - blurred / 2
     waves = np.cos(np.pi * (ranks + nodes) / 2)
     lines = np.column_stack([1 / deviations, -means / deviations])
-    return lines.astype(np.float32), np.ascontiguousarray(waves, np.float32)
+    return lines.astype(np.float32), packed_steps(waves.astype(np.float32).reshape(-1))
 
 
 @kernel
@@ -78,17 +81,26 @@ def _fill(
     factors: np.ndarray,
 ) -> None:
     size = units.shape[1]
+    nodes, fractions = np.empty(CHUNK, np.uint32), np.empty(CHUNK, np.float32)
+    found = np.empty(CHUNK, np.int64)
+    steps = found.view(np.float32)
     for index, column in enumerate(columns):
-        for at in range(0, size, LANES):
-            unit = minimum(maximum(load(units, column * size + at), 0.0), 1.0)
-            z = multiply_add(unit, lines[column, 0], lines[column, 1])
-            store(factors, index * count * size + at, minimum(maximum(z, -FURTHEST_Z), FURTHEST_Z))
-            position = unit * (NODES - 1.0)
-            node = truncate(minimum(position, NODES - 2.0))
-            below = gather(waves, column * NODES, node)
-            rise = gather(waves, column * NODES + 1, node) - below
-            first = multiply_add(rise, position - to_floats(node), below)
-            before, wave = spread(np.float32(1)), first
-            for factor in range(1, count):
-                store(factors, (index * count + factor) * size + at, wave)
-                before, wave = wave, (first + first) * wave - before
+        for start in range(0, size, CHUNK):
+            length, first_row = min(CHUNK, size - start), index * count * size + start
+            for at in range(0, length, LANES):
+                unit = minimum(maximum(load(units, column * size + start + at), 0.0), 1.0)
+                z = multiply_add(unit, lines[column, 0], lines[column, 1])
+                store(factors, first_row + at, minimum(maximum(z, -FURTHEST_Z), FURTHEST_Z))
+                position = unit * (NODES - 1.0)
+                node = truncate(minimum(position, NODES - 2.0))
+                store(nodes, at, node + column * NODES)
+                store(fractions, at, position - to_floats(node))
+            for cell in range(np.uint64(length)):
+                found[cell] = waves[nodes[cell]]
+            for at in range(0, length, LANES):
+                left, right = load(steps, 2 * at), load(steps, 2 * at + LANES)
+                first = multiply_add(odds(left, right), load(fractions, at), evens(left, right))
+                before, wave = spread(np.float32(1)), first
+                for factor in range(1, count):
+                    store(factors, first_row + factor * size + at, wave)
+                    before, wave = wave, (first + first) * wave - before

@@ -29,6 +29,14 @@ CHUNK = 64
 LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 
 
+def packed_steps(table: np.ndarray) -> np.ndarray:
+    """Each value of `table` [node, ...] packed with the rise to the next."""
+    steps = np.zeros((*table.shape, 2), np.float32)
+    steps[..., 0] = table
+    np.subtract(table[1:], table[:-1], out=steps[:-1, ..., 1])
+    return steps.reshape(-1).view(np.int64)
+
+
 @helper
 def _curve(tables: np.ndarray, at: int, fraction: float) -> Any:
     below = load(tables, at)
@@ -38,6 +46,11 @@ def _curve(tables: np.ndarray, at: int, fraction: float) -> Any:
 @helper
 def _join(link: Any, curve: Any, take_lowest: bool) -> Any:
     return minimum(link, curve) if take_lowest else link + curve
+
+
+@helper
+def _product(values: np.ndarray, first: int, second: int, offset: int) -> Any:
+    return load(values, first + offset) * load(values, second + offset)
 
 
 @kernel
@@ -128,14 +141,16 @@ def evaluate_each(
     """
     row_count = len(links)
     lane_offsets = load(LANE_NUMBERS, 0) * (stride // LANES)
-    clamped = np.empty((len(terms) + len(factors), CHUNK, LANES), np.float32)
+    # An odd number of cache lines keeps the rows from competing for the same ones.
+    width = (len(terms) + len(factors) | 1) * LANES
+    clamped, sums = np.zeros((CHUNK, width), np.float32), np.zeros((CHUNK, LANES), np.float32)
     offsets, fractions = np.empty(CHUNK * LANES, np.uint32), np.empty(CHUNK * LANES, np.float32)
     found = np.empty(CHUNK * LANES, np.int64)
     found_values = found.view(np.float32)
     for start in range(0, row_count, CHUNK):
         size = min(CHUNK, row_count - start)
-        for row in range(start, start + size):
-            store(links, row * LANES, load(intercepts, 0))
+        for row in range(size):
+            store(sums, row * LANES, load(intercepts, 0))
         for term in range(len(terms)):
             source = (terms[term, 0] * row_count + start) * LANES
             firsts = lane_offsets + terms[term, 1] * stride
@@ -143,7 +158,7 @@ def evaluate_each(
             density, low, high = ranges[term, 0], ranges[term, 1], ranges[term, 2]
             for at in range(0, size * LANES, LANES):
                 unit = minimum(maximum(load(units, source + at), low), high)
-                store(clamped, term * CHUNK * LANES + at, unit)
+                store(clamped, at // LANES * width + term * LANES, unit)
                 position = unit * density
                 node = truncate(minimum(maximum(position, 0.0), last))
                 store(offsets, at, node * stride + firsts)
@@ -153,17 +168,25 @@ def evaluate_each(
             for at in range(0, size * LANES, LANES):
                 left, right = load(found_values, 2 * at), load(found_values, 2 * at + LANES)
                 curve = multiply_add(odds(left, right), load(fractions, at), evens(left, right))
-                link = _join(load(links, start * LANES + at), curve, take_lowest)
-                store(links, start * LANES + at, link)
-        for factor in range(len(factors)):
-            source = (factor * row_count + start) * LANES
-            for at in range(0, size * LANES, LANES):
-                value = load(factors, source + at)
-                store(clamped, (len(terms) + factor) * CHUNK * LANES + at, value)
-        for pair in range(len(pairs)):
-            weight = load(pair_weights, pair * LANES)
-            first, second = pairs[pair, 0] * CHUNK * LANES, pairs[pair, 1] * CHUNK * LANES
-            for at in range(0, size * LANES, LANES):
-                product = load(clamped, first + at) * load(clamped, second + at)
-                link = multiply_add(weight, product, load(links, start * LANES + at))
-                store(links, start * LANES + at, link)
+                store(sums, at, _join(load(sums, at), curve, take_lowest))
+        # Four rows at once, because each sum must wait for its own previous step.
+        for row in range(0, size if len(pairs) else 0, 4):
+            count, at = min(4, size - row), row * width
+            for factor in range(len(factors)):
+                source = (factor * row_count + start + row) * LANES
+                for i in range(count):
+                    value = load(factors, source + i * LANES)
+                    store(clamped, at + i * width + (len(terms) + factor) * LANES, value)
+            a, b = load(sums, row * LANES), load(sums, (row + 1) * LANES)
+            c, d = load(sums, (row + 2) * LANES), load(sums, (row + 3) * LANES)
+            for pair in range(len(pairs)):
+                weight = load(pair_weights, pair * LANES)
+                u, v = at + pairs[pair, 0] * LANES, at + pairs[pair, 1] * LANES
+                a = multiply_add(weight, _product(clamped, u, v, 0), a)
+                b = multiply_add(weight, _product(clamped, u, v, width), b)
+                c = multiply_add(weight, _product(clamped, u, v, 2 * width), c)
+                d = multiply_add(weight, _product(clamped, u, v, 3 * width), d)
+            for i, link in enumerate((a, b, c, d)):
+                store(sums, (row + i) * LANES, link)
+        for at in range(0, size * LANES, LANES):
+            store(links, start * LANES + at, load(sums, at))

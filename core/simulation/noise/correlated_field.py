@@ -57,7 +57,8 @@ class FieldAt:
     def field(self, keys: np.ndarray) -> np.ndarray:
         """[cell, lane], for the lanes' `keys`."""
         values = aligned_empty(len(self._labels), LANES)
-        add_noise(NORMAL, self._labels, keys, NO_FIELD, NO_TABLE, self._zeros, self._ones, values)
+        standard = self._zeros, self._ones
+        add_noise(NORMAL, self._labels, keys, NO_FIELD, NO_TABLE, *standard, values, False)
         for firsts, weights in (
             (self._first_node, self._across),
             (self._first_crossing, self._down),

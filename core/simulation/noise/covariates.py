@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...common.randomness import Purpose, generator
-from ...compiled.lanes import LANES, aligned_empty
+from ...compiled.lanes import LANES, aligned_empty, padded
 from ...data.geometry.grid import Grid
 from ...data.rasters.stack import Companion
 from ...models.domain import Domain
@@ -55,39 +55,46 @@ class ErrorsAt:
     def __init__(self, errors: CovariateErrors, cells: np.ndarray, units: np.ndarray) -> None:
         self._errors = errors
         self._cells = cells
-        self._labels = scramble(cells)
+        spare = padded(len(cells)) - len(cells)
+        self._labels = np.pad(scramble(cells), (0, spare))
         self._bands: dict[int, np.ndarray] = {}
-        self._centres = units.copy()
-        self._widths = np.zeros_like(units)
+        self._centres = np.ascontiguousarray(np.pad(units, ((0, 0), (0, spare))))
+        self._widths = np.zeros_like(self._centres)
         for disturbance in errors.disturbances:
             centre, width = disturbance.centre_and_width(cells)
             has_data, span = width >= 0, errors.spans[disturbance.column]
-            self._centres[disturbance.column] += np.where(has_data, centre, 0) / span
-            self._widths[disturbance.column] = np.where(has_data, width, 0) / span
+            own = disturbance.column, slice(len(cells))
+            self._centres[own] += np.where(has_data, centre, 0) / span
+            self._widths[own] = np.where(has_data, width, 0) / span
         self._fields = {
             distance: FieldAt(lattice, *np.divmod(cells, errors.width))
             for distance, lattice in errors.lattices.items()
         }
 
-    def disturbed(self, numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Units [covariate, cell, lane] for one group of `CovariateErrors.lanes`."""
-        disturbed = aligned_empty(*self._centres.shape, LANES)
+    def disturbed(self, numbers: np.ndarray, keys: np.ndarray, once: bool = False) -> np.ndarray:
+        """Units [covariate, cell, lane] for one group of `CovariateErrors.lanes`.
+
+        With `once`, all lanes have the same draws, and hold successive cells.
+        """
+        rows = len(self._labels) // LANES if once else len(self._cells)
+        disturbed = aligned_empty(len(self._centres), rows, LANES)
         noisy = {disturbance.column: disturbance for disturbance in self._errors.disturbances}
-        for column, (centres, widths) in enumerate(zip(self._centres, self._widths, strict=True)):
+        for column, own in enumerate(zip(self._centres, self._widths, disturbed, strict=True)):
             kind, field, table = NO_NOISE, NO_FIELD, NO_TABLE
             if disturbance := noisy.get(column):
                 kind = KINDS[disturbance.distribution]
                 field = self._field(disturbance, numbers[column], keys[column])
                 table = NO_TABLE if disturbance.table is None else disturbance.table
-            add_noise(
-                kind, self._labels, keys[column], field, table, centres, widths, disturbed[column]
-            )
+            if once and len(field):
+                field = np.resize(field[:, 0], (rows, LANES))
+            add_noise(kind, self._labels, keys[column], field, table, *own, once)
         return disturbed
 
     def disturbed_once(self, draws: Draws) -> np.ndarray:
         """Units [covariate, cell] in one iteration."""
         numbers, keys = self._errors.lanes([draws])
-        return np.ascontiguousarray(self.disturbed(numbers[0], keys[0])[:, :, 0])
+        units = self.disturbed(numbers[0], keys[0], once=True).reshape(len(self._centres), -1)
+        return np.ascontiguousarray(units[:, : len(self._cells)])
 
     def _field(self, disturbance: Disturbance, numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
         if disturbance.distribution == "Bands" and isinstance(disturbance.first, Companion):

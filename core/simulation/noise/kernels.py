@@ -13,6 +13,7 @@ from ...compiled.lanes import (
     maximum,
     minimum,
     multiply_add,
+    spread,
     store,
     truncate,
     where,
@@ -42,6 +43,11 @@ def _normal_probability(z: Any) -> Any:
     return where(z < 0.0, tail, 1.0 - tail)
 
 
+@helper
+def _lanes(of_cells: np.ndarray, row: int, cells_in_lanes: bool) -> Any:
+    return load(of_cells, row * LANES) if cells_in_lanes else spread(of_cells[np.uint64(row)])
+
+
 @kernel
 def add_noise(
     kind: int,
@@ -52,35 +58,40 @@ def add_noise(
     centres: np.ndarray,
     widths: np.ndarray,
     disturbed: np.ndarray,
+    cells_in_lanes: bool,
 ) -> None:
     """`disturbed` [cell, lane] = centre + width * a draw of `kind`.
 
     The draw comes from the cell's label and the lane's key, or from the standard normal `field`
-    [cell, lane] when that has rows.
+    [cell, lane] when that has rows. With `cells_in_lanes`, the lanes are successive cells of one
+    iteration.
     """
     lane_keys = load(keys, 0)
     draws, tails = np.zeros((CHUNK, LANES), np.float32), np.empty((CHUNK, LANES), np.float32)
-    for start in range(0, len(centres), CHUNK):
-        size = min(CHUNK, len(centres) - start)
+    for start in range(0, len(disturbed), CHUNK):
+        size = min(CHUNK, len(disturbed) - start)
         if len(field):
             for at in range(0, size * LANES, LANES):
                 z = load(field, start * LANES + at)
                 store(draws, at, z if kind == NORMAL else _normal_probability(z))
         elif kind != NO_NOISE:
             for cell in range(size):
-                store(draws, cell * LANES, uniform(lane_keys ^ labels[np.uint64(start + cell)]))
+                label = _lanes(labels, start + cell, cells_in_lanes)
+                store(draws, cell * LANES, uniform(lane_keys ^ label))
             if kind == NORMAL:
                 for at in range(0, size * LANES, LANES):
                     store(tails, at, log_tails(load(draws, at)))
                 for at in range(0, size * LANES, LANES):
                     store(draws, at, normal(load(draws, at), load(tails, at)))
         for cell in range(size):
-            draw, index = load(draws, cell * LANES), np.uint64(start + cell)
+            draw, row = load(draws, cell * LANES), start + cell
             if kind == TABLE:
                 draw = gather(table, 0, truncate(minimum(draw * len(table), len(table) - 1)))
-            store(
-                disturbed, (start + cell) * LANES, multiply_add(draw, widths[index], centres[index])
+            width, centre = (
+                _lanes(widths, row, cells_in_lanes),
+                _lanes(centres, row, cells_in_lanes),
             )
+            store(disturbed, row * LANES, multiply_add(draw, width, centre))
 
 
 @kernel
