@@ -10,9 +10,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from .errors import Cancelled
+from .estimates import Estimate
 from .progress import Progress
 
 Shared = TypeVar("Shared")
@@ -20,8 +22,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.1
-ESTIMATE_AFTER_SECONDS = 3.0
-LONG_SECONDS = 20.0
 
 _running = threading.local()
 
@@ -35,6 +35,26 @@ def checkpoint() -> None:
     """Long tasks call this several times a second, so that cancelling is prompt."""
     if stop_signal()():
         raise Cancelled
+
+
+def paced(items: Sequence[Item], usually: int = 0) -> Iterator[Item]:
+    """The items of a task's long loop, with checkpoints, from whose pace its end is foreseen.
+
+    `usually` is the likely number of turns, for a loop that ends early. Such loops may be nested.
+    """
+    outer = getattr(_running, "stretch", None)
+    began, start, width = outer or (time.monotonic(), 0.0, 1.0)
+    try:
+        for turn, item in enumerate(items):
+            checkpoint()
+            turns = max(usually, turn + 2) if usually else len(items)
+            done, now = start + width * turn / turns, time.monotonic()
+            _running.stretch = began, done, width / turns
+            if done and (foresee := getattr(_running, "foresee", None)):
+                foresee(began + (now - began) / done)
+            yield item
+    finally:
+        _running.stretch = outer
 
 
 @dataclass(frozen=True)
@@ -58,25 +78,32 @@ class Workers:
         items: Sequence[Item],
         progress: Progress,
         doing: str = "",
+        sizes: Sequence[float] = (),
     ) -> Generator[Result, None, None]:
         """Yield `task(shared, item)` in order, with only a few results waiting at any time.
 
         `task` is a module-level function and its arguments can be sent to another process.
-        `doing` names the work in the estimate that a long stretch gives early on.
+        `doing` names the work in the estimate that a long stretch gives early on, and
+        `sizes` are the tasks' relative costs, if they differ.
         """
-        began = time.monotonic()
+        estimate = Estimate(doing, sizes or [1] * len(items), self.count, progress)
+
+        def foresee(index: int, seconds: float) -> None:
+            estimate.foresee(index, seconds)
+            estimate.tell()
+
         if self.executor is None:
             should_stop = progress.feedback.is_cancelled
-            results = (stoppable(should_stop, task, shared, item) for item in items)
+            results = (
+                stoppable(should_stop, task, shared, item, partial(foresee, index))
+                for index, item in enumerate(items)
+            )
         else:
-            results = self._submitted(self.executor, task, shared, items, progress)
+            results = self._submitted(self.executor, task, shared, items, progress, estimate)
         try:
             for done, result in enumerate(results, 1):
                 progress.reach(done / len(items))
-                elapsed = time.monotonic() - began
-                if doing and elapsed > ESTIMATE_AFTER_SECONDS and done % self.count == 0:
-                    announce_duration(doing, elapsed * len(items) / done, progress)
-                    doing = ""
+                estimate.finish(done - 1)
                 yield result
         finally:
             results.close()
@@ -88,6 +115,7 @@ class Workers:
         shared: Shared,
         items: Sequence[Item],
         progress: Progress,
+        estimate: Estimate,
     ) -> Generator[Result, None, None]:
         stop = threading.Event()
         call: tuple[Any, ...] = (
@@ -99,11 +127,13 @@ class Workers:
             while not wait([waiting[0]], POLL_SECONDS).done:
                 progress.check()
                 self.watch()
+                estimate.tell()
             return waiting.popleft().result()
 
         try:
-            for item in items:
+            for index, item in enumerate(items):
                 function, *arguments = *call, item
+                arguments += [] if self.share else [partial(estimate.foresee, index)]
                 waiting.append(executor.submit(function, *arguments))
                 if len(waiting) > 2 * self.count:
                     yield oldest()
@@ -115,19 +145,6 @@ class Workers:
             if not self.share:
                 # Threads may still be reading files that the caller is about to close.
                 wait(running)
-
-
-def announce_duration(doing: str, seconds: float, progress: Progress) -> None:
-    """Say how long some work will take, if that is long."""
-    if seconds < LONG_SECONDS:
-        return
-    if seconds < 120:
-        duration = f"{seconds:.0f} seconds"
-    elif seconds < 7200:
-        duration = f"{seconds / 60:.0f} minutes"
-    else:
-        duration = f"{seconds / 3600:.1f} hours"
-    progress.say(f"{doing} will take about {duration}.")
 
 
 @contextmanager
@@ -148,11 +165,17 @@ def stoppable(
     task: Callable[[Shared, Item], Result],
     shared: Shared,
     item: Item,
+    foresee: Callable[[float], None] | None = None,
 ) -> Result:
-    """Run a task whose checkpoints raise `Cancelled` once `should_stop` says so."""
-    outer = stop_signal()
-    _running.should_stop = lambda: should_stop() or outer()
+    """Run a task whose checkpoints raise `Cancelled` once `should_stop` says so.
+
+    Its `paced` loops tell `foresee` how many seconds it is likely to take.
+    """
+    outer, was_stopped, began = dict(vars(_running)), stop_signal(), time.monotonic()
+    _running.should_stop, _running.stretch = lambda: should_stop() or was_stopped(), None
+    _running.foresee = foresee and (lambda end: foresee(end - began))
     try:
         return task(shared, item)
     finally:
-        _running.should_stop = outer
+        vars(_running).clear()
+        vars(_running).update(outer)

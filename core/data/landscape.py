@@ -13,7 +13,7 @@ from ..common.wording import counted, listed
 from ..common.workers import Workers
 from ..settings.data import MAX_CLASSES, DataSettings
 from .geometry.grid import Grid
-from .limits import MAX_CLASS_CODE
+from .limits import MAX_BACKGROUND_VALUES, MAX_CLASS_CODE
 from .no_data import END_VALUES, beyond, marker_range
 from .points import Points, cell_points
 from .rasters.cell_samples import Draw
@@ -109,6 +109,12 @@ def survey_stack(
 ) -> Landscape:
     """Read opened covariates once. If they are `is_for_fitting`, constant ones are dropped."""
     step = -(-max(stack.grid.width, stack.grid.height) // overview_size)
+    points = min(settings.background_size, stack.grid.width * stack.grid.height)
+    most = MAX_BACKGROUND_VALUES // len(stack.covariates)
+    require(
+        points <= most or isinstance(stack, RowStack),
+        f"With {len(stack.covariates)} covariates, BACKGROUND_SIZE can be at most {most:,}.",
+    )
     masked: dict[str, tuple[str, int]] = {}
     while True:
         with stack:
@@ -129,8 +135,9 @@ def survey_stack(
         _report_losses(summaries, totals, progress)
     if is_for_fitting:
         _warn_of_undeclared_classes(stack, sample, progress)
+    share = totals.count / (stack.grid.width * stack.grid.height)
     return Landscape(
-        replace(stack, share_with_data=totals.count / (stack.grid.width * stack.grid.height)),
+        replace(stack, share_with_data=share, lattice=overview.cells),
         summaries,
         totals.count,
         totals.area,

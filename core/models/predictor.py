@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from ..common.errors import InputError
-from ..common.workers import checkpoint
+from ..common.workers import paced
 from ..compiled.lanes import LANES, aligned_empty, padded
 from .domain import Domain
 from .training import Training
@@ -88,8 +88,7 @@ class OneByOne:
 
     def _columns(self, predictors: Sequence[Predictor], units: Iterable[np.ndarray]) -> np.ndarray:
         columns = []
-        for predictor, own in zip(predictors, units, strict=True):
-            checkpoint()
+        for predictor, own in zip(paced(predictors), units, strict=True):
             columns.append(predictor.link(self._domain, own))
         links = aligned_empty(len(columns[0]), padded(len(columns)))
         for first in range(0, len(links), CELLS_A_COPY):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.workers import checkpoint
+from ..common.workers import paced
 from ..compiled.lanes import LANES, aligned_empty, padded
 from ..models.model import Model, ModelBank
 from .draws import Draws
@@ -54,15 +54,14 @@ class Predictions:
         Columns past `count` repeat the first, to fill the last group of lanes.
         """
         units = self.domain.encode(values)
-        for first in range(0, len(cells), self._block_cells):
-            checkpoint()
+        for first in paced(range(0, len(cells), self._block_cells)):
             part = slice(first, first + self._block_cells)
             if self._errors is None or self._lanes is None:
                 yield part, self._bank.evaluate(units[:, part])
                 continue
             noise = ErrorsAt(self._errors, cells[part], units[:, part])
             block = aligned_empty(len(cells[part]), padded(self.count))
-            for group, lanes in enumerate(zip(*self._lanes, strict=True)):
+            for group, lanes in enumerate(paced(list(zip(*self._lanes, strict=True)))):
                 at = slice(group * LANES, (group + 1) * LANES)
                 block[:, at] = self._bank.evaluate_group(group, noise.disturbed(*lanes))
             yield part, block

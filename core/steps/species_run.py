@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..common.progress import Progress
 from ..common.tables import Table
-from ..common.workers import Workers, stoppable
+from ..common.workers import Workers
 from ..data.background.vicinity import Vicinity
 from ..data.points import some_points
 from ..data.study import Study
@@ -69,8 +69,8 @@ class SpeciesRun:
 
         progress.say(f"Fitting {settings.method} to {len(study.occurrences):,} records.")
         # In this thread, so that the model stays with the experiment.
-        stoppable(progress.feedback.is_cancelled, lambda e, _: e.plain_fit(), experiment, None)
-        progress.reach(0.02)
+        first, doing = progress.part(0, 0.02), "The fit to all the data"
+        list(Workers().map(lambda e, _: e.plain_fit(), experiment, [None], first, doing))
         self._iterations = run_iterations(experiment, workers, progress.part(0.02, 0.8))
         self._note_iterations(progress)
         self.saved = saved_model(

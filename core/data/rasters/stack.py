@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -43,7 +43,8 @@ class Tile:
 class Stack:
     """Any number of threads may read at once, and a copy works in another process.
 
-    `share_with_data` is the part of the grid in the study area, once a survey has counted it.
+    `share_with_data` is the part of the grid in the study area, once a survey has counted it, and
+    `lattice` holds evenly spread cells of that part.
     """
 
     # What messages call one place, and all of them.
@@ -53,6 +54,7 @@ class Stack:
     covariates: tuple[Covariate, ...]
     area: AreaMask | None = None
     share_with_data: float = 0.0
+    lattice: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64), compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -84,6 +86,18 @@ class Stack:
             for top in range(0, height, rows)
             for left in range(0, width, columns)
         ]
+
+    def fullness(self, tile_size: int) -> list[int]:
+        """In proportion to the cells with data in each of the `windows`; empty if unknown."""
+        (rows, columns), width = self.window_shape(tile_size), self.grid.width
+        places = (
+            self.lattice // width // rows * -(-width // columns) + self.lattice % width // columns
+        )
+        return (
+            np.bincount(places, minlength=len(self.windows(tile_size))).tolist()
+            if len(places)
+            else []
+        )
 
     def read(self, window: Window) -> Tile:
         return self.read_and_count(window)[0]

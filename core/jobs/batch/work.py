@@ -10,11 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...common.errors import InputError, require
+from ...common.estimates import announce_duration
 from ...common.paths import absolute_if_file
 from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.wording import listed
-from ...common.workers import Workers, announce_duration
+from ...common.workers import Workers
 from ...data.landscape import Landscape
 from ...data.loading import load_studies
 from ...data.study import Study

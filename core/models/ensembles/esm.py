@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from ...common.errors import FitError, require
-from ...common.workers import checkpoint
+from ...common.workers import paced
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
 from ..method import Method
@@ -95,8 +95,7 @@ def _fit_pairs(
     fit = method_named(options.method).fit
     members, skills, is_fitted = [], np.zeros(len(pairs)), np.zeros(len(pairs), bool)
     together = [np.zeros(len(fold.weights)) for fold in folds]
-    for index, pair in enumerate(pairs):
-        checkpoint()
+    for index, pair in enumerate(paced(pairs)):
         try:
             model = fit(training.using(pair), options, random)
             held_out = [

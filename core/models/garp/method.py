@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...common.workers import checkpoint
+from ...common.workers import paced
 from ...compiled.lanes import aligned_empty, padded
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
@@ -82,8 +82,7 @@ def fit_garp(training: Training, options: FitOptions, random: np.random.Generato
     absent = random.permutation(drawn(others, RUNS * DRAWS)).reshape(RUNS, DRAWS)
     area = drawn(others, TEST_DRAWS)
     runs = []
-    for unsuitable in absent:
-        checkpoint()
+    for unsuitable in paced(list(absent)):
         learned, tested = np.array_split(random.permutation(found), 2)
         rules = np.zeros((MOST_RULES, GENES + 2 * len(columns)), np.float32)
         sample = units.take(np.append(drawn(learned, DRAWS), unsuitable), axis=1)

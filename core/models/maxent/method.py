@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ...common.workers import paced
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
 from ..curves.feature_kernels import POISSON
@@ -49,7 +50,7 @@ def solve(problem: Problem) -> np.ndarray:
     coefficients = np.zeros(count)
     sums, violations, scratch = np.empty(count), np.empty(count), np.empty((NODES, 2))
     density, mass, objective = space.weights, 1.0, 0.0
-    for _ in range(MOST_STEPS):
+    for _ in paced(range(MOST_STEPS), usually=25):
         sums[:first_ramp] = space.summary(problem.features[:first_ramp], density)[0]
         sum_ramps(space.units, density, problem.ramps, scratch, sums[first_ramp:])
         gradient = sums / mass - problem.means

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.errors import require
-from ...common.workers import checkpoint
+from ...common.workers import checkpoint, paced
 from ...compiled import helper, kernel
 from ..curves.feature_kernels import BINOMIAL, GAUSSIAN, U, sum_by_class
 from ..curves.features import DAMPING, Sample, class_of
@@ -120,7 +120,7 @@ def maximise_likelihood(
     coefficients[0] = start
     smoothing, (freedom, change, haste) = np.ones(len(terms)), np.zeros((3, len(terms)))
     loss, slopes, curvatures = likelihood(coefficients)
-    for _ in range(MOST_STEPS):
+    for _ in paced(range(MOST_STEPS), usually=7 if smoothness is None else 16):
         strengths = smoothing[term_of]
         penalty, pull = shapes * strengths[:count], strengths * shaped(coefficients)
         gradient = sample.summary(features, slopes)[0]

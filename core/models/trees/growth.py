@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...common.workers import checkpoint
+from ...common.workers import paced
 from ..training import Training
 from ..weighting import record_flags
 from .bins import bin_covariates, class_indices
@@ -18,7 +18,7 @@ from .trees import Trees, fingerprint
 
 # Bounds a tree's size and cost; different trees still see different points.
 MOST_DRAWS = 4000
-TREES_A_DRAW = 250
+TREES_A_DRAW = 100
 VALUES_BETWEEN_CHECKPOINTS = 5_000_000
 
 
@@ -49,7 +49,7 @@ class Grower:
             for members, part in ((is_record, share), (~is_record, background_share))
             if members.any()
         ]
-        for first in range(0, trees, TREES_A_DRAW):
+        for first in paced(range(0, trees, TREES_A_DRAW)):
             batch, pools = min(TREES_A_DRAW, trees - first), []
             for points, size in groups:
                 # Counting and then shuffling is much faster than a search for each draw.
@@ -73,8 +73,7 @@ class Grower:
         data = self.points, self.response, np.ones(len(self.response)) if worth is None else worth
         cost = drawn.shape[1] * rules.tried + len(self.response)
         step = max(VALUES_BETWEEN_CHECKPOINTS // cost, 1)
-        for first in range(0, len(drawn), step):
-            checkpoint()
+        for first in paced(range(0, len(drawn), step)):
             batch, seed = drawn[first : first + step], self._random.integers(2**62)
             room = len(batch) * min(batch.shape[1], 2**rules.depth)
             sizes = np.empty(len(batch), np.int32)

@@ -15,10 +15,11 @@ from ...common.progress import Progress
 from ...common.workers import Workers
 from ...data.rasters.class_labels import write_class_labels
 from ...data.rasters.stack import Stack, Tile
+from ...data.rasters.survey import MANY_COVARIATES
 from ...settings import outputs
 from ...settings.map_styles import PREDICTION, MapStyle
 from ..results import MapPreviews
-from .writer import NO_DATA, MapWriter
+from .writer import BLOCK, NO_DATA, MapWriter
 
 PREVIEW_SIDE = 700
 
@@ -80,6 +81,9 @@ def paint_maps(
 
     `tile_size` is the side, in cells, of the squares that workers paint; it changes no result.
     """
+    bands = sum(len(requests[0].band_names.get(name, [name])) for name in requests[0].paths)
+    if len(stack.covariates) + bands > MANY_COVARIATES:
+        tile_size = min(tile_size, BLOCK)
     windows = stack.windows(tile_size)
     shared = stack, [(request.painter, tuple(request.paths)) for request in requests]
     with ExitStack() as files:
@@ -87,7 +91,9 @@ def paint_maps(
             _Canvas(stack, request, stack.window_shape(tile_size), files) for request in requests
         ]
         tiles = files.enter_context(
-            closing(workers.map(_paint, shared, windows, progress, "Mapping"))
+            closing(
+                workers.map(_paint, shared, windows, progress, "Mapping", stack.fullness(tile_size))
+            )
         )
         for window, painted in zip(windows, tiles, strict=True):
             for canvas, (layers, totals) in zip(canvases, painted, strict=False):

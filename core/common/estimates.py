@@ -1,0 +1,61 @@
+"""Says early how long a long stretch of work will take, and again if that proves wrong."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from itertools import accumulate
+
+from .progress import Progress
+
+ESTIMATE_AFTER_SECONDS = 3.0
+LONG_SECONDS = 20.0
+REVISED_BEYOND = 1.5
+
+
+class Estimate:
+    """For tasks of the relative `sizes`, of which `count` run at once and which end in order."""
+
+    def __init__(self, doing: str, sizes: Sequence[float], count: int, progress: Progress) -> None:
+        self._doing, self._count, self._progress = doing, count, progress
+        total = sum(sizes) or 1
+        self._shares = [size / total for size in sizes]
+        self._reached = list(accumulate(self._shares))
+        self._began = self._busy_since = time.monotonic()
+        self._due, self._told = ESTIMATE_AFTER_SECONDS, 0.0
+        self._measured = self._foreseen = 0.0
+
+    def foresee(self, index: int, seconds: float) -> None:
+        """Any thread may say how long its unfinished task will take."""
+        if share := self._shares[index]:
+            self._foreseen = seconds * max(1 / share / self._count, 1)
+
+    def finish(self, index: int) -> None:
+        """Note that a task has ended."""
+        if not self._reached[index]:
+            self._busy_since = time.monotonic()
+        elif (index + 1) % self._count == 0:
+            self._measured = (time.monotonic() - self._busy_since) / self._reached[index]
+        self.tell()
+
+    def tell(self) -> None:
+        """Give the estimate, if one is due."""
+        elapsed, seconds = time.monotonic() - self._began, self._measured or self._foreseen
+        if self._doing and seconds and elapsed > self._due:
+            self._due, seconds = 2 * elapsed, seconds + self._busy_since - self._began
+            if not self._told / REVISED_BEYOND < seconds < self._told * REVISED_BEYOND:
+                announce_duration(self._doing, seconds, self._progress)
+                self._told = seconds if seconds >= LONG_SECONDS else 0.0
+
+
+def announce_duration(doing: str, seconds: float, progress: Progress) -> None:
+    """Say how long some work will take, if that is long."""
+    if seconds < LONG_SECONDS:
+        return
+    if seconds < 120:
+        duration = f"{seconds:.0f} seconds"
+    elif seconds < 7200:
+        duration = f"{seconds / 60:.0f} minutes"
+    else:
+        duration = f"{seconds / 3600:.1f} hours"
+    progress.say(f"{doing} will take about {duration}.")
