@@ -46,7 +46,7 @@ def test_the_three_paths_agree_exactly_and_match_float64(clamp, take_lowest, cel
         )
         for _ in range(count)
     ]
-    bank = CurveBank(domain, members)
+    bank = CurveBank(domain, members.__getitem__, len(members))
     together = bank.evaluate(units)
     for index, member in enumerate(members):
         np.testing.assert_allclose(together[:, index], plain_link(member, domain, units), atol=1e-4)

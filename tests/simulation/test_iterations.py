@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from habitatmc.core import run_monte_carlo
+from habitatmc.core import InputError, run_monte_carlo
 from habitatmc.core.common.progress import Progress
+from habitatmc.core.data import landscape
 from habitatmc.core.settings.validation_schemes import VALIDATIONS
 from habitatmc.core.simulation.outcome import run_iteration
 from habitatmc.core.simulation.predictions import Predictions
@@ -91,3 +92,15 @@ def test_resampling_alone_gives_the_spread_between_surveys(world, tmp_path):
         np.array([run.maps.images[name] for run in runs]) for name in ("MEAN", "UNCERTAINTY")
     )
     assert 0.8 < np.nanmean(sds) / np.nanmean(means.std(axis=0, ddof=1)) < 1.3
+
+
+def test_models_that_would_fill_the_memory_are_refused_after_the_first(world, tmp_path):
+    settings = world.settings(tmp_path, method="Random forest", trees=5000, iterations=20_000)
+    with pytest.raises(InputError, match=r"20,000 ITERATIONS would take .* GB.*Use at most \d"):
+        run_monte_carlo(settings)
+
+
+def test_a_background_that_would_fill_the_memory_is_refused(world, tmp_path, monkeypatch):
+    monkeypatch.setattr(landscape, "MAX_BACKGROUND_VALUES", 1200)
+    with pytest.raises(InputError, match=r"covariates, BACKGROUND_SIZE can be at most \d00"):
+        run_monte_carlo(world.settings(tmp_path, background_size=1000))

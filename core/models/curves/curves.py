@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from ..predictor import Bank, Predictor, filled
 from ..stored import expect, expect_array
 from .factors import PAIRED, column_of, factor_number, fill_factors
 from .kernels import evaluate_each, evaluate_shared, packed_steps
+
+# A bank keeps this many curves in forms that save time but take more memory.
+CURVES_KEPT = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,21 +77,23 @@ class CurvePredictor(Predictor):
 
     @classmethod
     def bank(cls, domain: Domain, predictors: Sequence[CurvePredictor]) -> Bank:  # type: ignore[override]
-        return CurveBank(domain, [predictor.curves(domain) for predictor in predictors])
+        return CurveBank(domain, lambda index: predictors[index].curves(domain), len(predictors))
 
 
 class CurveBank:
-    def __init__(self, domain: Domain, members: Sequence[Curves]) -> None:
-        self._layout = _Layout(domain, members)
-        members = filled(members)
-        groups = len(members) // LANES
+    """`curves` gives each of `count` members. Too many to hold at once are worked out twice."""
+
+    def __init__(self, domain: Domain, curves: Callable[[int], Curves], count: int) -> None:
+        curves = lru_cache(CURVES_KEPT // len(domain))(curves)
+        self._layout = _Layout(domain, map(curves, range(count)))
+        groups = padded(count) // LANES
         self._tables = aligned_empty(groups, self._layout.node_count, LANES)
         self._weights = aligned_empty(groups, len(self._layout.pairs), LANES)
-        for index, member in enumerate(members):
+        self._intercepts = np.empty((groups, LANES), np.float32)
+        for index, member in enumerate(map(curves, filled(range(count)))):
             lane = index // LANES, slice(None), index % LANES
             self._tables[lane], self._weights[lane] = self._layout.arrange(member)
-        intercepts = np.array([member.intercept for member in members], np.float32)
-        self._intercepts = intercepts.reshape(groups, LANES)
+            self._intercepts.flat[index] = member.intercept
         self._steps: dict[int, np.ndarray] = {}
 
     def evaluate(self, units: np.ndarray) -> np.ndarray:
@@ -99,9 +105,11 @@ class CurveBank:
 
     def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
         links = aligned_empty(units.shape[1], LANES)
-        if group not in self._steps:
-            self._steps[group] = packed_steps(self._tables[group])
-        parts = LANES, self._steps[group], self._weights[group], self._intercepts[group]
+        if (steps := self._steps.get(group)) is None:
+            steps = packed_steps(self._tables[group])
+            if self._tables[:group].size < CURVES_KEPT * NODES:
+                self._steps[group] = steps
+        parts = LANES, steps, self._weights[group], self._intercepts[group]
         evaluate_each(units, self._layout.factors(units), *self._layout.arguments, *parts, links)
         return links
 
@@ -109,9 +117,13 @@ class CurveBank:
 class _Layout:
     """Where the tables and products that any of `members` uses lie in the kernels' arrays."""
 
-    def __init__(self, domain: Domain, members: Sequence[Curves]) -> None:
-        self.pairs = sorted({pair for member in members for pair in member.products})
-        used = {column for member in members for column in member.tables}
+    def __init__(self, domain: Domain, members: Iterable[Curves]) -> None:
+        products: set[tuple[int, int]] = set()
+        used: set[int] = set()
+        for member in members:
+            products.update(member.products)
+            used.update(member.tables)
+        self.pairs = sorted(products)
         multiplied = set().union(*self.pairs)
         columns = sorted(used | {number for number in multiplied if number < len(domain)})
         self._domain = domain
@@ -127,7 +139,7 @@ class _Layout:
             if domain.is_categorical(column):
                 ranges.append((1.0, 0.0, count - 1.0))
             else:
-                ranges.append((NODES - 1.0, *((0.0, 1.0) if members[0].clamp else (-1e6, 1e6))))
+                ranges.append((NODES - 1.0, *((0.0, 1.0) if member.clamp else (-1e6, 1e6))))
             self._starts[column] = self.node_count
             self.node_count += count
         pairs = [(rows[first], rows[second]) for first, second in self.pairs]
@@ -135,7 +147,7 @@ class _Layout:
             np.array(terms, np.int64).reshape(-1, 3),
             np.array(ranges, np.float32).reshape(-1, 3),
             np.array(pairs, np.int64).reshape(-1, 2),
-            members[0].take_lowest,
+            member.take_lowest,
         )
 
     def factors(self, units: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,6 +31,7 @@ from ..error_sources import ErrorSource
 from ..experiment import Experiment
 from ..maps.map_pass import Painted
 from ..maps.summaries import TileSummary
+from ..memory import require_room
 from ..noise.positions import Moved
 from ..predictions import Predictions
 
@@ -71,7 +73,11 @@ def fit_design(
     distinct = sorted(dict.fromkeys(draws), key=lambda each: each.position)
     models: list[Model] = []
     for batch, part in experiment.batches(distinct, progress):
-        models += workers.map(_fit, experiment, batch, part, f"Fitting {len(batch):,} models")
+        doing = f"Fitting {len(batch):,} models"
+        with closing(workers.map(_fit, experiment, batch, part, doing)) as fitted:
+            models.append(next(fitted))
+            require_room(models[0], len(draws), experiment.settings.iterations)
+            models += fitted
     by_draws = dict(zip(distinct, models, strict=True))
     return [by_draws[each] for each in draws]
 

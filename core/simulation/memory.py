@@ -1,0 +1,40 @@
+"""The limit on the memory that all of a run's models take together."""
+
+from __future__ import annotations
+
+from dataclasses import fields, is_dataclass
+
+import numpy as np
+
+from ..common.errors import require
+from ..models.curves.curves import CurvePredictor
+from ..models.domain import Domain
+from ..models.model import Model
+
+MAX_MODEL_BYTES = 1_200_000_000
+OBJECT_BYTES = 100
+
+
+def require_room(model: Model, count: int, iterations: int) -> None:
+    """Refuse `iterations` if the `count` models that they need, like this one, would not fit."""
+    needed = count * _bytes(model, model.domain)
+    require(
+        needed <= MAX_MODEL_BYTES,
+        f"The models of {iterations:,} ITERATIONS would take {needed / 1e9:.1f} GB of memory, and "
+        f"the limit is {MAX_MODEL_BYTES / 1e9:g} GB. Use at most "
+        f"{iterations * MAX_MODEL_BYTES // needed:,} ITERATIONS, or fewer covariates or TREES.",
+    )
+
+
+def _bytes(value: object, domain: Domain) -> int:
+    """Roughly. The domain is shared, and curves have a copy in the bank that maps them."""
+    if isinstance(value, np.ndarray):
+        return OBJECT_BYTES + value.nbytes
+    parts: list[object] = []
+    if isinstance(value, tuple | list | dict):
+        parts += value.values() if isinstance(value, dict) else value
+    elif is_dataclass(value) and not isinstance(value, Domain):
+        parts += [getattr(value, each.name) for each in fields(value)]
+    if isinstance(value, CurvePredictor):
+        parts += [table.astype(np.float32) for table in value.curves(domain).tables.values()]
+    return sum(_bytes(part, domain) for part in parts) + OBJECT_BYTES * bool(parts)
