@@ -184,6 +184,25 @@ def write_landscape(design: Design, folder: Path) -> None:
             csv.writer(file).writerows(rows)
 
 
+def write_plots(workload: Workload, classes: int, plots: int, folder: Path) -> dict[str, Any]:
+    """The settings of plots in classes, such as vegetation types, that follow four covariates."""
+    stream, layers = np.random.default_rng(0), []
+    for path in workload.covariates[:4]:
+        with rasterio.open(path) as raster:
+            layers.append(raster.read(1, masked=True))
+            transform = raster.transform
+    rows, columns = stream.choice(np.argwhere(~layers[0].mask), plots, replace=False).T
+    values = np.array([layer.data[rows, columns] / layer.std() for layer in layers]).T
+    # Each class is typified by one plot, and the others join a near one.
+    seen = values + stream.normal(0, 0.3, values.shape) * (np.arange(plots) >= classes)[:, None]
+    kinds = [((values[:classes] - plot) ** 2).sum(axis=1).argmin() for plot in seen]
+    table = np.column_stack([*rasterio.transform.xy(transform, rows, columns), kinds])
+    path = folder / f"plots{classes}.csv"
+    np.savetxt(path, table, "%.10g", ",", header="x,y,type", comments="")
+    response = {"response_field": "type", "response_type": "Classes"}
+    return workload.settings | {"occurrences": str(path), **response}
+
+
 def _write_covariate(
     design: Design, number: int, ground: Surface, shore: float, path: Path
 ) -> None:

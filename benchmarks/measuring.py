@@ -22,7 +22,8 @@ try:
     code = subprocess.run(sys.argv[2:], stdout=sys.stderr, timeout=float(sys.argv[1])).returncode
 except subprocess.TimeoutExpired:
     code = "stopped"
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, code)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, used.ru_maxrss, code, used.ru_utime + used.ru_stime)
 """
 PYTHON_JOB = """
 import json, sys
@@ -40,6 +41,7 @@ class Cost:
     seconds: float
     megabytes: float
     was_stopped: bool = False
+    processor_seconds: float = 0.0
 
 
 def measure(
@@ -49,15 +51,16 @@ def measure(
     done = subprocess.run(
         [sys.executable, "-c", STOPWATCH, str(limit), *command],
         input=given,
-        env={**os.environ, **variables},
+        # Users' Pythons keep their bytecode.
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables},
         capture_output=True,
         text=True,
     )
     if done.returncode or done.stdout.split()[2] not in ("0", "stopped"):
         raise RuntimeError(f"{command[0]} failed:\n{done.stderr[-2000:]}")
-    seconds, peak, code = done.stdout.split()
+    seconds, peak, code, processor = done.stdout.split()
     unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(float(seconds), int(peak) * unit / 1e6, code == "stopped")
+    return Cost(float(seconds), int(peak) * unit / 1e6, code == "stopped", float(processor))
 
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
