@@ -132,9 +132,8 @@ class Workers:
 
         try:
             for index, item in enumerate(items):
-                function, *arguments = *call, item
-                arguments += [] if self.share else [partial(estimate.foresee, index)]
-                waiting.append(executor.submit(function, *arguments))
+                foresee = () if self.share else (partial(estimate.foresee, index),)
+                waiting.append(executor.submit(*call, item, *foresee))
                 if len(waiting) > 2 * self.count:
                     yield oldest()
             while waiting:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from habitatmc.core.compiled import cache
@@ -49,3 +52,15 @@ def test_a_kernel_runs_though_it_cannot_be_cached(folder):
     index.unlink()
     index.mkdir()
     assert not is_loaded_from_cache()
+
+
+def test_a_new_process_runs_cached_kernels_without_loading_the_compiler():
+    script = """
+import sys, numpy
+from habitatmc.core import fit
+rows = numpy.random.default_rng(0).random((200, 3))
+print(fit("Ensemble", rows[:30] ** 2, rows, trees=5).predict(rows).sum())
+print("numba.cpython.heapq" in sys.modules)
+"""
+    first, second = (subprocess.check_output([sys.executable, "-c", script]).split() for _ in "12")
+    assert second == [first[0], b"False"]
