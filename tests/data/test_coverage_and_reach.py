@@ -8,6 +8,7 @@ import pytest
 from rasterio import Affine
 from rasterio.windows import Window
 
+from habitatmc.core.common.progress import Progress
 from habitatmc.core.data.geometry.coordinates import as_wkt
 from habitatmc.core.data.geometry.coverage import cover, enclosed, ring_edges
 from habitatmc.core.data.geometry.grid import Grid
@@ -30,7 +31,8 @@ def shares(coverage, owner):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_each_cell_gets_the_part_that_geos_gives_it(seed):
+def test_each_cell_gets_the_part_that_geos_gives_it(seed, monkeypatch):
+    monkeypatch.setattr("habitatmc.core.data.geometry.coverage.PIECES_AT_A_TIME", 30 * 2**seed)
     ogr = pytest.importorskip("osgeo.ogr")
 
     def polygon(rings):
@@ -55,7 +57,10 @@ def test_each_cell_gets_the_part_that_geos_gives_it(seed):
     polygons = list(map(polygon, shapes))
 
     edges, owners = ring_edges(shapes)
-    each, union = cover(PLAIN, edges, owners, len(shapes)), cover(PLAIN, edges, 0 * owners, 1)
+    each, union = (
+        cover(PLAIN, edges, owners, len(shapes), Progress()),
+        cover(PLAIN, edges, 0 * owners, 1, Progress()),
+    )
     for owner, shape in enumerate(polygons):
         np.testing.assert_allclose(shares(each, owner), parts(shape), atol=1e-8)
     expected = parts(reduce(ogr.Geometry.Union, polygons))

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.progress import Progress
 from ...compiled import helper, kernel
 from .coordinates import unit_size
 from .grid import Grid
 
+PIECES_AT_A_TIME = 200_000
 # As a share of a cell's side or area.
 NEGLIGIBLE = 1e-9
 # The columns of a piece: the part of an edge within one row of cells.
@@ -57,34 +59,45 @@ def enclosed(edges: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
     return np.bincount(owners, -winding * np.abs(next_y - y) * (x + next_x) / 2, count)
 
 
-def cover(grid: Grid, edges: np.ndarray, owners: np.ndarray, count: int) -> Coverage:
+def cover(
+    grid: Grid, edges: np.ndarray, owners: np.ndarray, count: int, progress: Progress
+) -> Coverage:
     """What the `ring_edges`, in columns and rows, cover. An owner's shapes count as their union."""
-    rows, which, pieces = _pieces(edges, grid.height)
-    left, right = np.sort(pieces[:, TOP_X : BOTTOM_X + 1]).T
-    lines = rows * count + owners[which]
-    order = np.lexsort((left, lines))
-    most = int((right.clip(0, grid.width) - left.clip(0, grid.width) + 3).sum())
-    runs, shares, faults = np.empty((4, most), np.int32), np.empty(most), np.zeros((2, count))
     # In degrees, a cell is wider at the side that faces the equator.
     tapers = np.zeros(grid.height)
     if grid.is_geographic:
         unit, middles = unit_size(grid.crs), grid.centres(np.arange(grid.height) * grid.width)[1]
         tapers = (-np.tan(middles * unit) * grid.transform.e * unit).clip(-2, 2)
-    made = _cover_rows(pieces[order], lines[order], tapers, grid.width, runs, shares, faults)
-    return Coverage(runs[:, :made].copy(), shares[:made].copy(), faults)
+    ends = np.where(edges[1] <= edges[3], edges, edges[[2, 3, 0, 1, 4]])
+    size = len(owners) + np.diff(ends[[1, 3]].clip(0, grid.height), axis=0).sum()
+    step = max(int(grid.height * PIECES_AT_A_TIME / (size + 1)), 1)
+    parts, faults = [], np.zeros((2, count))
+    for top in range(0, grid.height, step):
+        progress.check()
+        rows, which, pieces = _pieces(ends, top, min(top + step, grid.height))
+        left, right = np.sort(pieces[:, TOP_X : BOTTOM_X + 1]).T
+        lines = rows * count + owners[which]
+        order = np.lexsort((left, lines))
+        most = int((right.clip(0, grid.width) - left.clip(0, grid.width) + 3).sum())
+        runs, shares = np.empty((4, most), np.int32), np.empty(most)
+        made = _cover_rows(pieces[order], lines[order], tapers, grid.width, runs, shares, faults)
+        parts.append((runs[:, :made].copy(), shares[:made].copy()))
+    runs, shares = map(np.hstack, zip(*parts, strict=True))
+    return Coverage(runs, shares, faults)
 
 
-def _pieces(edges: np.ndarray, height: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Cut edges where they leave a row. Give each piece's row, its edge, and the pieces."""
-    ends = np.where(edges[1] <= edges[3], edges[:4], edges[[2, 3, 0, 1]])
-    first, last = (row.clip(0, height).astype(int) for row in (np.floor(ends[1]), np.ceil(ends[3])))
+def _pieces(ends: np.ndarray, start: int, end: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Cut downward edges at rows `start` to `end`. Give the pieces' rows, edges and columns."""
+    first, last = (
+        row.clip(start, end).astype(int) for row in (np.floor(ends[1]), np.ceil(ends[3]))
+    )
     which = np.repeat(np.arange(len(first)), last - first)
     rows = np.arange(len(which)) + (last - np.cumsum(last - first))[which]
-    x, y, next_x, next_y = ends[:, which]
+    x, y, next_x, next_y, winding = ends[:, which]
     top, bottom = np.maximum(y, rows), np.minimum(next_y, rows + 1)
     slope = (next_x - x) / np.where(next_y > y, next_y - y, 1)
     across = x + slope * (top - y), next_x - slope * (next_y - bottom)
-    return rows, which, np.column_stack([top - rows, bottom - rows, *across, edges[4, which]])
+    return rows, which, np.column_stack([top - rows, bottom - rows, *across, winding])
 
 
 @kernel

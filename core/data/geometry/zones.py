@@ -56,8 +56,7 @@ def lay_zones(grid: Grid, polygons: Polygons, names: list[str], progress: Progre
     ]
     edges, shape = ring_edges([copy for _, copy in copies])
     owner = np.array([number for number, _ in copies], int)[shape]
-    progress.check()
-    each = cover(grid, edges, owner, len(names))
+    each = cover(grid, edges, owner, len(names), progress)
     inside_out, doubled = each.faults > SLIVER * np.abs(sizes) + 1e-9
     require(
         not inside_out.any(),
@@ -66,8 +65,7 @@ def lay_zones(grid: Grid, polygons: Polygons, names: list[str], progress: Progre
     )
     if doubled.any():
         progress.warn(f"Parts overlap, and are counted once, in {named(names, doubled)}.")
-    progress.check()
-    return Zones(each, cover(grid, edges, 0 * owner, 1), sizes - each.faults[1])
+    return Zones(each, cover(grid, edges, 0 * owner, 1, progress), sizes - each.faults[1])
 
 
 def named(names: list[str], chosen: np.ndarray) -> str:
