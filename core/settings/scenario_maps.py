@@ -5,7 +5,7 @@ from dataclasses import replace
 from . import map_styles, outputs
 from .outputs import Map
 
-MAPS_FOLDER = "scenarios"
+MAPS_FOLDER = "scenario_maps"
 CHANGE = replace(
     outputs.CHANGE, help="What most iterations and climate models say of each cell.", caption=""
 )
@@ -39,10 +39,21 @@ RICHNESS_CHANGE = Map(
     "The change in the sum of the species' mean predictions.",
     style=map_styles.LOSS_AND_GAIN,
 )
-RICHNESS = replace(
-    outputs.RICHNESS, help="The sum of the species' mean predictions in this climate.", caption=""
+RICHNESS = Map(
+    "RICHNESS",
+    "richness.tif",
+    "Future richness",
+    "The sum of the species' mean predictions in this climate.",
+    style=replace(map_styles.SUMMED_SUITABILITY, unit="Summed predictions"),
+)
+CHANGE_UNCERTAINTY = Map(
+    "CHANGE_UNCERTAINTY",
+    "richness_change_uncertainty.tif",
+    "Uncertainty of the change",
+    "The standard deviation of the change in richness, between iterations and climate models.",
+    style=map_styles.SPREAD,
 )
 # The first of each is the conclusion.
 MAPS_OF_ONE = (CHANGE, AGREEMENT, MEAN, UNCERTAINTY, NOVELTY, CLIMATE_SHARE)
-MAPS_OF_BATCH = (RICHNESS_CHANGE, RICHNESS, UNCERTAINTY, NOVELTY, CLIMATE_SHARE)
+MAPS_OF_BATCH = (RICHNESS_CHANGE, RICHNESS, CHANGE_UNCERTAINTY, NOVELTY, CLIMATE_SHARE)
 GROUP_MAPS = tuple(dict.fromkeys((*MAPS_OF_ONE, *MAPS_OF_BATCH)))

@@ -244,7 +244,7 @@ def test_a_batch_gives_each_species_and_the_change_in_richness(compare, world, t
     change = np.array(later) - now
     means = change.mean(axis=2).sum(axis=1)
     variance = means.var(axis=0) + change.var(axis=2, ddof=1).sum(axis=1).mean(axis=0)
-    maps = {"RICHNESS_CHANGE": means.mean(axis=0), "UNCERTAINTY": np.sqrt(variance)}
+    maps = {"RICHNESS_CHANGE": means.mean(axis=0), "CHANGE_UNCERTAINTY": np.sqrt(variance)}
     maps["RICHNESS"] = read_map(tmp_path / "batch" / "richness.tif")[world.valid] + means.mean(
         axis=0
     )

@@ -58,7 +58,8 @@ def paint_groups(
         legends = {f"{CHANGE.name}_{n}": dict(enumerate(CHANGE.legend)) for n in numbers}
         part = run.progress.part(0.2, 0.9).part(start / len(climates), end / len(climates))
         size = painter.tile_size(run.settings.tile_size, iterations)
-        request = MapRequest(painter, paths, legends=legends)
+        bands = {key: (key.rpartition("_")[0].lower(),) for key in paths}
+        request = MapRequest(painter, paths, dict(bands), legends)
         (mapped,) = paint_maps(whole.baseline, [request], size, run.workers, part)
         for stack in stacks:
             stack.close()
@@ -82,5 +83,6 @@ def _of_group(previews: MapPreviews, maps: Sequence[Map], number: int) -> MapPre
     def own(part: dict[str, Any]) -> dict[str, Any]:
         return {m.name: part[key] for m in maps if (key := f"{m.name}_{number}") in part}
 
-    parts: tuple[Any, ...] = previews.images, previews.lowest, previews.highest, previews.legends
+    images = {name: bands[0] for name, bands in previews.images.items()}
+    parts: tuple[Any, ...] = images, previews.lowest, previews.highest, previews.legends
     return MapPreviews(previews.grid, previews.step, *map(own, parts))

@@ -148,7 +148,7 @@ class Futures:
         between = sums[0].var(axis=0, dtype=float)
         variance = between + within
         maps = {
-            "UNCERTAINTY": np.sqrt(variance),
+            "CHANGE_UNCERTAINTY" if self.sums_species else "UNCERTAINTY": np.sqrt(variance),
             "NOVELTY": novelty / len(self.species),
             "CLIMATE_SHARE": between / np.where(variance > 0, variance, np.inf),
         }
