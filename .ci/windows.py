@@ -107,6 +107,10 @@ def main() -> None:
     runtime = install_runtime()
     install_tools(runtime)
     ignored = [f"--ignore=tests/{path}" for path in LEFT_OUT]
+    if "OPENBLAS_CORETYPE" in os.environ:
+        # With that forced, numpy's own product of 24 rows or more has crashed under Wine.
+        print("OPENBLAS_CORETYPE is set, so the tests of many covariates are left out.", flush=True)
+        ignored += ["-k", "not many_covariates"]
     # Root may write anywhere, unless it gives up that right.
     as_user = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override"]
     command = [*as_user, "wine", runtime / "python.exe", "-m", "pytest", *ignored, *sys.argv[1:]]
