@@ -17,6 +17,8 @@ from habitatmc.core.settings.sources import AreaSource, PointSource, RasterSourc
 UTM = "EPSG:32633"
 WGS84 = "EPSG:4326"
 LEFT, TOP = 500_000.0, 5_000_000.0
+# The GDAL of rasterio 1.3 refuses an ASCII grid whose first cell is nan.
+READS_A_LEADING_NAN = not rasterio.__version__.startswith("1.3.")
 
 
 def cells_of(size, left=LEFT, top=TOP, down=None):

@@ -7,7 +7,7 @@ import rasterio
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.settings.sources import RasterSource
 from habitatmc.tests.data.awkward import HEAT, R_GRID, ascii_grid, grd, netcdf
-from habitatmc.tests.data.helper import ramp, raster, survey, told, whole
+from habitatmc.tests.data.helper import READS_A_LEADING_NAN, ramp, raster, survey, told, whole
 
 RANDOM = np.random.default_rng(0)
 SHAPE = (60, 100)
@@ -84,7 +84,7 @@ def test_the_alpha_band_that_gdal_adds_to_a_stack_masks_every_band(tmp_path, dty
 @pytest.mark.parametrize("gap", ["nan", "NaN", "NA", "-nan", "*", "null", "NAN", "-1.#IND"])
 def test_no_word_in_an_ascii_grid_is_read_as_zero(tmp_path, gap):
     source = RasterSource(ascii_grid(tmp_path / "a.asc", gap))
-    if gap in ("nan", "NaN"):
+    if gap in ("nan", "NaN") and READS_A_LEADING_NAN:
         assert survey(source).cell_count == 400
     else:
         with pytest.raises(InputError, match=r"would be read as 0|cannot be read"):

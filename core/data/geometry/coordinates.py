@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
@@ -19,6 +20,9 @@ WGS84 = "EPSG:4326"
 SEMI_MAJOR_AXIS = 6_378_137.0
 ECCENTRICITY_SQUARED = 0.00669437999014
 MEAN_RADIUS = 6_371_008.8
+WKT_PARAMETER = re.compile(r'PARAMETER\["(\w+)",([-+.\de]+)\]')
+UTM_TERMS = {"latitude_of_origin": 0, "scale_factor": 0.9996, "false_easting": 500_000}
+UTM_SOUTH = 10_000_000
 TRANSFORM_BATCH = 100_000
 
 
@@ -79,16 +83,23 @@ def same_crs(first: str, second: str) -> bool:
 
 def utm_zone(crs: str) -> tuple[int, bool]:
     """Give the UTM zone of a CRS, or 0 if it has none, and whether it is a southern one."""
-    terms = _parsed(crs).to_dict() if crs else {}
-    return terms["zone"] if terms.get("proj") == "utm" else 0, "south" in terms
+    # From the WKT, since rasterio 1.3's `to_dict` gives only the code of a CRS that has one.
+    wkt = as_wkt(crs)
+    terms = {name: float(value) for name, value in WKT_PARAMETER.findall(wkt)}
+    zone, northing = (terms.pop("central_meridian", 0) + 183) / 6, terms.pop("false_northing", 0)
+    is_utm = '"Transverse_Mercator"' in wkt and terms == UTM_TERMS and northing in (0, UTM_SOUTH)
+    return (int(zone), northing > 0) if is_utm and zone.is_integer() else (0, False)
 
 
 def in_utm_zone(crs: str, zone: int, is_south: bool) -> str:
     """Give the CRS of another UTM zone on the same datum."""
     if utm_zone(crs) == (zone, is_south):
         return as_wkt(crs)
-    terms = {key: value for key, value in _parsed(crs).to_dict().items() if key != "south"}
-    return CRS.from_dict(terms | {"zone": zone} | ({"south": True} if is_south else {})).to_wkt()
+    changes = {"central_meridian": 6 * zone - 183, "false_northing": UTM_SOUTH * is_south}
+    wkt = WKT_PARAMETER.sub(lambda m: f'PARAMETER["{m[1]}",{changes.get(m[1], m[2])}]', as_wkt(crs))
+    # The old name and codes would be believed over the new numbers.
+    wkt = re.sub(r",(AUTHORITY|EXTENSION)\[[^]]*\]", "", wkt)
+    return re.sub(r'PROJCS\["[^"]*"', f'PROJCS["UTM zone {zone}{"NS"[is_south]}"', wkt)
 
 
 def transformed(
