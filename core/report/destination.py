@@ -16,7 +16,7 @@ class Destination:
 
     `side_file` turns a name such as "figures/roc.svg" into a path. Without it, only the page is
     written. `index_link` is the address of the batch's page, if this page is one species of it.
-    `ignored` names the settings that the job does not read, which the page must not list.
+    `ignored` names the settings that the run did not use, which the page must not list.
     """
 
     page: Path

@@ -28,6 +28,7 @@ from ..settings.run import SETTINGS, RunSettings
 from .input_copies import copied, copy_names
 from .job import Findings, Host, Job, JobResult
 from .settings_file import save_settings
+from .unused_settings import unused_settings
 
 
 class Deliverables(ExitStack):
@@ -39,7 +40,7 @@ class Deliverables(ExitStack):
     def __init__(self, job: Job, settings: RunSettings, host: Host, progress: Progress) -> None:
         super().__init__()
         self.job, self._host, self._progress = job, host, progress
-        self._wanted = _wanted(job, settings, host)
+        self._settings, self._wanted = settings, _wanted(job, settings, host)
         for output in job.outputs if settings.covariate_fields else ():
             is_dropped = isinstance(output, Map) and self._wanted.pop(output.name, "")
             if is_dropped and settings.outputs.get(output.name):
@@ -104,6 +105,7 @@ class Deliverables(ExitStack):
             self._progress.say("Writing the report.")
             write = imported(self.job.page, f"{report.__name__}.pages")
             ignored = SETTINGS.keys() - {each.name for each in self.job.settings}
+            ignored |= unused_settings(self.job, self._settings, self._settings).keys()
             write(result, Destination(self.paths["REPORT"], self.side_file, index_link, ignored))
 
     def write_settings(self, settings: RunSettings) -> None:

@@ -14,12 +14,8 @@ FORMER_DEFAULTS = {"validation": "Bootstrap", "hemi_fit": "Fixed penalty", "scal
 
 def warn_of_unused(job: Job, given: RunSettings, used: RunSettings, progress: Progress) -> None:
     """`used` is the `given` settings as a saved model and the job's defaults completed them."""
-    own = {each.name: each for each in job.settings}
-    # A job that compares several methods uses whatever any of them does.
-    fits = [replace(used, method=name) for name in used.methods] if "methods" in own else [used]
-    for setting in (SETTINGS | own).values():
-        if all(reasons := [_why_unused(setting, given, each) for each in fits]):
-            progress.warn(f"{setting.key} was changed, but is not used {reasons[0]}.")
+    for name, reason in unused_settings(job, given, used).items():
+        progress.warn(f"{name.upper()} was changed, but is not used {reason}.")
     if used.occurrence_noise == "Normal" and not (
         used.occurrence_noise_sd or used.occurrence_noise_mean
     ):
@@ -28,6 +24,18 @@ def warn_of_unused(job: Job, given: RunSettings, used: RunSettings, progress: Pr
         used.occurrence_noise_min or used.occurrence_noise_max
     ):
         progress.warn("OCCURRENCE_NOISE is Uniform, but its range is 0 to 0, so it moves nothing.")
+
+
+def unused_settings(job: Job, given: RunSettings, used: RunSettings) -> dict[str, str]:
+    """For each changed setting that has no effect, the words that say why."""
+    own = {each.name: each for each in job.settings}
+    # A job that compares several methods uses whatever any of them does.
+    fits = [replace(used, method=name) for name in used.methods] if "methods" in own else [used]
+    return {
+        name: reasons[0]
+        for name, setting in (SETTINGS | own).items()
+        if all(reasons := [_why_unused(setting, given, each) for each in fits])
+    }
 
 
 def _why_unused(setting: Setting, given: RunSettings, used: RunSettings) -> str:

@@ -87,7 +87,9 @@ def add_settings(
     page.table(
         Table({"setting": list(rows), "value": list(rows.values())}), "settings.csv", save=True
     )
-    page.text("The other settings are at their defaults. settings.json repeats the run.")
+    page.text(
+        "The other settings are at their defaults, or were not used. settings.json repeats the run."
+    )
 
 
 def add_covariates(page: Page, landscape: Landscape, noise: Mapping[str, str]) -> None:
