@@ -24,6 +24,7 @@ class Method:
         drawn_prior: A sentence for a paper on what `fit_drawn` draws; empty if it draws nothing.
         response_types: The kinds of response that it can be fitted to.
         description: A noun phrase for a paper's methods section, to follow "The model was".
+        with_background: A sentence on what it does only when it is fitted against a background.
         calibration: How a fit to absences is made a probability, as a phrase to follow
             "calibrated". A method that reads SCALE need not say.
         references: The full reference for each source that `description` cites, by its citation.
@@ -46,6 +47,7 @@ class Method:
     fit: Fit
     response_types: tuple[str, ...]
     description: Callable[[FitOptions], str]
+    with_background: str = ""
     calibration: str = ""
     references: Mapping[str, str] = field(default_factory=dict)
     options: tuple[str, ...] = ()

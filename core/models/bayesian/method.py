@@ -90,8 +90,7 @@ def _describe(options: FitOptions) -> str:
         "Bayesian logistic regression on a quadratic trend and cosine waves in each continuous "
         "covariate, an effect for each class, and smooth interactions of pairs. Groups of these "
         "terms had normal priors, whose variances were learned from the training points (MacKay "
-        f"1992){scaled}. Against a background, records with coordinates shared an unknown sampling "
-        "effort within each square of the map."
+        f"1992){scaled}."
     )
 
 
@@ -107,6 +106,8 @@ BAYESIAN = Method(
     has_parameters=True,
     is_quick=True,
     description=_describe,
+    with_background="In the Bayesian model, records with coordinates shared an unknown sampling "
+    "effort within each square of the map.",
     references={
         "MacKay 1992": "MacKay, D. J. C. (1992). Bayesian interpolation. Neural Computation 4: "
         "415–447.",

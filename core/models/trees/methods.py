@@ -134,9 +134,9 @@ CART = Method(
     calibration="by shrinking it towards the prevalence, by a factor from inner cross-validation",
     description=lambda options: (
         "One classification or regression tree (Breiman et al. 1984), "
-        f"pruned at a complexity of {CART_COMPLEXITY * options.regularization:g}, with any "
-        "background weighing as much as the records."
+        f"pruned at a complexity of {CART_COMPLEXITY * options.regularization:g}."
     ),
+    with_background="In the single tree, the background weighed as much as the records.",
     references={
         "Breiman et al. 1984": "Breiman, L., Friedman, J. H., Olshen, R. A. and Stone, C. J. "
         "(1984). Classification and Regression Trees. Wadsworth, Belmont.",
@@ -149,9 +149,10 @@ FOREST = Method(
     options=("trees",),
     calibration="by shrinking its votes towards the prevalence, by a factor from out-of-bag votes",
     description=lambda options: (
-        f"A random forest (Breiman 2001) of {options.trees or FOREST_TREES} trees, with any "
-        "background down-sampled for each tree to half the number of records."
+        f"A random forest (Breiman 2001) of {options.trees or FOREST_TREES} trees."
     ),
+    with_background="For each tree of the forest, the background was down-sampled to half the "
+    "number of records.",
     memorises=True,
     references={
         "Breiman 2001": "Breiman, L. (2001). Random forests. Machine Learning 45: 5–32.",
@@ -165,9 +166,10 @@ BOOSTED = Method(
     calibration="by logistic regression on its predictions in an inner cross-validation",
     description=lambda options: (
         f"Stochastic gradient boosting (Friedman 2002) of {options.trees or BOOSTED_TREES} trees "
-        f"of depth {BOOSTED_DEPTH}, with a learning rate set by the number "
-        "of records, and any background down-sampled to that number for each tree."
+        f"of depth {BOOSTED_DEPTH}, with a learning rate set by the number of records."
     ),
+    with_background="For each boosted tree, the background was down-sampled to the number of "
+    "records.",
     memorises=True,
     references={
         "Friedman 2002": "Friedman, J. H. (2002). Stochastic gradient boosting. Computational "

@@ -58,12 +58,15 @@ def available(study: Study) -> str:
 
 def method(description: str, options: FitOptions, response_type: str) -> str:
     """A method's description, which is a noun phrase, as a sentence."""
+    kind, methods = RESPONSE_KINDS[response_type], methods_used(options)
     text = f"The model was {in_a_sentence(description)}"
-    if any(each.has_error_family for each in methods_used(options)):
-        text += f" The regression's errors were {RESPONSE_KINDS[response_type].errors}."
-    if scale_kind(options.scale, RESPONSE_KINDS[response_type].has_absences).is_probability:
+    if kind.has_background:
+        text += "".join(f" {each.with_background}" for each in methods if each.with_background)
+    if any(each.has_error_family for each in methods):
+        text += f" The regression's errors were {kind.errors}."
+    if scale_kind(options.scale, kind.has_absences).is_probability:
         alike: dict[str, list[str]] = {}
-        for each in methods_used(options):
+        for each in methods:
             usual = "by logistic regression on the link" * ("scale" in each.options)
             if (how := each.calibration or usual) and not each.turns:
                 alike.setdefault(how, []).append(each.name)
