@@ -152,7 +152,8 @@ def test_the_example_model_runs(command_line, landscape, tmp_path):
         habitat_report="habitat.html",
     )
     assert "2 covariates · 25 candidates" in Path(results["tuning_report"]).read_text("utf-8")
-    assert "The settings were tuned" in Path(results["habitat_report"]).read_text("utf-8")
+    methods = Path(results["habitat_report"]).read_text("utf-8").split('id="methods"')[1]
+    assert "The settings were tuned" in methods and "thinned to a spacing of" in methods
     present, future = (read_map(results[f"{when}_suitability"]) for when in ("present", "future"))
     np.testing.assert_allclose(future, present, atol=1e-5)
     assert np.nanmax(present) > 0.5
