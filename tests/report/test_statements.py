@@ -243,6 +243,22 @@ def test_a_projection_explains_its_change_and_lists_only_its_own_settings(runs):
     assert "ITERATIONS" not in page.column("settings.csv", "Setting")
 
 
+def test_a_projection_of_a_short_nameless_run_says_what_it_rests_on(world, tmp_path):
+    unused = {"folds": 3, "trees": 7, "threshold_value": 0.4}
+    job, page, _ = with_page(world, tmp_path / "toad", iterations=3, **unused)
+    settings = world.settings(tmp_path / "on", 60, {"REPORT": ""}, model=job.files["OUTPUT_MODEL"])
+    projected = ParsedPage(run_projection(replace(settings, **unused)).files["REPORT"])
+    assert "<title>toad/model.hmc: Projection" in projected.path.read_text(encoding="utf-8")
+    for each in (page, projected):
+        assert not set(map(str.upper, unused)) & set(each.column("settings.csv", "Setting"))
+        assert "With fewer than 39 iterations" in each.sections["methods"]
+
+
+def test_the_methods_text_speaks_of_a_background_only_if_there_is_one(runs):
+    assert "shared an unknown sampling effort" in runs.page("default").sections["methods"]
+    assert "background" not in runs.page("classes").sections["methods"]
+
+
 def test_thinning_reaches_the_run_and_its_projection(world, tmp_path):
     def prepared(name, records, **changes):
         settings = world.settings(tmp_path / name, occurrences=records, categorical=[], **changes)

@@ -15,6 +15,7 @@ from ..sections.history import told
 from ..sections.inputs import add_notes, add_settings
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity
+from ..sections.saved_model import model_subject
 from ..sections.scores import MEANINGS
 from ..sections.worries import prediction_worries, warning_sentences
 from ..wording import heading, label, number, percent
@@ -41,7 +42,8 @@ HEADINGS = {
 def write_prediction_report(result: PredictionResult, destination: Destination) -> None:
     saved, rows = result.saved, len(result.fields)
     parts = counted(rows, "row"), saved.model.method, counted(len(saved.iterations), "iteration")
-    page = Page(destination, design.page_title("Predictions", saved.species), " · ".join(parts))
+    title = design.page_title("Predictions", model_subject(saved, result.settings))
+    page = Page(destination, title, " · ".join(parts))
     novel = result.novelty.percent
     novelty = (
         f"Conditions are novel in {percent(novel)} of the rows that have a prediction."

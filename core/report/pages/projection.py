@@ -57,14 +57,14 @@ def _caveats(result: ProjectionResult, varies: bool) -> list[str]:
         *warning_sentences(result.notes),
         "A projection assumes that the species keeps its present responses, and says nothing of "
         "whether it can reach new habitat.",
-        f"{design.BANDS} {left_out_of_projection(result.saved.options)}" if varies else "",
+        f"{design.BANDS} {left_out_of_projection(result.saved)}" if varies else "",
     ]
 
 
 def _change_sentence(change: Table, varies: bool) -> str:
     parts = [
         f"{area(mean)} {CHANGE_WORDS[kind]}"
-        + (f" ({area(lower)} to {area(upper)})" if varies else "")
+        + (f" (95% interval {area(lower)} to {area(upper)})" if varies else "")
         for kind, mean, lower, upper, *_ in change.rows()
         if kind in CHANGE_WORDS
     ]

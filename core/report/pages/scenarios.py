@@ -43,7 +43,7 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
         *warning_sentences(result.notes),
         "A projection assumes that a species keeps its present responses"
         + (", and here that it reaches all new habitat." if metres is None else "."),
-        left_out_of_projection(result.saved.options, "a bias that all climate models share"),
+        left_out_of_projection(result.saved, "a bias that all climate models share"),
     ]
     page.summary(_batch_findings(result) if is_batch else _findings(result), worries)
     _add_maps(page, result)

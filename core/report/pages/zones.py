@@ -43,7 +43,7 @@ def write_zones_report(result: ZonesResult, destination: Destination) -> None:
         *projection_worries(projection),
         *warning_sentences(projection.notes),
         "This is modelled habitat, not a count of where the species lives.",
-        left_out_of_projection(projection.saved.options, "") if maps.has_spread else "",
+        left_out_of_projection(projection.saved, "") if maps.has_spread else "",
     ]
     page.summary([*filter(None, findings)], [*filter(None, worries)])
 

@@ -65,9 +65,11 @@ def add_responses(
         picture = responses_picture(
             name, responses, shown, limits, quantity.name, histogram_names, quantity.classes
         )
-        page.figures(
-            (picture, "Response curves, by importance. The histograms have their own scale.")
+        caption = (
+            "Response curves, by importance. The histograms have their own scale, and their end "
+            "bars include any values beyond the axis."
         )
+        page.figures((picture, caption))
         drawn.append((picture, responses[shown]))
 
     if result.plane is not None:

@@ -64,7 +64,7 @@ def _skill(result: RunResult) -> str:
     if result.reads_pooled:
         return (
             f"Pooled over the iterations, the {label(column)} is {number(pooled)}{chance}."
-            + f" The mean of their own is {value}." * bool(value)
+            + f" The mean of the single iterations is {value}." * bool(value)
         )
     return (
         text

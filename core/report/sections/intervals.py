@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from ...common.wording import counted
 from ...models.registry import method_named, methods_used
-from ...settings.fitting import FitOptions
+from ...models.saved import SavedModel
 from ...simulation.error_sources import kinds_on
 from ...simulation.results import RunInputs
 from ...simulation.spread import LEAST_ITERATIONS
 from ..wording import series
 
 BEYOND_ANY = "missing covariates, wrong records or a sampling bias that was not stated"
+TOO_FEW = (
+    f" With fewer than {LEAST_ITERATIONS} iterations the limits are the lowest and highest values, "
+    "and are too narrow."
+)
 # With fewer, the other species in a table say little of where people looked.
 TARGET_SPECIES, TARGET_RECORDS = 3, 100
 
@@ -23,7 +27,7 @@ def included(inputs: RunInputs) -> str:
         if inputs.resamples_squares
         else "which records were used",
         "form": "the form of the model",
-        "prior": "its penalty or prior",
+        "prior": "its penalty or prior" if "form" in on else "the model's penalty or prior",
         "background": "whether the target group is the better background",
         "position": "the records' positions",
         "covariate": f"the values of {counted(on.count('covariate'), 'covariate')}",
@@ -55,23 +59,19 @@ def left_out(inputs: RunInputs, iterations: int, advises: bool = True) -> str:
             )
         elif advises and inputs.response.has_presences and inputs.settings.fit_model:
             sentences.insert(1, "Mixture with Block bootstrap includes that doubt.")
-    if iterations < LEAST_ITERATIONS:
-        sentences.append(
-            f"With fewer than {LEAST_ITERATIONS} iterations the limits are the lowest and highest "
-            "values, and are too narrow."
-        )
-    return " ".join(sentences)
+    return " ".join(sentences) + TOO_FEW * (iterations < LEAST_ITERATIONS)
 
 
 def left_out_of_projection(
-    options: FitOptions, example: str = "the choice of climate scenario"
+    saved: SavedModel, example: str = "the choice of climate scenario"
 ) -> str:
-    """The same for a saved model, of which only the method is known."""
-    lacks = "" if method_named(options.method).turns else "the doubt about the model's form, and "
+    """The same for a saved model, whose scheme of validation is not known."""
+    has_forms = method_named(saved.options.method).turns
+    lacks = "" if has_forms else "the doubt about the model's form, and "
     return (
         f"The interval leaves out {lacks}error in the {'new ' * bool(example)}rasters"
         f"{example and f', such as {example}'}. No interval can include {BEYOND_ANY}."
-    )
+    ) + TOO_FEW * (len(saved.iterations) < LEAST_ITERATIONS)
 
 
 def drawn_priors(inputs: RunInputs) -> str:

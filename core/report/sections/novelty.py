@@ -8,14 +8,16 @@ from ..page import Page
 from ..wording import area, percent, series
 from .maps import figure_of
 
+# A covariate is named as a chief cause if its novel area is this share of the leading one's.
+CHIEF_SHARE = 0.1
+
 
 def novelty_sentence(novelty: Novelty) -> str:
     if not novelty.percent:
         return "Every covariate stays within the range that the model was fitted on."
     shares, names = novelty.ranges.numbers("novel_percent"), novelty.ranges.columns["covariate"]
-    causes = [
-        f"{names[i]} ({percent(shares[i])})" for i in np.argsort(-shares)[:3] if shares[i] > 0
-    ]
+    chief = (i for i in np.argsort(-shares)[:3] if shares[i] >= CHIEF_SHARE * shares.max())
+    causes = [f"{names[i]} ({percent(shares[i])})" for i in chief]
     text = f"Conditions are novel in {percent(novelty.percent)} of the area, chiefly in "
     habitat = (
         f" That part holds {area(km2)} of the habitat." if (km2 := novelty.habitat_km2) else ""

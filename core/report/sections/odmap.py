@@ -105,7 +105,7 @@ def add_projection_methods(
     prediction = [
         f"Each of {counted(len(saved.iterations), 'iteration')} was projected.",
         _maps(quantity, varies),
-        intervals.left_out_of_projection(saved.options) if varies else "",
+        intervals.left_out_of_projection(saved) if varies else "",
         mess_methods(result.novelty),
     ]
     if habitat := result.habitat:
@@ -118,7 +118,7 @@ def add_projection_methods(
             "Overview": overview,
             "Data": (told(saved.history, RECORDS), *_covariates(result.landscape)),
             "Model": (
-                design.method(result.method_description, saved.options, saved.response_type),
+                design.method(saved.description, saved.options, saved.response_type),
                 told(saved.history, TUNING, *BY_HAND),
             ),
             "Assessment": ("[From the report of the run that fitted the model.]",),

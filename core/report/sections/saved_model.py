@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from ...common.wording import counted
+from ...models.saved import SavedModel
+from ...settings.run import RunSettings
 from ...simulation.results import ProjectionResult
 from ...simulation.scenario_tables import ScenariosResult
 from ..destination import Destination
@@ -16,11 +19,16 @@ from .inputs import add_covariates, add_notes, add_settings
 Result = ProjectionResult | ScenariosResult
 
 
+def model_subject(saved: SavedModel, settings: RunSettings) -> str:
+    """The species, or else the model's file with its folder, since most are called model.hmc."""
+    return saved.species or "/".join(Path(settings.model).absolute().parts[1:][-2:])
+
+
 def start_page(destination: Destination, kind: str, result: Result, subject: str = "") -> Page:
-    """A page that is titled by the `subject`, or else by the model's species."""
+    """A page that is titled by the `subject`, or else as `model_subject` says."""
     saved = result.saved
     parts = counted(len(saved.domain), "covariate"), counted(len(saved.iterations), "iteration")
-    title = design.page_title(kind, subject or saved.species)
+    title = design.page_title(kind, subject or model_subject(saved, result.settings))
     return Page(destination, title, " · ".join((saved.model.method, *parts)))
 
 
