@@ -81,6 +81,21 @@ def test_the_alpha_band_that_gdal_adds_to_a_stack_masks_every_band(tmp_path, dty
     assert (found.stack.names, found.cell_count) == (("a_1", "a_2"), 550)
 
 
+def test_the_last_of_four_bands_of_bytes_is_alpha_only_if_it_looks_it(tmp_path):
+    def stack(name, last):
+        found = survey(raster(tmp_path / name, np.array([HEAT, HEAT, HEAT, last], np.uint8)))
+        return len(found.stack.names), found.cell_count
+
+    assert stack("cover.tif", ramp() // 50) == (4, 600)
+    assert stack("clipped.tif", 255 * (ramp() >= 50)) == (3, 550)
+
+
+def test_an_alpha_band_may_be_named(tmp_path):
+    bands, names = np.array([HEAT, 255 * (ramp() >= 50)]), {"descriptions": ["heat", "Alpha"]}
+    found = survey(raster(tmp_path / "a.tif", bands.astype(np.int16), alpha="YES", set_up=names))
+    assert (found.stack.names, found.cell_count) == (("a",), 550)
+
+
 @pytest.mark.parametrize("gap", ["nan", "NaN", "NA", "-nan", "*", "null", "NAN", "-1.#IND"])
 def test_no_word_in_an_ascii_grid_is_read_as_zero(tmp_path, gap):
     source = RasterSource(ascii_grid(tmp_path / "a.asc", gap))

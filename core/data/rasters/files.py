@@ -32,6 +32,7 @@ from .formats import grd_files, open_raster
 # In rasterio 1.3 the second is not a kind of the first.
 RASTER_ERRORS = (RasterioError, RasterioIOError)
 BLOCK_CACHE_BYTES = 64 * 2**20
+ALPHA_SAMPLE = 64
 EXACT_IN_FLOAT32 = ("uint8", "int8", "uint16", "int16", "float16", "float32")
 WEB_PICTURE = re.compile(r"(^|&)url=|^(WMS|WMTS):|^<GDAL_WM", re.IGNORECASE)
 SUBDATASET = re.compile(r'^[A-Za-z]\w+:(?!//).+:/*(?P<variable>[^:"\\]+)$')
@@ -235,7 +236,7 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
         dataset.colorinterp,
         strict=True,
     ):
-        if colour == ColorInterp.alpha and dataset.count > 1 and not description:
+        if colour == ColorInterp.alpha and _is_alpha(dataset, index, description):
             # GDAL makes a mask only of an alpha band of bytes, beside one band or three.
             alpha = index
         if index == alpha or index not in chosen:
@@ -244,7 +245,7 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
         masked = [_as_stored(limits, scale, offset) for limits in shown]
         if source.use_file_nodata and nodata is not None and not np.isnan(nodata):
             masked.append((nodata, nodata))
-        has_mask_band = MaskFlags.per_dataset in flags
+        has_mask_band = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
         valid = _valid_range(dataset, index) if source.use_file_nodata else (-np.inf, np.inf)
         title = (description or "").strip()
         bands.append(Band(index, title, scale, offset, tuple(masked), has_mask_band, valid))
@@ -261,6 +262,17 @@ def _described(dataset: Any, source: RasterSource, name: str) -> RasterFile:
         dataset.block_shapes[0],
         alpha,
     )
+
+
+def _is_alpha(dataset: Any, index: int, description: str | None) -> bool:
+    """GDAL also marks the last of any four bands of bytes as alpha, whatever it holds."""
+    if dataset.count == 1 or description:
+        return dataset.count > 1 and str(description).casefold() == "alpha"
+    if dataset.dtypes != ("uint8",) * 4:
+        return True
+    sample = dataset.read(index, out_shape=(ALPHA_SAMPLE, ALPHA_SAMPLE))
+    is_partial = ~np.isin(sample, (0, 255, dataset.nodata or 0))
+    return bool(is_partial.sum() <= (sample == 255).sum() / 10)
 
 
 def _chosen_bands(dataset: Any, source: RasterSource, name: str) -> Collection[int]:
