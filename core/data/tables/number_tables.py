@@ -71,8 +71,7 @@ def read_number_table(path: str | Path, progress: Progress | None = None) -> np.
                 "which is not a number.",
             )
     table = np.column_stack([columns[place].values for place in chosen])
-    # An error of -999 m may be real.
-    skipped = is_summary | (np.isnan(table) | np.isin(table, TABLE_MARKERS[1:])).any(axis=1)
+    skipped = is_summary | (np.isnan(table) | np.isin(table, TABLE_MARKERS)).any(axis=1)
     require(not skipped.all(), f"{file} has no row with a number in every column.")
     if skipped.any():
         progress.warn(
