@@ -34,12 +34,16 @@ COLUMNS = {
     "latitude minutes": (f"{_LAT}(m|min|mins|minutes?)",),
     "longitude seconds": (f"{_LON}(sec|secs|seconds?)",),
     "latitude seconds": (f"{_LAT}(sec|secs|seconds?)",),
+    "minutes": ("mins?|minutes?",),
     "hemisphere": (
-        f"({_AXIS})?(hemisphere|hemi?|n(or)?s|e(or)?w|we|northsouth|eastwest)({_AXIS})?",
-        f"{_AXIS}(dir|direction|ref)|dir{_AXIS}",
+        f"({_AXIS})?(hemis(ph|f).*|hemi?|n(or)?s|e(or)?w|we|northsouth|eastwest)({_AXIS})?",
+        f"{_AXIS}(dir|direction|ref|sign)|dir{_AXIS}",
     ),
-    "crs": ("(epsg|srid|crs|srs)(code)?|coordinatesystem|spatialreference", "(geodetic)?datum"),
-    "zone": ("utmzone?|zon[ae]utm|zone|huso|fuso",),
+    "crs": (
+        "(epsg|srid|crs|srs)(code)?|coordinatesystem|spatialreference|projection",
+        "(geodetic)?datum",
+    ),
+    "zone": ("utm(zone?)?|zon[ae]utm|zone|huso|fuso",),
     "species": (
         *("species", "speciesname", "scientificname", "sciname", "taxon", "taxonname", "binomial"),
         *("latinname", "spid", "speciesid", "speciescode", "sp", "spp", "commonname"),
@@ -47,7 +51,7 @@ COLUMNS = {
         "specificepithet",
     ),
     # These may name species, or places.
-    "name": ("name|nombre|nome?|folder",),
+    "name": ("name|nombre|nome?|folder|latin|common|(target|focal)species",),
     # Darwin Core, and so GBIF, OBIS and the NBN and Living Australia atlases.
     "status": ("occurrencestatus",),
     "presence": (
@@ -63,7 +67,10 @@ COLUMNS = {
     ),
     # The status of anything, and names that usually mean presence but may not.
     "any status": ("status",),
-    "perhaps presence": ("pa|pb|(my)?resp(onse)?(var)?",),
+    "perhaps presence": (
+        "pa|pb|(my)?resp(onse)?(var)?",
+        r"(presence|abund|count)\d*|.*(presence|abundance)",
+    ),
     "uncertainty": (
         "coordinateuncertainty(in)?(meters|metres|m|km)?",  # GBIF, OBIS, NBN, Living Australia
         "(public)?positionalaccuracy",  # iNaturalist, whose public figure allows for obscuring
@@ -75,25 +82,38 @@ COLUMNS = {
         "generalisationinmetres",  # Living Australia
     ),
     "preparation": (PREPARATION_FIELD.replace("_", ""),),
-    # Columns that say something else about a record, whatever they hold.
-    "other": (
-        # GBIF, iDigBio, BIEN and the atlases
-        ".*(coordinate|geospatial|issue|repatriated|sequenced|incluster|duplicate|outlier).*",
-        ".*(valid|verified|captive|cultivated|introduced|sensitive|confidential|private).*",
-        ".*(media|image|photo|sound|licen[sc]e|typestatus).*",
-        "allspeciesreported|(obs)?(approved|reviewed)|effort.*|duration.*|numberobservers",  # eBird
-        "numidentification.*|field[a-z].*|speciesguess|mappable|outofrange",  # iNaturalist
-        "dropped|marine|brackish|freshwater|terrestrial|(shore)?distance|bathymetry",  # OBIS
+    # The atlases of Australia and Britain add a true-or-false column for each of their checks.
+    "atlas": ("dataresource(u?id|name)|nbnatlasrecordid",),
+    # The portals' own columns that may hold only 0 and 1, or letters, and never mark absences.
+    "flag": (
+        "has(coordinates?|geospatialissues?)|repatriated|issequenced|(is)?incluster",  # GBIF
+        "(minimum|maximum)?(depth|elevation)(inmeters|accuracy)?|coordinateprecision",
+        "distancefromcentroidinmeters",
+        "spatiallyvalid|sensitive|is(introduced|cultivated.*|geovalid)",  # The atlases and BIEN
+        "all(species|obs)reported|(obs)?(valid|approved|reviewed)|has(rich)?media",  # eBird
+        "effort(distance|area|hours).*|distancetraveled|areacovered|duration(minutes)?",
+        "number(of)?observers|(breeding|behavior|exotic)code|locationprivate|presencenoted",
+        "(has|species|trip|checklist)comments",
+        "numidentification.*|captivecultivated|speciesguess|mappable|outofrange",  # iNaturalist
+        "dropped|marine|brackish|freshwater|terrestrial|shoredistance|bathymetry",  # OBIS
         "tessellate|extrude|visibility|draworder",  # KML
+    ),
+    # Names of species and points of the compass in these are about something else.
+    "other": (
         ".*(habitat|vegetation|locality|remarks|comments?|notes?|host|prey|associated).*",
-        "(slope)?(aspect|exposure|orientation)|(minimum|maximum)?(depth|elevation)(inmeters)?",
+        "(slope)?(aspect|exposure|orientation)",
     ),
 }
+# iNaturalist's observation fields, which its users name. R turns the colon into a dot.
+FLAG_PREFIXES = ("field:", "field.")
+# The atlases tell their own reading of a column from the original by a word at its end.
+INTERPRETED = "(processed|parsed|matched)$"
 
+_FOUND = "(detected|found|seen|observed|occupied)"
 # Pairs of words for a presence and an absence. The first ones are spelt out, and mean only that.
 SPELT_OUT = (
-    "presents?|presences?|presente|présente?|anwesend|aanwezig|detected",
-    "absents?|absences?|absente|ausente|(not|non|un)detected|notfound|excluded"
+    f"presents?|presences?|presente|présente?|anwesend|aanwezig|{_FOUND}",
+    f"absents?|absences?|absente|ausente|(not|non|un){_FOUND}|excluded"
     "|abwesend|afwezig|nonobservé|pseudoabsences?|background",
 )
 YES_AND_NO = (
@@ -101,7 +121,10 @@ YES_AND_NO = (
     ("1", "0"),
     ("true", "false"),
     ("yes|s[ií]|sim|oui|ja", "no|non|não|nein|nee"),
+    ("positive|used", "negative|available|random"),
 )
+# The other terms of Darwin Core's older vocabulary of statuses, which are all presences.
+FREQUENCIES = "common|irregular|rare|doubtful|established"
 # The species of the background points in a samples-with-data table, as Maxent has it.
 BACKGROUND = "background"
 LETTERS = (("t", "f"), ("y", "n"), ("p", "a"))
@@ -143,7 +166,9 @@ CLIMATE_SPELLINGS = (
     (r"^chelsa_(bio|prec|temp|tmin|tmax)10_(\d\d?)(?![\d-])", r"\1_\2"),
     # CHELSA 2.1: CHELSA_bio12_2041-2070_gfdl-esm4_ssp370_V.2.1
     (r"^chelsa_|_(?:mon|r\di\dp\d(?:f\d)?|g025\.nc|w5e5|norm|v\.?\d\.\d)(?=_|$)", ""),
-    # Bio-ORACLE: thetao_ssp585_2020_2100_depthsurf, with the tag that its server adds
+    # Bio-ORACLE 2: 2100AOGCM.RCP85.Surface.Temperature.Mean
+    (r"(?<=^\d{4})aogcm", ""),
+    # Bio-ORACLE 3: thetao_ssp585_2020_2100_depthsurf, with the tag that its server adds
     (r"(_depth(?:surf|min|mean|max))(?:_[0-9a-f]{4}){3}(?:_u\d+)?$", r"\1"),
 )
 
@@ -169,7 +194,13 @@ def role_of(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _role(name: str) -> tuple[str, int]:
-    plain = plain_name(name) if len(name) < 200 else ""
+    if name.startswith(FLAG_PREFIXES):
+        return "flag", 0
+    # The unit in Lat (min) is part of its name.
+    name = (
+        re.sub(r"[(\[](min|sec)\w*[)\]]", r"\1", name) if re.match("(?i)l(at|on)", name) else name
+    )
+    plain = re.sub(INTERPRETED, "", plain_name(name)) if len(name) < 200 else ""
     for role, patterns in COLUMNS.items():
         for rank, pattern in enumerate(patterns):
             if re.fullmatch(pattern, plain):

@@ -28,6 +28,7 @@ NAMES = {
     "CHELSA_bio_mon_CCSM4_rcp26_r1i1p1_g025.nc_12_2061-2080_V1.2": "bio12,ccsm4,rcp26,2061-2080",
     "thetao_baseline_2000_2019_depthsurf.nc": "thetao_depthsurf,,,baseline",
     "thetao_ssp585_2020_2100_depthsurf_a1b2_09ce_77f0_U1712": "thetao_depthsurf,,ssp585,2020-2100",
+    "2100AOGCM.RCP85.Surface.Salinity.Mean": "surface_salinity_mean,,rcp85,2100",
     "MIROC6_SSP2-4.5_2050s": ",miroc6,ssp245,2050s",
     "temp_max_future": "temp_max,,,future",
 }

@@ -44,6 +44,8 @@ def prepared(tmp_path, source, **settings):
         {"presence": [None, None, 0, 0]},
         {"absence": ["false", "false", "true", "true"]},
         {"status": ["breeding", "presence", "background", "absent"]},
+        {"occurrenceStatus": ["seen", "rare", "not seen", "Not observed"]},
+        {"presence": [3, 1, 0, 0]},
         {"OBSERVATION COUNT": ["X", "3", "0", "0"]},
         {"n_individuals": [None, 3, 0, 0]},
         {"occurrenceStatus": ["present", "", "", "absent"], "individualCount": [0, 2, 0, 5]},
@@ -66,6 +68,13 @@ def test_a_column_whose_name_leaves_no_doubt_is_obeyed(columns):
         ("class", ["field", "museum", "background", "background"]),
         ("status", [1, 0, 1, 1]),
         ("y_obs", ["flag", 1, 0, 1]),
+        ("photo_detection", [1, 0, 1, 1]),
+        ("field_obs", [1, 0, 1, 1]),
+        ("habitat_use", [1, 0, 1, 1]),
+        ("eDNA", ["positive", "negative"] * 2),
+        ("result", ["seen", "not seen"] * 2),
+        ("presence_2020", [1, None, 1, 1]),
+        ("Count_2020", [3, 0, 7, 1]),
     ],
 )
 def test_any_other_column_of_yes_and_no_stops_the_run_until_it_is_settled(name, values):
@@ -76,17 +85,47 @@ def test_any_other_column_of_yes_and_no_stops_the_run_until_it_is_settled(name, 
     assert not records_of(source, all_presences=True).absent.any()
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "unknown"),
+    [
+        ("occurrenceStatus", ["present", "nicht gefunden"], "nicht gefunden"),
+        ("occurrenceStatus", ["present", "unknown"], "unknown"),
+        ("presence", [1, -1], "-1"),
+        ("presence", [1, 2], "2"),
+        ("detected", ["X", None], "X"),
+    ],
+)
+def test_a_status_of_unknown_meaning_is_not_taken_for_a_presence(name, values, unknown):
+    source = with_columns(2, **{name: values})
+    with pytest.raises(InputError, match=f"'{name}' .* holds '{unknown}', .*ALL_PRESENCES"):
+        records_of(source)
+    assert not records_of(source, all_presences=True).absent.any()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"occurrenceStatus": ["Q", "present"], "absence": ["f", "f"]},
+        {"occurrenceStatus": ["observé sur place"] * 2},
+        {"Data Resource ID": ["dr1", "dr2"], "First of the month": ["true", "false"]},
+    ],
+)
+def test_a_row_that_the_portal_has_settled_stops_nothing(columns):
+    assert not records_of(with_columns(2, **columns)).absent.any()
+
+
 FLAGS = (
     "hasCoordinate,hasGeospatialIssues,repatriated,isSequenced,isInCluster,ALL SPECIES REPORTED,"
     "HAS MEDIA,APPROVED,REVIEWED,EFFORT DISTANCE KM,obsValid,locationPrivate,captive_cultivated,"
     "coordinates_obscured,num_identification_disagreements,field:Flowering,marine,dropped,"
-    "spatiallyValid,is_cultivated_observation,Sensitive"
+    "spatiallyValid,is_cultivated_observation,Sensitive,All Obs Reported,Distance Traveled (km)"
 )
 
 
 def test_the_flags_of_portals_and_other_plain_columns_stop_nothing():
     columns = {name: [0, 1, 1, 0] for name in FLAGS.split(",")}
     columns |= {"sex": list("FMFM"), "age": list("AYAY"), "Id": [0] * 4, "eggs": [0, 1, 2, 0]}
+    columns |= {"BREEDING CODE": ["S", None, "S", None], "BEHAVIOR CODE": list("TFTF")}
     columns |= {"aspect": list("NSNS"), "size": list("SLSM"), "ringed": [1, None, None, 1]}
     columns |= {"site": ["Oak forest", "Near river", "Open area", "Human observation"]}
     records = records_of(with_columns(**columns))
@@ -127,6 +166,8 @@ def test_settings_of_format_1_repeat_their_guess(tmp_path, column, used):
         "Long (°W),Lat_S\n65.5,10.5\n3.25,7",
         "Longitude (-W),Latitude (degrees)\n-65.5,-10.5\n3.25,7",
         "lon_deg,lon_min,lat_deg,lat_min,lat_sec,N/S\n-65,30,10,29,60,S\n3,15,7,,,N",
+        "Lat (deg),Lat (min),Long (deg),Long (min)\n-10,30,-65,30\n7,0,3,15",
+        "Latitude - original,Latitude - processed,Longitude - processed\n0,-10.5,-65.5\n0,7,3.25",
         "lon,lat,lat_min\n-65.5,-10.5,-11\n3.25,7,6",
         "longitud;latitud\n65°30'O;10°30'S\n3°15'E;7°N",
         "lon;lat\n65d30m0sW;10:30:00 S\n3°15'O;N 7",
@@ -144,6 +185,9 @@ def test_whatever_qualifies_the_coordinates_is_applied(tmp_path, text):
         ("lat,,lon\n10,S,5\n7,N,5", "'column 2' holds S.*hemisphere.*X_FIELD"),
         ("lat,NS,lon\n-10,N,5", "'NS' says N where the latitude is negative"),
         ("lat,hemisphere,lon\n10,sur,5", "'hemisphere' holds 'sur'"),
+        ("lat,lat_sign,lon\n10,-1,5", "'lat_sign' holds '-1'"),
+        ("Lat,Min,Long,Min\n10,30,5,15", "'Min' may hold the minutes.*X_FIELD"),
+        ("x,y,crs\n5e5,5e6,UTM 32N\n5e5,5e6,UTM 33N", "'crs' holds 'UTM 32N'.*EPSG code"),
         ("lon;lat\n65°30'O;10°S", "could be west.*or east"),
         ("lon;lat\n12-May;-1.5\n03-Jan;-2\n-60.5;3", "not a number in 2 records"),
         ("x,y,zone\n500000,5000000,32\n500000,5000000,33", "'zone'.*32, 33.*OCCURRENCES_CRS"),
@@ -165,6 +209,11 @@ def test_each_record_may_have_its_own_crs(tmp_path, plain, column):
     assert study(source, plain).occurrences.cells.tolist() == [5, 100, 333]
     kept = prepared(tmp_path, source, covariates=(plain,)).files["OUTPUT"]
     assert study(PointSource(kept), plain).occurrences.cells.tolist() == [5, 100, 333]
+
+
+def test_some_records_may_be_in_degrees_and_others_in_metres():
+    columns = {"x": [5e5, 5e5, 15], "y": [0, 0, 0], "projection": [32633, 32633, 4326]}
+    assert records_of(PointSource(columns=columns)).x == pytest.approx([5e5] * 3)
 
 
 def test_a_datum_is_applied_except_to_a_portals_converted_coordinates():
@@ -199,6 +248,7 @@ def test_lost_decimals_are_named_on_a_projected_grid_and_on_none(tmp_path, plain
     "columns",
     [
         {"label": ["Vulpes vulpes", "Meles meles (L., 1758)"] * 6},
+        {"who": ["V. vulpes", "M. meles"] * 6},
         {"V1": ["lynx_lynx", "canis_lupus"] * 6},
         {"Espèce": ["renard", "blaireau"] * 6},
         {"species": [None] * 12, "scientificName": ["Carex", "Poa"] * 6},

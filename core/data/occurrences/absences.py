@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.wording import listed
-from ..tables.clues import as_word, yes_and_no
-from ..tables.columns import Column, PointColumns
+from ..tables.clues import YES, as_word, yes_and_no
+from ..tables.columns import VAGUE_ROLES, Column, PointColumns
 from ..tables.values import as_categories
-from ..vocabulary import BACKGROUND, SPELT_OUT, plain_name, role_of
+from ..vocabulary import BACKGROUND, FREQUENCIES, SPELT_OUT, plain_name, role_of
 
 STATUS_ROLES = ("status", "any status")
 
@@ -20,18 +20,22 @@ STATUS_ROLES = ("status", "any status")
 class Absences:
     """`rows` flags the records that the columns `marked_by` call absences.
 
-    `unclear` names the columns of yes and no that might mark others.
+    `doubt` is the message about columns that might mark others, if there are any.
     """
 
     rows: np.ndarray
     marked_by: str
-    unclear: tuple[str, ...] = ()
+    doubt: str = ""
 
 
-def find_absences(table: PointColumns, has_response: bool, accepts_guesses: bool) -> Absences:
+def find_absences(
+    table: PointColumns, label: str, is_located: np.ndarray, accepts_guesses: bool
+) -> Absences:
     """Obey the columns whose names leave no doubt. With a response, only a status counts."""
-    absent, present = np.zeros((2, len(table.x.cells)), bool)
-    zeros, doubts, marked_by = [], [], []
+    has_response = "RESPONSE_FIELD" in table.named
+    nothing = np.zeros(len(table.x.cells), bool)
+    present, stating, counts, vague = nothing.copy(), [], [], []
+    denials: dict[str, np.ndarray] = {}
     for column in table.others:
         role = role_of(column.name)
         if accepts_guesses and plain_name(column.name) == "pa":
@@ -39,29 +43,46 @@ def find_absences(table: PointColumns, has_response: bool, accepts_guesses: bool
         if has_response and role not in STATUS_ROLES:
             continue
         if role in ("status", "presence", "absence"):
-            says_yes, says_no = _stated(column, role)
+            says_yes, denials[column.name] = _stated(column, role)
             present |= says_yes
-            if says_no.any():
-                absent |= says_no
-                marked_by.append(column.name)
-        elif role == "species" and (says_no := _holding(column, BACKGROUND)).any():
-            absent |= says_no
-            marked_by.append(column.name)
+            stating.append(column)
+        elif role == "species":
+            denials[column.name] = _holding(column, BACKGROUND)
         elif role == "count":
-            zeros.append(column)
-        elif role in ("", "any status", "perhaps presence", "name"):
-            doubts.append(column)
-            if role == "any status" and (says_no := _holding(column, SPELT_OUT[1])).any():
-                absent |= says_no
-                marked_by.append(column.name)
-    for column in zeros:
+            counts.append(column)
+        elif role in (*VAGUE_ROLES, "any status", "perhaps presence", "name"):
+            vague.append(column)
+            if role == "any status":
+                denials[column.name] = _holding(column, SPELT_OUT[1])
+    for column in counts:
         # Museums give a count of 0 where none was made, so a stated presence wins.
-        if (says_no := _holding(column, f"0|{SPELT_OUT[1]}") & ~present).any():
-            absent |= says_no
-            marked_by.append(column.name)
-    is_open = ~(absent | present)
-    unclear = [c.name for c in doubts if not has_response and _may_deny(c, is_open)]
-    return Absences(absent, listed(marked_by), tuple(unclear))
+        denials[column.name] = _holding(column, f"0|{SPELT_OUT[1]}") & ~present
+    absent = np.any([nothing, *denials.values()], axis=0)
+    from_atlas = np.any([nothing, *(~_holding(c, "") for c in table.with_role("atlas"))], axis=0)
+    # A row of units is no record, but samples with data need no places.
+    is_open = ~(absent | present | from_atlas) & (is_located | ~is_located.any())
+    doubt = "" if has_response else _doubt(stating, vague, is_open, label)
+    return Absences(absent, listed(name for name, rows in denials.items() if rows.any()), doubt)
+
+
+def _doubt(stating: list[Column], vague: list[Column], is_open: np.ndarray, label: str) -> str:
+    """Say which column might call a row an absence, among the rows that nothing has settled."""
+    otherwise = "If every row is a presence, set ALL_PRESENCES."
+    for column in stating:
+        if unknown := _unknown_texts(column, is_open):
+            return (
+                f"The column '{column.name}' of {label} holds {listed(map(repr, unknown), 5)}, "
+                f"which may mean present or absent. Write present or absent there. {otherwise}"
+            )
+    unclear = [column.name for column in vague if is_open.any() and _may_deny(column, is_open)]
+    if not unclear:
+        return ""
+    several = len(unclear) > 1
+    return (
+        f"The column{'s' * several} {listed(map(repr, unclear), 5)} of {label} may mark absences, "
+        f"with 0 and 1 or the like. If so, name {'the one to use' if several else 'it'} in "
+        f"RESPONSE_FIELD. {otherwise}"
+    )
 
 
 def background_rows(table: PointColumns) -> np.ndarray:
@@ -94,13 +115,21 @@ def _stated(column: Column, role: str) -> tuple[np.ndarray, np.ndarray]:
     return says_yes, says_no
 
 
+def _unknown_texts(column: Column, is_open: np.ndarray) -> list[str]:
+    """What a column that states presence says of the open rows, unless it says it of all rows."""
+    texts, places = as_categories(column.cells)
+    # Beside a 0, higher numbers are counts. Without one, 2 may be the code of an absence.
+    known = f"{YES}|{FREQUENCIES}" + r"|[\d.]+" * ("0" in map(as_word, texts))
+    found = [texts[place] for place in np.unique(places[is_open])] if len(texts) > 1 else []
+    return [text for text in found if text and not re.fullmatch(known, as_word(text))]
+
+
 def _may_deny(column: Column, is_open: np.ndarray) -> bool:
     """Whether it has both a yes and a no, and says no to a row that nothing else has settled."""
-    if not is_open.any():
-        return False
     words, places = _words(column)
     yes, no = yes_and_no(words)
+    no = no if yes else set()
     if role_of(column.name) == "perhaps presence":
-        no.add("")
-    denies = [bool(yes and word in no) or bool(re.fullmatch(SPELT_OUT[1], word)) for word in words]
+        no |= {"0", ""} if yes else {"0"}
+    denies = [word in no or bool(re.fullmatch(SPELT_OUT[1], word)) for word in words]
     return bool((np.array(denies)[places] & is_open).any() and len(set(words) - {""}) > (not yes))

@@ -27,6 +27,7 @@ from ..vocabulary import COMPASS, plain_name, role_of
 DATUMS = {"wgs84": 4326, "wgs1984": 4326, "nad27": 4267, "nad83": 4269, "ed50": 4230}
 EPSG_CODE = re.compile(r"(?:epsg)?(\d{4,5})")
 ZONE = re.compile(r"(?:utm|zone)*0?([1-9]|[1-5]\d|60)([c-x]?)")
+AS_THEY_ARE = "name the coordinates in X_FIELD and Y_FIELD to have them read as they are."
 AXES = (("longitude", "e", "w"), ("latitude", "n", "s"))
 
 
@@ -58,8 +59,14 @@ def read_coordinates(
     as_written = x.copy(), y.copy()
     used = []
     are_degrees = mostly_degrees(x, y) and (is_named or not crs or is_geographic(crs))
+    may_ask = not (source.x_field or source.accepts_guesses)
     if are_degrees:
-        may_ask = not (source.x_field or source.accepts_guesses)
+        for column in table.with_role("minutes") if may_ask else ():
+            require(
+                (np.r_[x, y] % 1 > 0).any(),
+                f"The column '{column.name}' may hold the minutes of a coordinate. If so, name "
+                f"such columns lat_min and lon_min; if not, {AS_THEY_ARE}",
+            )
         x, y = (
             _signed(_with_minutes(values, axis[0], table, progress), axis, own, table, may_ask)
             for values, own, axis in zip((x, y), (table.x, table.y), AXES, strict=True)
@@ -68,7 +75,15 @@ def read_coordinates(
         for column in table.with_role("crs") + ([] if are_degrees else table.with_role("zone")):
             texts, places = as_categories(column.cells)
             if role_of(column.name) == "crs":
-                systems = _coded_systems(texts, are_degrees, table)
+                systems = _coded_systems(texts, places, x, y, table)
+                unread = [text for text in texts if text and not _epsg_code(text)]
+                # In German, Datum is the date.
+                is_moot = are_degrees or "datum" in plain_name(column.name) or not may_ask
+                require(
+                    is_moot or not unread or sum(map(bool, texts)) == 1,
+                    f"The column '{column.name}' holds '{listed(unread[:1])}', which may be the "
+                    f"CRS of some records. If so, write its EPSG code; if not, {AS_THEY_ARE}",
+                )
             else:
                 systems = _zone_systems(texts, column, table, likely_crs, source.accepts_guesses)
             if len(set(systems) - {""}) > bool(crs):
@@ -168,8 +183,7 @@ def _signed(
         require(
             not _pointing(column, minus).any() or any(_pointing(column, o).any() for o in others),
             f"The column '{column.name}' holds {minus.upper()}, and no {name} is negative. If it "
-            "gives the hemisphere, rename it to hemisphere; if not, name the coordinates in "
-            "X_FIELD and Y_FIELD to have them read as they are.",
+            f"gives the hemisphere, rename it to hemisphere; if not, {AS_THEY_ARE}",
         )
     return values
 
@@ -187,19 +201,27 @@ def _pointing(column: Column, letter: str, must_be_compass: bool = False) -> np.
     return np.array([letter in (word if len(word) == 2 else word[:1]) for word in words])[places]
 
 
-def _coded_systems(texts: list[str], are_degrees: bool, table: PointColumns) -> list[str]:
-    """Each text's CRS. A code of another kind than the coordinates tells where they came from."""
+def _epsg_code(text: str) -> int | None:
+    word = plain_name(text)
+    return int(match[1]) if (match := EPSG_CODE.fullmatch(word)) else DATUMS.get(word)
+
+
+def _coded_systems(
+    texts: list[str], places: np.ndarray, x: np.ndarray, y: np.ndarray, table: PointColumns
+) -> list[str]:
+    """Each text's CRS. A code of another kind than its coordinates tells where they came from."""
     if plain_name(table.x.name) == "decimallongitude":
         # Portals convert to WGS 84, and repeat the datum that they were given.
-        return []
+        return [""] * len(texts)
     systems = []
-    for word in map(plain_name, texts):
-        code = match[1] if (match := EPSG_CODE.fullmatch(word)) else DATUMS.get(word)
+    for place, code in enumerate(map(_epsg_code, texts)):
         try:
             system = as_wkt(f"EPSG:{code}") if code else ""
         except InputError:
             system = ""
-        systems.append(system if is_geographic(system) == are_degrees else "")
+        if system and is_geographic(system) != mostly_degrees(*np.c_[x, y][places == place].T):
+            system = ""
+        systems.append(system)
     return systems
 
 

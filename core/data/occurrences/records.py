@@ -135,7 +135,8 @@ def read_records(
         f"{label} has no known column of position errors; name it in OCCURRENCE_RADIUS_FIELD.",
     )
     radius = np.full(len(place.x), np.nan) if radius is None else radius
-    absences = _absences(table, source, label, settings, progress)
+    found = find_absences(table, label, np.isfinite(place.x + place.y), source.accepts_guesses)
+    absences = _settled(found, source, settings, progress)
     preparation = next(iter(table.with_role("preparation")), None)
     columns = species, response, preparation, table.values, by_species
     return Records(label, place, radius, absences.rows, absences.marked_by, *columns)
@@ -150,14 +151,13 @@ def count_located(source: PointSource) -> int:
     return int(np.count_nonzero(np.isfinite(records.x + records.y)))
 
 
-def _absences(
-    table: PointColumns, source: PointSource, label: str, settings: DataSettings, progress: Progress
+def _settled(
+    found: Absences, source: PointSource, settings: DataSettings, progress: Progress
 ) -> Absences:
     require(
         not (settings.all_presences and settings.response_field),
         "ALL_PRESENCES and RESPONSE_FIELD contradict each other; set only one of them.",
     )
-    found = find_absences(table, "RESPONSE_FIELD" in table.named, source.accepts_guesses)
     if settings.all_presences:
         if found.rows.any():
             progress.warn(
@@ -165,16 +165,9 @@ def _absences(
                 f"'{found.marked_by}' marks as absent."
             )
         return Absences(np.zeros_like(found.rows), "")
-    if found.unclear:
-        several = len(found.unclear) > 1
-        problem = (
-            f"The column{'s' * several} {listed((repr(name) for name in found.unclear), 5)} of "
-            f"{label} may mark absences, with 0 and 1 or the like. If so, name "
-            f"{'the one to use' if several else 'it'} in RESPONSE_FIELD. If every row is a "
-            "presence, set ALL_PRESENCES."
-        )
-        require(source.accepts_guesses, problem)
-        progress.warn(problem)
+    if found.doubt:
+        require(source.accepts_guesses, found.doubt)
+        progress.warn(found.doubt)
     return found
 
 

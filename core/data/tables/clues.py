@@ -14,10 +14,10 @@ from .values import as_text, looks_like_number, parse_number
 MAX_STRAYS = 2
 YES, NO = ("|".join(pair[side] for pair in YES_AND_NO + LETTERS) for side in (0, 1))
 TELLING = re.compile(f"|{YES}|{NO}|{COMPASS}")
-# A genus, and an epithet with a Latin ending.
+# A genus or its initial, and an epithet with a Latin ending.
 BINOMIAL = re.compile(
-    r"([A-Z][a-z]{2,}[ _]|[a-z]{3,}_)[a-z-]+(us|a|um|is|ae|i|ns|es|os|x|[eo]r|(?<!ti)on|[al]e|o)"
-    r"(?![a-z_])"
+    r"([A-Z][a-z]{2,}[ _]|[A-Z]\. |[a-z]{3,}_)[a-z-]+"
+    r"(us|a|um|is|ae|i|ns|es|os|x|[eo]r|(?<!ti)on|[al]e|o)(?![a-z_])"
 )
 EVERYDAY = re.compile(r".*[ _](area|river|water|cover|lakes?|trees?|sites?|places?|savanna|data)\b")
 

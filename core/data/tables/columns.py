@@ -21,7 +21,8 @@ from .covariate_columns import CovariateColumns
 from .point_rows import ROWS_AT_A_TIME, Batch, find_named, open_rows, require_unique
 from .values import CELLS_TO_JUDGE, Coded, as_field, decimal_mark, extended, widest_type
 
-UNUSED_ROLES = ("other", "longitude", "latitude", "easting", "northing")
+UNUSED_ROLES = ("flag", "longitude", "latitude", "easting", "northing")
+VAGUE_ROLES = ("", "other")
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def _gather(
         for place, name in enumerate(names)
         if place not in (*whole, *skipped) and (place in named or role_of(name) not in UNUSED_ROLES)
     }
-    watched = {p: Interest() for p in coded if p not in named and not role_of(names[p])}
+    watched = {p: Interest() for p in coded if p not in named and role_of(names[p]) in VAGUE_ROLES}
     for batch in batches:
         places = [*whole, *coded]
         # Two more are picked, since itemgetter gives no tuple for a single place.
