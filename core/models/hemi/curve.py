@@ -289,7 +289,7 @@ def fit_curves(
     inertia = INERTIA if joint and len(order) > 1 else 0.0
     changed = order[0]
     # A first sweep without fitting brings locked curves into the weights.
-    for sweep in range(-1 if joint and locked.any() else 0, SWEEPS):
+    for sweep in range(-1 if joint and True in locked else 0, SWEEPS):
         for column in order:
             row, own, flags = numbers[column], heights[column], locked[column]
             if joint:
