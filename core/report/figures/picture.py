@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import base64
 import io
+import re
+import zlib
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
+from PIL import Image
 
 from ...settings.map_styles import Limits
 from .axes import COLUMN_WIDTH, Box, grid_cells, label_width
 
 LEGEND_TILE_WIDTH = 3.8
+POINTS = 72
+BLANK_IMAGE = re.compile(rb'(<image [^>]*"data:image/png;base64,)[^"]*')
 
 
 @dataclass(frozen=True)
@@ -49,14 +57,38 @@ class Picture:
             box = left * width, (1 - bottom - up) * height, across * width, up * height
             panels.append(Panel(box, axes.get_xlim(), axes.get_ylim()))
             _thin_crowded_ticks(axes, box, width)
-        svg = io.BytesIO()
-        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        FigureCanvasSVG(figure).print_svg(svg, metadata=no_metadata)
         tiles = grid_cells(len(panels)) if is_grid and width > COLUMN_WIDTH else []
         if tiles and figure.legends:
             top = tiles[-1][1] + tiles[-1][3]
             tiles.append(((width - LEGEND_TILE_WIDTH) / 2, top, LEGEND_TILE_WIDTH, height - top))
-        return cls(name, description, svg.getvalue(), width, height, tuple(panels), tuple(tiles))
+        return cls(name, description, _svg_of(figure), width, height, tuple(panels), tuple(tiles))
+
+
+class _Renderer(RendererSVG):
+    """Draws a blank for each image, and keeps its PNG, compressed in a third of the usual time."""
+
+    def __init__(self, figure: Figure, text: io.StringIO) -> None:
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        super().__init__(*figure.get_size_inches() * POINTS, text, metadata=no_metadata)
+        self.images: list[bytes] = []
+
+    def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
+        png = io.BytesIO()
+        Image.fromarray(im).save(png, "png", compress_type=zlib.Z_RLE)
+        gc.set_gid(f"image{len(self.images)}")
+        self.images.append(base64.b64encode(png.getvalue()))
+        super().draw_image(gc, x, y, np.zeros(im.shape[:2], bool), transform)
+
+
+def _svg_of(figure: Figure) -> bytes:
+    text = io.StringIO()
+    FigureCanvasSVG(figure)
+    figure.set_dpi(POINTS)
+    renderer = _Renderer(figure, text)
+    figure.draw(renderer)
+    renderer.finalize()
+    images = iter(renderer.images)
+    return BLANK_IMAGE.sub(lambda blank: blank[1] + next(images), text.getvalue().encode())
 
 
 def _thin_crowded_ticks(axes: Axes, box: Box, figure_width: float) -> None:
