@@ -29,10 +29,10 @@ from habitatmc.core.simulation.predictions import Predictions
 from habitatmc.tests.virtual import MAIN_MAPS
 
 NOISE = {"covariate_noise_percent": 10}
-DISTANCES = (60, 100, 150, 300, 1_000, 10_000, 100_000)
+DISTANCES = (100, 300, 1_000)
 # numpy is fastest on arrays that stay in the processor's cache.
 NUMPY_CELLS = 16_384
-METHOD_ITERATIONS = 32
+METHOD_ITERATIONS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,9 +173,8 @@ def correlated(design: Design, iterations: int) -> None:
         costs = {}
         for distance in (0, *DISTANCES):
             noise = [(path.stem, "Normal", 0, 1, distance) for path in workload.covariates]
-            fitted = Fitted.of(
-                workload.settings | {"iterations": iterations, "covariate_noise": noise}
-            )
+            given = {"method": "HEMI", "iterations": iterations, "covariate_noise": noise}
+            fitted = Fitted.of(workload.settings | given)
             costs[distance] = fitted.nanoseconds(fitted.painter(), 512)
         rows += [(grid, distance, cost, cost / costs[0]) for distance, cost in costs.items()]
     headings = "Cells", "Distance, m", "ns a cell and iteration", "Times independent"
@@ -188,7 +187,7 @@ def methods(design: Design, iterations: int) -> None:
         settings = workload.survey if method == "Linear" else workload.settings
         settings = settings | {"method": method, "iterations": iterations}
         plain, noisy = (
-            fitted.nanoseconds(fitted.painter(), 128)
+            fitted.nanoseconds(fitted.painter(), 256)
             for fitted in (Fitted.of(settings), Fitted.of(settings | NOISE))
         )
         rows.append((method, plain, plain / (rows[0][1] if rows else plain), noisy, noisy / plain))
@@ -207,13 +206,12 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     print_machine()
-    # The last two parts time one tile, which needs no large landscape.
-    design = Design(min(options.side, 1024))
+    design = Design(options.side)
     with raster_environment():
         if "numpy" in options.only:
             against_numpy(large_workload(options.side), options.iterations)
         if "correlated" in options.only:
-            correlated(design, options.iterations)
+            correlated(design, min(options.iterations, METHOD_ITERATIONS))
         if "methods" in options.only:
             methods(design, min(options.iterations, METHOD_ITERATIONS))
 

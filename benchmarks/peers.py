@@ -17,7 +17,16 @@ from pathlib import Path
 import numpy as np
 import rasterio
 from landscape import DEFAULT_SIDE, NO_DATA, Workload, large_workload, small_workload
-from measuring import Cost, in_qgis, measure, middle, print_machine, print_table, scratch_folder
+from measuring import (
+    CACHE,
+    Cost,
+    in_qgis,
+    measure,
+    middle,
+    print_machine,
+    print_table,
+    scratch_folder,
+)
 from peer_setup import ELAPID, elapid_python, maxent_jar
 
 Program = Callable[[int], Cost]
@@ -62,6 +71,17 @@ def maxent(workload: Workload, grids: Path, iterations: int) -> Cost:
         return cost
 
 
+def maxent_inputs(workload: Workload) -> Path:
+    """Its text grids, and the cache of its own that a first run turns them into."""
+    folder = CACHE / f"maxent-{workload.occurrences.parent.name}"
+    if not (folder / "ready").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        write_maxent_inputs(workload, folder)
+        maxent(workload, folder, 1)
+        (folder / "ready").touch()
+    return folder
+
+
 def write_maxent_inputs(workload: Workload, folder: Path) -> None:
     """Converting to text grids is not counted against it.
 
@@ -84,9 +104,9 @@ def write_maxent_inputs(workload: Workload, folder: Path) -> None:
     np.savetxt(folder / "samples.csv", table, form, header=header, comments="")
 
 
-def timed(program: Program, iterations: int, fewer: tuple[int, int] | None) -> tuple[Cost, str]:
-    """With `fewer`, the line through two short runs, so that fixed costs count only once."""
-    if fewer is None or iterations <= fewer[1]:
+def timed(program: Program, iterations: int, fewer: tuple[int, int]) -> tuple[Cost, str]:
+    """The line through two runs of `fewer` iterations, so that fixed costs count only once."""
+    if iterations <= fewer[1]:
         return program(iterations), "measured"
     short, longer = map(program, fewer)
     each = (longer.seconds - short.seconds) / (fewer[1] - fewer[0])
@@ -100,22 +120,19 @@ def timed(program: Program, iterations: int, fewer: tuple[int, int] | None) -> t
 def compare(workload: Workload, iterations: int, is_large: bool) -> None:
     print(f"Running on {workload.name}.", file=sys.stderr)
     ours(workload, 2)
-    own = middle(ours(workload, iterations) for _ in range(3))
+    own = middle(ours(workload, iterations) for _ in range(5))
     elapid(small_workload(), 1)
     peers = {
         ELAPID.replace("==", " "): timed(
-            partial(elapid, workload), iterations, (1, 4) if is_large else None
+            partial(elapid, workload), iterations, (1, 4) if is_large else (2, 22)
         )
     }
     if shutil.which("java"):
-        with scratch_folder() as grids:
-            write_maxent_inputs(workload, Path(grids))
-            program = partial(maxent, workload, Path(grids))
-            program(1)  # It turns the text grids into a cache of its own.
-            peers["Maxent 3.4.3"] = timed(program, iterations, (2, 6) if is_large else None)
+        program = partial(maxent, workload, maxent_inputs(workload))
+        peers["Maxent 3.4.3"] = timed(program, iterations, (2, 4) if is_large else (2, 22))
     else:
         print("Maxent's program is left out, since java is not on the PATH.\n")
-    costs = {"Habitat Monte Carlo": (own, "median of 3"), **peers}
+    costs = {"Habitat Monte Carlo": (own, "median of 5"), **peers}
     print_table(
         f"{workload.name}: {len(workload.covariates)} covariates, {iterations} iterations",
         ("Program", "Seconds", "Times ours", "Peak MB", "How"),

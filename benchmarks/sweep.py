@@ -7,6 +7,7 @@ choose some of the cases: `sweep.py noise Maxent --size large --through qgis`.
 from __future__ import annotations
 
 import argparse
+import json
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from typing import Any
 
 import numpy as np
 import rasterio
-from landscape import DEFAULT_SIDE, LAYOUTS, Design, generated
+from landscape import DEFAULT_SIDE, LAYOUTS, Design, Workload, generated
 from measuring import Cost, in_python, in_qgis, middle, print_machine, print_table, scratch_folder
 
 from habitatmc.core.settings.evaluation import EvaluationSettings
@@ -87,6 +88,16 @@ def cases(design: Design, iterations: int, folder: Path) -> Iterator[Case]:
     yield changed("algorithm jackknife, 10 iterations", "jackknife", iterations=min(iterations, 10))
     yield changed("algorithm attribution", "attribution", **percent)
     yield Case("algorithm project", lambda: rasters | {"model": model()}, "project")
+    for name in ("tune", "nulltest"):
+        yield Case(f"algorithm {name}", lambda: workload.settings, name)
+    applied = {
+        "predict": {"points": base["occurrences"], **rasters},
+        "scenarios": {"baseline_covariates": base["covariates"], **climates(workload, folder)},
+        "zones": {"zones": write_zones(workload.covariates[0], folder), **rasters},
+        "surveysites": rasters,
+    }
+    for name, given in applied.items():
+        yield Case(f"algorithm {name}", partial(lambda g: g | {"model": model()}, given), name)
     for name, extra in (("", {}), (", noise", percent)):
         title, field = (
             f"algorithm batch, {BATCH_SPECIES} species{name}",
@@ -99,6 +110,35 @@ def cases(design: Design, iterations: int, folder: Path) -> Iterator[Case]:
     )
     yield Case("algorithm screencovariates", lambda: rasters, "screencovariates")
     yield Case("algorithm sampledata", dict, "sampledata")
+
+
+def climates(workload: Workload, folder: Path) -> Settings:
+    """Three climate models of one pathway and period, which change nothing."""
+    for name in ("MIROC6", "CanESM5", "UKESM1-0-LL"):
+        climate = folder / "climates" / f"{name}_ssp245_2050"
+        climate.mkdir(parents=True)
+        for path in workload.covariates:
+            (climate / path.name).symlink_to(path)
+    return {"scenario_folder": str(folder / "climates"), "dispersal_distance": 2000}
+
+
+def write_zones(covariate: Path, folder: Path) -> str:
+    """A hundred round reserves."""
+    with rasterio.open(covariate) as raster:
+        (west, south, east, north), crs = raster.bounds, raster.crs.to_string()
+    turn = np.linspace(0, 2 * np.pi, 200)[[*range(199), 0]]
+    circle = np.column_stack([np.cos(turn), np.sin(turn)]) * (east - west) / 30
+    features = [
+        {
+            "type": "Feature",
+            "properties": {},
+            "geometry": {"type": "Polygon", "coordinates": [(centre + circle).tolist()]},
+        }
+        for centre in np.random.default_rng(0).uniform((west, south), (east, north), (100, 2))
+    ]
+    header = {"type": "FeatureCollection", "crs": {"type": "name", "properties": {"name": crs}}}
+    (folder / "zones.geojson").write_text(json.dumps(header | {"features": features}))
+    return str(folder / "zones.geojson")
 
 
 def noises(covariates: list[Path], folder: Path) -> dict[str, Settings]:
@@ -157,6 +197,7 @@ def sweep(size: str, design: Design, options: argparse.Namespace) -> None:
             route,
             cost.seconds,
             cost.seconds / costs[DEFAULT, route].seconds,
+            cost.processor_seconds,
             cost.megabytes,
             "stopped at the limit" if cost.was_stopped else "",
         )
@@ -164,7 +205,7 @@ def sweep(size: str, design: Design, options: argparse.Namespace) -> None:
     ]
     print_table(
         f"{size}: {design.side:,} cells a side, {options.iterations} iterations",
-        ("Case", "Through", "Seconds", "Times default", "Peak MB", "Note"),
+        ("Case", "Through", "Seconds", "Times default", "Processor s", "Peak MB", "Note"),
         sorted(rows, key=lambda row: -row[3]),
     )
     print(*failures, sep="\n")
@@ -183,8 +224,10 @@ def main() -> None:
     print_machine()
     designs = {"small": Design(side=107, records=100), "large": Design(options.side)}
     # So that no case pays for compiling the kernels.
-    warm = {"method": "Ensemble", "iterations": 2, "covariate_noise_percent": 10}
-    in_python("montecarlo", generated(designs["small"]).settings | warm)
+    warm = generated(designs["small"]).settings | {"iterations": 3, "covariate_noise_percent": 10}
+    in_python("montecarlo", warm)
+    members = ["Maxent", "GAM", "Random forest", "Boosted trees", "GARP"]
+    in_python("montecarlo", warm | {"method": "Ensemble", "ensemble_methods": members})
     for size in options.size:
         sweep(size, designs[size], options)
 
