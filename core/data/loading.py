@@ -135,9 +135,11 @@ class _Loader:
             background, rule = self._plan.choose(occurrences, self._workers, progress)
             progress.say(f"Background: {rule}")
         target_group = None
-        if self._visited is not None:
+        if (visited := self._visited) is not None:
+            if validation is not None:
+                visited = some_points(visited, ~np.isin(visited.cells, validation.cells))
             target_group = choose_target_group(
-                self._visited, occurrences, self._settings, self._landscape.stack, progress
+                visited, occurrences, self._settings, self._landscape.stack, progress
             )
         present = np.unique(occurrences.response)
         return Study(

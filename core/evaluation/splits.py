@@ -34,6 +34,8 @@ class Splitter:
         cells: The cell of each point.
         is_record: Which points are records.
         ground: Each point's (east, north) in metres; empty if the points have no coordinates.
+        has_target_group: Whether some points are there because of a record in their cell. Every
+            point then goes the way of the first in its cell.
 
     Attributes:
         round_length: The iterations after which every record has been held out equally often.
@@ -53,11 +55,14 @@ class Splitter:
         cells: np.ndarray,
         is_record: np.ndarray,
         ground: tuple[np.ndarray, ...] = (),
+        has_target_group: bool = False,
     ) -> None:
         self._settings = settings
         self._seed = seed
         self._is_record = is_record
+        self._cells = cells
         self._ground = ground
+        self._has_target_group = has_target_group
         distinct, self._cell_of_record = np.unique(cells[is_record], return_inverse=True)
         self._record_cells = len(distinct)
         self.iterations = iterations
@@ -76,7 +81,7 @@ class Splitter:
         )
         counts = np.empty(len(self._is_record))
         counts[self._is_record], counts[~self._is_record] = records[self._cell_of_record], others
-        return counts
+        return counts[self._first_in_cell] if self._has_target_group else counts
 
     def can_train(self, drawn: np.ndarray) -> bool:
         """Whether the points that are `drawn` hold enough records, and others, to fit a model."""
@@ -97,7 +102,16 @@ class Splitter:
 
     @cached_property
     def _lattice(self) -> Squares | None:
-        return Squares(self._ground[0], self._ground[1], self._is_record) if self._ground else None
+        if not self._ground:
+            return None
+        # A square's edge must not part the points of one cell.
+        east, north = (each[self._first_in_cell] for each in self._ground)
+        return Squares(east, north, self._is_record)
+
+    @cached_property
+    def _first_in_cell(self) -> np.ndarray:
+        _, first, cell_of = np.unique(self._cells, return_index=True, return_inverse=True)
+        return first[cell_of]
 
     def _prepare(self) -> None:
         """Refuse settings that these points cannot meet, and work out what iterations share."""

@@ -228,7 +228,8 @@ class Experiment:
         needs_ground = (self.scheme.is_spatial or self._reads_squares) and np.isfinite(x + y).all()
         ground = self.stack.grid.ground_xy(x, y) if needs_ground else ()
         seed, iterations = self.own_settings.seed, self.settings.iterations
-        return Splitter.of(self.settings, seed, iterations, cells, is_record, ground)
+        has_group = self.settings.target_group is not None and self.kind.has_background
+        return Splitter.of(self.settings, seed, iterations, cells, is_record, ground, has_group)
 
     def _resample(
         self, units: np.ndarray, target_units: np.ndarray, counts: np.ndarray, sampling: int | None

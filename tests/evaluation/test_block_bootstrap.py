@@ -27,6 +27,14 @@ def test_records_and_background_of_a_square_are_drawn_together():
     assert (counts == 0).mean() == pytest.approx(np.exp(-1), abs=0.02)
 
 
+def test_no_edge_of_a_square_parts_the_points_of_a_cell():
+    ground = np.random.default_rng(0).uniform(0, 20, (2, COUNT))
+    cells = 20 * ground[0].astype(int) + ground[1].astype(int)
+    is_record = np.arange(COUNT) < 500
+    splitter = Splitter.of(EvaluationSettings(), 3, 100, cells, is_record, tuple(ground))
+    assert len(set(zip(cells, splitter.counts(0), strict=True))) == len(set(cells))
+
+
 def test_records_in_one_corner_get_smaller_squares():
     splitter = splitter_of(200, squeeze=0.01)
     assert len(set(splitter.squares(None)[:200])) >= LEAST_WITH_RECORDS

@@ -20,7 +20,7 @@ from habitatmc.core.compiled.lanes import padded
 from habitatmc.core.editor.session import Editing
 from habitatmc.core.simulation.maps.summaries import TileSummary
 from habitatmc.core.simulation.spread import limits
-from habitatmc.tests.virtual import Log, read_map, write_raster
+from habitatmc.tests.virtual import Log, experiment_of, read_map, write_raster
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +147,22 @@ def test_a_target_group_is_advised_and_takes_the_bias_out(world, roadside, tmp_p
     )
     assert after < 0.6 * before
     assert Editing(load_model(grouped.files["OUTPUT_MODEL"])).saved.model.method == "HEMI"
+
+
+@pytest.mark.parametrize("scheme", ["Block bootstrap", "Bootstrap", "K-fold", "Leave-p-out"])
+@pytest.mark.parametrize("validation_seed", [None, 51])
+def test_no_test_point_trains_as_part_of_the_target_group(
+    world, roadside, tmp_path, scheme, validation_seed
+):
+    changes = {"target_group": roadside["occurrences"], "validation": scheme, **roadside}
+    if validation_seed:
+        changes["validation_points"] = world.survey(300, validation_seed, world.valid)
+    experiment = experiment_of(world.settings(tmp_path, **changes))
+    for draws in experiment.draws(2):
+        resample = experiment.resample(draws, None)
+        # In this landscape the values of two covariates tell the cells apart.
+        trained = set(zip(*resample.targeted.units[:2], strict=True))
+        assert not trained & set(zip(*resample.units[:2, resample.test], strict=True))
 
 
 @pytest.mark.parametrize("scale", ["Cloglog", "Raw", "Cumulative"])
