@@ -43,7 +43,7 @@ def define_value(value: Value) -> QgsProcessingOutputDefinition:
 
 
 def define_output(output: Output) -> QgsProcessingDestinationParameter:
-    named, optional = (output.name, output.label), (None, True, output.by_default)
+    named, optional = (output.name, output.label), (None, True, output.starts_ticked)
     if isinstance(output, Map):
         definition = QgsProcessingParameterRasterDestination(*named, *optional)
     elif isinstance(output, VectorLayer):

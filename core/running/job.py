@@ -62,15 +62,17 @@ class Job:
     @property
     def offered_settings(self) -> list[Setting]:
         """Its settings as a form shows them. Only one that takes a model has any left unset."""
-        takes_model = any(each.name == "model" for each in self.settings)
         return [
             replace(
                 each,
-                from_model=each.from_model and takes_model,
+                from_model=each.from_model and self.takes("model"),
                 required=each.required and not self.stand_in(each),
             )
             for each in self.settings
         ]
+
+    def takes(self, name: str) -> bool:
+        return any(each.name == name for each in self.settings)
 
     def stand_in(self, setting: Setting) -> str:
         """The name of the setting of this job that may be given in the place of `setting`."""
@@ -120,12 +122,14 @@ class Findings:
 
     `values` go by the names of the job's values; files among them, by name in the output folder.
     `worries` are those of its report, which the log gets whether or not that is written.
+    `species` is the one that the records turned out to be of.
     """
 
     values: dict[str, Any]
     result: Any = None
     legends: dict[str, dict[int, str]] = field(default_factory=dict)
     worries: Sequence[str] = ()
+    species: str = ""
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,7 @@ class JobResult:
             One that has no meaning in this run is None.
         legends: The label of each code in the maps that hold classes, by output name.
         result: The job's own record of all that its report shows. It may change between releases.
+        subject: The species and the method, as far as the job has them.
     """
 
     folder: str
@@ -147,6 +152,7 @@ class JobResult:
     numbers: dict[str, Any]
     legends: dict[str, dict[int, str]] = field(default_factory=dict)
     result: Any = None
+    subject: str = ""
 
     @property
     def values(self) -> dict[str, Any]:

@@ -67,7 +67,10 @@ def run(job: Job, given: RunSettings, feedback: Feedback | None, host: Host) -> 
         deliverables.write_report(findings.result)
         deliverables.write_settings(settings)
         progress.reach(1.0)
-    return deliverables.published(findings)
+    species = findings.species or (saved.species if saved else "")
+    method = settings.method if saved or job.takes("method") else ""
+    subject = ", ".join(filter(None, (species, method)))
+    return replace(deliverables.published(findings), subject=subject)
 
 
 def check_settings(job: Job, settings: RunSettings) -> None:

@@ -108,4 +108,13 @@ PERCENT_HABITAT = MapStyle(VIRIDIS, lambda low, high: (0, 100), "%")
 ZONE_CLASSES = MapStyle(palette=(PALE_GREY, "#a9cce3", "#e69f00", "#08457e"))
 HABITAT_CLASSES = MapStyle(palette=(PALE_GREY, "#74b9d8", "#08457e"))
 CHANGE_CLASSES = MapStyle(palette=(PALE_GREY, "#d55e00", "#56b4e9", "#08457e"))
+RECORDS = MapStyle(palette=("#ffffff", "#000000", *CLASS_COLOURS))
+# Blue for suitability and orange for uncertainty, laid over each other like inks.
+JOINT_CLASSES = MapStyle(
+    palette=(
+        *("#e9e9e9", "#f6cd8b", "#e58a12"),
+        *("#93c4ee", "#9c9c90", "#96601a"),
+        *("#2277dd", "#35557f", "#2e2419"),
+    )
+)
 ERROR_SOURCES = MapStyle(palette=(PALE_GREY, *CLASS_COLOURS))

@@ -16,7 +16,8 @@ class Output:
     """A file, called `file_name` in the output folder unless the user gives it a path.
 
     One that is `by_default` is made unless the user declines it. One that is `if_needed` is made
-    when asked for, and also whenever the job finds it necessary.
+    when asked for, and also whenever the job finds it necessary. One that is `for_canvas` starts
+    ticked in QGIS's dialogs, though a script must ask for it.
     """
 
     name: str
@@ -26,8 +27,14 @@ class Output:
     _: KW_ONLY
     by_default: bool = True
     if_needed: bool = False
+    for_canvas: bool = False
     file_filter: str = ""
     accepts: ClassVar[str] = "file"
+
+    @property
+    def starts_ticked(self) -> bool:
+        """Whether a dialog asks for it, unless the user declines it."""
+        return self.by_default or self.for_canvas
 
     def checked_path(self, path: str) -> str:
         """The path that the user gave, with any missing extension added."""
@@ -197,6 +204,19 @@ HABITAT = Map(
     is_ticked=False,
     needs_threshold=True,
 )
+JOINT = Map(
+    "JOINT",
+    "joint.tif",
+    "Suitability and uncertainty",
+    "Both in one map, in three classes each: bluer is more suitable, and more orange is less "
+    "certain.",
+    by_default=False,
+    for_canvas=True,
+    style=map_styles.JOINT_CLASSES,
+    title="Mean and uncertainty together",
+    caption="Bluer is higher, and more orange is less certain. Clear blue can be relied on; dark "
+    "cells are high but in doubt.",
+)
 MESS = Map(
     "MESS",
     "mess.tif",
@@ -285,6 +305,16 @@ OUTPUT_MODEL = Output(
     "Model",
     "The fit to all the data and every iteration's, to project or to edit.",
     file_filter=MODEL_FILES,
+)
+USED = PointLayer(
+    "USED",
+    "used.gpkg",
+    "Records used",
+    "The records that the model was fitted to, with what was observed at each.",
+    by_default=False,
+    for_canvas=True,
+    coloured_by="observed",
+    style=map_styles.RECORDS,
 )
 DROPPED = PointLayer(
     "DROPPED",

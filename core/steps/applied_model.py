@@ -14,9 +14,10 @@ from ..models.saved import SavedModel
 from ..report.sections.worries import projection_worries
 from ..running.job import Findings
 from ..running.runner import Run
-from ..settings.outputs import MESS, SUMMARY_MAPS, Map
+from ..settings.outputs import JOINT, MESS, SUMMARY_MAPS, Map
 from ..settings.run import RunSettings
 from ..settings.sources import RasterSource
+from ..simulation.maps.joint import with_joint_map
 from ..simulation.maps.map_pass import MapRequest, Painter, paint_maps
 from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of
 from ..simulation.maps.summaries import Summaries, habitat_area
@@ -81,6 +82,8 @@ def apply_model(
     )
     painter = WithNovelty(painter_of(summaries), Similarity(saved.domain, saved.reference))
     request = MapRequest(painter, paths, legends=legends_of(saved, (*SUMMARY_MAPS, *own_maps)))
+    if JOINT in run.job.outputs:
+        request = with_joint_map(request, saved, wanted)
     (mapped,) = paint_maps(
         landscape.stack, [request], settings.tile_size, run.workers, progress.part(0.2, 0.8)
     )

@@ -8,7 +8,18 @@ from ..common.tables import Table
 from ..data.study import Study
 from ..data.tables.point_tables import PointTable
 from ..data.vocabulary import BACKGROUND
+from ..settings.response_kinds import RESPONSE_KINDS
 from ..simulation.experiment import Experiment
+
+
+def used_table(study: Study) -> PointTable:
+    """The records that were used, each with its observation in words or as a measure."""
+    records, kind = study.occurrences, RESPONSE_KINDS[study.response_type]
+    names = {0: "Not found", 1: "Found"} if kind.has_presences else study.class_labels
+    observed = [names[int(value)] if names else value for value in records.response.tolist()]
+    table = Table({"x": records.x.tolist(), "y": records.y.tolist(), "observed": observed})
+    types = {"x": float, "y": float, "observed": type(observed[0])}
+    return PointTable(types, [table], len(records), "x", "y", study.landscape.stack.grid.crs)
 
 
 def samples_table(experiment: Experiment, study: Study) -> PointTable:

@@ -22,6 +22,7 @@ from ..simulation.analyses.response_curves import ResponseViews, permutation_imp
 from ..simulation.analyses.sensitivity import sensitivity
 from ..simulation.experiment import Experiment
 from ..simulation.iterations import run_iterations
+from ..simulation.maps.joint import with_joint_map
 from ..simulation.maps.map_pass import Mapped, MapRequest, Painter
 from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of, reaches_beyond
 from ..simulation.maps.raw_totals import divided, raw_totals
@@ -34,7 +35,7 @@ from ..simulation.spread import finite_mean
 from .experiment_setup import available_points, describe, saved_model
 from .habitat_maps import legends_of, summary_paths, thresholds_of
 from .model_exports import export_model
-from .samples_table import samples_table
+from .samples_table import samples_table, used_table
 from .tables import run_tables
 
 # The jackknife in an ordinary run's report stays a small part of the run.
@@ -99,6 +100,8 @@ class SpeciesRun:
         if deliverables.wants("SAMPLES"):
             samples = samples_table(self._experiment, self._study)
             deliverables.write_layer("SAMPLES", samples, progress.part(0.2, 0.3))
+        if deliverables.wants("USED"):
+            deliverables.write_layer("USED", used_table(self._study), progress.part(0.3, 0.3))
         export_model(self.saved, deliverables, progress)
         if deliverables.wants("DROPPED"):
             dropped = PointTable.of_dropped(self._study.ledger)
@@ -117,7 +120,8 @@ class SpeciesRun:
             "ITERATIONS_RUN": len(result.scores),
             "HABITAT_AREA": result.habitat.mean_km2 if result.habitat else None,
         }
-        return Findings(numbers, result, self.map_request.legends, run_worries(result))
+        legends = self.map_request.legends
+        return Findings(numbers, result, legends, run_worries(result), self._study.species)
 
     def _map_request(self, progress: Progress) -> MapRequest:
         """MESS is slow to paint, so it is left out where the fit has seen the whole study area."""
@@ -135,7 +139,8 @@ class SpeciesRun:
         if study.landscape.has_maps and (is_needed or reaches_beyond(saved, study.landscape)):
             painter = WithNovelty(painter, Similarity(saved.domain, saved.reference))
             paths |= {MESS.name: wanted.get(MESS.name)} if saved.has_points else {}
-        return MapRequest(painter, paths, legends=legends_of(saved))
+        request = MapRequest(painter, paths, legends=legends_of(saved))
+        return with_joint_map(request, saved, wanted)
 
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
         experiment, study, iterations = self._experiment, self._study, self._iterations

@@ -64,4 +64,4 @@ def attribute(run: Run) -> Findings:
         "OCCURRENCES_USED": study.ledger.used,
         "ITERATIONS_RUN": len(draws) // (active + 1),
     }
-    return Findings(numbers, result, request.legends, data_worries(result.inputs))
+    return Findings(numbers, result, request.legends, data_worries(result.inputs), study.species)

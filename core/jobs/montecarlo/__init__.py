@@ -27,6 +27,8 @@ JOB = Job(
         outputs.REPORT,
         outputs.OUTPUT_MODEL,
         *outputs.DECISION_MAPS,
+        outputs.JOINT,
+        outputs.USED,
         outputs.DROPPED,
         outputs.SAMPLES,
         outputs.MESS_IF_NOVEL,

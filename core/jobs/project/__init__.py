@@ -30,6 +30,7 @@ JOB = Job(
         outputs.CHANGE,
         outputs.REPORT,
         *outputs.DECISION_MAPS,
+        outputs.JOINT,
     ),
     values=(
         *outputs.SCORES,

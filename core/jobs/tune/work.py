@@ -56,7 +56,7 @@ def choose(run: Run) -> Findings:
         "REGULARIZATION": chosen.regularization,
         "OCCURRENCES_USED": study.ledger.used,
     }
-    return Findings(values, result, worries=tuning_worries(result))
+    return Findings(values, result, worries=tuning_worries(result), species=study.species)
 
 
 def _save(run: Run, settings: RunSettings, study: Study, choice: Event) -> None:

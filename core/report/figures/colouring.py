@@ -86,4 +86,21 @@ class Classes:
         return max(int(width / (widest(self._labels(), KEY_SIZE) + 0.35)), 1)
 
 
+class Joint(Classes):
+    """Nine classes, named "row, column". Its key is a square of three by three."""
+
+    def key_height(self, width: float) -> float:
+        return 0.84
+
+    def draw_key(self, figure: Figure, top: float, centre: float) -> None:
+        square = add_axes(figure, centre - 0.8, top, 2.4, 0.54)
+        colours = self.colours(np.arange(9.0).reshape(3, 3)) / 255
+        square.pcolormesh(range(3), range(3), colours, edgecolors="white", linewidth=0.5)
+        rows, columns = zip(*(name.split(", ") for name in self.names.values()), strict=True)
+        square.set_xticks(range(3), columns[:3])
+        square.set_yticks(range(3), rows[::3])
+        square.tick_params(length=0)
+        square.set_frame_on(False)
+
+
 Colouring = Ramp | Classes

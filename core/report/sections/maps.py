@@ -10,12 +10,12 @@ from ...common.tables import Table
 from ...data.study import Study
 from ...settings.data import COUNTS
 from ...settings.map_styles import PREDICTION, Limits
-from ...settings.outputs import MEAN, SUMMARY_MAPS, UNCERTAINTY, Map
+from ...settings.outputs import JOINT, MEAN, SUMMARY_MAPS, UNCERTAINTY, Map
 from ...settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ...settings.scales import SCALE_KINDS
 from ...simulation.results import HabitatArea, MapPreviews
 from ..figures.axes import widened
-from ..figures.colouring import Classes, Colouring, Ramp
+from ..figures.colouring import Classes, Colouring, Joint, Ramp
 from ..figures.maps import MOST_POINTS, map_picture
 from ..figures.picture import Picture
 from ..page import Page
@@ -140,6 +140,8 @@ def add_maps(
             remarks += f" Its extremes, {extremes}, reach beyond the colour bar."
         picture, caption = figure_of(maps, output, colours, points)
         figures.append((picture, caption + remarks))
+    if JOINT.name in maps.images:
+        figures.insert(2, figure_of(maps, JOINT, Joint(JOINT.style, maps.legends[JOINT.name])))
     page.text(
         "One model has no spread, so it cannot show how far to trust this map."
         if iterations == 1
