@@ -50,7 +50,9 @@ class Parameter:
             types = Qgis.ProcessingNumberParameterType
             kind = types.Integer if setting.is_whole else types.Double
             limits = setting.lowest, setting.highest
-            return QgsProcessingParameterNumber(*named, kind, initial, initial is None, *limits)
+            number = QgsProcessingParameterNumber(*named, kind, initial, initial is None, *limits)
+            number.setMetadata({"widget_wrapper": {"decimals": setting.decimals}})
+            return number
         if isinstance(setting, kinds.Flag):
             return QgsProcessingParameterBoolean(*named, setting.default)
         if isinstance(setting, kinds.Choice):

@@ -47,6 +47,16 @@ class DataSettings(Settings):
         "Filters count, and so does a selection when 'Selected features only' is ticked.",
         required=True,
     ).field(None)
+    species: str = Text(
+        "Species",
+        "The species to use when the records hold several. They are never pooled unasked; "
+        f"{ALL_SPECIES} takes all the rows as one species.",
+    ).field("")
+    response_field: str = Field(
+        "Response field",
+        "A field of presence and absence (1 and 0), counts, measured values or classes. Without "
+        "one, every record is a presence, and is compared with the background.",
+    ).field("")
     covariates: tuple[RasterSource, ...] = Rasters(
         "Covariates",
         "Rasters of the environment. They may differ in grid and CRS. A covariate is named after "
@@ -54,12 +64,6 @@ class DataSettings(Settings):
         "the grids in it.",
         required=True,
         stand_in="covariate_fields",
-    ).field(())
-    covariate_fields: tuple[str, ...] = Fields(
-        "Covariate fields (samples with data)",
-        "Columns that hold the covariates, in place of rasters. The occurrences, the background "
-        "and any other points must all have them. There are then no maps.",
-        advanced=True,
     ).field(())
     categorical: tuple[str, ...] = Names(
         "Categorical covariates (names, with commas between)",
@@ -70,10 +74,11 @@ class DataSettings(Settings):
         "Polygons outside which nothing is used or mapped. Without them, the study area is every "
         "cell with data in all covariates.",
     ).field(None)
-    response_field: str = Field(
-        "Response field",
-        "A field of presence and absence (1 and 0), counts, measured values or classes. Without "
-        "one, every record is a presence, and is compared with the background.",
+    species_field: str = Field(
+        "Species field",
+        "The field that names the species. One with a usual name, such as 'species', is found "
+        "unasked.",
+        advanced=True,
     ).field("")
     response_type: str = Choice(
         "Kind of response",
@@ -88,30 +93,6 @@ class DataSettings(Settings):
         "a response field, such a column stops the run, since it may mark absences.",
         advanced=True,
     ).field(False)
-    species_field: str = Field(
-        "Species field",
-        "The field that names the species. One with a usual name, such as 'species', is found "
-        "unasked.",
-        advanced=True,
-    ).field("")
-    species: str = Text(
-        "Species",
-        "The species to use when the records hold several. They are never pooled unasked; "
-        f"{ALL_SPECIES} takes all the rows as one species.",
-        advanced=True,
-    ).field("")
-    species_columns: tuple[str, ...] = Names(
-        "Species columns (names, with commas between, or *)",
-        "For a table with a row for each site and a column for each species. * takes every column "
-        "that holds only 0 and 1. It stands for the species field and the response field.",
-        group=groups.PARTICULAR,
-    ).field(())
-    occurrences_crs: str = Crs(
-        "CRS of coordinate columns",
-        "The CRS of points that come as a table, or as a layer without one. When it is empty, the "
-        "log says which CRS was assumed.",
-        advanced=True,
-    ).field("")
     x_field: str = Field(
         "X (longitude) field",
         "The occurrences' column of eastings or longitudes, if its name is not a usual one.",
@@ -122,12 +103,38 @@ class DataSettings(Settings):
         "The occurrences' column of northings or latitudes, if its name is not a usual one.",
         advanced=True,
     ).field("")
+    occurrences_crs: str = Crs(
+        "CRS of coordinate columns",
+        "The CRS of points that come as a table, or as a layer without one. When it is empty, the "
+        "log says which CRS was assumed.",
+        advanced=True,
+    ).field("")
+    covariate_fields: tuple[str, ...] = Fields(
+        "Covariate fields (samples with data)",
+        "Columns that hold the covariates, in place of rasters. The occurrences, the background "
+        "and any other points must all have them. There are then no maps.",
+        advanced=True,
+    ).field(())
     target_grid: str = Choice(
         "Grid to align the covariates to",
         "When the covariates have different grids, the maps take this one.",
         choices=("First covariate", "Finest", "Coarsest"),
         advanced=True,
     ).field("First covariate")
+    background_size: int = Number(
+        "Background cells",
+        "How many cells stand for the available environment. A study area with fewer uses them "
+        "all.",
+        lowest=10,
+        highest=MAX_BACKGROUND,
+        advanced=True,
+    ).field(10_000)
+    background_distance: float = Number(
+        "Background distance (m)",
+        "Draw the background only this close to an occurrence. 0 uses the whole study area.",
+        highest=MAX_DISTANCE,
+        advanced=True,
+    ).field(0.0)
     background: PointSource | None = Points(
         "Background points",
         "Your own background, in place of a random sample of the study area.",
@@ -140,20 +147,6 @@ class DataSettings(Settings):
         "their background, so the maps show the doubt about sampling effort.",
         advanced=True,
     ).field(None)
-    background_distance: float = Number(
-        "Background distance (m)",
-        "Draw the background only this close to an occurrence. 0 uses the whole study area.",
-        highest=MAX_DISTANCE,
-        advanced=True,
-    ).field(0.0)
-    background_size: int = Number(
-        "Background cells",
-        "How many cells stand for the available environment. A study area with fewer uses them "
-        "all.",
-        lowest=10,
-        highest=MAX_BACKGROUND,
-        advanced=True,
-    ).field(10_000)
     bias: RasterSource | None = Raster(
         "Sampling effort",
         "A raster of how hard each cell was searched, in any unit. Its pattern is kept out of the "
@@ -166,6 +159,12 @@ class DataSettings(Settings):
         highest=2**31 - 1,
         advanced=True,
     ).field(0)
+    species_columns: tuple[str, ...] = Names(
+        "Species columns (names, with commas between, or *)",
+        "For a table with a row for each site and a column for each species. * takes every column "
+        "that holds only 0 and 1. It stands for the species field and the response field.",
+        group=groups.PARTICULAR,
+    ).field(())
     validation_points: PointSource | None = Points(
         "Separate test points",
         "Independent records to score the model on, in place of the held-out occurrences.",

@@ -33,6 +33,20 @@ class FitOptions(Settings):
         choices=METHOD_NAMES,
         from_model=True,
     ).field("Mixture")
+    esm_methods: tuple[str, ...] = Choices(
+        "Methods of the small models (ESM)",
+        "ESM fits each of these to every pair of covariates.",
+        choices=BASE_METHOD_NAMES,
+        from_model=True,
+        advanced=True,
+    ).field(("GLM",))
+    ensemble_methods: tuple[str, ...] = Choices(
+        "Methods of the ensemble",
+        "Ensemble takes the mean of these, and the report compares them on the same splits.",
+        choices=BASE_METHOD_NAMES,
+        from_model=True,
+        advanced=True,
+    ).field(("HEMI", "Maxent", "Random forest"))
     hemi_fit: str = Choice(
         "HEMI fitting",
         "Joint fits each curve given the others, so that correlated covariates are not counted "
@@ -87,20 +101,6 @@ class FitOptions(Settings):
         from_model=True,
         advanced=True,
     ).field(0)
-    esm_methods: tuple[str, ...] = Choices(
-        "Methods of the small models (ESM)",
-        "ESM fits each of these to every pair of covariates.",
-        choices=BASE_METHOD_NAMES,
-        from_model=True,
-        advanced=True,
-    ).field(("GLM",))
-    ensemble_methods: tuple[str, ...] = Choices(
-        "Methods of the ensemble",
-        "Ensemble takes the mean of these, and the report compares them on the same splits.",
-        choices=BASE_METHOD_NAMES,
-        from_model=True,
-        advanced=True,
-    ).field(("HEMI", "Maxent", "Random forest"))
 
 
 @dataclass(frozen=True, kw_only=True)

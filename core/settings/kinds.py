@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import os
+import re
 from collections.abc import Callable, Collection
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar
@@ -64,6 +65,11 @@ class Setting:
         return f"{self.help} {unset} is the saved model's, or else {self.default_text}."
 
     @property
+    def short_label(self) -> str:
+        """Its label without what is in brackets, for use in a sentence."""
+        return re.sub(r" \(.*?\)", "", self.label)
+
+    @property
     def default_text(self) -> str:
         if isinstance(self.default, bool):
             return str(self.default).lower()
@@ -120,6 +126,13 @@ class Number(Setting):
     @property
     def is_whole(self) -> bool:
         return isinstance(self.default, int)
+
+    @property
+    def decimals(self) -> int:
+        """How many a dialog needs: few for metres, and all for a number without a known size."""
+        if "(m" in self.label:
+            return 1
+        return 6 if self.highest == LARGEST else 2 if 1 < self.highest <= 1000 else 3
 
     @property
     def accepts(self) -> str:

@@ -93,7 +93,7 @@ class NoiseSettings(Settings):
         highest=1000,
     ).field(0.0)
     covariate_noise: tuple[CovariateNoise, ...] = Rows(
-        "Covariate noise, in each covariate's units",
+        "Covariate noise table (in each covariate's units)",
         "A row for each covariate to disturb. The distribution is Normal (mean, SD), Uniform "
         "(minimum, maximum) or File (a table of errors, or a raster with a noise field in each "
         "band). The third and fourth cells take a number, a raster's path or the name of one of "
