@@ -234,12 +234,15 @@ def _require_classes(stack: Stack, totals: Totals) -> None:
         )
 
 
+def apparent_classes(values: np.ndarray, most: int = FEW_CODES) -> int:
+    """How many classes a sample of a covariate seems to hold; 0 if it looks like a quantity."""
+    count = len(np.unique(values)) if (values == np.round(values)).all() else 0
+    return count if 2 < count <= min(most, len(values) / FEW_CODES) else 0
+
+
 def _warn_of_undeclared_classes(stack: Stack, sample: Draw, progress: Progress) -> None:
     for covariate, values in zip(stack.covariates, sample.values, strict=True):
-        if covariate.is_categorical or (values != np.round(values)).any():
-            continue
-        count = len(np.unique(values))
-        if 2 < count <= min(FEW_CODES, len(values) / FEW_CODES):
+        if not covariate.is_categorical and (count := apparent_classes(values)):
             progress.warn(
                 f"'{covariate.name}' holds only {count} whole numbers, and counts as a quantity. "
                 "If they are class codes, name it in CATEGORICAL."

@@ -68,12 +68,12 @@ def check_fitting(settings: RunSettings, saved: SavedModel | None, progress: Pro
         f"{settings.method} has no parameters that noise could be added to; "
         "choose HEMI, Maxent or a regression.",
     )
-    names = saved.domain.names if saved else _given_names(settings)
+    names = saved.domain.names if saved else given_names(settings)
     check_options(settings, len(names))
     check_noise_table(settings, names)
 
 
-def _given_names(settings: RunSettings) -> tuple[str, ...]:
+def given_names(settings: RunSettings) -> tuple[str, ...]:
     return settings.covariate_fields or covariate_names(settings.covariates)
 
 
@@ -100,7 +100,7 @@ def open_landscape(
     if saved is None:
         return survey_landscape(settings, workers, progress, overview_size)
     domain = saved.domain
-    layers = match_layers(domain.names, _given_names(settings), settings.covariate_mapping)
+    layers = match_layers(domain.names, given_names(settings), settings.covariate_mapping)
     rename = {layer: name for name, layer in layers.items() if layer != name}
     for layer, name in rename.items():
         progress.note(f"The layer '{layer}' stands for the model's '{name}'.")

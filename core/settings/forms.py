@@ -1,0 +1,147 @@
+"""The rules of a form that is filled in by hand: its tabs, what applies, and whose an error is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import groups
+from .data import DataSettings
+from .kinds import Setting, Source
+from .response_kinds import RESPONSE_KINDS
+from .run import NEED_RASTERS, SETTINGS
+
+BACKGROUND = "Background and sampling effort"
+# The sections of each tab. All but the background are groups of settings.
+TABS = {
+    "Data": (groups.DATA,),
+    "Model": (groups.MODEL, BACKGROUND, groups.SAVED_MODEL),
+    "Validation": (groups.ITERATIONS, groups.VALIDATION),
+    "Occurrence noise": (groups.OCCURRENCE_NOISE,),
+    "Covariate noise": (groups.COVARIATE_NOISE,),
+    "Sensitivity": (groups.PARAMETER_NOISE,),
+    "Results": (groups.THRESHOLD, groups.PARTICULAR, groups.EXECUTION),
+}
+# The title of the box into which a section's advanced settings are folded, if they are.
+FOLDS = {
+    groups.DATA: "More about the data",
+    BACKGROUND: BACKGROUND,
+    groups.SAVED_MODEL: "Start from a saved model",
+    groups.EXECUTION: "Threads and clusters",
+}
+OF_BACKGROUND = ("background_size", "background_distance", "background", "target_group", "bias")
+# Quoted text, paths and lists of the user's own names may look like a setting's name.
+_KEY = re.compile(r"(?<!\w)'[^']*'|(?:are|each): .*|(?<![\w/\\.-])([A-Z_]{4,})(?![\w/\\-]|\.\w)")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`text` calls settings by their labels, and belongs beside the first of those in `about`."""
+
+    text: str
+    about: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What can be told of some settings without reading any cell or record.
+
+    Attributes:
+        options: The method and those of its options that it reads, as the run would take them.
+        has_parameters: Whether the method can take parameter noise.
+        continuous: The covariates that can take noise.
+        start: Sentences on the saved model that the run starts from, if there is one.
+    """
+
+    options: dict[str, Any] = field(default_factory=dict)
+    has_parameters: bool = True
+    continuous: tuple[str, ...] = ()
+    start: str = ""
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True)
+class Inspected:
+    """What a run would find in its data, as far as they could be read.
+
+    Attributes:
+        species: The number of records of each species in the table.
+        ranges: The lowest and highest value of each covariate in the study area.
+        records_used: How many records the model would be fitted to.
+        summary: A sentence on the records that would be used and dropped.
+        warnings: Those that the run would give about its data.
+    """
+
+    species: dict[str, int] = field(default_factory=dict)
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    response_type: str = ""
+    records_used: int = 0
+    summary: str = ""
+    warnings: tuple[Problem, ...] = ()
+    problem: Problem | None = None
+
+
+def section_of(setting: Setting) -> str:
+    """A setting that is particular to a job stands with the one that it depends on."""
+    if setting.group == groups.PARTICULAR and setting.applies:
+        return SETTINGS[setting.applies.name].group
+    return BACKGROUND if setting.name in OF_BACKGROUND else setting.group
+
+
+def irrelevant(values: Mapping[str, Any], checked: Checked, response_type: str) -> set[str]:
+    """The names of the settings that a run would not use, given the `values` of all by name."""
+    kind = RESPONSE_KINDS.get(response_type) if values.get("response_field") else None
+    is_kept = values.get("model") and not values.get("fit_model")
+    unused_sections = {
+        BACKGROUND: kind and not kind.has_background,
+        groups.THRESHOLD: kind and not kind.has_presences,
+        groups.PARAMETER_NOISE: not checked.has_parameters,
+        groups.SAVED_MODEL: not values.get("model"),
+        groups.MODEL: is_kept,
+    }
+    names = {
+        name
+        for name, each in SETTINGS.items()
+        if unused_sections.get(section_of(each))
+        or (each.from_model and name not in (*checked.options, "method"))
+    }
+    names -= {"model"}
+    names |= {"all_presences" if values.get("response_field") else "response_type"}
+    names |= {"validation"} if is_kept else set()
+    names |= set(NEED_RASTERS) if values.get("covariate_fields") else set()
+    return names | {
+        name
+        for name, each in SETTINGS.items()
+        if (when := each.applies) and (when.name in names or values[when.name] not in when.choices)
+    }
+
+
+def bears_on_data(setting: Setting) -> bool:
+    """Whether a change to it may change which cells and records are used."""
+    return setting.name in DataSettings.declared() or setting.group == groups.SAVED_MODEL
+
+
+def in_labels(message: str, settings: Iterable[Setting]) -> str:
+    """The message with each setting called by its label, as a dialog shows it.
+
+    >>> in_labels("FOLDS is 1.", SETTINGS.values())
+    '“Folds” is 1.'
+    """
+    labels = {each.key: f"“{each.short_label}”" for each in settings}
+    return _KEY.sub(lambda found: labels.get(found[1], found[0]), message)
+
+
+def problem_of(message: str, settings: Collection[Setting], otherwise: str = "") -> Problem:
+    """Find the settings that an error or warning is about; if it names none, that is `otherwise`.
+
+    A layer comes last, since a message that also names another setting asks for a change to that.
+    """
+    text = in_labels(message, settings)
+    places = {each.name: text.find(f"“{each.short_label}”") for each in settings}
+    named = sorted(
+        (each for each in settings if places[each.name] >= 0),
+        key=lambda each: (isinstance(each, Source), places[each.name]),
+    )
+    return Problem(text, tuple(each.name for each in named) or (otherwise,) * bool(otherwise))
