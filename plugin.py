@@ -1,11 +1,13 @@
-"""What QGIS loads: the Processing provider and, in the window, the editor and the set-up."""
+"""What QGIS loads: the Processing provider and, on the desktop, the windows' buttons."""
 
 from __future__ import annotations
 
 import gc
+from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsApplication
+from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QWidget
 
 from .algorithms.call import on_command_line
@@ -13,21 +15,25 @@ from .algorithms.provider import HabitatProvider
 from .core.common.errors import InputError
 from .core.runtime.calls import close_all
 from .ui.dependencies import require_core
-from .ui.identity import TITLE, icon
+from .ui.identity import TITLE, editor_icon, icon
+from .ui.runs import PastRun
 
 MENU = f"&{TITLE}"
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class HabitatPlugin:
-    """`iface` is None under qgis_process, which calls `initProcessing` and not `initGui`."""
+    """`iface` is None under qgis_process, which calls `initProcessing` and not `initGui`.
+
+    Each window is made, and its code loaded, when it is first shown.
+    """
 
     def __init__(self, iface: Any) -> None:
         self.iface = iface
         self.provider: HabitatProvider | None = None
-        self.editor_action: QAction | None = None
-        self.setup_action: QAction | None = None
-        self.editor: QWidget | None = None
+        self.window: Any = None
+        self.editor: Any = None
+        self._actions: list[QAction] = []
 
     def initProcessing(self) -> None:
         if on_command_line():
@@ -39,32 +45,25 @@ class HabitatPlugin:
 
     def initGui(self) -> None:
         self.initProcessing()
-        self.editor_action = QAction(icon(), "Curve Editor…", self.iface.mainWindow())
-        self.editor_action.setObjectName("habitatmcCurveEditor")
+        self.window_action = self._add_action("Monte Carlo", icon(), self.show_window)
+        self.window_action.setToolTip(f"{TITLE}: map habitat and its uncertainty")
+        self.editor_action = self._add_action("Curve Editor", editor_icon(), self.show_editor)
         self.editor_action.setToolTip(f"{TITLE}: edit response curves")
-        self.editor_action.triggered.connect(self.show_editor)
-        self.iface.addPluginToMenu(MENU, self.editor_action)
+        self.setup_action = self._add_action("Set Up", QIcon(), self.show_setup)
+        self.iface.addToolBarIcon(self.window_action)
         self.iface.addToolBarIcon(self.editor_action)
-        self.setup_action = QAction("Set Up…", self.iface.mainWindow())
-        self.setup_action.setObjectName("habitatmcSetUp")
-        # macOS would take it for QGIS's own Preferences, and move it there.
-        self.setup_action.setMenuRole(QAction.MenuRole.NoRole)
-        self.setup_action.triggered.connect(self.show_setup)
-        self.iface.addPluginToMenu(MENU, self.setup_action)
 
     def unload(self) -> None:
         if self.editor is not None:
             self.editor.close()
-            self.editor = None
-        if self.editor_action is not None:
-            self.iface.removePluginMenu(MENU, self.editor_action)
-            self.iface.removeToolBarIcon(self.editor_action)
-            self.editor_action.deleteLater()
-            self.editor_action = None
-        if self.setup_action is not None:
-            self.iface.removePluginMenu(MENU, self.setup_action)
-            self.setup_action.deleteLater()
-            self.setup_action = None
+        if self.window is not None:
+            self.window.shut()
+        self.window = self.editor = None
+        while self._actions:
+            action = self._actions.pop()
+            self.iface.removePluginMenu(MENU, action)
+            self.iface.removeToolBarIcon(action)
+            action.deleteLater()
         close_all()
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
@@ -75,12 +74,54 @@ class HabitatPlugin:
 
         show_setup(self.iface.mainWindow())
 
-    def show_editor(self) -> None:
+    def show_window(self, parameters: dict[str, Any] | None = None) -> None:
+        """Show the Monte Carlo window, with these parameters or else as it was left."""
+        if not self._has_core():
+            return
+        from .ui.window.window import MonteCarloWindow
+
+        if self.window is None:
+            self.window = MonteCarloWindow(self.iface)
+            self.window.wants_editor.connect(self.show_editor)
+        if parameters:
+            self.window.load(parameters)
+        _bring_forward(self.window)
+
+    def show_editor(self, run: PastRun | None = None) -> None:
+        """Show the curve editor, with the model of `run` if that is given."""
+        if not self._has_core():
+            return
+        from .ui.editor.window import EditorWindow
+
+        if self.editor is None:
+            self.editor = EditorWindow(self.iface)
+            self.editor.wants_run.connect(self.show_window)
+        _bring_forward(self.editor)
+        if run:
+            self.editor.open_run(run)
+
+    def _has_core(self) -> bool:
         try:
             require_core(may_ask=True)
         except InputError as error:
             self.iface.messageBar().pushWarning("", str(error))
-            return
-        from .ui.editor import open_editor
+            return False
+        return True
 
-        self.editor = open_editor(self.iface)
+    def _add_action(self, text: str, picture: QIcon, show: Callable[[], None]) -> QAction:
+        action = QAction(picture, f"{text}…", self.iface.mainWindow())
+        action.setObjectName(f"habitatmc{text.replace(' ', '')}")
+        # macOS would take Set Up for QGIS's own Preferences, and move it there.
+        action.setMenuRole(QAction.MenuRole.NoRole)
+        action.triggered.connect(lambda: show())
+        self.iface.addPluginToMenu(MENU, action)
+        self._actions.append(action)
+        return action
+
+
+def _bring_forward(window: QWidget) -> None:
+    if window.isMinimized():
+        window.showNormal()
+    window.show()
+    window.raise_()
+    window.activateWindow()

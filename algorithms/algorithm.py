@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from qgis.core import (
+    QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -17,11 +18,12 @@ from qgis.core import (
 from ..core.running.job import Host, Job
 from ..core.runtime.calls import call_core
 from ..core.settings.kinds import Flag, Setting
-from ..core.settings.outputs import REPORT, Map, VectorLayer
+from ..core.settings.outputs import OUTPUT_FOLDER, REPORT, Map, VectorLayer
 from ..core.settings.run import SETTINGS, RunSettings
 from ..ui.dependencies import require_core
+from ..ui.runs import MAIN_JOB, PastRun, group_title
 from .base import DescribedAlgorithm, one_line_errors
-from .call import Call, on_command_line
+from .call import Call, is_blank, on_command_line
 from .handover import with_readable_rasters
 from .output_folder import define_folder, output_folder
 from .outputs import define_output, define_value, read_output
@@ -95,10 +97,13 @@ class JobAlgorithm(DescribedAlgorithm):
             if self.parameterDefinition(name) is None or name != name.upper():
                 call.warn(f"{name} is not a parameter of {self.job.key}, and is ignored.")
         self._open(call)
+        self._is_grouped = context.project() is not None and not call.in_model
+        self._asked = {name: _lasting(v) for name, v in parameters.items() if name in self.inputs}
+        self._asked |= {name: path is not None for name, path in self._paths.items()}
         return True
 
     def _open(self, call: Call) -> None:
-        with one_line_errors():
+        with one_line_errors(call.worded):
             require_core()
             self._settings = self.read_inputs(
                 dict.fromkeys(self.inputs) | call.parameters, call.context, call.feedback
@@ -148,10 +153,11 @@ class JobAlgorithm(DescribedAlgorithm):
         sinks = Sinks(self.job.outputs, call)
         temporary = QgsProcessingUtils.tempFolder(), QgsProcessingUtils.tempFolder(context)
         host = Host(self._input_files, temporary, sinks.write, sinks.own_layers)
-        with one_line_errors(), output_folder(call, self._paths.values()) as folder:
+        with one_line_errors(call.worded), output_folder(call, self._paths.values()) as folder:
             settings = replace(self._settings(), output_folder=folder, outputs=self._paths)
             result = call_core("runtime.entry:run_job", self.job.key, settings, call, host)
         self.results, self._legends = result.values | sinks.sources, result.legends
+        self._subject = result.subject
         self._to_load = {
             name: value
             for name, value in parameters.items()
@@ -171,7 +177,7 @@ class JobAlgorithm(DescribedAlgorithm):
         """Have QGIS load the layers that the user ticked, and open the report."""
         from ..ui.results import load_on_completion, open_report
 
-        outputs = self.job.outputs
+        outputs, run = self.job.outputs, self._past_run(context) if self._is_grouped else None
         for place, output in enumerate(outputs):
             wish, source = self._to_load.get(output.name), self.results.get(output.name)
             if wish and source:
@@ -182,6 +188,23 @@ class JobAlgorithm(DescribedAlgorithm):
                 # Vectors go on top, then any ticked map of classes, which is the job's conclusion.
                 tier = 3 if isinstance(output, VectorLayer) else 2 if legend and is_ticked else 1
                 details.layerSortKey = tier * len(outputs) - place
-                load_on_completion(source, details, context, output, legend, is_ticked)
+                load_on_completion(source, details, context, output, legend, is_ticked, run)
         if self.wishes.get(OPEN_REPORT.key) and self.results.get(REPORT.name):
             open_report(self.results[REPORT.name])
+
+    def _past_run(self, context: QgsProcessingContext) -> PastRun:
+        """Its title is the species and the method, and names any job but the main one."""
+        is_main = self._subject and self.job.key == MAIN_JOB
+        title = (
+            self._subject if is_main else ": ".join(filter(None, (self._subject, self.job.title)))
+        )
+        folder = self.results[OUTPUT_FOLDER.name]
+        title = group_title(context.project(), title, self.job.key, folder)
+        return PastRun(title, self.job.key, self._asked, self.results)
+
+
+def _lasting(value: Any) -> Any:
+    """A parameter's value in a form that a project can save."""
+    if isinstance(value, list | tuple):
+        return list(map(_lasting, value))
+    return value.id() if isinstance(value, QgsMapLayer) else None if is_blank(value) else value

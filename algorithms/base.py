@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
@@ -52,7 +52,7 @@ class DescribedAlgorithm(QgsProcessingAlgorithm):
 
 
 @contextmanager
-def one_line_errors() -> Iterator[None]:
+def one_line_errors(worded: Callable[[str], str] = str) -> Iterator[None]:
     """QGIS shows a traceback for any exception but its own."""
     try:
         yield
@@ -61,7 +61,7 @@ def one_line_errors() -> Iterator[None]:
     except InputError as error:
         if isinstance(error.__cause__, ModuleNotFoundError):
             raise QgsProcessingException(advice_on_import(error.__cause__)) from None
-        raise QgsProcessingException(str(error)) from None
+        raise QgsProcessingException(worded(str(error))) from None
     except ImportError as error:
         raise QgsProcessingException(advice_on_import(error)) from None
     except MemoryError:

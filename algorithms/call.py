@@ -17,6 +17,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QCoreApplication, QThread, QVariant
 
+from ..core.settings.forms import in_labels
+
 
 def is_blank(value: Any) -> bool:
     is_null = isinstance(value, QVariant) and value.isNull()
@@ -75,6 +77,10 @@ class Call:
         """Whether this is a single run in the QGIS window."""
         return QgsApplication.platform() == "desktop" and not (self.in_model or self.in_batch)
 
+    def worded(self, message: str) -> str:
+        """At a dialog, settings go by their labels, since it does not show their names."""
+        return in_labels(message, self.algorithm.job.settings) if self.has_user_waiting else message
+
     def set_progress(self, fraction: float) -> None:
         self.feedback.setProgress(100 * fraction)
 
@@ -83,7 +89,7 @@ class Call:
         _flush_console()
 
     def warn(self, message: str) -> None:
-        self.feedback.pushWarning(message)
+        self.feedback.pushWarning(self.worded(message))
         _flush_console()
 
     def is_cancelled(self) -> bool:

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from processing.modeler.ModelerDialog import ModelerDialog
 from qgis.core import QgsProject
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QPainter, QPixmap
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar, QWidget
 from qgis.utils import iface, plugins
 
 from habitatmc.tests.editor import helper
 from habitatmc.tests.qgis import window
 from habitatmc.tests.qgis.helper import ROOT
-from habitatmc.ui.editor import EditorWindow
-from habitatmc.ui.editor.layer_dialog import LayerDialog
+from habitatmc.tests.window import helper as hands
 
 PICTURES = ROOT / "docs" / "tutorial"
 COVARIATES = ("temperature", "precipitation", "slope", "radiation", "soil_ph", "landcover")
@@ -23,17 +24,23 @@ def save(widget: QWidget, name: str) -> None:
     widget.grab().save(str(PICTURES / f"{name}.jpg"), quality=75)
 
 
-def show_only(*names: str) -> None:
+def show_only(*names: str, size: tuple[int, int] = (760, 480)) -> None:
     main = iface.mainWindow()
     for bar in (*main.findChildren(QToolBar), *main.findChildren(QDockWidget)):
         bar.setVisible(bar.objectName() == "Layers")
     main.statusBar().hide()
+    iface.messageBar().clearWidgets()
     iface.layerTreeView().setMinimumWidth(250)
     window.pause(0.2)
-    main.resize(760, 480)
-    for node in QgsProject.instance().layerTreeRoot().findLayers():
-        node.setItemVisibilityChecked(node.name() in names)
-        node.setExpanded(node.name() in names)
+    main.resize(*size)
+    tree = QgsProject.instance().layerTreeRoot()
+    latest = {node.name(): node for node in reversed(tree.findLayers()) if node.name() in names}
+    for node in tree.findLayers():
+        node.setItemVisibilityChecked(node in latest.values())
+        node.setExpanded(node in latest.values())
+    for group in tree.findGroups():
+        group.setExpanded(any(node.isVisible() for node in group.findLayers()))
+    iface.layerTreeView().scrollToTop()
     window.draw_canvas()
 
 
@@ -43,25 +50,56 @@ def ids(names: list[str]) -> list[str]:
 
 def run(algorithm: str, **parameters: object) -> dict:
     dialog = window.open_dialog(algorithm, **parameters)
-    if algorithm == "montecarlo":
-        dialog.resize(760, 560)
-        save(dialog, "dialog")
     results = window.press_run(dialog)
     dialog.close()
     return results
 
 
+def map_the_habitat() -> dict:
+    """Steps 2 and 4, and the README's picture. It gives the second run's results."""
+    main = iface.mainWindow()
+    plugins["habitatmc"].window_action.trigger()
+    form = plugins["habitatmc"].window
+    hands.settle(form)
+    save(form, "window")
+    hands.run(form)
+    show_only("Records used", "Suitability and uncertainty")
+    save(main, "joint")
+    show_only("Mean suitability")
+    save(main, "mean")
+    edit_a_curve()
+
+    hands.choose(hands.reach(form, "occurrence_radius_field"), "radius_m")
+    hands.reach(form, "covariate_noise")
+    hands.type_into(form.form.noise.rows["temperature"].second.lineEdit(), "0.5")
+    hands.settle(form)
+    form.resize(form.width(), 400)
+    save(form, "noise")
+
+    show_only("Records used", "Suitability and uncertainty", size=(700, 600))
+    hands.open_tab(form, "Data")
+    form.resize(740, 600)
+    window.pause(0.5)
+    both = QPixmap(main.width() + form.width() + 6, main.height())
+    both.fill(Qt.GlobalColor.white)
+    with QPainter(both) as painter:
+        painter.drawPixmap(0, 0, form.grab())
+        painter.drawPixmap(form.width() + 6, 0, main.grab())
+    both.save(str(PICTURES / "overview.jpg"), quality=80)
+
+    form.resize(900, 480)
+    results = hands.run(form)
+    save(form, "results")
+    form.close()
+    return results
+
+
 def edit_a_curve() -> None:
     plugins["habitatmc"].editor_action.trigger()
-    (editor,) = iface.mainWindow().findChildren(EditorWindow)
-
-    def choose(dialog: LayerDialog) -> None:
-        dialog.covariates.tick(ids(list(COVARIATES)), ["landcover"])
-        dialog.accept()
-
+    editor = plugins["habitatmc"].editor
     editor.resize(1060, 620)
-    with helper.answering(choose):
-        helper.click(editor, editor.commands.new)
+    hands.click(editor.welcome.last_run)
+    helper.wait(editor)
     helper.drag(helper.plot_of(editor, "radiation"), 3, 1, 0.3)
     window.pause(0.5)
     editor.grab().save(str(ROOT / "docs" / "editor" / "window.png"))
@@ -76,14 +114,8 @@ def follow_tutorial() -> None:
     sample = run("sampledata", OUTPUT_FOLDER=str(folder / "data"))
     show_only("occurrences", "temperature")
     save(main, "sample")
-    edit_a_curve()
-
-    present = ids(list(COVARIATES))
-    (points,) = ids(["occurrences"])
-    results = run("montecarlo", OCCURRENCES=points, COVARIATES=present, CATEGORICAL="landcover")
-    for name, picture in (("Mean suitability", "mean"), ("Uncertainty", "uncertainty")):
-        show_only(name)
-        save(main, picture)
+    show_only("occurrences", *COVARIATES)
+    present, results = ids(list(COVARIATES)), map_the_habitat()
 
     future = ids([f"{name}_future" for name in COVARIATES])
     run("project", MODEL=results["OUTPUT_MODEL"], COVARIATES=future, BASELINE_COVARIATES=present)

@@ -1,4 +1,4 @@
-"""The plugin's name and icon."""
+"""The plugin's name and icons."""
 
 from pathlib import Path
 
@@ -10,3 +10,7 @@ ICON_PATH = str(Path(__file__).resolve().parents[1] / "resources" / "icon.svg")
 
 def icon() -> QIcon:
     return QIcon(ICON_PATH)
+
+
+def editor_icon() -> QIcon:
+    return QIcon(str(Path(ICON_PATH).with_name("editor.svg")))

@@ -18,6 +18,8 @@ from qgis.core import (
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsGraduatedSymbolRenderer,
+    QgsLayerTreeLayer,
+    QgsMapLayerLegendUtils,
     QgsMarkerSymbol,
     QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
@@ -64,6 +66,17 @@ def style_map(
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
 
 
+def tidy_legend(node: QgsLayerTreeLayer, unit: str = "") -> None:
+    """A raster's legend starts with a line such as "Band 1: mean (Gray)". Put its unit there."""
+    layer = node.layer()
+    if unit:
+        QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, 0, unit)
+    else:
+        lines = len(layer.renderer().createLegendNodes(node))
+        QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, lines)))
+    layer.legendChanged.emit()
+
+
 def style_vectors(layer: QgsVectorLayer, output: VectorLayer | None) -> None:
     """Colour and label points or polygons as `output` declares. Without one they are plain."""
     is_labelled = bool(output and output.labelled_by)
@@ -72,9 +85,8 @@ def style_vectors(layer: QgsVectorLayer, output: VectorLayer | None) -> None:
         if layer.geometryType() == Qgis.GeometryType.Polygon:
             return QgsFillSymbol.createSimple({"color": colour, "outline_color": "#444444"})
         size = "3" if is_labelled else "1.6"
-        return QgsMarkerSymbol.createSimple(
-            {"color": colour, "outline_color": "black", "size": size}
-        )
+        edge = "black" if QColor(colour).lightness() else "white"
+        return QgsMarkerSymbol.createSimple({"color": colour, "outline_color": edge, "size": size})
 
     layer.setRenderer(QgsSingleSymbolRenderer(symbol("#ffffff")))
     if output is None:

@@ -13,10 +13,14 @@ from ..core.common.progress import Progress
 from .dependencies import advice_on_import
 
 Work = Callable[[Progress], Any]
+FLAGS = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
 
 
 class Runner(QObject):
-    """One piece of work at a time. `noted` gives the `Note` list of work that succeeded."""
+    """One piece of work at a time. `noted` gives the `Note` list of work that succeeded.
+
+    Work that `is_hidden` is not listed in QGIS's status bar.
+    """
 
     busy_changed = pyqtSignal()
     progressed = pyqtSignal(float)
@@ -24,8 +28,9 @@ class Runner(QObject):
     noted = pyqtSignal(list)
     failed = pyqtSignal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, is_hidden: bool = False) -> None:
         super().__init__(parent)
+        self._flags = FLAGS | QgsTask.Flag.Hidden if is_hidden else FLAGS
         self._task: _Task | None = None
 
     @property
@@ -41,7 +46,9 @@ class Runner(QObject):
     ) -> None:
         """`then` gets the result, on the main thread. `feedback` is cancelled with the work."""
         self.cancel()
-        self._task = task = _Task(title, work, feedback, lambda: self._finish(task, then))
+        self._task = task = _Task(
+            title, self._flags, work, feedback, lambda: self._finish(task, then)
+        )
         task.progressChanged.connect(self.progressed)
         task.said.connect(self.said)
         self.busy_changed.emit()
@@ -51,6 +58,11 @@ class Runner(QObject):
     def cancel(self) -> None:
         if self._task is not None:
             self._task.cancel()
+
+    def abandon(self) -> None:
+        """Cancel the work, and hear no more of it."""
+        self.cancel()
+        self._task = None
 
     def _finish(self, task: _Task, then: Callable[[Any], None]) -> None:
         if task is not self._task:
@@ -80,11 +92,11 @@ class _Task(QgsTask):
     def __init__(
         self,
         title: str,
+        flags: QgsTask.Flags,
         work: Work,
         feedback: QgsProcessingFeedback | None,
         on_finish: Callable[[], None],
     ) -> None:
-        flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
         super().__init__(title, flags)
         self._work, self._feedback, self._on_finish = work, feedback, on_finish
         self.notes: list[Any] = []

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import math
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
@@ -25,48 +22,11 @@ from ...core.common.errors import require
 from ...core.common.paths import absolute_if_file
 from ...core.settings.kinds import as_list
 from ...core.settings.sources import RasterSource
+from ...ui.layer_sources import raster_source
 from ..call import Call, is_blank
 from .plain import Parameter
 
 RASTER = QgsProcessingUtils.LayerHint.Raster
-
-
-def crs_text(crs: QgsCoordinateReferenceSystem) -> str:
-    """Empty for no CRS. A user-defined CRS has a code that only this QGIS profile knows."""
-    if crs.authid().startswith("EPSG:"):
-        return crs.authid()
-    return crs.toWkt(Qgis.CrsWktVariant.Preferred)
-
-
-def raster_source(layer: QgsRasterLayer) -> RasterSource:
-    name, provider = layer.name(), layer.dataProvider()
-    require(layer.isValid(), f"The layer '{name}' could not be loaded; check that its file exists.")
-    require(
-        layer.providerType() == "gdal" and "|option:" not in layer.source(),
-        f"The layer '{name}' is a web service or another source whose cell values cannot be read "
-        "from a file. Download the data, or export them as a GeoTIFF, and use that.",
-    )
-    bands = range(1, layer.bandCount() + 1)
-    return RasterSource(
-        path=absolute_if_file(layer.source()),
-        name=name,
-        crs="" if layer.crs() == provider.crs() else crs_text(layer.crs()),
-        nodata_ranges=tuple(
-            (band, _bound(masked.min(), -1), _bound(masked.max(), 1))
-            for band in bands
-            for masked in provider.userNoDataValues(band)
-        ),
-        use_file_nodata=all(
-            provider.useSourceNoDataValue(band)
-            for band in bands
-            if provider.sourceHasNoDataValue(band)
-        ),
-    )
-
-
-def _bound(value: float, side: int) -> float:
-    """QGIS marks the open end of a range with NaN."""
-    return side * sys.float_info.max if math.isnan(value) else value
 
 
 def is_file(value: Any) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,9 +36,10 @@ from ...core.data.tables.vector_files import read_geometries
 from ...core.runtime.calls import call_core
 from ...core.settings.kinds import Field, Points, Polygons
 from ...core.settings.sources import GEOMETRY_X, GEOMETRY_Y, AreaSource, PointSource
+from ...ui.layer_sources import crs_text
 from ..call import Call, is_blank
 from .plain import Parameter
-from .rasters import crs_text, is_file
+from .rasters import is_file
 
 PACKED = re.compile(
     r"^(?:/vsi(?:zip|gzip)/)?(.*?\.(?:zip|gz))(?:/([^|]*))?(?:\|.*)?$", re.IGNORECASE
@@ -55,6 +57,40 @@ class Unread:
     read: Callable[[], Any]
 
 
+class LayerFeatures:
+    """A layer's features, to be read in a task though the layer may be removed meanwhile.
+
+    An iterator outlives its layer, so the removal need only wait while one is being made.
+    """
+
+    def __init__(self, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None) -> None:
+        self.name, self.fields = source.sourceName(), source.fields().names()
+        self.crs, self.shape = (
+            crs_text(source.sourceCrs()),
+            QgsWkbTypes.geometryType(source.wkbType()),
+        )
+        self._source, self._lock, self._is_removed = source, threading.Lock(), False
+        if layer is not None:
+            layer.willBeDeleted.connect(self._let_go, Qt.ConnectionType.DirectConnection)
+
+    def read(self, fields: list[int], call: Call) -> Iterator[QgsFeature]:
+        request = QgsFeatureRequest().setSubsetOfAttributes(fields)
+        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        with self._lock:
+            require(
+                not self._is_removed, f"The layer '{self.name}' was removed before it was read."
+            )
+            features = self._source.getFeatures(request, unchecked)
+        for count, feature in enumerate(features):
+            if count % FEATURES_PER_CHECK == 0 and call.is_cancelled():
+                raise Cancelled
+            yield feature
+
+    def _let_go(self) -> None:
+        with self._lock:
+            self._is_removed = True
+
+
 class CrsParameter(Parameter):
     def create(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterCrs(self.name, self.label, optional=True)
@@ -68,7 +104,7 @@ class CrsParameter(Parameter):
 
 
 class VectorParameter(Parameter):
-    def open(self, value: Any, call: Call) -> QgsProcessingFeatureSource:
+    def open(self, value: Any, call: Call) -> LayerFeatures:
         source = call.algorithm.parameterAsSource(call.parameters, self.name, call.context)
         layer = self.layer(value, call)
         require(
@@ -76,7 +112,7 @@ class VectorParameter(Parameter):
             f"{self.name}: '{layer.name() if layer is not None else _whole(value, call)}' could "
             "not be loaded; check that it exists and is a vector layer or a table.",
         )
-        return source
+        return LayerFeatures(source, layer)
 
     def layer(self, value: Any, call: Call) -> QgsVectorLayer | None:
         whole = {self.name: _whole(value, call)}
@@ -114,20 +150,20 @@ class PolygonsParameter(VectorParameter):
         if self.holds_several_layers(value, call):
             return Unread(partial(_area_in_file, self.file(call)))
         source = self.open(value, call)
-        label = f"{self.name}: '{source.sourceName()}'"
-        kind = QgsWkbTypes.geometryType(source.wkbType())
+        label = f"{self.name}: '{source.name}'"
+        kind = source.shape
         require(kind == Qgis.GeometryType.Polygon, f"{label} is not a layer of polygons.")
-        crs = crs_text(source.sourceCrs())
+        crs = source.crs
 
         def read() -> AreaSource:
-            names = source.fields().names() if self.setting.keeps_all_fields else []
+            names = source.fields if self.setting.keeps_all_fields else []
             features = tuple(
                 {
                     "type": "Feature",
                     "properties": dict(zip(names, map(_plain, each.attributes()), strict=False)),
                     "geometry": _as_geojson(each.geometry()),
                 }
-                for each in _features(source, list(range(len(names))), call)
+                for each in source.read(list(range(len(names))), call)
             )
             has_polygons = any(each["geometry"] for each in features)
             require(has_polygons, f"{label} has no polygons; check its filter and selection.")
@@ -167,7 +203,7 @@ class PointsParameter(VectorParameter):
             )
             return Unread(partial(_points_in_file, whole, self.name, named, call))
         source = self.open(value, call)
-        label = f"{self.name}: '{source.sourceName()}'"
+        label = f"{self.name}: '{source.name}'"
         features = unread_points(
             source,
             label,
@@ -268,7 +304,7 @@ def _most_complete(points: PointSource, table: PointSource, label: str, call: Ca
 
 
 def unread_points(
-    source: QgsProcessingFeatureSource,
+    source: LayerFeatures,
     label: str,
     table: PointSource,
     named: Collection[str] | None,
@@ -278,19 +314,19 @@ def unread_points(
 
     `named` are the fields that settings name, or None to keep every field.
     """
-    kind = QgsWkbTypes.geometryType(source.wkbType())
+    kind = source.shape
     in_geometry = kind != Qgis.GeometryType.Null and not (table.x_field or table.y_field)
     require(
         not in_geometry or kind in (Qgis.GeometryType.Point, Qgis.GeometryType.Unknown),
         f"{label} holds lines or polygons; give points, such as their centroids.",
     )
-    crs = crs_text(source.sourceCrs())
-    all_fields = source.fields().names()
+    crs = source.crs
+    all_fields = source.fields
 
     def columns_of(fields: list[str], most: int | None = None) -> dict[str, Any]:
         indexes = [all_fields.index(field) for field in fields]
         rows: list[Sequence[Any]] = []
-        for feature in islice(_features(source, indexes, call), most):
+        for feature in islice(source.read(indexes, call), most):
             cells = feature.attributes()
             row = [_plain(cells[index]) for index in indexes]
             rows += [(*row, *xy) for xy in _places(feature, label)] if in_geometry else [row]
@@ -321,17 +357,6 @@ def _is_used_whole(value: Any, layer: QgsVectorLayer) -> bool:
     )
     is_changed = layer.isModified() or layer.fields() != layer.dataProvider().fields()
     return not (is_part or layer.subsetString() or is_changed)
-
-
-def _features(
-    source: QgsProcessingFeatureSource, fields: list[int], call: Call
-) -> Iterator[QgsFeature]:
-    request = QgsFeatureRequest().setSubsetOfAttributes(fields)
-    unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-    for count, feature in enumerate(source.getFeatures(request, unchecked)):
-        if count % FEATURES_PER_CHECK == 0 and call.is_cancelled():
-            raise Cancelled
-        yield feature
 
 
 def _places(feature: QgsFeature, label: str) -> list[tuple[float, float]]:

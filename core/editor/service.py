@@ -54,8 +54,8 @@ def refit(editing: Editing, before: Snapshot) -> Snapshot:
     return Snapshot(editing.refitted(before.curves), before.model)
 
 
-def take_refit(editing: Editing, refitted: Snapshot) -> tuple[None, State]:
-    return act(editing, "change", "refit", refitted.curves)
+def take_refit(editing: Editing, refitted: Snapshot) -> tuple[list[str], State]:
+    return act(editing, "take_refit", refitted.curves)
 
 
 def write_map(shown: Snapshot, preview: Preview, path: str, progress: Progress) -> None:

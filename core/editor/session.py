@@ -20,6 +20,7 @@ from ..models.model_file import save_model
 from ..models.saved import SavedModel
 from ..publishing.workspace import replacing
 from .axes import axes_of
+from .moved_shapes import moved_shapes
 from .scores import Scorer, thinned
 
 # During a move, the scores use at most this many records and this many other points.
@@ -133,6 +134,12 @@ class Editing:
         return cast(
             HemiCurves, fit_hemi(training, self.saved.options, generator(0, Purpose.FIT)).predictor
         )
+
+    def take_refit(self, curves: HemiCurves) -> list[str]:
+        """Take refitted curves, and say where they make up for an edit in another covariate."""
+        before, edited = self.curves, sorted(self._done[-1].by_hand)
+        self.change("refit", curves)
+        return moved_shapes(self._training, self.start, before, curves, edited)
 
     def change(self, label: str, curves: HemiCurves) -> None:
         """Take other curves. A move outlasts that if its curve is unchanged or still locked."""

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 from qgis.utils import iface, plugins
 
 from habitatmc.tests.qgis import window
+from habitatmc.tests.window import helper as hands
 
 FOLDER = Path(os.environ["SESSION_FOLDER"])
 
@@ -30,10 +31,19 @@ def run_handed_over(editor, action):
     return results
 
 
+def run_in_own_window(editor):
+    editor.commands.monte_carlo.trigger()
+    form = plugins["habitatmc"].window
+    hands.type_into(hands.reach(form, "iterations"), "4")
+    form.destinations.boxes["REPORT"].setChecked(False)
+    form.destinations.folder.setFilePath(str(FOLDER))
+    return hands.run(form)
+
+
 def session():
     plugins["habitatmc"].editor_action.trigger()
     from habitatmc.tests.editor import helper
-    from habitatmc.ui.editor import EditorWindow
+    from habitatmc.ui.editor.window import EditorWindow
 
     sample = json.loads((FOLDER / "sample.json").read_text())
     project = QgsProject.instance()
@@ -55,7 +65,7 @@ def session():
     helper.drag(plot, 3, 1, 0.6)
     seen = {"column": plot.column, "right_end": editing.curves.numbers[plot.column][5]}
     seen["occurrences"] = int(editing.samples[0].split()[0])
-    seen["montecarlo"] = run_handed_over(editor, editor.commands.monte_carlo)
+    seen["montecarlo"] = run_in_own_window(editor)
     seen["sensitivity"] = run_handed_over(editor, editor.commands.sensitivity)
 
     project.setDirty(False)

@@ -341,3 +341,22 @@ def test_a_cancelled_map_leaves_no_file(editing, settings_for, tmp_path):
     with pytest.raises(Cancelled):
         write_map(editing.model(), stack, tmp_path / "map.tif", Progress(Stopped()))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("has_twin", [True, False])
+def test_a_refit_tells_when_an_edited_out_shape_moves(sample, settings_for, tmp_path, has_twin):
+    heat, rain = sample["COVARIATES"][:2]
+    with (
+        rasterio.open(heat) as source,
+        rasterio.open(tmp_path / "twin.tif", "w", **source.profile) as twin,
+    ):
+        cells = source.read(1, masked=True)
+        twin.write((cells + np.random.default_rng(0).normal(0, 0.3, cells.shape)).filled(), 1)
+    covariates = [heat, rain, *[tmp_path / "twin.tif"] * has_twin]
+    fitted = run_fit(settings_for(covariates=covariates, categorical=[]))
+    editing = Editing(load_model(fitted.files["OUTPUT_MODEL"]))
+    for point, (x, _) in enumerate(editing.points(0).tolist()):
+        editing.move(0, point, {0: 0, 3: 1}.get(point, x), 1)
+        editing.finish_move()
+    told = editing.take_refit(editing.refitted(editing.curves))
+    assert ["edited out of temperature into twin" in text for text in told] == [True] * has_twin

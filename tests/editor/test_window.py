@@ -35,9 +35,9 @@ from habitatmc.tests.editor.helper import (
     wait,
 )
 from habitatmc.tests.qgis.helper import read_map
-from habitatmc.ui.editor import open_editor
-from habitatmc.ui.editor import window as window_module
+from habitatmc.tests.window.helper import until
 from habitatmc.ui.editor.plot_drawing import Frame
+from habitatmc.ui.editor.window import EditorWindow
 
 LEFT, FIRST, SECOND, RIGHT = range(4)
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -54,7 +54,9 @@ def project(qgis_app):
 def empty(project, monkeypatch):
     errors, desktop = [], helper.Desktop()
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, _: errors.append(error))
-    window = open_editor(desktop)
+    window = EditorWindow(desktop)
+    window.show()
+    window.activateWindow()
     window.resize(1300, 800)
     assert QTest.qWaitForWindowActive(window)
     yield window
@@ -100,6 +102,7 @@ def message(window):
 
 
 def accept(dialog):
+    until(lambda: not dialog.covariates.reader.is_busy)
     button(QDialogButtonBox.StandardButton.Ok)(dialog.buttons)
 
 
@@ -344,7 +347,7 @@ def test_a_new_model_uses_the_ticked_layers_and_the_points_filter(empty, layers,
     assert len(empty.bench.panel.preview.dots) == editing.handle.saved.response.sum()
 
 
-def test_a_band_of_a_stack_can_be_categorical(empty, project, sample, tmp_path):
+def test_a_band_of_a_stack_is_suggested_as_classes(empty, project, sample, tmp_path):
     bands = [read_map(sample["COVARIATES"][place]) for place in (0, -1)]
     with rasterio.open(sample["COVARIATES"][0]) as first:
         profile = first.profile | {"count": 2, "nodata": np.nan}
@@ -355,7 +358,7 @@ def test_a_band_of_a_stack_can_be_categorical(empty, project, sample, tmp_path):
     project.addMapLayer(QgsVectorLayer(sample["OCCURRENCES"], "a plain table"))
 
     def answer(dialog):
-        dialog.covariates.topLevelItem(0).child(1).setCheckState(1, Qt.CheckState.Checked)
+        dialog.covariates.tick_all(True)
         accept(dialog)
 
     with answering(answer):
@@ -405,17 +408,18 @@ def test_two_layers_of_one_name_are_not_chosen_between(empty, layers, project, s
 
 
 def test_a_run_gets_the_model_on_show_and_never_the_rasters_of_another_period(
-    empty, layers, sample, model_file, tmp_path, monkeypatch
+    empty, layers, sample, model_file, tmp_path
 ):
     given = []
-    monkeypatch.setattr(window_module, "open_algorithm", lambda _, values: given.append(values))
+    empty.wants_run.connect(given.append)
     path = str(shutil.copy(model_file, tmp_path))
     empty.open_file(path)
     wait(empty)
     empty.preview_on({"COVARIATES": sample["FUTURE_COVARIATES"]})
     wait(empty)
     click(empty, empty.commands.monte_carlo)
-    assert given.pop() == {"COVARIATES": [layer.id() for layer in layers], "MODEL": path}
+    ids = [layer.id() for layer in layers]
+    assert given.pop() == {"COVARIATES": ids, "CATEGORICAL": "landcover", "MODEL": path}
     Path(path).write_text("The model of a later run.")
     click(empty, empty.commands.monte_carlo)
     assert len(load_model(given.pop()["MODEL"]).iterations) == 6

@@ -32,6 +32,8 @@ def test_the_main_job_runs_in_the_background_and_is_first_to_import_numba(seen):
 
 def test_the_maps_load_named_and_styled(seen, folder):
     assert seen["layers"] == [
+        ["Records used", True, "categorizedSymbol"],
+        ["Suitability and uncertainty", True, "paletted"],
         ["Mean suitability", True, RAMP],
         ["Uncertainty", True, RAMP],
         ["Minimum suitability", False, RAMP],
@@ -48,7 +50,14 @@ def test_the_maps_load_named_and_styled(seen, folder):
 def test_a_second_run_into_the_folder_refreshes_the_layers(seen):
     first, shown, on_disk = seen["means"]
     assert shown == on_disk != first
-    assert seen["second_layers"] == seen["layers"]
+    rasters = seen["layers"][1:]
+    assert seen["second_layers"][-len(rasters) :] == rasters
+    assert seen["groups"] == ["BIOCLIM"]
+
+
+def test_a_dialog_calls_settings_by_their_labels_and_shows_few_decimals(seen):
+    assert seen["refusal"].startswith("“Covariate noise table” has 1 cells")
+    assert seen["metres"] == "0.0"
 
 
 def test_the_report_opens_for_a_single_run_only(seen, folder):

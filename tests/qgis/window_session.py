@@ -39,8 +39,12 @@ def main_job(inputs, browser):
     window.wait_for_tasks()
     seen["results"], seen["progress"] = dialog.results(), list(progress)
     seen["layers"], seen["pages"] = layers(), list(browser.pages)
+    for node in QgsProject.instance().layerTreeRoot().findLayers()[:2]:
+        node.setItemVisibilityChecked(False)
     window.draw_canvas().saveAsImage(str(FOLDER / "canvas.png"))
 
+    for node in QgsProject.instance().layerTreeRoot().findLayers()[:2]:
+        node.setItemVisibilityChecked(True)
     first = mean_value()
     dialog.setParameters({"METHOD": "BIOCLIM", "REPORT": None})
     seen["second_results"] = window.press_run(dialog)
@@ -51,6 +55,10 @@ def main_job(inputs, browser):
         fresh.dataProvider().sample(fresh.extent().center(), 1)[0],
     ]
     seen["second_layers"] = layers()
+    seen["groups"] = [group.name() for group in QgsProject.instance().layerTreeRoot().findGroups()]
+    wrong, context = inputs | {"COVARIATE_NOISE": ["heat"]}, dialog.processingContext()
+    seen["refusal"] = dialog.algorithm().checkParameterValues(wrong, context)[1]
+    seen["metres"] = dialog.mainWidget().wrappers["BLOCK_SIZE"].wrappedWidget().text()
 
 
 def cancelled_job(inputs):

@@ -3,38 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProject, QgsProviderRegistry
-from qgis.gui import (
-    QgsCollapsibleGroupBoxBasic,
-    QgsGui,
-    QgsProcessingContextGenerator,
-    QgsProcessingGui,
-    QgsProcessingMapLayerComboBox,
-    QgsProcessingParameterWidgetContext,
-    QgsScrollArea,
-)
-from qgis.PyQt.QtCore import Qt
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsScrollArea
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QFormLayout,
     QFrame,
-    QHBoxLayout,
     QLabel,
-    QPushButton,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-from ...core.common.errors import InputError
 from ...core.common.wording import listed
-from .covariate_list import CovariateList
-from .processing_link import algorithm_named, project_context
+from ..covariate_list import CovariateList
+from ..labels import plain_label
+from ..processing_link import StockFields, algorithm_named
 
 MORE = (
     *("SPECIES", "SPECIES_FIELD", "RESPONSE_FIELD", "X_FIELD", "Y_FIELD", "OCCURRENCES_CRS"),
@@ -42,15 +27,6 @@ MORE = (
     *("HEMI_FIT", "REGULARIZATION", "SCALE", "SEED"),
 )
 MORE_FOR_PREVIEW = ("STUDY_AREA", "TARGET_GRID")
-
-
-class _Contexts(QgsProcessingContextGenerator):
-    def __init__(self) -> None:
-        super().__init__()
-        self._context = project_context()
-
-    def processingContext(self) -> QgsProcessingContext:
-        return self._context
 
 
 class LayerDialog(QDialog):
@@ -62,18 +38,17 @@ class LayerDialog(QDialog):
     def __init__(self, parent: QWidget, earlier: dict[str, Any], needs: Sequence[str] = ()) -> None:
         super().__init__(parent)
         self.setWindowTitle("Layers for the Preview" if needs else "New Model from Layers")
-        self._algorithm, self._contexts = algorithm_named("fit"), _Contexts()
+        self._stock = StockFields(algorithm_named("fit"), self)
         self._asks_classes = not needs
-        self.fields: dict[str, Any] = {}
+        self.fields = self._stock.wrappers
         self.covariates = CovariateList(self._asks_classes)
-        self._problem = _plain_label("")
         self.buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
         )
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         self._lay_out(needs)
-        self.covariates.itemChanged.connect(self._allow_ok)
+        self.covariates.changed.connect(self._allow_ok)
         self._fill_in(earlier)
         self._allow_ok()
 
@@ -85,6 +60,7 @@ class LayerDialog(QDialog):
             values["COVARIATES"] = self.covariates.sources
             if self._asks_classes:
                 values["CATEGORICAL"] = ",".join(self.covariates.categorical)
+        self.covariates.reader.abandon()
         self.deleteLater()
         return values
 
@@ -93,14 +69,13 @@ class LayerDialog(QDialog):
         body = QVBoxLayout(sheet)
         body.setContentsMargins(0, 0, 0, 0)
         if needs:
-            body.addWidget(_plain_label(f"Layers are matched by name to: {listed(needs, 40)}."))
+            body.addWidget(plain_label(f"Layers are matched by name to: {listed(needs, 40)}."))
         else:
             body.addLayout(self._form(["OCCURRENCES"]))
         heading = QLabel("&Covariates")
         heading.setBuddy(self.covariates)
         body.addWidget(heading)
-        body.addWidget(self.covariates, 1)
-        body.addLayout(self._list_buttons())
+        body.addWidget(self.covariates.with_buttons(), 1)
         more = QgsCollapsibleGroupBoxBasic("More settings")
         more.setLayout(self._form(MORE_FOR_PREVIEW if needs else MORE))
         more.setCollapsed(True)
@@ -113,74 +88,25 @@ class LayerDialog(QDialog):
         scroller.setWidgetResizable(True)
         scroller.setWidget(sheet)
         layout = QVBoxLayout(self)
-        for widget in (scroller, self._problem, self.buttons):
+        for widget in (scroller, self.buttons):
             layout.addWidget(widget)
         self.resize(38 * line, 34 * line)
 
     def _form(self, names: Sequence[str]) -> QFormLayout:
-        """The Processing dialog's own widgets, with their help."""
-        form, surroundings = QFormLayout(), QgsProcessingParameterWidgetContext()
-        surroundings.setProject(QgsProject.instance())
+        form = QFormLayout()
         for name in names:
-            self.fields[name] = field = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(
-                self._algorithm.parameterDefinition(name), QgsProcessingGui.WidgetType.Standard
-            )
-            field.setParent(self)
-            field.setWidgetContext(surroundings)
-            field.registerProcessingContextGenerator(self._contexts)
-            widget = field.createWrappedWidget(self._contexts.processingContext())
-            form.addRow(field.createWrappedLabel(), widget)
-            if isinstance(widget, QgsProcessingMapLayerComboBox):
-                # Its one toggle, to run once for each feature, has no meaning here.
-                for button in widget.findChildren(QToolButton):
-                    button.setVisible(not button.isCheckable())
+            widget = self._stock.add(name)
+            form.addRow(self.fields[name].createWrappedLabel(), widget)
         return form
 
-    def _list_buttons(self) -> QHBoxLayout:
-        row = QHBoxLayout()
-        for text, act in (
-            ("&All", lambda: self.covariates.tick_all(True)),
-            ("&None", lambda: self.covariates.tick_all(False)),
-            ("Add &Files…", self._browse),
-        ):
-            button = QPushButton(text)
-            button.setAutoDefault(False)
-            button.clicked.connect(act)
-            row.addWidget(button)
-        row.addStretch()
-        return row
-
     def _fill_in(self, earlier: dict[str, Any]) -> None:
-        for field in self.fields.values():
-            field.postInitialize(list(self.fields.values()))
-        for name, field in self.fields.items():
-            if name in earlier:
-                field.setParameterValue(earlier[name], self._contexts.processingContext())
-        sources = earlier.get("COVARIATES", [])
-        self._add_files([source for source in sources if Path(source).is_absolute()])
-        self.covariates.tick(sources, earlier.get("CATEGORICAL", "").split(","))
-
-    def _browse(self) -> None:
-        kinds = QgsProviderRegistry.instance().fileRasterFilters()
-        self._add_files(QFileDialog.getOpenFileNames(self, "Add Covariates", "", kinds)[0])
-
-    def _add_files(self, paths: Sequence[str]) -> None:
-        problems = []
-        for path in paths:
-            try:
-                self.covariates.add_file(path)
-            except InputError as error:
-                problems.append(str(error))
-        self._problem.setText("\n".join(problems[:3]))
-        self._problem.setVisible(bool(problems))
+        self._stock.link()
+        for name in (name for name in self.fields if name in earlier):
+            self._stock.show(name, earlier[name])
+        classes = (earlier.get("CATEGORICAL") or "").split(",")
+        self.covariates.tick(earlier.get("COVARIATES") or [], classes)
 
     def _allow_ok(self) -> None:
-        ok = self.buttons.button(QDialogButtonBox.StandardButton.Ok)
-        ok.setEnabled(bool(self.covariates.sources))
-
-
-def _plain_label(text: str) -> QLabel:
-    label = QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setWordWrap(True)
-    return label
+        """Not before the classes of the ticked rasters have been suggested."""
+        is_ready = self.covariates.sources and not self.covariates.reader.is_busy
+        self.buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(bool(is_ready))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import html
 from collections.abc import Sequence
+from pathlib import Path
 
-from qgis.core import Qgis
+from qgis.core import Qgis, QgsProject
 from qgis.gui import QgsMessageBar
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import (
     QAction,
     QHBoxLayout,
@@ -21,10 +23,17 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.common.progress import Note
 from ...core.common.wording import counted
+from ...core.settings.outputs import OUTPUT_MODEL
+from ..identity import icon
+from ..runs import past_runs
 from ..tasks import Runner
 
 
 class Welcome(QWidget):
+    """`wants_run` gives the project's last run that made a model."""
+
+    wants_run = pyqtSignal(object)
+
     def __init__(self, new: QAction, open_saved: QAction) -> None:
         super().__init__()
         text = QLabel(
@@ -35,6 +44,9 @@ class Welcome(QWidget):
         text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         row = QHBoxLayout()
         row.addStretch()
+        self.last_run = QPushButton(icon(), "")
+        self.last_run.clicked.connect(self._ask_for_last_run)
+        row.addWidget(self.last_run)
         for label, action in (
             ("&New Model from Layers…", new),
             ("&Open a Saved Model…", open_saved),
@@ -49,6 +61,21 @@ class Welcome(QWidget):
         layout.addWidget(text)
         layout.addLayout(row)
         layout.addStretch(3)
+        QgsProject.instance().layerTreeRoot().customPropertyChanged.connect(self._offer_last_run)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._offer_last_run()
+
+    def _offer_last_run(self) -> None:
+        runs = (r for r in past_runs() if Path(r.results.get(OUTPUT_MODEL.name) or "").is_file())
+        self._run = next(runs, None)
+        self.last_run.setVisible(self._run is not None)
+        self.last_run.setText(
+            f"&Last Run: {self._run.title.replace('&', '&&')}" if self._run else ""
+        )
+
+    def _ask_for_last_run(self) -> None:
+        self.wants_run.emit(self._run)
 
 
 class Status(QStatusBar):

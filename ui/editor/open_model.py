@@ -60,8 +60,9 @@ class OpenModel(QObject):
     def redo(self) -> None:
         self._edit("act", "redo")
 
-    def take_refit(self, refitted: object) -> None:
-        self._edit("take_refit", refitted)
+    def take_refit(self, refitted: object) -> list[str] | None:
+        """Give a sentence for each edit that the refit made up for in another curve."""
+        return self._edit("take_refit", refitted)
 
     def save(self, path: str) -> None:
         self._mirror(self._call("act", self.handle, "save", path)[1])

@@ -3,36 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingUtils
 from qgis.gui import QgsApplicationExitBlockerInterface
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QCloseEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from ...core.common.errors import InputError
-from ...core.common.progress import Progress
+from ...core.common.progress import Note, Progress
 from ...core.common.wording import counted
+from ...core.editor.axes import ClassAxis
 from ...core.editor.views import Opened, PreviewLayout
 from ...core.runtime.calls import Core
-from ...core.settings.run import RunSettings
-from ..identity import icon
+from ...core.settings.forms import bears_on_data
+from ...core.settings.outputs import OUTPUT_MODEL
+from ...core.settings.run import SETTINGS, RunSettings
+from ..covariate_list import layers_named
+from ..identity import editor_icon
+from ..processing_link import add_map, open_algorithm, settings_reader
+from ..reopening import parameters_in
+from ..runs import PastRun, past_runs
 from ..tasks import Runner
 from .commands import Commands
-from .covariate_list import layers_named
 from .layer_dialog import LayerDialog
 from .model_file import ModelFile, ask_model_to_open
 from .notices import Messages, Status, Welcome
 from .open_model import OpenModel
 from .plot import HELP
-from .processing_link import add_map, open_algorithm, settings_reader
 from .workbench import Workbench
 
 # In lines of text.
 WIDTH, HEIGHT = 78, 48
+FOR_PREVIEW = ("COVARIATES", "STUDY_AREA", "TARGET_GRID", "COVARIATE_MAPPING")
 
 
 class _ExitGuard(QgsApplicationExitBlockerInterface):
@@ -46,6 +53,10 @@ class _ExitGuard(QgsApplicationExitBlockerInterface):
 
 
 class EditorWindow(QMainWindow):
+    """`wants_run` gives the parameters for a Monte Carlo run of the model."""
+
+    wants_run = pyqtSignal(dict)
+
     def __init__(self, iface: Any) -> None:
         super().__init__(iface.mainWindow())
         self._iface, self._guard, self._is_guarding = iface, _ExitGuard(self), False
@@ -62,6 +73,7 @@ class EditorWindow(QMainWindow):
         self.reader, self.fitter = Runner(self), Runner(self)
         self.commands, self.messages, self.status = Commands(), Messages(), Status(self.reader)
         self._pages = QStackedWidget()
+        self.welcome = Welcome(self.commands.new, self.commands.open)
         self._lay_out()
         self._connect()
         self._show_state()
@@ -80,8 +92,11 @@ class EditorWindow(QMainWindow):
         def show(opened: Opened) -> None:
             self._show_model(opened, Path(path))
             names = [axis.name for axis in opened.axes]
-            self._for_run, self._last_previewed = {}, {"COVARIATES": layers_named(names)}
-            if all(layers_named([name]) for name in names):
+            self._for_run = _parameters_behind(Path(path))
+            self._last_previewed = {"COVARIATES": layers_named(names)}
+            if self._for_run.get("COVARIATES"):
+                self.preview_on({k: v for k, v in self._for_run.items() if k in FOR_PREVIEW})
+            elif all(layers_named([name]) for name in names):
                 self.preview_on(self._last_previewed)
 
         self.messages.clearWidgets()
@@ -89,11 +104,15 @@ class EditorWindow(QMainWindow):
         self.reader.start("Opening the model", read, show)
         self._hold_edits()
 
+    def open_run(self, run: PastRun) -> None:
+        if self._may_discard():
+            self.open_file(run.results[OUTPUT_MODEL.name])
+
     def preview_on(self, parameters: dict[str, Any]) -> None:
         def show(bench: Workbench, preview: PreviewLayout) -> None:
             # A run must not refit the model to another period that was only being looked at.
             if preview.may_be_fitted and "OCCURRENCES" not in self._for_run:
-                self._for_run = parameters
+                self._for_run = self._for_run | parameters
             bench.set_preview(preview)
 
         self._last_previewed = parameters
@@ -124,13 +143,13 @@ class EditorWindow(QMainWindow):
             self.core.close(wait=False)
 
     def _lay_out(self) -> None:
-        self.setWindowIcon(icon())
+        self.setWindowIcon(editor_icon())
         self.addToolBar(self.commands)
         self.commands.setIconSize(self._iface.iconSize(True))
         # On the window too, so that the keys of buttons that do not fit still work.
         self.addActions(self.commands.actions())
         self.setStatusBar(self.status)
-        self._pages.addWidget(Welcome(self.commands.new, self.commands.open))
+        self._pages.addWidget(self.welcome)
         self.setCentralWidget(QWidget())
         layout = QVBoxLayout(self.centralWidget())
         layout.setContentsMargins(0, 0, 0, 0)
@@ -142,6 +161,7 @@ class EditorWindow(QMainWindow):
 
     def _connect(self) -> None:
         commands = self.commands
+        self.welcome.wants_run.connect(self.open_run)
         commands.new.triggered.connect(lambda: self._attempt(self._ask_new))
         commands.open.triggered.connect(lambda: self._attempt(self._ask_open))
         for action, act in (
@@ -152,8 +172,8 @@ class EditorWindow(QMainWindow):
             (commands.refit, self._refit),
             (commands.layers, self._ask_preview),
             (commands.to_canvas, self._send_map),
-            (commands.monte_carlo, partial(self._hand_over, "montecarlo")),
-            (commands.sensitivity, partial(self._hand_over, "sensitivity")),
+            (commands.monte_carlo, lambda bench: self.wants_run.emit(self._handed_over(bench))),
+            (commands.sensitivity, self._test_sensitivity),
         ):
             action.triggered.connect(partial(self._on_bench, act))
         for runner in (self.reader, self.fitter):
@@ -230,12 +250,14 @@ class EditorWindow(QMainWindow):
             if not editing.curves.is_same(before):
                 self.status.showMessage("The curves changed during the refit; refit again.")
                 return
-            editing.take_refit(refitted)
+            if moved := editing.take_refit(refitted):
+                self.messages.show_notes([Note(text, is_warning=True) for text in moved])
             bench.refresh()
             kept = counted(int(sum(flags.sum() for flags in editing.curves.locked)), "locked point")
             self.status.showMessage(f"Refitted, keeping {kept}.")
 
         editing, before = bench.editing, bench.editing.curves
+        self.messages.clearWidgets()
         self.fitter.start("Refitting the curves", editing.refitter(), show)
 
     def _send_map(self, bench: Workbench) -> None:
@@ -248,11 +270,22 @@ class EditorWindow(QMainWindow):
             name = "Edited suitability" if bench.editing.is_edited else "Suitability"
             self.reader.start("Mapping the model", bench.editing.mapper(preview, path), show)
 
-    def _hand_over(self, algorithm: str, bench: Workbench) -> None:
-        if self._file:
-            parameters = self._for_run | {"MODEL": self._file.path_for_run()}
-            # Python must hold a dialog for as long as its run may last.
-            self._dialogs.append(open_algorithm(algorithm, parameters))
+    def _handed_over(self, bench: Workbench) -> dict[str, Any]:
+        """The data and the run's other settings. The method and its options are the model's."""
+        kept = (
+            key
+            for key in self._for_run
+            if (each := SETTINGS.get(key.lower())) and not each.from_model and key != "FIT_MODEL"
+        )
+        classes = ",".join(axis.name for axis in bench.editing.axes if isinstance(axis, ClassAxis))
+        model = self._file.path_for_run() if self._file else ""
+        return {key: self._for_run[key] for key in kept} | {"CATEGORICAL": classes, "MODEL": model}
+
+    def _test_sensitivity(self, bench: Workbench) -> None:
+        given = self._handed_over(bench).items()
+        data = {key: value for key, value in given if bears_on_data(SETTINGS[key.lower()])}
+        # Python must hold a dialog for as long as its run may last.
+        self._dialogs.append(open_algorithm("sensitivity", data))
 
     def _show_model(self, opened: Opened, origin: Path | None) -> None:
         self._drop_model()
@@ -297,3 +330,14 @@ class EditorWindow(QMainWindow):
         names = [self._file.name, bench.editing.species] if self._file and bench else []
         self.setWindowTitle(" – ".join([*filter(None, names), "Curve Editor[*]"]))
         self.setWindowModified(bool(bench and bench.editing.has_unsaved_edits))
+
+
+def _parameters_behind(model: Path) -> dict[str, Any]:
+    """Those of the run that made a model: one in the project, or the one in the model's folder."""
+    for run in past_runs():
+        if Path(run.results.get(OUTPUT_MODEL.name) or "") == model:
+            return {key: value for key, value in run.parameters.items() if value is not None}
+    with suppress(InputError):
+        if model.stem.removesuffix("_edited") == Path(OUTPUT_MODEL.file_name).stem:
+            return parameters_in(model.with_name("settings.json"))
+    return {}

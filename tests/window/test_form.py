@@ -1,0 +1,202 @@
+"""The window's form and its checks, off screen."""
+
+import csv
+import gc
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("qgis.core")
+
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsVectorLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtWidgets import QComboBox
+
+from habitatmc.algorithms.algorithm import JobAlgorithm
+from habitatmc.core.common.errors import InputError
+from habitatmc.core.jobs import JOBS
+from habitatmc.core.settings import groups, kinds
+from habitatmc.tests.editor.helper import Desktop
+from habitatmc.tests.window import helper
+from habitatmc.tests.window.helper import choose, click, on_show, reach, settle, type_into
+from habitatmc.ui.runs import mark_result
+from habitatmc.ui.window.command import command_for
+from habitatmc.ui.window.form import Form
+from habitatmc.ui.window.window import MonteCarloWindow
+
+
+@pytest.fixture
+def project(qgis_app):
+    yield QgsProject.instance()
+    QgsProject.instance().clear()
+
+
+@pytest.fixture
+def records(project, sample):
+    return helper.add_sample(sample)
+
+
+@pytest.fixture
+def window(records, monkeypatch):
+    errors, desktop = [], Desktop()
+    monkeypatch.setattr(sys, "excepthook", lambda kind, error, _: errors.append(error))
+    window = MonteCarloWindow(desktop)
+    window.show()
+    settle(window)
+    yield window
+    window.shut()
+    helper.tasks_end()
+    sip.delete(desktop.window)
+    gc.collect()
+    assert errors == []
+
+
+@pytest.fixture
+def survey(project, sample, tmp_path):
+    """Two species, with a count for each record."""
+    rows = list(csv.reader(Path(sample["OCCURRENCES"]).read_text().splitlines()))[1:]
+    lines = [
+        f"Avis {'alba' if n < 70 else 'nigra'},{x},{y},{n % 5}"
+        for n, (_, x, y, _) in enumerate(rows)
+    ]
+    (tmp_path / "survey.csv").write_text("\n".join(["species,lon,lat,birds", *lines]))
+    return project.addMapLayer(QgsVectorLayer(str(tmp_path / "survey.csv"), "survey"))
+
+
+def notice(window, name):
+    return window.form.rows[name].notice.text()
+
+
+def test_it_starts_with_the_layers_on_show_and_suggests_the_classes(window, records):
+    parameters = window.form.parameters()
+    assert len(parameters.pop("COVARIATES")) == 6
+    assert parameters == {"OCCURRENCES": records.id(), "CATEGORICAL": "landcover"}
+    assert "temperature" in window.form.noise.rows
+    assert " to " in window.form.noise.rows["slope"].range.text()
+    assert window.form.noise.rows["landcover"].range.isHidden()
+
+
+def test_only_what_applies_is_shown_and_run(window):
+    assert not {"folds", "trees", "feature_classes", "occurrence_noise_sd", "fit_model"} & on_show(
+        window
+    )
+    choose(reach(window, "method"), "Random forest")
+    choose(reach(window, "validation"), "K-fold")
+    choose(reach(window, "occurrence_noise"), "Normal")
+    settle(window)
+    assert {"trees", "folds", "occurrence_noise_sd"} <= on_show(window)
+    assert not {"hemi_fit", "block_size", "occurrence_noise_max", "parameter_noise"} & on_show(
+        window
+    )
+    type_into(reach(window, "trees"), "7")
+    assert window.form.parameters()["TREES"] == 7
+    choose(reach(window, "method"), "Maxent")
+    settle(window)
+    assert "TREES" not in window.form.parameters()
+
+
+def test_species_and_fields_come_from_the_data_and_problems_stand_by_them(window, survey):
+    choose(reach(window, "occurrences").findChild(QComboBox), "survey")
+    settle(window)
+    assert "Set “Species” to one of them" in notice(window, "species")
+    click(window.run)
+    settle(window)
+    assert window.status.text() == "Before a run, see “Species” on the Data tab."
+    choose(reach(window, "species"), "Avis nigra (50 records)")
+    choose(reach(window, "response_field"), "birds")
+    settle(window)
+    assert "Mixture does not suit this response (counts)" in notice(window, "method")
+    assert not {"bias", "threshold_rule"} & on_show(window)
+    choose(reach(window, "method"), "GLM")
+    settle(window)
+    assert window.status.text().startswith("50 of 50 records of Avis nigra will be used (counts)")
+    chosen = window.form.parameters()
+    result = QgsVectorLayer("Point", "Records used", "memory")
+    mark_result(result, "montecarlo")
+    QgsProject.instance().addMapLayer(result)
+    settle(window)
+    assert window.form.parameters() == chosen
+
+
+def test_a_noise_row_takes_a_raster_and_a_wrong_one_is_explained(window, project):
+    reach(window, "covariate_noise")
+    row = window.form.noise.rows["temperature"]
+    choose(row.second, "soil_ph")
+    parameters = window.form.parameters()
+    assert parameters["COVARIATE_NOISE"] == ["temperature", "Normal", "", "soil_ph", ""]
+    assert parameters["NOISE_RASTERS"] == [project.mapLayersByName("soil_ph")[0].id()]
+    type_into(row.second.lineEdit(), "-1")
+    settle(window)
+    assert "negative SD" in notice(window, "covariate_noise")
+
+
+def test_every_plain_setting_survives_loading(window, records):
+    odd = {
+        "METHOD": "Ensemble",
+        "ENSEMBLE_METHODS": ["Maxent", "GLM"],
+        "FEATURE_CLASSES": ["Linear"],
+        "CLAMP": False,
+        "REGULARIZATION": 0.123456789,
+        "THRESHOLD_RULE": "Fixed value",
+        "THRESHOLD_VALUE": 2.5e-7,
+        "OCCURRENCE_RADIUS_FIELD": "radius_m",
+        "SEED": 2**31 - 1,
+        "SPECIES": "Avis imaginaria",
+    }
+    given = window.form.parameters() | odd
+    given["COVARIATES"] = given["COVARIATES"][::-1]
+    window.load(given)
+    settle(window)
+    assert window.form.parameters() == given
+
+
+def test_removed_layers_leave_the_form(window, project, records):
+    project.removeMapLayers([records.id(), project.mapLayersByName("slope")[0].id()])
+    settle(window)
+    assert len(window.form.parameters()["COVARIATES"]) == 5
+    assert window.status.text().startswith("Choose the occurrences")
+
+
+def test_a_layer_that_is_removed_before_it_is_read_is_an_error(project, records):
+    context, fit = (
+        QgsProcessingContext(),
+        QgsApplication.processingRegistry().createAlgorithmById("habitatmc:fit"),
+    )
+    context.setProject(project)
+    read = fit.read_inputs({"OCCURRENCES": records.id()}, context, QgsProcessingFeedback())
+    project.removeMapLayer(records.id())
+    with pytest.raises(InputError, match="'occurrences' was removed"):
+        read()
+
+
+def test_a_new_setting_needs_no_code_of_the_window(project):
+    new = kinds.Number("Patience", "How long.", name="patience", default=3, group=groups.VALIDATION)
+    algorithm = JobAlgorithm(
+        replace(JOBS["montecarlo"], settings=[*JOBS["montecarlo"].settings, new])
+    )
+    algorithm.initAlgorithm()
+    form = Form(algorithm)
+    form.fields["patience"].widget.setValue(4)
+    assert form.sheets["Validation"].isAncestorOf(form.rows["patience"])
+    assert form.parameters() == {"PATIENCE": 4}
+
+
+def test_the_command_is_quoted_for_windows_and_refuses_a_selection(records):
+    given = {"OCCURRENCES": r"C:\R&D\a.csv", "SPECIES": 'a "b"', "OUTPUT_FOLDER": "D:\\my runs\\"}
+    assert command_for("x:y", given | {"SEED": 1}, "nt") == (
+        r'qgis_process run x:y -- "OCCURRENCES=C:\R&D\a.csv" "SPECIES=a ""b""" '
+        r'"OUTPUT_FOLDER=D:\my runs\\" SEED=1'
+    )
+    with pytest.raises(InputError, match="'occurrences' has a selection"):
+        command_for(
+            "x:y", {"OCCURRENCES": QgsProcessingFeatureSourceDefinition(records.id(), True)}
+        )

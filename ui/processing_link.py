@@ -1,0 +1,125 @@
+"""What the windows borrow from Processing, and what they hand back to QGIS."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from qgis import processing
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsNotSupportedException,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsRasterLayer,
+)
+from qgis.gui import (
+    QgsGui,
+    QgsMapLayerComboBox,
+    QgsProcessingContextGenerator,
+    QgsProcessingGui,
+    QgsProcessingParameterWidgetContext,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtWidgets import QComboBox, QDialog, QToolButton, QWidget
+
+from ..core.common.errors import InputError, require
+from ..core.settings.kinds import Points
+from ..core.settings.map_styles import PREDICTION
+from ..core.settings.run import SETTINGS, RunSettings
+from .identity import TITLE
+from .runs import MAIN_JOB, made_by, mark_result
+from .styles import style_map, tidy_legend
+
+
+def algorithm_named(name: str) -> QgsProcessingAlgorithm:
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"habitatmc:{name}")
+    require(algorithm, f"{TITLE} is switched off; enable it in the plugin manager.")
+    return algorithm
+
+
+def project_context() -> QgsProcessingContext:
+    context = QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    return context
+
+
+def settings_reader(
+    parameters: dict[str, Any], feedback: QgsProcessingFeedback, algorithm: str = "fit"
+) -> Callable[[], RunSettings]:
+    """Open the layers now, as the algorithm would. What this returns reads them, on any thread."""
+    return algorithm_named(algorithm).read_inputs(parameters, project_context(), feedback)
+
+
+class StockFields(QgsProcessingContextGenerator):
+    """The Processing dialog's own widgets for some of an algorithm's parameters."""
+
+    def __init__(self, algorithm: QgsProcessingAlgorithm, parent: QWidget) -> None:
+        super().__init__()
+        self._algorithm, self._parent, self._context = algorithm, parent, project_context()
+        self.wrappers: dict[str, Any] = {}
+        self.point_lists: dict[str, QgsMapLayerComboBox] = {}
+
+    def processingContext(self) -> QgsProcessingContext:
+        return self._context
+
+    def add(self, name: str) -> QWidget:
+        surroundings = QgsProcessingParameterWidgetContext()
+        surroundings.setProject(QgsProject.instance())
+        self.wrappers[name] = wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(
+            self._algorithm.parameterDefinition(name), QgsProcessingGui.WidgetType.Standard
+        )
+        wrapper.setParent(self._parent)
+        wrapper.setWidgetContext(surroundings)
+        wrapper.registerProcessingContextGenerator(self)
+        widget = wrapper.createWrappedWidget(self._context)
+        if widget.inherits("QgsProcessingMapLayerComboBox"):
+            # Its one toggle, to run once for each feature, has no meaning here.
+            for button in widget.findChildren(QToolButton):
+                button.setVisible(not button.isCheckable())
+        if isinstance(SETTINGS[name.lower()], Points):
+            kinds = Qgis.LayerFilter.PointLayer | Qgis.LayerFilter.NoGeometry
+            self.point_lists[name] = sip.cast(widget.findChild(QComboBox), QgsMapLayerComboBox)
+            self.point_lists[name].setFilters(Qgis.LayerFilters(kinds))
+        return widget
+
+    def link(self) -> None:
+        """Have each list of fields follow its layer, once all the widgets are added."""
+        for wrapper in self.wrappers.values():
+            wrapper.postInitialize(list(self.wrappers.values()))
+        self.hide_results()
+
+    def hide_results(self) -> None:
+        """A run's "Records used" would otherwise take the place of a layer that is removed."""
+        layers = QgsProject.instance().mapLayers().values()
+        for box in self.point_lists.values():
+            box.setExceptedLayerList([layer for layer in layers if made_by(layer) == MAIN_JOB])
+
+    def show(self, name: str, value: Any) -> None:
+        self.wrappers[name].setParameterValue(value, self._context)
+
+
+def add_map(path: str, name: str) -> None:
+    layer = QgsRasterLayer(path, name)
+    style_map(layer, PREDICTION)
+    mark_result(layer)
+    project = QgsProject.instance()
+    # On top, wherever the legend's cursor is, so that the map is not hidden under a covariate.
+    project.addMapLayer(layer, False)
+    tidy_legend(project.layerTreeRoot().insertLayer(0, layer))
+
+
+def open_algorithm(name: str, parameters: dict[str, Any]) -> QWidget:
+    try:
+        dialog = processing.createAlgorithmDialog(algorithm_named(name), parameters)
+    except QgsNotSupportedException:
+        raise InputError("Processing is switched off; enable it in the plugin manager.") from None
+    if isinstance(dialog, QDialog):
+        dialog.show()
+    else:
+        # From QGIS 4.2 it is a dockable widget, which the toolbox too opens in this way.
+        dialog.exec()
+    return dialog

@@ -1,0 +1,90 @@
+"""From a run's settings.json back to the parameters of its algorithm."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import astuple, replace
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessing
+from qgis.PyQt.QtCore import QUrl, QUrlQuery
+
+from ..core.common.errors import InputError, require
+from ..core.jobs import JOBS
+from ..core.running.settings_file import load_settings
+from ..core.settings import kinds
+from ..core.settings.run import SETTINGS, RunSettings
+from ..core.settings.sources import AreaSource, PointSource, RasterSource
+from .covariate_list import project_rasters
+from .layer_sources import raster_source
+
+
+def parameters_in(path: str | Path) -> dict[str, Any]:
+    """Rasters that are in the project go by their layers. Records are the run's own copy.
+
+    Raises `InputError` if the file is not that of a run that fitted a model.
+    """
+    key, settings = load_settings(path)
+    require(
+        key in JOBS and JOBS[key].takes("occurrences") and JOBS[key].takes("covariates"),
+        f"{path} holds the settings of '{key}', which fits no model.",
+    )
+    settings = _with_noise_paths(settings)
+    names = (s.name for s in JOBS[key].settings if s.starts_unset or s.name in settings.changed())
+    values = {n.upper(): _parameter(SETTINGS[n], getattr(settings, n), settings) for n in names}
+    outputs = {
+        name: None if given is None else QgsProcessing.TEMPORARY_OUTPUT
+        for name, given in settings.outputs.items()
+    }
+    return {name: value for name, value in values.items() if value is not None} | outputs
+
+
+def _with_noise_paths(settings: RunSettings) -> RunSettings:
+    """A noise raster that is not in the project is given by its path, in the table itself."""
+    layers = {layer.id() for layer in project_rasters()}
+    paths = {
+        raster.name or Path(raster.path).stem: raster.as_path()
+        for raster in settings.noise_rasters
+        if _raster(raster) not in layers
+    }
+    rows = SETTINGS["covariate_noise"].with_paths(
+        settings.covariate_noise, lambda text: paths.get(text, text)
+    )
+    return replace(settings, covariate_noise=rows)
+
+
+def _parameter(setting: kinds.Setting, value: Any, settings: RunSettings) -> Any:
+    if isinstance(setting, kinds.Rasters):
+        return list(map(_raster, value))
+    if isinstance(setting, kinds.Rows):
+        rows = (astuple(row) if setting.row_type else row for row in value)
+        return [str(cell) for row in rows for cell in row]
+    if type(setting) is kinds.Names:
+        return ",".join(value)
+    if isinstance(value, RasterSource):
+        return _raster(value)
+    if isinstance(value, PointSource) and value.x_field not in ("", settings.x_field):
+        url, query = QUrl.fromLocalFile(value.path), QUrlQuery()
+        query.setQueryItems(
+            [("xField", value.x_field), ("yField", value.y_field), ("crs", value.crs)]
+        )
+        url.setQuery(query)
+        return f"delimitedtext://{bytes(url.toEncoded()).decode()}"
+    if isinstance(value, PointSource | AreaSource):
+        return value.path + f"|layername={value.layer}" * bool(value.layer)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _raster(source: RasterSource) -> str:
+    """The id of a layer that gives just this raster, or else its path."""
+
+    def plain(raster: RasterSource) -> RasterSource:
+        path = Path(raster.path)
+        return replace(raster, path=str(path.resolve()), name=raster.name or path.stem)
+
+    for layer in project_rasters():
+        with suppress(InputError):
+            if plain(raster_source(layer)) == plain(source):
+                return layer.id()
+    return source.as_path()

@@ -1,0 +1,1 @@
+"""The Monte Carlo window. It is drawn from the settings' declarations."""

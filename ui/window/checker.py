@@ -1,0 +1,123 @@
+"""Checks the form's settings and reads its data in the background, shortly after each change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from qgis.core import QgsProcessingFeedback
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+
+from ...core.common.errors import InputError
+from ...core.runtime.calls import call_core
+from ...core.settings import forms, kinds
+from ...core.settings.forms import Checked, Inspected, Problem
+from ..processing_link import settings_reader
+from ..tasks import Runner
+from .form import Form
+
+PAUSE_MILLISECONDS = 250
+
+
+class Checker(QObject):
+    """`inspected` is None while the data as they now stand have not been read."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, form: Form, key: str) -> None:
+        super().__init__(form)
+        self._form, self._key, self._data = form, key, dict[str, Any]()
+        self.checked = Checked()
+        self.inspected: Inspected | None = None
+        self._quick, self._slow = Runner(self, is_hidden=True), Runner(self, is_hidden=True)
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._start)
+        self._is_on = False
+        form.changed.connect(self._wait)
+        self._quick.failed.connect(lambda text: self._take_check(Checked(problem=self.blame(text))))
+        self._slow.failed.connect(lambda text: self._take_data(Inspected(problem=self.blame(text))))
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the form's parameters are final, and checked but for their data."""
+        is_glancing = self._form.covariates.list.reader.is_busy
+        return not (self._pause.isActive() or self._quick.is_busy or is_glancing)
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.checked.problem or (self.inspected or Inspected()).problem
+
+    def blame(self, message: str) -> Problem:
+        return forms.problem_of(message, self._form.settings.values())
+
+    def resume(self) -> None:
+        """Start checking, and read the data again: their files may have changed."""
+        self._is_on = True
+        self.read_again()
+
+    def read_again(self) -> None:
+        self._data = {"": "unread"}
+        self._wait()
+
+    def stop(self) -> None:
+        self._is_on = False
+        self._pause.stop()
+        self._quick.abandon()
+        self._slow.abandon()
+
+    def _wait(self) -> None:
+        if self._is_on:
+            self._pause.start()
+
+    def _start(self) -> None:
+        if self._form.covariates.list.reader.is_busy:
+            return
+        parameters, settings = self._form.parameters(), self._form.settings
+        data = {k: v for k, v in parameters.items() if forms.bears_on_data(settings[k.lower()])}
+        if data != self._data:
+            self._data, self.inspected = data, None
+            self._slow.abandon()
+            if "OCCURRENCES" in data and data.keys() & {"COVARIATES", "COVARIATE_FIELDS"}:
+                self._call(self._slow, "inspect", data, self._take_data)
+            else:
+                self._take_data(Inspected())
+        of_features = kinds.Points | kinds.Polygons
+        light = {
+            k: v for k, v in parameters.items() if not isinstance(settings[k.lower()], of_features)
+        }
+        response_type = self.inspected.response_type if self.inspected else ""
+        self._call(self._quick, "check", light, self._take_check, response_type)
+        self.changed.emit()
+
+    def _call(
+        self,
+        runner: Runner,
+        function: str,
+        parameters: dict[str, Any],
+        then: Callable[[Any], None],
+        *arguments: Any,
+    ) -> None:
+        feedback, call = QgsProcessingFeedback(), partial(call_core, f"steps.inspection:{function}")
+        try:
+            read = settings_reader(parameters, feedback, self._key)
+        except InputError as error:
+            runner.abandon()
+            runner.failed.emit(str(error))
+        else:
+            runner.start(
+                "Checking", lambda progress: call(read(), *arguments, progress), then, feedback
+            )
+
+    def _take_check(self, checked: Checked) -> None:
+        self.checked = checked
+        self._form.show_checked(checked)
+        self.changed.emit()
+
+    def _take_data(self, inspected: Inspected) -> None:
+        self.inspected = inspected
+        self._form.show_inspected(inspected)
+        # The method can now be checked against the response.
+        if inspected.response_type:
+            self._wait()
+        self.changed.emit()

@@ -1,0 +1,85 @@
+"""The window's parameters as a qgis_process command, which has no project to take layers from."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from ...core.common.errors import require
+from ...core.settings import kinds
+from ...core.settings.run import SETTINGS
+from ..layer_sources import crs_text, raster_source
+
+
+def command_for(algorithm_id: str, parameters: dict[str, Any], system: str = os.name) -> str:
+    """It is quoted for cmd.exe on Windows, and for sh elsewhere.
+
+    Raises `InputError` if a layer is not all in its file, since the command would give other maps.
+    """
+    given = (f"{key}={text}" for key, value in parameters.items() for text in _texts(key, value))
+    words = ["qgis_process", "run", algorithm_id, "--", *given]
+    return " ".join(map(_for_windows if system == "nt" else shlex.quote, words))
+
+
+def _for_windows(word: str) -> str:
+    """Backslashes count double before a quote, and a doubled quote keeps cmd.exe in step."""
+    if re.fullmatch(r"[\w:=./\\-]+", word):
+        return word
+    return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""') + '"'
+
+
+def _texts(key: str, value: Any) -> Iterator[str]:
+    setting, parts = SETTINGS.get(key.lower()), kinds.as_list(value)
+    if isinstance(setting, kinds.Source):
+        yield from map(_source, parts)
+    elif isinstance(value, QgsCoordinateReferenceSystem):
+        yield crs_text(value)
+    elif isinstance(setting, kinds.Rows) and not any("," in (cell or "") for cell in parts):
+        width, cells = len(setting.headers), [cell or "" for cell in parts]
+        yield from (",".join(cells[start : start + width]) for start in range(0, len(cells), width))
+    else:
+        yield from (str(part).lower() if isinstance(part, bool) else str(part) for part in parts)
+
+
+def _source(value: Any) -> str:
+    is_part = False
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        is_part = value.selectedFeaturesOnly or value.filterExpression or value.featureLimit != -1
+        value = value.source.staticValue()
+    layer = QgsProject.instance().mapLayer(value)
+    if isinstance(layer, QgsRasterLayer):
+        raster = raster_source(layer)
+        return replace(raster, name=raster.name * (raster.name != Path(raster.path).stem)).as_path()
+    name = value if layer is None else layer.name()
+    require(
+        not is_part and (layer is None or _is_as_saved(layer)),
+        f"A command can read only what is in a file, but '{name}' has a selection, edits or "
+        "settings that only this project holds. Export it to a file, and choose that.",
+    )
+    if layer is None:
+        return value
+    is_file = layer.providerType() == "ogr"
+    return layer.source() if is_file else QgsProcessingUtils.layerToStringIdentifier(layer)
+
+
+def _is_as_saved(layer: QgsVectorLayer) -> bool:
+    provider = layer.dataProvider()
+    is_changed = layer.isModified() or (layer.crs(), layer.fields()) != (
+        provider.crs(),
+        provider.fields(),
+    )
+    return layer.providerType() != "memory" and not is_changed

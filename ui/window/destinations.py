@@ -1,0 +1,79 @@
+"""Where a run from the window goes, and which outputs it makes."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+    QgsProject,
+)
+from qgis.gui import QgsFileWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from ...core.settings.outputs import OUTPUT_FOLDER, Map, VectorLayer
+from .sheets import Row, Sheet
+
+USUAL_NAME = QgsProcessing.TEMPORARY_OUTPUT
+OPEN_REPORT = "OPEN_REPORT"
+COLUMNS = 3
+
+
+class Destinations:
+    def __init__(self, algorithm: QgsProcessingAlgorithm, sheet: Sheet) -> None:
+        self._outputs = {output.name: output for output in algorithm.job.outputs}
+        self.folder, panel = QgsFileWidget(), QWidget()
+        self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
+        self.folder.lineEdit().setPlaceholderText("Temporary: deleted when QGIS closes")
+        self.boxes = {name: QCheckBox(output.label) for name, output in self._outputs.items()}
+        self.opens_report = QCheckBox(algorithm.parameterDefinition(OPEN_REPORT).description())
+        self.opens_report.setChecked(True)
+        grid = QGridLayout(panel)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for place, (name, box) in enumerate(self.boxes.items()):
+            box.setToolTip(f"<p>{self._outputs[name].help}</p>")
+            grid.addWidget(box, *divmod(place, COLUMNS))
+        grid.addWidget(self.opens_report, grid.rowCount(), 0, 1, COLUMNS)
+        help = "Each run gets a new folder inside it: run-1, run-2 and so on."
+        sheet.add(Row(OUTPUT_FOLDER.label, self.folder, help))
+        sheet.add(Row("What to make", panel, "Point at one to see what it is."))
+        self.load({})
+
+    def load(self, parameters: dict[str, Any]) -> None:
+        for name, box in self.boxes.items():
+            box.setChecked(bool(parameters.get(name, self._outputs[name].starts_ticked)))
+
+    def for_run(self) -> dict[str, Any]:
+        temporary = Path(QgsProcessingUtils.tempFolder(), "habitatmc")
+        folder = _unused(self.folder.filePath() or temporary)
+        parameters = {OUTPUT_FOLDER.name: str(folder), OPEN_REPORT: self.opens_report.isChecked()}
+        for name, output in self._outputs.items():
+            # Under the usual name, a layer of points would be held in memory alone.
+            place = (
+                str(folder / output.file_name) if isinstance(output, VectorLayer) else USUAL_NAME
+            )
+            if isinstance(output, Map | VectorLayer):
+                place = QgsProcessingOutputLayerDefinition(place, QgsProject.instance())
+            parameters[name] = place if self.boxes[name].isChecked() else None
+        return parameters
+
+    def for_command(self) -> dict[str, str]:
+        """Only what differs from a script's defaults."""
+        parameters = {
+            name: USUAL_NAME * box.isChecked()
+            for name, box in self.boxes.items()
+            if box.isChecked() != self._outputs[name].by_default
+        }
+        folder = self.folder.filePath()
+        return parameters | ({OUTPUT_FOLDER.name: str(_unused(folder))} if folder else {})
+
+
+def _unused(parent: str | Path) -> Path:
+    folders = (Path(parent).absolute() / f"run-{number}" for number in itertools.count(1))
+    return next(folder for folder in folders if not os.path.lexists(folder))

@@ -1,0 +1,89 @@
+"""Runs an algorithm as Processing's own dialog does: as a task, and into the history."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgorithm,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingFeedback,
+)
+from qgis.gui import QgsGui
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import pyqtSignal
+
+from ...core.common.progress import Note
+
+UNLOADING_MILLISECONDS = 30_000
+
+
+class Launch(QgsProcessingFeedback):
+    """One run, and its log. `ended` gives the results, which are empty unless it succeeded."""
+
+    said = pyqtSignal(str)
+    ended = pyqtSignal(dict)
+
+    def __init__(self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any]) -> None:
+        super().__init__()
+        from processing.tools.dataobjects import createContext
+
+        self._algorithm, self.parameters = algorithm, parameters
+        self._context = createContext(self)
+        self.notes: list[Note] = []
+        self.error, self.has_failed = "", False
+
+    def start(self) -> None:
+        algorithm, given = self._algorithm, (self.parameters, self._context)
+        self._history = {
+            "python_command": algorithm.asPythonCommand(*given),
+            "algorithm_id": algorithm.id(),
+            "parameters": algorithm.asMap(*given),
+        }
+        self._entry, _ = QgsGui.historyProviderRegistry().addEntry("processing", self._history)
+        self._task = task = QgsProcessingAlgRunnerTask(algorithm, *given, self)
+        if self.has_failed:
+            self._finish(False, {})
+            return
+        # The task uses the context and this feedback, whatever becomes of the window.
+        task.launch = self
+        task.executed.connect(self._finish)
+        QgsApplication.taskManager().addTask(task)
+
+    def stop(self) -> None:
+        if not sip.isdeleted(self._task):
+            self._task.cancel()
+
+    def abandon(self) -> None:
+        """Cancel, and wait: the algorithm must not outlive the plugin."""
+        self._task.executed.disconnect(self._finish)
+        self.stop()
+        if self._task.status() == self._task.TaskStatus.Running:
+            self._task.waitForFinished(UNLOADING_MILLISECONDS)
+
+    def pushInfo(self, info: str) -> None:
+        super().pushInfo(info)
+        self._note(info, False)
+
+    def pushWarning(self, warning: str) -> None:
+        super().pushWarning(warning)
+        self._note(warning, True)
+
+    def reportError(self, error: str, is_fatal: bool = False) -> None:
+        super().reportError(error, is_fatal)
+        self.error = self.error or error.strip()
+        self.has_failed |= not self.isCanceled()
+
+    def _note(self, text: str, is_warning: bool) -> None:
+        self.notes.append(Note(text, is_warning))
+        self.said.emit(text)
+
+    def _finish(self, is_done: bool, results: dict[str, Any]) -> None:
+        from processing.gui.Postprocessing import handleAlgorithmResults
+
+        entry = self._history | {"results": results, "log": self.htmlLog()}
+        QgsGui.historyProviderRegistry().updateEntry(self._entry, entry)
+        if is_done:
+            handleAlgorithmResults(self._algorithm, self._context, None, self.parameters)
+        self.ended.emit(results if is_done else {})

@@ -1,0 +1,285 @@
+"""The window around the form: its buttons, its line of status, and the run."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import Qgis, QgsProcessingUtils, QgsProject
+from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QHideEvent, QShowEvent
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QHBoxLayout,
+    QMenu,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...core.common.errors import InputError
+from ...core.jobs import JOBS
+from ...core.running.next_steps import carried_over
+from ...core.settings.forms import Problem
+from ...core.settings.outputs import OUTPUT_FOLDER, OUTPUT_MODEL
+from ..identity import TITLE, icon
+from ..labels import NEWS, PROBLEM, Notice
+from ..processing_link import algorithm_named, open_algorithm
+from ..reopening import parameters_in
+from ..runs import MAIN_JOB, PastRun, past_runs
+from .checker import Checker
+from .command import command_for
+from .destinations import Destinations
+from .form import Form
+from .launch import Launch
+from .outcome import Outcome
+
+# In lines of text.
+WIDTH, HEIGHT, LOG_HEIGHT = 62, 45, 12
+IS_TEMPORARY = (
+    "Finished. The files will be deleted when QGIS closes; to keep a run, give it an output folder."
+)
+NO_DATA = (
+    "Choose the occurrences, and tick the covariates. To practise, run Sample data in the "
+    "Processing toolbox."
+)
+
+
+class MonteCarloWindow(QDialog):
+    """Closing it keeps its settings, and lets a run go on. `wants_editor` gives a `PastRun`."""
+
+    wants_editor = pyqtSignal(object)
+
+    def __init__(self, iface: Any) -> None:
+        super().__init__(iface.mainWindow(), Qt.WindowType.Window)
+        self._iface, self._algorithm = iface, algorithm_named(MAIN_JOB)
+        self.form, self.outcome, self.log = (
+            Form(self._algorithm),
+            Outcome(MAIN_JOB),
+            QPlainTextEdit(),
+        )
+        self._results = self.form.sheets["Results"]
+        self.destinations = Destinations(self._algorithm, self._results)
+        self.checker = Checker(self.form, MAIN_JOB)
+        self.launch: Launch | None = None
+        self._wants_run = self._had_problem = False
+        # What the last run or button had to say. It stands until the next edit.
+        self._news = ""
+        self._failure: Problem | None = None
+        self._dialogs: list[QWidget] = []
+        self.start, self.status, self.bar = Notice(), Notice(), QProgressBar()
+        self._lay_out()
+        self._connect()
+
+    def load(self, parameters: dict[str, Any]) -> None:
+        self.form.load(parameters)
+        self.destinations.load(parameters)
+        self.form.setCurrentIndex(0)
+
+    def shut(self) -> None:
+        """For when the plugin is unloaded."""
+        self.hide()
+        self.checker.stop()
+        self.form.covariates.list.reader.abandon()
+        if self.launch:
+            self.launch.abandon()
+        self.deleteLater()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not (event.spontaneous() or self.launch):
+            self.form.follow_project()
+            self.checker.resume()
+            self._show_state()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if not (event.spontaneous() or self._wants_run):
+            self.checker.stop()
+
+    def _lay_out(self) -> None:
+        self.setWindowTitle(TITLE)
+        self.setWindowIcon(icon())
+        line, screen = self.fontMetrics().height(), self.screen().availableSize() * 0.9
+        self.log.setReadOnly(True)
+        self.log.setFixedHeight(LOG_HEIGHT * line)
+        self._results.add(self.log, "Log of the last run")
+        self._results.widget().layout().insertWidget(0, self.outcome)
+        self.reopen, self.copy = QPushButton("Re&open"), QPushButton("Copy as Co&mmand")
+        self.reset, self.run = QPushButton("Re&set"), QPushButton("&Run")
+        self.cancel, self.leave = QPushButton("Cancel Run"), QPushButton("Close")
+        self.reopen.setToolTip("Take the settings of an earlier run")
+        self.copy.setToolTip("Copy these settings as a qgis_process command")
+        self.reopen.setMenu(QMenu(self.reopen))
+        row = QHBoxLayout()
+        for button in (self.reopen, self.copy, self.reset, self.run, self.cancel, self.leave):
+            # Enter in a field must not press one.
+            button.setAutoDefault(False)
+            row.addWidget(button)
+        row.insertWidget(row.indexOf(self.run), self.bar, 1)
+        keeps_its_room = self.bar.sizePolicy()
+        keeps_its_room.setRetainSizeWhenHidden(True)
+        self.bar.setSizePolicy(keeps_its_room)
+        layout = QVBoxLayout(self)
+        for widget in (self.start, self.form, self.status):
+            layout.addWidget(widget, widget is self.form)
+        layout.addLayout(row)
+        self.resize(min(WIDTH * line, screen.width()), min(HEIGHT * line, screen.height()))
+
+    def _connect(self) -> None:
+        self.run.clicked.connect(self._ask_for_run)
+        self.cancel.clicked.connect(self._cancel)
+        self.leave.clicked.connect(self.close)
+        self.reset.clicked.connect(self._reset)
+        self.copy.clicked.connect(lambda: self._attempt(self._copy))
+        self.reopen.menu().aboutToShow.connect(self._list_runs)
+        self.form.edited.connect(self._forget_news)
+        self.checker.changed.connect(self._follow_checks)
+        self.outcome.wants_editor.connect(lambda: self.wants_editor.emit(self.outcome.run))
+        self.outcome.wants_job.connect(lambda key: self._attempt(partial(self._follow_with, key)))
+        # Layers come and go in batches, and are ticked only once they are in the tree.
+        self._layers_changed = QTimer(self, singleShot=True, interval=0)
+        self._layers_changed.timeout.connect(self.form.follow_project)
+        tree = QgsProject.instance().layerTreeRoot()
+        for signal in (tree.addedChildren, tree.removedChildren, tree.nameChanged):
+            signal.connect(self._follow_layers)
+
+    def _follow_layers(self) -> None:
+        if self.isVisible():
+            self._layers_changed.start()
+
+    def _attempt(self, act: Callable[[], object]) -> None:
+        try:
+            act()
+        except InputError as error:
+            self._failure = Problem(self.checker.blame(str(error)).text, ())
+        self._show_state()
+
+    def _forget_news(self) -> None:
+        self._news, self._failure = "", None
+
+    def _reset(self) -> None:
+        self.load({})
+        self.form.follow_project()
+
+    def _list_runs(self) -> None:
+        menu = self.reopen.menu()
+        menu.clear()
+        for run in past_runs(MAIN_JOB):
+            menu.addAction(run.title.replace("&", "&&"), partial(self.load, run.parameters))
+        menu.addSeparator()
+        menu.addAction("From a Run's settings.json…", partial(self._attempt, self._ask_file))
+
+    def _ask_file(self) -> None:
+        start, kinds = self.destinations.folder.filePath(), "Settings of a run (*.json)"
+        if path := QFileDialog.getOpenFileName(self, "Reopen a Run", start, kinds)[0]:
+            self.load(parameters_in(path))
+
+    def _copy(self) -> None:
+        parameters = self.form.parameters() | self.destinations.for_command()
+        QApplication.clipboard().setText(command_for(self._algorithm.id(), parameters))
+        self._news, self._failure = "The qgis_process command is on the clipboard.", None
+
+    def _follow_with(self, key: str) -> None:
+        run = self.outcome.run
+        parameters = carried_over(JOBS[key], run.parameters, run.results.get(OUTPUT_MODEL.name, ""))
+        # Python must hold a dialog for as long as its run may last.
+        self._dialogs.append(open_algorithm(key, parameters))
+
+    def _ask_for_run(self) -> None:
+        self._forget_news()
+        self._wants_run, self._had_problem = True, bool(self.checker.problem)
+        if self._had_problem:
+            # Its cause may have been mended outside the window.
+            self.checker.read_again()
+        self._follow_checks()
+
+    def _follow_checks(self) -> None:
+        awaits_data = self._had_problem and self.checker.inspected is None
+        if self._wants_run and self.checker.is_settled and not awaits_data:
+            self._wants_run = False
+            if problem := self.checker.problem:
+                self.form.go_to(problem)
+            else:
+                self._launch()
+        self._show_state()
+
+    def _launch(self) -> None:
+        self.checker.stop()
+        self.log.clear()
+        self.bar.setValue(0)
+        self._news = "Starting…"
+        parameters = self.form.parameters() | self.destinations.for_run()
+        self.launch = launch = Launch(self._algorithm, parameters)
+        launch.progressChanged.connect(self._show_progress)
+        launch.said.connect(self._show_note)
+        launch.ended.connect(self._end)
+        launch.start()
+
+    def _cancel(self) -> None:
+        self._wants_run = False
+        if self.launch:
+            self._news = "Cancelling…"
+            self.launch.stop()
+        self._show_state()
+
+    def _show_progress(self, percent: float) -> None:
+        self.bar.setValue(int(percent))
+
+    def _show_note(self, text: str) -> None:
+        self.log.appendPlainText(text)
+        if self.launch and not self.launch.isCanceled():
+            self._news = text
+            self._show_state()
+
+    def _end(self, results: dict[str, Any]) -> None:
+        launch, self.launch = self.launch, None
+        if launch is None:
+            return
+        if results:
+            folder = results[OUTPUT_FOLDER.name]
+            grouped = (
+                run for run in past_runs(MAIN_JOB) if run.results[OUTPUT_FOLDER.name] == folder
+            )
+            run = next(grouped, PastRun("Results", MAIN_JOB, launch.parameters, results))
+            self.outcome.show_run(run, launch.notes, "hemi_fit" in self.checker.checked.options)
+            self.form.setCurrentWidget(self._results)
+            self._results.verticalScrollBar().setValue(0)
+            self._results.setFocus()
+            is_kept = not folder.startswith(str(Path(QgsProcessingUtils.tempFolder())))
+            self._news = f"Finished. The files are in {folder}." if is_kept else IS_TEMPORARY
+        elif not launch.has_failed:
+            self._news = "Cancelled. Nothing was kept."
+        else:
+            self.log.appendPlainText(launch.error)
+            self._failure = self.checker.blame(launch.error)
+        self._show_state()
+        if self._failure and self._failure.about:
+            self.form.go_to(self._failure)
+        if self.isVisible():
+            self.checker.resume()
+        else:
+            level = Qgis.MessageLevel.Critical if self._failure else Qgis.MessageLevel.Info
+            self._iface.messageBar().pushMessage(TITLE, html.escape(self.status.text()), level)
+
+    def _show_state(self) -> None:
+        is_busy, inspected = bool(self.launch or self._wants_run), self.checker.inspected
+        for widget in (self.bar, self.cancel):
+            widget.setVisible(is_busy)
+        self.run.setVisible(not is_busy)
+        self.start.say(self.checker.checked.start)
+        problem = None if self.launch else self._failure or self.checker.problem
+        beside = problem if problem and problem.about else None
+        self.form.show_problems(beside, inspected.warnings if inspected else ())
+        if problem:
+            self.status.say(self.form.pointer_to(problem) if beside else problem.text, PROBLEM)
+        else:
+            found = inspected.summary or NO_DATA if inspected else "Reading the data…"
+            self.status.say(self._news or found, NEWS)
