@@ -13,12 +13,19 @@ ENVIRONMENT = runpy.run_path(str(Path(__file__).resolve().parents[1] / ".ci" / "
 PEERS = ENVIRONMENT["CACHE"] / "peers"
 ELAPID = "elapid==1.0.4"
 DISMO = "r-dismo=1.3_16"
+MAXNET = "r-maxnet=0.1.4"
 
 
 def _run(*command: str | Path) -> None:
     # The product's own packages must not be visible to a peer.
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     subprocess.run(command, env=variables, check=True, stdout=subprocess.DEVNULL)
+
+
+def _from_conda_forge(package: str, prefix: Path, *options: str) -> None:
+    source = "--override-channels", "--channel", "conda-forge"
+    places = "--root-prefix", ENVIRONMENT["CACHE"] / "packages", "--prefix", prefix
+    _run(ENVIRONMENT["micromamba"](), "create", "--yes", *options, *source, *places, package)
 
 
 def elapid_python() -> Path:
@@ -40,13 +47,15 @@ def maxent_jar() -> Path:
         print(f"Fetching maxent.jar from {DISMO} into {PEERS}.", file=sys.stderr)
         PEERS.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=PEERS) as scratch:
-            options = ["--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"]
-            places = [
-                "--root-prefix",
-                ENVIRONMENT["CACHE"] / "packages",
-                "--prefix",
-                f"{scratch}/r",
-            ]
-            _run(ENVIRONMENT["micromamba"](), "create", *options, *places, DISMO)
+            _from_conda_forge(DISMO, Path(scratch, "r"), "--no-deps")
             next(Path(scratch).rglob("maxent.jar")).replace(jar)
     return jar
+
+
+def maxnet_rscript() -> Path:
+    """The Rscript of an R that holds maxnet."""
+    folder = PEERS / "maxnet"
+    if not (folder / "lib" / "R" / "library" / "maxnet").exists():
+        print(f"Installing {MAXNET} in {folder}.", file=sys.stderr)
+        _from_conda_forge(MAXNET, folder)
+    return folder / "bin" / "Rscript"
