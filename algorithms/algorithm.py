@@ -111,7 +111,9 @@ class JobAlgorithm(DescribedAlgorithm):
             quiet = replace(call, feedback=QgsProcessingFeedback())
             self._input_files = [f for each in self.inputs.values() for f in each.files(quiet) if f]
             self._paths = {
-                o.name: read_output(o, call, self._input_files) for o in self.job.outputs
+                output.name: read_output(output, call, self._input_files)
+                for output in self.job.outputs
+                if not (output.if_needed and call.leaves_out(output.name))
             }
             # What was asked of the window, if a user is waiting at it.
             self.wishes = {

@@ -59,6 +59,10 @@ class Call:
         is_definition = isinstance(value, QgsProcessingOutputLayerDefinition)
         return self.evaluated(value.sink) if is_definition else value
 
+    def leaves_out(self, name: str) -> bool:
+        """Whether an output is neither asked for nor declined. A batch's cells all start empty."""
+        return name not in self.parameters or (self.in_batch and self.destination(name) is None)
+
     def evaluated(self, value: Any) -> Any:
         if isinstance(value, QgsProperty):
             value = value.value(self.context.expressionContext())[0]

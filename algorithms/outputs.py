@@ -60,9 +60,7 @@ def read_output(output: Output, call: Call, input_files: Sequence[str] = ()) -> 
     """A path, "" for the usual name in the output folder, or None if it is not wanted."""
     value = call.destination(output.name)
     if value is None:
-        # A batch starts with all its cells empty, so an empty one declines nothing.
-        is_unmentioned = output.name not in call.parameters or call.in_batch
-        return "" if output.by_default and is_unmentioned else None
+        return "" if output.by_default and call.leaves_out(output.name) else None
     require(not isinstance(value, list), f"{output.name} is given more than once.")
     if value == QgsProcessing.TEMPORARY_OUTPUT:
         return ""

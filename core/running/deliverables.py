@@ -158,8 +158,8 @@ def _wanted(job: Job, settings: RunSettings, host: Host) -> dict[str, str]:
         return str(path if is_own else path.with_suffix(output.formats[0]))
 
     def wish(output: Output) -> str | None:
-        given = settings.outputs.get(output.name, "" if output.by_default else None)
-        return given or "" if output.if_needed else given
+        is_made_unasked = output.by_default or output.if_needed
+        return settings.outputs.get(output.name, "" if is_made_unasked else None)
 
     offered = [output.name for output in (*job.outputs, *job.passes_on)]
     for name in settings.outputs:

@@ -16,8 +16,8 @@ class Output:
     """A file, called `file_name` in the output folder unless the user gives it a path.
 
     One that is `by_default` is made unless the user declines it. One that is `if_needed` is made
-    when asked for, and also whenever the job finds it necessary. One that is `for_canvas` starts
-    ticked in QGIS's dialogs, though a script must ask for it.
+    when asked for, and unless declined, whenever the job finds it necessary. One that is
+    `for_canvas` starts ticked in QGIS's dialogs, though a script must ask for it.
     """
 
     name: str
@@ -228,8 +228,8 @@ MESS = Map(
 )
 MESS_IF_NOVEL = replace(
     MESS,
-    help=f"{MESS.help} It is made unasked with BACKGROUND_DISTANCE, or when much of the study "
-    "area is outside that range.",
+    help=f"{MESS.help} A script that does not mention it gets it with BACKGROUND_DISTANCE, or "
+    "when much of the study area is outside that range.",
     by_default=False,
     if_needed=True,
 )

@@ -57,6 +57,13 @@ def test_a_job_returns_all_its_usual_outputs(run, name):
     assert "not used" not in run.log
 
 
+def test_a_needed_mess_is_made_unless_it_is_declined(run):
+    near = {"BACKGROUND_DISTANCE": 3000}
+    mess = Path(run("fit", **near)["MESS"])
+    assert mess.exists()
+    assert "MESS" not in run("fit", **near, MESS=None) and not mess.exists()
+
+
 def test_a_projection_is_matched_by_the_mapping_and_styled(run, project, landscape, tmp_path):
     model = run("montecarlo", ITERATIONS=6)["OUTPUT_MODEL"]
     hotter = write_raster(tmp_path / "t2050.tif", read_map(landscape.heat) + 5)
