@@ -22,6 +22,7 @@ from habitatmc.core import (
     run_prepare_occurrences,
     run_projection,
 )
+from habitatmc.core.report.sections.maps import Quantity
 from habitatmc.core.report.sections.settling import settling_sentence
 from habitatmc.tests.report.runs import ParsedPage
 from habitatmc.tests.virtual import NAMES, TRANSFORM, Log, read_map
@@ -257,6 +258,14 @@ def test_a_projection_of_a_short_nameless_run_says_what_it_rests_on(world, tmp_p
 def test_the_methods_text_speaks_of_a_background_only_if_there_is_one(runs):
     assert "shared an unknown sampling effort" in runs.page("default").sections["methods"]
     assert "background" not in runs.page("classes").sections["methods"]
+
+
+def test_a_rare_species_is_mapped_in_the_whole_range_of_colours(runs):
+    maps = runs["absences"].result.maps
+    quantity = Quantity("Presence and absence", runs["absences"].result.model.scale.name, {})
+    assert quantity.colouring(maps).limits == (0, 1)
+    rare = replace(maps, highest=maps.highest | {"MEAN": 0.2})
+    assert quantity.colouring(rare).limits == (0, 0.2)
 
 
 def test_thinning_reaches_the_run_and_its_projection(world, tmp_path):

@@ -37,6 +37,8 @@ CLASS_MAPS = [
 ]
 # An uncertainty this many times that of nearly all cells would leave the rest of the map black.
 WILD = 3
+# Probabilities that all stay below this would leave a map from 0 to 1 nearly black.
+RARE = 0.5
 SINGLE_MAP = [replace(MEAN, title="Prediction", caption="The prediction of the one model.")]
 
 
@@ -79,6 +81,8 @@ class Quantity:
         """One for all the maps of this quantity."""
         if self.classes:
             return Classes(PREDICTION, self.classes)
+        if self.is_probability and 0 < maps.highest["MEAN"] < RARE:
+            return Ramp(PREDICTION, (0, maps.highest["MEAN"]), self.name)
         # A few wild cells in one iteration must not wash out the colours of the mean.
         low = min(maps.lowest["MEAN"], _quantile(maps.images["MINIMUM"], 0.01))
         high = max(maps.highest["MEAN"], _quantile(maps.images["MAXIMUM"], 0.99))
@@ -136,8 +140,8 @@ def add_maps(
             if 0 < WILD * usual < ends[1]:
                 colours = Ramp(output.style, output.style.limits(0, usual))
         if isinstance(colours, Ramp) and not colours.spans(*ends):
-            extremes = " and ".join(map(number, ends))
-            remarks += f" Its extremes, {extremes}, reach beyond the colour bar."
+            extremes = " to ".join(map(number, ends))
+            remarks += f" Its values run from {extremes}, which is beyond the colour bar."
         picture, caption = figure_of(maps, output, colours, points)
         figures.append((picture, caption + remarks))
     if JOINT.name in maps.images:
