@@ -412,7 +412,6 @@ class ProjectionResult:
     settings: RunSettings
     saved: SavedModel
     landscape: Landscape
-    method_description: str
     novelty: Novelty
     habitat: HabitatArea | None
     change: Table | None

@@ -96,7 +96,6 @@ def apply_model(
         settings,
         saved,
         landscape,
-        saved.description,
         novelty_of(saved, landscape, mapped.totals, progress, layers),
         habitat,
         None,

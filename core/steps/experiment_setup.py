@@ -12,9 +12,10 @@ from ..common.workers import Workers
 from ..compiled import is_cache_cold
 from ..data.collinearity.correlation import correlation_matrix
 from ..data.geometry.grid import Grid
-from ..data.landscape import covariate_names, survey_landscape
+from ..data.landscape import Landscape, covariate_names, survey_landscape
 from ..data.loading import load_study
-from ..data.study import Landscape, Points, Study
+from ..data.points import Points
+from ..data.study import Study
 from ..models.model import Model
 from ..models.registry import (
     check_options,
