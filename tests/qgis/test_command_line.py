@@ -145,6 +145,7 @@ def test_the_example_model_runs(command_line, landscape, tmp_path):
         present=[landscape.heat, copy, landscape.rain],
         future=[landscape.rain, landscape.heat, copy],
         iterations=10,
+        thinning=1200,
         present_suitability="present.tif",
         future_suitability="future.tif",
         future_at_the_records="sites.csv",
@@ -159,7 +160,7 @@ def test_the_example_model_runs(command_line, landscape, tmp_path):
     assert np.nanmax(present) > 0.5
     with (command_line.folder / "sites.csv").open() as file:
         at_records = [float(row["future_1"]) for row in csv.DictReader(file)]
-    assert len(at_records) == RECORDS
+    assert f"prepared: {len(at_records)} of {RECORDS} kept" in methods
     assert np.mean(at_records) > np.nanmean(future)
 
 
