@@ -69,7 +69,8 @@ class _Renderer(RendererSVG):
 
     def __init__(self, figure: Figure, text: io.StringIO) -> None:
         no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        super().__init__(*figure.get_size_inches() * POINTS, text, metadata=no_metadata)
+        width, height = figure.get_size_inches() * POINTS
+        super().__init__(width, height, text, metadata=no_metadata)
         self.images: list[bytes] = []
 
     def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
