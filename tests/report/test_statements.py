@@ -268,6 +268,13 @@ def test_a_rare_species_is_mapped_in_the_whole_range_of_colours(runs):
     assert quantity.colouring(rare).limits == (0, 0.2)
 
 
+def test_the_joint_map_keys_all_its_classes_and_parts_no_pair_of_maps(runs):
+    page, legend = runs.page("default"), runs["default"].result.maps.legends["JOINT"]
+    labels = {label for name in legend.values() for label in name.split(", ")}
+    assert labels <= set(page.figure_texts("map_joint"))
+    assert list(page.figures)[2:6] == ["map_minimum", "map_maximum", "map_lower", "map_upper"]
+
+
 def test_thinning_reaches_the_run_and_its_projection(world, tmp_path):
     def prepared(name, records, **changes):
         settings = world.settings(tmp_path / name, occurrences=records, categorical=[], **changes)

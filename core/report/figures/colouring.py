@@ -99,6 +99,7 @@ class Joint(Classes):
         rows, columns = zip(*(name.split(", ") for name in self.names.values()), strict=True)
         square.set_xticks(range(3), columns[:3])
         square.set_yticks(range(3), rows[::3])
+        square.set(xlim=(-0.5, 2.5), ylim=(-0.5, 2.5))
         square.tick_params(length=0)
         square.set_frame_on(False)
 

@@ -145,7 +145,7 @@ def add_maps(
         picture, caption = figure_of(maps, output, colours, points)
         figures.append((picture, caption + remarks))
     if JOINT.name in maps.images:
-        figures.insert(2, figure_of(maps, JOINT, Joint(JOINT.style, maps.legends[JOINT.name])))
+        figures.append(figure_of(maps, JOINT, Joint(JOINT.style, maps.legends[JOINT.name])))
     page.text(
         "One model has no spread, so it cannot show how far to trust this map."
         if iterations == 1
