@@ -128,7 +128,7 @@ def test_a_linear_model_has_the_analytic_shares_on_the_map(world, tmp_path):
     ("source", "records", "changes"),
     [
         ("Sampling", 40, {"method": "Maxent"}),
-        ("Penalty or prior", 12, {}),
+        ("Penalty or prior", 12, {"validation": "Random split", "percent_training": 97}),
         (
             "Occurrence position",
             60,
