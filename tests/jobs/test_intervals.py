@@ -142,6 +142,7 @@ def test_a_target_group_is_advised_and_takes_the_bias_out(world, roadside, tmp_p
     )
     text = report_text(grouped)
     assert "other species. If they" not in text and "against the usual background" in text
+    assert "A mean of fits to two backgrounds has no AIC" in text
     before, after = (
         np.nanmean((read_map(run.files["MEAN"]) - true_map(world)) ** 2) for run in (plain, grouped)
     )

@@ -19,7 +19,7 @@ from ..figures.scores import cumulative_picture, histograms_picture
 from ..page import Page
 from ..wording import heading, label, number, percent, series
 from .design import BANDS, resampling, sampling_caveat
-from .intervals import target_group_scores
+from .intervals import target_group, target_group_scores
 from .settling import precision_sentence, settling_sentence
 
 LIKELIHOODS = ("log_likelihood", "aic", "aicc")
@@ -187,8 +187,9 @@ def _add_likelihood(page: Page, result: RunResult) -> None:
     if math.isnan(result.likelihood["log_likelihood"]):
         return
     page.heading("The fit to all the data")
+    subject = "A mean of fits to two backgrounds" if target_group(result.inputs) else "This method"
     page.text(
-        "This method has no AIC, since its parameters cannot be counted."
+        f"{subject} has no AIC, since its parameters cannot be counted."
         if math.isnan(result.likelihood["aic"])
         else "Compare models that were fitted to the same points by these figures. Lower AIC "
         "is better, and AICc corrects it for few records."
