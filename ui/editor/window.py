@@ -84,6 +84,7 @@ class EditorWindow(QMainWindow):
             self._for_run = self._last_previewed = parameters
 
         self._last_tried = parameters
+        self.messages.clearWidgets()
         fit = partial(self.core.call, "editor.service:fit")
         self._read_layers("Fitting a model to the layers", parameters, fit, show)
         self._hold_edits()
@@ -206,6 +207,7 @@ class EditorWindow(QMainWindow):
 
     def _ask_preview(self, bench: Workbench) -> None:
         if parameters := LayerDialog(self, self._last_previewed, bench.editing.names).ask():
+            self.messages.clearWidgets()
             self.preview_on(parameters)
 
     def _read_layers(
@@ -220,7 +222,6 @@ class EditorWindow(QMainWindow):
             read = settings_reader(parameters, feedback)
             self.reader.start(title, lambda progress: work(read(), progress), then, feedback)
 
-        self.messages.clearWidgets()
         self._attempt(start)
 
     def _hold_edits(self) -> None:
