@@ -147,3 +147,10 @@ def test_a_species_is_rare_by_its_presences_however_many_its_absences(tmp_path):
     (row,) = read_table(job.files["TABLE"])
     assert int(row["presences"]) <= 8 < 30 < int(row["records_used"])
     assert "fewer than 30 presences of 1 species" in Path(job.files["REPORT"]).read_text("utf-8")
+
+
+def test_species_left_out_one_record_at_a_time_are_listed_by_their_pooled_scores(tmp_path):
+    settings = settings_in(tmp_path, some_records(NAMES[:1]), validation="Leave-p-out")
+    (row,) = read_table(run_batch(settings).files["TABLE"])
+    pooled = read_table(tmp_path / "out" / row["folder"] / "pooled_scores.csv")[0]
+    assert (row["auc_test"], row["tss_test"]) == (pooled["auc"], pooled["tss"])

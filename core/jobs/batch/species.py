@@ -22,7 +22,7 @@ from ...settings.outputs import REPORT
 from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import Mapped, paint_maps
 from ...simulation.results import RunResult
-from ...simulation.spread import finite_mean, finite_sd
+from ...simulation.spread import finite_sd
 from ...steps.experiment_setup import start_experiment
 from ...steps.species_run import SpeciesRun
 from .. import montecarlo
@@ -180,16 +180,17 @@ class _Species(ExitStack):
 
 def _row(result: RunResult, notes: Sequence[Note], worries: Sequence[str]) -> dict[str, Any]:
     scores, kind = result.scores, result.inputs.response
-    main, *others = map(result.headline, result.score_names)
+    leading = {result.headline(name): result.leading_score(name) for name in result.score_names}
+    main = next(iter(leading))
     found = {"presences": result.inputs.presence_count}
     row = {
         "records_read": int(result.study.ledger.read),
         "records_used": int(result.study.ledger.used),
         **(found if kind.has_absences else {}),
         "iterations": len(scores),
-        main: finite_mean(scores.numbers(main)),
+        main: leading[main],
         f"{main}_sd": finite_sd(scores.numbers(main)),
-        **{name: finite_mean(scores.numbers(name)) for name in others},
+        **leading,
         "aic": result.likelihood["aic"],
     }
     if habitat := result.habitat:

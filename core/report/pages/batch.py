@@ -36,7 +36,10 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
         _add_richness(page, result, result.maps)
 
     page.section("species", "Species")
-    page.text("Each name opens that species' own report. Scores are means over its iterations.")
+    page.text(
+        "Each name opens that species' own report. Scores are means over its iterations, or are "
+        "pooled over them if each iteration tests only a few records."
+    )
     folder, index = Path(settings.output_folder), index_path(settings)
     shown = ("species", "records_used", "presences", "iterations", score, f"{score}_sd")
     page.table(
