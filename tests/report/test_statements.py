@@ -353,3 +353,9 @@ def test_a_model_of_presences_tested_on_a_survey_is_no_probability(runs, tmp_pat
     )
     assert "Suitability" in page.figure_texts("map_mean")
     assert "probability" not in page.text.lower()
+
+
+def test_a_report_of_classes_speaks_of_disagreement_and_of_no_interval(runs):
+    page = runs.page("classes")
+    assert "disagreement between iterations includes the doubt" in page.sections["summary"]
+    assert "interval" not in page.sections["summary"] + page.sections["methods"]

@@ -204,7 +204,7 @@ def _take_locked(
 
 def _describe(options: FitOptions) -> str:
     fitted = (
-        "fitted in turn with the background weighted by the other curves, and shrunk towards flat "
+        "each fitted in turn given the other curves, and shrunk towards flat "
         f"by up to {PSEUDO_RECORDS * _penalty(options, 0.5):.3g} pseudo-occurrences"
         if options.hemi_fit != "Independent"
         else "each fitted alone"

@@ -34,7 +34,12 @@ def included(inputs: RunInputs) -> str:
         "parameters": "the model's parameters",
     }
     doubts = series([text for kind, text in words.items() if kind in on], len(words))
-    return f"The 95% interval includes the doubt about {doubts}." if doubts else ""
+    return f"The {_spread(inputs)} includes the doubt about {doubts}." if doubts else ""
+
+
+def _spread(inputs: RunInputs) -> str:
+    """Classes have no order, and so no interval."""
+    return "disagreement between iterations" if inputs.response.has_classes else "95% interval"
 
 
 def left_out(inputs: RunInputs, iterations: int, advises: bool = True) -> str:
@@ -45,8 +50,12 @@ def left_out(inputs: RunInputs, iterations: int, advises: bool = True) -> str:
         "what its penalty or other settings decided": "prior" not in on,
         "the clustering of the records": "sampling" in on and not inputs.resamples_squares,
     }
+    missing = [words for words, is_missing in lacks.items() if is_missing]
+    if inputs.response.has_classes:
+        unseen = f"the doubt about {series(missing)}, and " * bool(missing)
+        return f"The {_spread(inputs)} leaves out {unseen}any effect of {BEYOND_ANY}."
     sentences = [f"No interval can include {BEYOND_ANY}."]
-    if missing := [words for words, is_missing in lacks.items() if is_missing]:
+    if missing:
         sentences.insert(
             0,
             f"The interval leaves out the doubt about {series(missing)}, so it may hold the truth "
