@@ -139,7 +139,8 @@ def _polygon(kinds: list[type], row: tuple[Any, ...]) -> QgsFeature:
     pairs = zip(kinds, cells, strict=True)
     feature.setAttributes([None if c is None or c != c else kind(c) for kind, c in pairs])
     if geometry:
-        shape = QgsJsonUtils.geometryFromGeoJson(json.dumps(geometry))
+        text = geometry if isinstance(geometry, str) else json.dumps(geometry)
+        shape = QgsJsonUtils.geometryFromGeoJson(text)
         feature.setGeometry(next(iter(shape.coerceToType(Qgis.WkbType.MultiPolygon)), None))
     return feature
 

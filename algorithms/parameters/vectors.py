@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 import threading
@@ -270,9 +269,9 @@ def _points_in_file(
     return replace(points, columns=_needed(points.columns or {}, named))
 
 
-def _as_geojson(shape: QgsGeometry) -> dict[str, Any] | None:
+def _as_geojson(shape: QgsGeometry) -> str | None:
     flat = [] if shape.isEmpty() else shape.coerceToType(Qgis.WkbType.MultiPolygon)
-    return json.loads(flat[0].asJson()) if flat else None
+    return flat[0].asJson() if flat else None
 
 
 def _area_in_file(path: str) -> AreaSource:

@@ -12,7 +12,7 @@ from ...compiled import helper, kernel
 from .coordinates import unit_size
 from .grid import Grid
 
-PIECES_AT_A_TIME = 200_000
+PIECES_AT_A_TIME = 100_000
 # As a share of a cell's side or area.
 NEGLIGIBLE = 1e-9
 # The columns of a piece: the part of an edge within one row of cells.

@@ -18,7 +18,7 @@ from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...settings.sources import AreaSource
 from ..tables.containers import is_vector_file
-from ..tables.polygon_tables import as_feature
+from ..tables.polygon_tables import as_feature, packed, unpacked
 from ..tables.vector_files import read_geometries
 from .coordinates import WGS84, as_wkt, crs_name, full_turn, same_crs, transformed, within_degrees
 from .grid import Grid
@@ -62,7 +62,7 @@ def read_polygons(source: AreaSource, label: str = "STUDY_AREA") -> Polygons:
             geometries, own_crs = read_geometries(source.path, source.layer)
             document, crs = {"geometries": geometries}, crs or own_crs
         elif source.geometries is None:
-            document = json.loads(Path(source.path).read_bytes())
+            document = json.loads(Path(source.path).read_bytes(), object_hook=packed)
             crs = crs or (document.get("crs") or {}).get("properties", {}).get("name", "")
         else:
             document = {"geometries": list(source.geometries)}
@@ -104,7 +104,7 @@ def _polygons_in(item: dict[str, Any] | None) -> Iterator[Any]:
     elif item.get("type") == "MultiPolygon":
         yield from item["coordinates"]
     for part in (*item.get("features", ()), *item.get("geometries", ()), item.get("geometry")):
-        yield from _polygons_in(part)
+        yield from _polygons_in(unpacked(part))
 
 
 def crop_to_area(

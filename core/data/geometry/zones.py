@@ -56,6 +56,7 @@ def lay_zones(grid: Grid, polygons: Polygons, names: list[str], progress: Progre
     ]
     edges, shape = ring_edges([copy for _, copy in copies])
     owner = np.array([number for number, _ in copies], int)[shape]
+    del shapes, copies
     each = cover(grid, edges, owner, len(names), progress)
     inside_out, doubled = each.faults > SLIVER * np.abs(sizes) + 1e-9
     require(

@@ -12,13 +12,16 @@ from ...common.progress import Progress
 from ...common.tables import Table
 from .point_tables import ROWS_AT_A_TIME
 
+# GeoJSON. As text it takes a quarter of the memory.
+Geometry = dict[str, Any] | str | None
+
 
 @dataclass(frozen=True)
 class PolygonTable:
     """`geometries` has a GeoJSON polygon or multipolygon, or None, for each row of `fields`."""
 
     fields: Table
-    geometries: Sequence[dict[str, Any] | None]
+    geometries: Sequence[Geometry]
     crs: str
 
     @property
@@ -56,11 +59,23 @@ class PolygonTable:
 
 def write_features(features: Iterable[dict[str, Any]], crs: str, path: Path) -> None:
     """Write GeoJSON features, or bare geometries, as a collection that names its CRS."""
-    document: dict[str, Any] = {"type": "FeatureCollection"}
-    if crs:
-        document["crs"] = {"type": "name", "properties": {"name": crs}}
-    document["features"] = list(map(as_feature, features))
-    path.write_text(json.dumps(document), encoding="utf-8")
+    named = {"crs": {"type": "name", "properties": {"name": crs}}} if crs else {}
+    with path.open("w", encoding="utf-8") as file:
+        file.write(json.dumps({"type": "FeatureCollection", **named})[:-1] + ', "features": [')
+        for place, feature in enumerate(map(as_feature, features)):
+            whole = feature | {"geometry": unpacked(feature.get("geometry"))}
+            file.write(f"{',' * bool(place)}\n{json.dumps(whole)}")
+        file.write("]}")
+
+
+def unpacked(geometry: Geometry) -> dict[str, Any] | None:
+    return json.loads(geometry) if isinstance(geometry, str) else geometry
+
+
+def packed(item: dict[str, Any]) -> dict[str, Any]:
+    """A hook for reading JSON, which leaves each feature's geometry as text."""
+    is_feature = item.get("type") == "Feature" and item.get("geometry")
+    return item | {"geometry": json.dumps(item["geometry"])} if is_feature else item
 
 
 def as_feature(item: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import warnings
 from collections.abc import Collection, Iterator
@@ -125,7 +124,7 @@ def read_geometries(path: str, layer: str) -> tuple[list[dict[str, Any]], str]:
             {
                 "type": "Feature",
                 "properties": {name: _plain(cell) for name, cell in feature.items().items()},
-                "geometry": json.loads(feature.GetGeometryRef().GetLinearGeometry().ExportToJson()),
+                "geometry": feature.GetGeometryRef().GetLinearGeometry().ExportToJson(),
             }
             for one in chosen
             for feature in one
