@@ -77,13 +77,19 @@ def main() -> None:
             "20 survey sites": ("surveysites", {"covariates": present}),
         }
         costs = {label: route(job, model | asked) for label, (job, asked) in cases.items()}
-    base = costs["A projection"].seconds
+    base = costs["A projection"]
     print_table(
         f"The default model of the {workload.name}, with reports",
-        ("Case", "Seconds", "Times the projection", "Peak MB"),
+        ("Case", "Seconds", "Times the projection", "The same in processor time", "Peak MB"),
         [
-            (label, cost.seconds, cost.seconds / base, cost.megabytes)
-            for label, cost in costs.items()
+            (
+                n,
+                c.seconds,
+                c.seconds / base.seconds,
+                c.processor_seconds / base.processor_seconds,
+                c.megabytes,
+            )
+            for n, c in costs.items()
         ],
     )
 
