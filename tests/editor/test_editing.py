@@ -345,14 +345,14 @@ def test_a_cancelled_map_leaves_no_file(editing, settings_for, tmp_path):
 
 @pytest.mark.parametrize("has_twin", [True, False])
 def test_a_refit_tells_when_an_edited_out_shape_moves(sample, settings_for, tmp_path, has_twin):
-    heat, rain = sample["COVARIATES"][:2]
+    heat, soil = sample["COVARIATES"][::4]
     with (
         rasterio.open(heat) as source,
         rasterio.open(tmp_path / "twin.tif", "w", **source.profile) as twin,
     ):
         cells = source.read(1, masked=True)
         twin.write((cells + np.random.default_rng(0).normal(0, 0.3, cells.shape)).filled(), 1)
-    covariates = [heat, rain, *[tmp_path / "twin.tif"] * has_twin]
+    covariates = [heat, soil, *[tmp_path / "twin.tif"] * has_twin]
     fitted = run_fit(settings_for(covariates=covariates, categorical=[]))
     editing = Editing(load_model(fitted.files["OUTPUT_MODEL"]))
     for point, (x, _) in enumerate(editing.points(0).tolist()):

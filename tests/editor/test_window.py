@@ -74,6 +74,12 @@ def layers(project, sample):
 
 
 @pytest.fixture
+def lone_model(model_file, tmp_path):
+    """Away from its run's settings.json, which names the layers."""
+    return str(shutil.copy(model_file, tmp_path))
+
+
+@pytest.fixture
 def window(empty, layers, model_file):
     empty.open_file(model_file)
     wait(empty)
@@ -278,8 +284,8 @@ def test_closing_asks_about_unsaved_edits(window, heat, tmp_path):
     window.show()
 
 
-def test_a_model_opens_without_layers_and_takes_them_later(empty, model_file, sample):
-    with answering(file_named(model_file)):
+def test_a_model_opens_without_layers_and_takes_them_later(empty, lone_model, sample):
+    with answering(file_named(lone_model)):
         click(empty, empty.commands.open)
     drag(plot_of(empty, "temperature"), RIGHT, 1, 0.8)
     click(empty, empty.commands.refit)
@@ -400,9 +406,21 @@ def test_the_edited_map_goes_to_the_top_of_the_canvas_styled(window, heat, proje
     np.testing.assert_allclose(read_map(layer.source()).ravel(), expected, atol=1e-4)
 
 
-def test_two_layers_of_one_name_are_not_chosen_between(empty, layers, project, sample, model_file):
-    project.addMapLayers([QgsRasterLayer(p, Path(p).stem) for p in sample["FUTURE_COVARIATES"]])
+def test_a_model_in_its_runs_folder_brings_that_runs_data(empty, sample, model_file):
+    given = []
+    empty.wants_run.connect(given.append)
     empty.open_file(model_file)
+    wait(empty)
+    click(empty, empty.commands.monte_carlo)
+    assert empty.bench.panel.preview is not None
+    assert [given[0][name] for name in ("OCCURRENCES", "COVARIATES", "CATEGORICAL")] == [
+        sample[name] for name in ("OCCURRENCES", "COVARIATES", "CATEGORICAL")
+    ]
+
+
+def test_two_layers_of_one_name_are_not_chosen_between(empty, layers, project, sample, lone_model):
+    project.addMapLayers([QgsRasterLayer(p, Path(p).stem) for p in sample["FUTURE_COVARIATES"]])
+    empty.open_file(lone_model)
     wait(empty)
     assert empty.bench.panel.preview is None
 
