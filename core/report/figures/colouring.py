@@ -90,17 +90,17 @@ class Joint(Classes):
     """Nine classes, named "row, column". Its key is a square of three by three."""
 
     def key_height(self, width: float) -> float:
-        return 0.84
+        return 0.96
 
     def draw_key(self, figure: Figure, top: float, centre: float) -> None:
-        square = add_axes(figure, centre - 0.8, top, 2.4, 0.54)
+        square = add_axes(figure, centre - 0.6, top, 1.9, 0.54)
         colours = self.colours(np.arange(9.0).reshape(3, 3)) / 255
         square.pcolormesh(range(3), range(3), colours, edgecolors="white", linewidth=0.5)
         rows, columns = zip(*(name.split(", ") for name in self.names.values()), strict=True)
-        square.set_xticks(range(3), columns[:3])
+        square.set(xlim=(-0.5, 2.5), ylim=(-0.5, 2.5), xlabel="Standard deviation")
+        square.set_xticks([0.5, 1.5], [columns[end].split()[-1] for end in (0, 2)])
         square.set_yticks(range(3), rows[::3])
-        square.set(xlim=(-0.5, 2.5), ylim=(-0.5, 2.5))
-        square.tick_params(length=0)
+        square.tick_params("y", length=0)
         square.set_frame_on(False)
 
 
