@@ -198,7 +198,7 @@ class JobAlgorithm(DescribedAlgorithm):
         """Its title is the species and the method, and names any job but the main one."""
         is_main = self._subject and self.job.key == MAIN_JOB
         title = (
-            self._subject if is_main else ": ".join(filter(None, (self._subject, self.job.title)))
+            self._subject if is_main else ": ".join(filter(None, (self.job.title, self._subject)))
         )
         folder = self.results[OUTPUT_FOLDER.name]
         title = group_title(context.project(), title, self.job.key, folder)

@@ -68,9 +68,9 @@ class NoiseRow:
             *(plain_label(name), self.range, self.distribution),
             *(self.first, self.second, self.distance),
         )
+        self._is_listed = False
         self.second.editTextChanged.connect(self._take_size)
-        self.distribution.currentIndexChanged.connect(self._show_cells)
-        self._show_cells()
+        self.distribution.currentIndexChanged.connect(lambda: self.set_listed(self._is_listed))
 
     @property
     def cells(self) -> list[str]:
@@ -96,16 +96,17 @@ class NoiseRow:
                 box.setEditText(typed)
                 box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 30)
 
+    def set_listed(self, is_listed: bool) -> None:
+        """Show the row, with the cells that its distribution uses, or hide it."""
+        self._is_listed, roles = is_listed, CELLS[self.distribution.currentData()]
+        for box, role in zip((self.first, self.second), roles, strict=True):
+            box.lineEdit().setPlaceholderText(role)
+        for widget, use in zip(self.widgets, (True, True, True, *roles, roles[0]), strict=True):
+            widget.setVisible(is_listed and bool(use))
+
     def _take_size(self, text: str) -> None:
         if text and not self.distribution.currentData():
             self.distribution.setCurrentText("Normal")
-
-    def _show_cells(self) -> None:
-        roles = CELLS[self.distribution.currentData()]
-        for box, role in zip((self.first, self.second), roles, strict=True):
-            box.setEnabled(bool(role))
-            box.lineEdit().setPlaceholderText(role)
-        self.distance.setEnabled(bool(roles[0]))
 
     def _browse(self, box: QComboBox, chosen: str) -> None:
         if chosen == BROWSE:
@@ -148,8 +149,7 @@ class NoiseField(Field):
         for name, row in self.rows.items():
             if layers != self._layers or not row.first.count():
                 row.offer(layers)
-            for widget in row.widgets:
-                widget.setVisible(name in names)
+            row.set_listed(name in names)
         self._layers = layers
 
     def show_ranges(self, ranges: Mapping[str, tuple[float, float]]) -> None:
