@@ -41,7 +41,7 @@ docs:
 
 screenshots:
 	QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1280x800x24" \
-	  timeout 300 $(IN_QGIS) qgis --nologo --code docs/take_screenshots.py
+	  timeout 600 $(IN_QGIS) qgis --nologo --code docs/take_screenshots.py
 
 zip:
 	$(PYTHON) .ci/build_zip.py "$(DIST)"

@@ -76,7 +76,7 @@ def map_the_habitat() -> dict:
     form.resize(form.width(), 400)
     save(form, "noise")
 
-    show_only("Records used", "Suitability and uncertainty", size=(700, 600))
+    show_only("Records used", "Suitability and uncertainty", size=(880, 600))
     hands.open_tab(form, "Data")
     form.resize(740, 600)
     window.pause(0.5)
