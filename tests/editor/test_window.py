@@ -295,8 +295,7 @@ def test_a_model_opens_without_layers_and_takes_them_later(empty, lone_model, sa
 
     def choose(paths):
         def answer(dialog):
-            for path in paths:
-                dialog.covariates.add_file(path)
+            dialog.covariates.tick(paths, [])
             accept(dialog)
 
         return answer
