@@ -69,7 +69,9 @@ class Fitted:
     def nanoseconds(self, painter: Painter, size: int) -> float:
         """A cell and iteration, on one tile in memory."""
         tile = self.tile(size)
-        seconds = fastest(partial(painter.paint, tile, np.ones(len(tile.cells))))
+        seconds = fastest(
+            partial(painter.paint, tile, np.ones(len(tile.cells))), 2, time.thread_time
+        )
         return 1e9 * seconds / len(tile.cells) / len(self.iterations.models)
 
 
@@ -131,13 +133,15 @@ class NumpyLoop:
         return below.astype(np.intp), positions - below
 
 
-def fastest(work: Callable[[], object], repeats: int = 3) -> float:
+def fastest(
+    work: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """Seconds. The first of several runs also loads the kernels."""
     times = []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = clock()
         work()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times)
 
 
@@ -190,10 +194,10 @@ def methods(design: Design, iterations: int) -> None:
             fitted.nanoseconds(fitted.painter(), 256)
             for fitted in (Fitted.of(settings), Fitted.of(settings | NOISE))
         )
-        rows.append((method, plain, plain / (rows[0][1] if rows else plain), noisy, noisy / plain))
+        rows.append((method, plain, noisy, noisy / plain))
     print_table(
         f"ns a cell and iteration: one thread, 8 covariates, {iterations} iterations",
-        ("Method", "No noise", "Times HEMI", "Noise on all", "Times no noise"),
+        ("Method", "No noise", "Noise on all", "Times no noise"),
         rows,
     )
 

@@ -32,6 +32,8 @@ from habitatmc.core.jobs import JOBS
 JOBS[sys.argv[1]].run(core.RunSettings(**json.load(sys.stdin)))
 """
 DAY = 86_400
+# As in users' Pythons.
+WITH_BYTECODE = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,14 @@ def measure(
     done = subprocess.run(
         [sys.executable, "-c", STOPWATCH, str(limit), *command],
         input=given,
-        # Users' Pythons keep their bytecode.
-        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables},
+        env=WITH_BYTECODE | variables,
         capture_output=True,
         text=True,
     )
     if done.returncode or done.stdout.split()[2] not in ("0", "stopped"):
         raise RuntimeError(f"{command[0]} failed:\n{done.stderr[-2000:]}")
     seconds, peak, code, processor = done.stdout.split()
+    print(f"  {float(seconds):.1f} s, {float(processor):.1f} processor s", file=sys.stderr)
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(float(seconds), int(peak) * unit / 1e6, code == "stopped", float(processor))
 
