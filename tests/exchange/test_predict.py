@@ -1,5 +1,7 @@
 """Predictions at points and for the rows of tables."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -177,3 +179,12 @@ def test_a_model_keeps_its_own_scale(world, predict):
     assert any(line.startswith("SCALE was changed, but is not used") for line in log.warnings)
     with pytest.raises(InputError, match="POINTS is needed"):
         run_predict(replace(predict.result.result.settings, points=None))
+
+
+def test_a_geopackage_keeps_the_values_of_a_field_called_fid(world, run, tmp_path):
+    table = write_table(tmp_path / "a.csv", {"FID": [0, 5, 5], **sites(world, 3)[1]})
+    asked = {"model": run.files["OUTPUT_MODEL"], "covariates": world.paths, "points": table}
+    outputs = {"OUTPUT": tmp_path / "b.gpkg", "REPORT": None}
+    run_predict(RunSettings(**asked, outputs=outputs, output_folder=tmp_path / "out"))
+    with closing(sqlite3.connect(outputs["OUTPUT"])) as database:
+        assert database.execute("SELECT FID_1 FROM b").fetchall() == [(0,), (5,), (5,)]

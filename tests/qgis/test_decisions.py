@@ -54,6 +54,7 @@ def test_zones_keep_their_fields_and_agree_with_the_areas_of_qgis(run, island, p
     layer = styled(core.QgsVectorLayer(results["OUTPUT"]), "zones")
     found = list(layer.getFeatures())
     assert [each["zone"] for each in found] == ["Über", "=2", "Zone 3"]
+    assert [each["input_fid"] for each in found] == [7, 7, 7]
     assert found[0]["since"] == "2020-05-17" and layer.crs() == zones.crs()
     ruler = core.QgsDistanceArea()
     ruler.setSourceCrs(layer.crs(), project.transformContext())

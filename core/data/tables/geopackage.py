@@ -44,13 +44,12 @@ GEOMETRY = np.dtype([("head", "S4"), ("system", "<i4"), ("kind", "S5"), ("xy", "
 def write_geopackage(points: PointTable, path: Path, progress: Progress) -> None:
     """Write a new file with one layer, named after the file. A row with no place has no point."""
     layer = path.stem if not path.stem.lower().startswith(("gpkg", "sqlite_")) else "points"
-    # The file makes its own primary key, and its names ignore case.
-    kept = [name for name in points.types if name.lower() != "fid"]
+    # The file has its own fid and geom, and its names ignore case.
     names: dict[str, str] = {}
-    for name in kept:
-        taken = {"geom", *map(str.lower, names.values())}
+    for name in points.types:
+        taken = {"fid", "geom", *map(str.lower, names.values())}
         names[name] = f"{name}_{len(names) + 1}" if name.lower() in taken else name
-    fields = "".join(f", {_quoted(names[n])} {FIELD_TYPES[points.types[n]]}" for n in kept)
+    fields = "".join(f", {_quoted(names[n])} {FIELD_TYPES[points.types[n]]}" for n in names)
     path.unlink(missing_ok=True)
     try:
         with closing(sqlite3.connect(path)) as database:
@@ -60,7 +59,7 @@ def write_geopackage(points: PointTable, path: Path, progress: Progress) -> None
             key = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"
             database.execute(f"CREATE TABLE {_quoted(layer)} ({key}, geom POINT{fields})")
             insert = " ".join(
-                ("INSERT INTO", _quoted(layer), f"VALUES (NULL, ?{', ?' * len(kept)})")
+                ("INSERT INTO", _quoted(layer), f"VALUES (NULL, ?{', ?' * len(names)})")
             )
             low, high, done = np.full(2, np.nan), np.full(2, np.nan), 0
             for part in points.parts:
@@ -69,7 +68,7 @@ def write_geopackage(points: PointTable, path: Path, progress: Progress) -> None
                     xy.T[:] = part.numbers(points.x), part.numbers(points.y)
                 low = np.fmin(low, np.fmin.reduce(xy, initial=np.nan))
                 high = np.fmax(high, np.fmax.reduce(xy, initial=np.nan))
-                columns = (part.columns[name] for name in kept)
+                columns = (part.columns[name] for name in names)
                 lists = (c.tolist() if isinstance(c, np.ndarray) else c for c in columns)
                 database.executemany(insert, zip(_geometries(xy, system), *lists, strict=True))
                 done += len(part)

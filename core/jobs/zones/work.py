@@ -79,10 +79,12 @@ def _warn_of_unmapped(table: Table, sizes: np.ndarray, progress: Progress) -> No
 
 def _joined(fields: Table, figures: Table) -> Table:
     """The zones' own fields, renamed where they clash, and then the figures."""
-    taken = {name.casefold() for name in (*fields.columns, *figures.columns)}
+    # A GeoPackage takes fid for its key, and refuses one that is text or repeats.
+    reserved = {*figures.columns, "fid"}
+    taken = reserved | {name.casefold() for name in fields.columns}
     columns: dict[str, Any] = {}
     for name, cells in fields.columns.items():
-        if name.casefold() in figures.columns:
+        if name.casefold() in reserved:
             while name.casefold() in taken:
                 name = f"input_{name}"
         columns[name] = cells
