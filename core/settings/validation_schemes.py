@@ -66,7 +66,7 @@ _SCHEMES = (
     Scheme(
         "Spatial blocks",
         "SpatialBlocks",
-        f"Map blocks were dealt into {_FOLDS}; each iteration was trained on all but one",
+        f"Spatial blocks were dealt into {_FOLDS}; each iteration was trained on all but one",
         "the blocks of that fold",
         lambda s, records: 1 - 1 / s.folds,
         settings=("folds", "block_size"),

@@ -17,7 +17,9 @@ from habitatmc.core import (
     run_fit,
     run_jackknife,
     run_monte_carlo,
+    run_null_test,
     run_projection,
+    run_tune,
 )
 from habitatmc.tests.exchange.helper import (
     numbers,
@@ -93,6 +95,13 @@ def test_a_whole_run_reports_only_what_is_so_and_repeats(world, tables, settings
     assert not re.findall(r"\b(?:map\w*|cells?|rasters?|grid|km²|study area)\b", text)
     _, again = load_settings(Path(result.folder, "settings.json"))
     assert run_monte_carlo(replace(again, outputs={"REPORT": None})).numbers == result.numbers
+
+
+@pytest.mark.parametrize("job", [run_tune, run_null_test])
+def test_tuning_and_null_tests_of_tables_speak_of_no_map(tables, settings_of, job):
+    few = {"feature_sets": "L", "regularizations": "1,2", "null_models": 2, "folds": 3}
+    text = report_text(job(settings_of(tables, **few, outputs={})))
+    assert not re.findall(r"(?i)\b(?:map\w*|rasters?)\b", text.replace("No maps were made", ""))
 
 
 def test_a_survey_needs_no_background_and_keeps_sites_that_are_alike(settings_of):

@@ -31,7 +31,7 @@ def write_null_test_report(result: NullTestResult, destination: Destination) -> 
     findings = [
         null_answer(test),
         f"Made-up species with no habitat preference have a median AUC of {number(median)}, and "
-        f"one in twenty reaches {number(upper)}. That, and not 0.5, is the mark to beat.",
+        f"a 95th percentile of {number(upper)}. The latter, and not 0.5, is the mark to beat.",
     ]
     page.summary(findings, [*null_worries(result), *warning_sentences(inputs.notes)])
 
@@ -42,7 +42,7 @@ def write_null_test_report(result: NullTestResult, destination: Destination) -> 
         "that fills one compact region is therefore hard to tell from chance."
         if test.keeps_clusters
         else "",
-        "A low p-value shows that the covariates matter. It does not show that the map is good, "
+        "A low p-value shows that the covariates matter. It does not show that the model is good, "
         "and it can also come from where people looked.",
     )
     picture = nulls_picture(test.table.numbers("auc"), upper, test.auc)

@@ -56,7 +56,7 @@ def _findings(result: TuningResult) -> list[str]:
         f"Within one standard error of the best held-out {label(tuning.ranked_by)}: "
         f"{counted(close, 'candidate')}. Without each set of held-out points in turn, the same "
         f"choice was made {same:,} of {len(tuning.splits):,} times.",
-        "To map it with its uncertainty, give this run's model to a Monte Carlo run as MODEL.",
+        "For its uncertainty, give this run's model to a Monte Carlo run as MODEL.",
     ]
 
 
@@ -65,8 +65,9 @@ def _add_candidates(page: Page, result: TuningResult) -> None:
     page.section("candidates", "Candidates")
     page.text(
         f"The choice goes by {rule_text(result)}.",
-        "Gain is the mean log density at the records, above that of a flat map. Unlike AUC, it "
-        "also judges the map's values and not only their order." * (tuning.ranked_by == "gain"),
+        "Gain is the mean log density at the records, above that of a flat model. Unlike AUC, it "
+        "also judges the predictions' values and not only their order."
+        * (tuning.ranked_by == "gain"),
         "Omission is the share of held-out presences below the threshold that keeps 90% of the "
         "training ones, so about 0.1 is expected. AICc is that of the fit to all the records."
         * result.inputs.response.has_presences,
