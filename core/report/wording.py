@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 NO_VALUE = "–"
+INTERVAL = "95% interval"
 LABELS = {
     "auc": "AUC",
     "somers_d": "Somers' D",
@@ -102,21 +103,23 @@ def signed_percent(value: float) -> str:
     return f"{value:+,.{0 if abs(value) >= 10 else 1}f}%".replace("-", "−") if value else "0%"
 
 
-def with_interval(row: Mapping[str, Any], column: str, form: Callable[[float], str]) -> str:
-    """A figure of a table's row, with its limits if they differ."""
+def with_interval(
+    row: Mapping[str, Any], column: str, form: Callable[[float], str], called: str = INTERVAL
+) -> str:
+    """A figure of a table's row, with its limits, which are `called` so, if they differ."""
     lower, upper = row[f"{column}_lower"], row[f"{column}_upper"]
-    return form(row[column]) + f" (95% interval {form(lower)} to {form(upper)})" * bool(
-        lower < upper
-    )
+    return form(row[column]) + f" ({called} {form(lower)} to {form(upper)})" * bool(lower < upper)
 
 
-def change_in_words(row: Mapping[str, Any], column: str = "net_percent") -> str:
+def change_in_words(
+    row: Mapping[str, Any], column: str = "net_percent", called: str = INTERVAL
+) -> str:
     """Such as "changes by −12% (95% interval −20% to +1.5%)"."""
     is_still = not (row[column] or row[f"{column}_lower"] or row[f"{column}_upper"])
     return (
         "does not change"
         if is_still
-        else f"changes by {with_interval(row, column, signed_percent)}"
+        else f"changes by {with_interval(row, column, signed_percent, called)}"
     )
 
 

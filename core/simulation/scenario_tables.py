@@ -45,6 +45,11 @@ class ScenariosResult:
     versions: dict[str, str]
     notes: list[Note]
 
+    @property
+    def is_one_fit(self) -> bool:
+        """Whether only the climates differ, so that limits are no more than their range."""
+        return len(self.saved.iterations) == 1
+
     @staticmethod
     def answers(table: Table) -> list[Row]:
         """The rows of the groups, and of the climates that are in none."""
@@ -126,6 +131,7 @@ def _richness_figures(means: np.ndarray) -> Row:
 def _doubt(change: np.ndarray) -> Row:
     """The variance of `change` [climate, iteration]: between the climates' means, and within."""
     between, within = change.mean(axis=1).var(), change.var(axis=1).mean()
-    is_divided = len(change) > 1 and between + within > 0
+    # Iterations that are all alike do not show that the habitat model is beyond doubt.
+    is_divided = len(change) > 1 and np.ptp(change, axis=1).any()
     share = 100 * between / (between + within) if is_divided else np.nan
     return {"climate_doubt_percent": share, "habitat_doubt_percent": 100 - share}

@@ -8,16 +8,25 @@ import pytest
 import rasterio
 
 from habitatmc.core import (
+    AreaSource,
     InputError,
     RunSettings,
     load_model,
     run_fit,
     run_monte_carlo,
     run_projection,
+    run_scenarios,
+    run_zones,
 )
 from habitatmc.core.settings.fitting import FEATURE_CLASSES
-from habitatmc.tests.exchange.helper import LAMBDAS, maxent_predictions, report_text, with_absences
-from habitatmc.tests.virtual import NAMES, Log, read_map
+from habitatmc.tests.exchange.helper import (
+    LAMBDAS,
+    maxent_predictions,
+    read_table,
+    report_text,
+    with_absences,
+)
+from habitatmc.tests.virtual import CRS, NAMES, Log, read_map, write_raster
 
 
 def by_hand(heat, rain, soil):
@@ -139,6 +148,33 @@ def test_a_projection_makes_only_what_the_file_can_give(world, lambdas, tmp_path
     odds = -np.log1p(-expected)
     np.testing.assert_allclose(read_map(result.files["MEAN"]), odds / (1 + odds), atol=1e-4)
     assert result.numbers["HABITAT_AREA"] == pytest.approx((odds >= 1).sum() / 100, rel=0.01)
+
+
+def test_one_fit_is_given_no_interval_in_futures_or_zones(world, lambdas, tmp_path):
+    for name, degrees in (("a", 3), ("b", 12)):
+        (folder := tmp_path / "climates" / f"{name}_ssp370_2050").mkdir(parents=True)
+        write_raster(folder / "heat.tif", world.values[0] + degrees)
+    asked = {"model": lambdas, "threshold_rule": "Fixed value"}
+    futures = run_scenarios(
+        RunSettings(
+            **asked,
+            baseline_covariates=world.paths,
+            scenario_folder=tmp_path / "climates",
+            constant_covariates="rain,soil",
+            output_folder=tmp_path / "a",
+        )
+    )
+    assert not any(read_table(futures.files["TABLE"])["habitat_doubt_percent"])
+    assert {"CHANGE_MAPS", "UNCERTAINTY_MAPS"} & set(futures.files) == {"CHANGE_MAPS"}
+    assert "(range of the climate models" in report_text(futures)
+
+    ring = [(45e4, 5e6), (46e4, 5e6), (45e4, 499e4), (45e4, 5e6)]
+    zone = AreaSource(crs=CRS, geometries=[{"type": "Polygon", "coordinates": [ring]}])
+    zones = run_zones(
+        RunSettings(**asked, covariates=world.paths, zones=zone, output_folder=tmp_path / "b")
+    )
+    for text in map(report_text, (futures, zones)):
+        assert "95% i" not in text and "97.5%" not in text and "Sure habitat" not in text
 
 
 def test_a_run_scores_it_and_adds_noise_but_cannot_refit_it(world, lambdas, tmp_path):

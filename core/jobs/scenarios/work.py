@@ -20,7 +20,13 @@ from ...models.saved import SavedModel
 from ...report.sections.scenario_worries import scenario_worries
 from ...running.job import Findings
 from ...running.runner import Run
-from ...settings.scenario_maps import CHANGE, MAPS_FOLDER, MAPS_OF_BATCH, MAPS_OF_ONE
+from ...settings.scenario_maps import (
+    CHANGE,
+    MAPS_FOLDER,
+    MAPS_OF_BATCH,
+    MAPS_OF_ONE,
+    NEED_ITERATIONS,
+)
 from ...simulation.maps.futures import Futures, Species
 from ...simulation.scenario_tables import ScenariosResult, habitat_table, richness_table
 from ...steps.applied_model import habitat_thresholds, with_layers
@@ -43,7 +49,8 @@ def compare_climates(run: Run) -> Findings:
     baseline, stacks = _open(climates, saved, run)
 
     sums_species = is_batch and saved.kind.has_presences and saved.model.scale.kind.is_suitability
-    maps = MAPS_OF_BATCH if sums_species else () if is_batch else MAPS_OF_ONE
+    offered = MAPS_OF_BATCH if sums_species else () if is_batch else MAPS_OF_ONE
+    maps = [each for each in offered if iterations > 1 or each not in NEED_ITERATIONS]
     if not maps:
         progress.warn("Richness is not mapped: these models give no suitability from 0 to 1.")
     metres = settings.dispersal_distance

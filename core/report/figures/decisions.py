@@ -31,7 +31,7 @@ def intervals_picture(
     ):
         axes.hlines(rows[chosen], lower[chosen], upper[chosen], color=line, lw=size**2)
         axes.plot(mean[chosen], rows[chosen], "o", color=dot, ms=4 * size)
-    return Picture.of(figure, column, f"{title}, with 95% intervals")
+    return Picture.of(figure, column, title + ", with limits" * bool((lower < upper).any()))
 
 
 @styled()

@@ -1,6 +1,7 @@
 """The page of a projection to another time or region."""
 
 import math
+import re
 
 from ...common.tables import Table
 from ...settings.outputs import CHANGE
@@ -87,9 +88,11 @@ def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:
     )
     headings = {"mapped_km2": "In the map (km²)", "percent": "Of the baseline (%)"}
     headings |= {"percent_lower": "2.5%", "percent_upper": "97.5%"}
-    page.table(result.change, "change.csv", mixed=True, headings=headings)
+    varies = result.maps.has_spread
+    shown = [n for n in result.change.columns if varies or not re.search("lower|upper|mapped", n)]
+    page.table(result.change, "change.csv", columns=shown, mixed=True, headings=headings)
     page.text("iteration_areas.csv has these areas for each iteration.")
-    if result.maps.has_spread:
+    if varies:
         page.text(
             "The map and the means differ. The map gives each cell the verdict of the majority, so "
             "it leaves out a loss or gain that only some iterations find, wherever that lies. The "

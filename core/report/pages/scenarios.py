@@ -18,7 +18,15 @@ from ..sections.maps import colouring_of, figure_of
 from ..sections.saved_model import add_model_and_settings, start_page
 from ..sections.scenario_worries import scenario_worries
 from ..sections.worries import warning_sentences
-from ..wording import area, change_in_words, number, percent, signed_percent, with_interval
+from ..wording import (
+    INTERVAL,
+    area,
+    change_in_words,
+    number,
+    percent,
+    signed_percent,
+    with_interval,
+)
 
 MOST_SENTENCES = 4
 MOST_TABLE_ROWS = 2000
@@ -31,6 +39,7 @@ HEADINGS = {
     "climate_doubt_percent": "Climate doubt (%)",
     "novel_percent": "Novel area (%)",
 }
+RANGE_HEADINGS = {"net_percent_lower": "From", "net_percent_upper": "To"}
 
 
 def write_scenarios_report(result: ScenariosResult, destination: Destination) -> None:
@@ -43,9 +52,12 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
         *warning_sentences(result.notes),
         "A projection assumes that a species keeps its present responses"
         + (", and here that it reaches all new habitat." if metres is None else "."),
-        left_out_of_projection(result.saved, "a bias that all climate models share"),
+        left_out_of_projection(result.saved, "a bias that all climate models share")
+        * (not result.is_one_fit),
     ]
-    page.summary(_batch_findings(result) if is_batch else _findings(result), worries)
+    page.summary(
+        _batch_findings(result) if is_batch else _findings(result), [*filter(None, worries)]
+    )
     _add_maps(page, result)
 
     page.section("change", "Change in each climate")
@@ -53,7 +65,9 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
         "Each iteration's habitat is compared with its own at the baseline, on the cells that have "
         "data at both times.",
         "" if metres is None else f"A gain counts only within {metres:,.10g} m of that habitat.",
-        "A group's interval spans its iterations and its climate models. The climate doubt "
+        "The model is one fit, so a group's limits show only the range of its climate models."
+        if result.is_one_fit
+        else "A group's interval spans its iterations and its climate models. The climate doubt "
         "is the share of the variance of the net change that lies between their means. The "
         "rest is the habitat model's.",
     )
@@ -61,7 +75,7 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
         title = f"Net change in {_richness(result)} (%)"
         _add_intervals(page, result, result.richness, title)
         columns = ("scenario", "baseline_richness", "future_richness", *NET, *DOUBT)
-        _add_table(page, result.richness, "richness.csv", columns)
+        _add_table(page, result, result.richness, "richness.csv", columns)
         page.heading("Each species")
     elif not is_batch:
         _add_intervals(page, result, result.table, "Net change in habitat (%)")
@@ -75,9 +89,9 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
         *areas,
         *DOUBT,
     )
-    _add_table(page, shown, "table.csv", wanted)
+    _add_table(page, result, shown, "table.csv", wanted)
     page.text(
-        "The file has every climate, and an interval for every area. climates.csv says which "
+        "The file has every climate, and limits for every area. climates.csv says which "
         "raster stood for each covariate."
     )
     histories = [f"{name}: {told(each)}" for name, each in result.histories.items() if each]
@@ -85,14 +99,21 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
     page.write()
 
 
-def _add_table(page: Page, table: Table, file_name: str, wanted: Sequence[str]) -> None:
+def _add_table(
+    page: Page, result: ScenariosResult, table: Table, file_name: str, wanted: Sequence[str]
+) -> None:
     columns, groups = [name for name in wanted if name in table.columns], _groups(table)
     marks = dict.fromkeys(groups, "Group") if len(groups) < len(table) else {}
-    page.table(table, file_name, columns=columns, headings=HEADINGS, marks=marks)
+    headings = HEADINGS | (RANGE_HEADINGS if result.is_one_fit else {})
+    page.table(table, file_name, columns=columns, headings=headings, marks=marks)
 
 
 def _groups(table: Table) -> list[int]:
     return [place for place, kind in enumerate(table.columns["kind"]) if kind == "group"]
+
+
+def _limits(result: ScenariosResult) -> str:
+    return "range of the climate models" if result.is_one_fit else INTERVAL
 
 
 def _under(row: Row) -> str:
@@ -106,27 +127,30 @@ def _largest(rows: list[Row]) -> list[Row]:
 
 def _findings(result: ScenariosResult) -> list[str]:
     rows = _largest(result.answers(result.table))
-    first = rows[0]
+    first, limits = rows[0], _limits(result)
     if not first["baseline_km2"]:
         return ["There is no habitat at the baseline, so the table gives the gains in km² alone."]
-    sentences = [f"{_under(row)}, habitat {change_in_words(row)}." for row in rows[:MOST_SENTENCES]]
+    sentences = [
+        f"{_under(row)}, habitat {change_in_words(row, called=limits)}."
+        for row in rows[:MOST_SENTENCES]
+    ]
     if rest := len(rows[MOST_SENTENCES:]):
         sentences.append(f"The change is smaller in {counted(rest, 'other scenario')}.")
     sentences.append(
         f"Of {area(first['baseline_km2'])} at the baseline, {first['scenario']} loses "
-        f"{with_interval(first, 'loss_km2', area)} and gains "
-        f"{with_interval(first, 'gain_km2', area)}."
+        f"{with_interval(first, 'loss_km2', area, limits)} and gains "
+        f"{with_interval(first, 'gain_km2', area, limits)}."
     )
     return [*sentences, *_doubt(first)]
 
 
 def _batch_findings(result: ScenariosResult) -> list[str]:
-    species = result.answers(result.table)
+    species, limits = result.answers(result.table), _limits(result)
     sentences = []
     if result.richness:
         rows = _largest(result.answers(result.richness))
         sentences = [
-            f"{_under(row)}, {_richness(result)} {change_in_words(row)}."
+            f"{_under(row)}, {_richness(result)} {change_in_words(row, called=limits)}."
             for row in rows[:MOST_SENTENCES]
         ]
         sentences += _doubt(rows[0])
@@ -137,7 +161,7 @@ def _batch_findings(result: ScenariosResult) -> list[str]:
     sentences.append(
         f"Under {worst['scenario']}, the whole interval is a net loss of habitat for {losers:,} of "
         f"the {len(alike):,} species, and a net gain for {winners:,}. {worst['species']} fares "
-        f"worst, at {with_interval(worst, 'net_percent', signed_percent)}."
+        f"worst, at {with_interval(worst, 'net_percent', signed_percent, limits)}."
     )
     if result.richness and not _is_count(result):
         sentences.append(
@@ -168,7 +192,10 @@ def _add_intervals(page: Page, result: ScenariosResult, table: Table, title: str
     table = table if len(table) <= MOST_ROWS else Table.of_rows(result.answers(table))
     groups = _groups(table)
     picture = intervals_picture(table, table.columns["scenario"], "net_percent", title, groups)
-    caption = "Dots are means, and lines 95% intervals." + " Groups are orange." * bool(groups)
+    caption = (
+        f"Each dot is a mean, and its line the {_limits(result)}."
+        + " Groups are orange." * bool(groups)
+    )
     page.figures(
         (picture, caption + f" These are the first {MOST_ROWS}." * (len(table) > MOST_ROWS))
     )
@@ -205,5 +232,6 @@ def _add_maps(page: Page, result: ScenariosResult) -> None:
     rows = _largest(result.answers(result.richness or result.table))
     row = next(row for row in rows if others[0].name in result.maps[row["scenario"]].images)
     page.heading(f"More of {row['scenario']}")
+    maps = result.maps[row["scenario"]]
     wanted = [each for each in others if row["climates"] > 1 or each.name != "CLIMATE_SHARE"]
-    page.figures(*(figure_of(result.maps[row["scenario"]], each) for each in wanted))
+    page.figures(*(figure_of(maps, each) for each in wanted if each.name in maps.images))

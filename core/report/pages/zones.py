@@ -1,5 +1,7 @@
 """The page of habitat in zones."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...common.wording import counted
@@ -20,6 +22,8 @@ COLUMNS = (
     *("zone", "area_km2", "habitat_km2", "habitat_km2_lower", "habitat_km2_upper"),
     *("habitat_percent", "share_percent", "sure_km2", "mapped_percent"),
 )
+OF_THE_SPREAD = ("habitat_km2_lower", "habitat_km2_upper", "sure_km2")
+INSIDE_OF_ONE_FIT = "A cell is inside if zones cover half of it."
 HEADINGS = {
     "habitat_percent": "Habitat (% of the zone)",
     "share_percent": "Share of all habitat (%)",
@@ -31,51 +35,55 @@ def write_zones_report(result: ZonesResult, destination: Destination) -> None:
     projection, count = result.projection, len(result.zones)
     maps, habitat = projection.maps, projection.habitat
     ranked = result.zones.take(np.argsort(-result.zones.numbers("habitat_km2"), kind="stable"))
+    varies = maps.has_spread
+    columns = [name for name in COLUMNS if varies or name not in OF_THE_SPREAD]
     page = start_page(destination, "Habitat in zones", projection)
     findings = [
         *_answers(result, ranked.row(0)),
-        habitat_sentence(habitat, projection.landscape.area_km2, maps.has_spread)
-        if habitat
-        else "",
+        habitat_sentence(habitat, projection.landscape.area_km2, varies) if habitat else "",
         novelty_sentence(projection.novelty) if projection.novelty.percent >= 1 else "",
     ]
     worries = [
         *projection_worries(projection),
         *warning_sentences(projection.notes),
         "This is modelled habitat, not a count of where the species lives.",
-        left_out_of_projection(projection.saved, "") if maps.has_spread else "",
+        left_out_of_projection(projection.saved, "") if varies else "",
     ]
     page.summary([*filter(None, findings)], [*filter(None, worries)])
 
     page.section("maps", "Map and zones")
     some = f"The {MOST_ROWS} zones with most habitat. " * (count > MOST_ROWS)
     page.figures(
-        figure_of(maps, INSIDE),
+        figure_of(maps, INSIDE if varies else replace(INSIDE, caption=INSIDE_OF_ONE_FIT)),
         (
             intervals_picture(
                 ranked, ranked.columns["zone"][:MOST_ROWS], "habitat_km2", "Habitat (km²)"
             ),
-            f"{some}Dots are the means of the iterations, and lines their 95% intervals.",
+            f"{some}Dots are the means of the iterations, and lines their 95% intervals."
+            if varies
+            else f"{some}The model has no spread, so these areas have no interval.",
         ),
     )
     page.section("zones", "Each zone")
     page.text(
         threshold_sentence(habitat) if habitat else "",
         "A cell counts by the part of it that a zone covers, and a zone's area is that of its part "
-        "with data. Sure habitat is habitat in at least 95% of the iterations.",
+        "with data.",
+        "Sure habitat is habitat in at least 95% of the iterations." * varies,
         f"These are the {MOST_SHOWN} zones with most habitat; the file has all {count:,}."
         if count > MOST_SHOWN
         else "",
     )
     page.table(
-        ranked.take(range(min(count, MOST_SHOWN))), "table.csv", columns=COLUMNS, headings=HEADINGS
+        ranked.take(range(min(count, MOST_SHOWN))), "table.csv", columns=columns, headings=HEADINGS
     )
     page.heading("All zones together")
     page.text(
-        "Where zones overlap, a place counts once here. The limits come from each iteration's own "
-        "total, so they are not the sums of the zones' limits."
+        "Where zones overlap, a place counts once here.",
+        "The limits come from each iteration's own total, so they are not the sums of the zones' "
+        "limits." * varies,
     )
-    page.table(result.totals, "all_zones.csv", columns=COLUMNS[:-1], headings=HEADINGS)
+    page.table(result.totals, "all_zones.csv", columns=columns[:-1], headings=HEADINGS)
     add_model_and_settings(page, projection)
     page.write()
 

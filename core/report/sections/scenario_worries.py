@@ -18,7 +18,7 @@ def scenario_worries(result: ScenariosResult) -> list[str]:
         for name, history in result.histories.items()
         for sentence in history_worries(history)
     ]
-    if len(result.saved.iterations) == 1:
+    if result.is_one_fit:
         sentences.append("The model has one iteration, so no interval holds the doubt about it.")
     rows = result.answers(result.richness or result.table)
     novel: dict[str, float] = {}
