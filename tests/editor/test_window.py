@@ -417,6 +417,10 @@ def test_a_model_in_its_runs_folder_brings_that_runs_data(empty, sample, model_f
     ]
 
 
+def test_a_mixture_says_which_part_is_shown(window):
+    assert "its HEMI part" in message(window)
+
+
 def test_two_layers_of_one_name_are_not_chosen_between(empty, layers, project, sample, lone_model):
     project.addMapLayers([QgsRasterLayer(p, Path(p).stem) for p in sample["FUTURE_COVARIATES"]])
     empty.open_file(lone_model)
