@@ -1,5 +1,6 @@
 import os
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -99,9 +100,9 @@ def test_a_failure_is_listed_and_stops_no_other_species(tmp_path):
     assert sorted(os.listdir(tmp_path / "out" / "species")) == list(map(folder_name, NAMES))  # noqa: PTH208
 
     moved = (tmp_path / "out").rename(tmp_path / "moved")
-    page = (moved / "report.html").read_text()
+    page = (moved / "report.html").read_text("utf-8")
     links = zip(re.findall(r'<a href="(species/[^"]+)"', page), NAMES, strict=True)
-    assert all(name in (moved / unquote(link)).read_text() for link, name in links)
+    assert all(name in (moved / unquote(link)).read_text("utf-8") for link, name in links)
     assert "only 6 occurrences" in page
 
 
@@ -122,6 +123,7 @@ def test_what_fails_every_species_is_an_error_that_leaves_nothing(tmp_path, chan
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="counts open files in /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="counts open files as Linux does")
 def test_species_share_each_reading_and_few_files_are_open(tmp_path, monkeypatch):
     reads, open_files, read = [], [], Stack.read
 
