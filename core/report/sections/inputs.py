@@ -63,8 +63,8 @@ def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
         shown += [name for name in split if name not in page.ignored_settings]
     if not inputs.response.has_presences and settings.threshold_rule in LEARNED_RULES:
         settings = replace(settings, threshold_rule=RunSettings.threshold_rule)  # it is not used
-    unread = [option.name for option in fields(FitOptions) if option.name not in read]
-    add_settings(page, replace(settings, **dict.fromkeys(unread)), shown, inputs.versions)
+    unread: dict[str, Any] = {o.name: None for o in fields(FitOptions) if o.name not in read}
+    add_settings(page, replace(settings, **unread), shown, inputs.versions)
     page.heading("Covariates and noise")
     add_covariates(page, study.landscape, inputs.covariate_noise)
     page.bullets(
