@@ -96,7 +96,7 @@ def percent(value: float) -> str:
     """A little is never shown as none, nor nearly all as all."""
     if 0 < value < 0.5:
         return "under 1%"
-    return "over 99%" if 99.5 <= value < 100 else f"{value:.0f}%"
+    return "over 99%" if 99.5 <= round(value, 9) < 100 else f"{value:.0f}%"
 
 
 def signed_percent(value: float) -> str:
