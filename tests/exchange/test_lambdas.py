@@ -16,6 +16,7 @@ from habitatmc.core import (
     run_monte_carlo,
     run_projection,
     run_scenarios,
+    run_survey_sites,
     run_zones,
 )
 from habitatmc.core.settings.fitting import FEATURE_CLASSES
@@ -175,6 +176,17 @@ def test_one_fit_is_given_no_interval_in_futures_or_zones(world, lambdas, tmp_pa
     )
     for text in map(report_text, (futures, zones)):
         assert "95% i" not in text and "97.5%" not in text and "Sure habitat" not in text
+
+
+@pytest.mark.parametrize("scale", ["Cloglog", "Raw"])
+def test_its_run_with_parameter_noise_can_choose_survey_sites(world, lambdas, tmp_path, scale):
+    noise = {"parameter_noise": "Normal", "parameter_noise_sd": 0.1, "iterations": 10}
+    run = run_monte_carlo(
+        world.settings(tmp_path / "a", model=lambdas, fit_model=False, scale=scale, **noise)
+    )
+    asked = {"model": run.files["OUTPUT_MODEL"], "covariates": world.paths, "sites": 3}
+    sites = run_survey_sites(RunSettings(**asked, output_folder=tmp_path / "b"))
+    assert sites.numbers["VARIANCE_EXPLAINED"] > 0
 
 
 def test_a_run_scores_it_and_adds_noise_but_cannot_refit_it(world, lambdas, tmp_path):

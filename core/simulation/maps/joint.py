@@ -45,9 +45,11 @@ class WithJoint:
 def with_joint_map(request: MapRequest, saved: SavedModel, paths: Mapping[str, Path]) -> MapRequest:
     """The request with the joint map too, unless the model predicts classes or has no spread.
 
-    The breaks come from the model alone, so that a run and its projections share them.
+    The breaks come from the model alone, so that a run and its projections share them. A model
+    without points, on a scale without a top, has nothing to take them from.
     """
-    if saved.kind.has_classes or len(saved.iterations) < 2:
+    has_range = saved.has_points or saved.model.scale.kind.top
+    if saved.kind.has_classes or len(saved.iterations) < 2 or not has_range:
         return request
     low, high = _range(saved)
     digits = 1 - int(np.floor(np.log10((high - low) / 3)))
@@ -64,9 +66,11 @@ def with_joint_map(request: MapRequest, saved: SavedModel, paths: Mapping[str, P
 
 def _range(saved: SavedModel) -> tuple[float, float]:
     """The whole of a bounded scale, unless the model uses under half of it at its own points."""
+    top = saved.model.scale.kind.top
+    if top and not saved.has_points:
+        return 0, top
     points = saved.values[:, :: saved.values.shape[1] // POINTS_FOR_RANGE + 1]
     low, high = np.quantile(saved.model.predict(points.T), [0.005, 0.995]).tolist()
-    top = saved.model.scale.kind.top
     if saved.kind.has_presences:
         low, high = 0, top if top and high > top / 2 else high
     return low, high if high > low else low + 1

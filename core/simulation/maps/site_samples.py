@@ -27,7 +27,7 @@ class Calibration:
     """
 
     def __init__(self, saved: SavedModel) -> None:
-        self.ranges = Similarity(saved.domain, saved.values)
+        self.ranges = Similarity(saved.domain, saved.reference)
         is_background = (saved.response == 0) & saved.kind.has_background
         self._background = np.unique(_fingerprints(saved.values[:, is_background]))
 
