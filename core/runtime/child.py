@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.errors import InputError
-from . import channel
+from . import channel, home
 from .conversation import ChannelClosed, Conversation
 from .processes import PIPE, ending, last_words, start, variables_for
 
@@ -42,6 +42,7 @@ class Child:
         except OSError as error:
             self._log.close()
             raise RuntimeStopped(f"{python} could not be started: {error.strerror}.") from error
+        self._hold = home.hold(python)
         self._line = channel.Channel(self.process.stdout, self.process.stdin)
         self._numbers = itertools.count()
         self._calls: dict[int, Conversation] = {}
@@ -108,6 +109,8 @@ class Child:
         with self._log:
             code = self.process.wait()
             words = last_words(self._log)
+        if self._hold:
+            self._hold.close()
         self._why_stopped = f"{ending(code)}." + (f" Its last words were: {words}" if words else "")
         for call in list(self._calls.values()):
             call.inbox.put((channel.CLOSED, []))

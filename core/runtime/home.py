@@ -8,12 +8,16 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from ..common.errors import InputError
 from ..publishing.workspace import InUseError, Workspace
 from .pins import edition, has_pins, read_pins
+
+if sys.platform != "win32":
+    import fcntl
 
 HOME_VARIABLE = "HABITATMC_RUNTIME_HOME"
 READY = "ready.txt"
@@ -55,6 +59,33 @@ def new_copy(of_edition: str) -> Path:
 
 def mark_ready(runtime: Path) -> None:
     (runtime / READY).write_text("Habitat Monte Carlo's runtime passed its self-test.\n", "utf-8")
+
+
+def hold(python: Path) -> IO[bytes] | None:
+    """If `python` is a runtime's, that runtime `is_held` until the file returned is closed."""
+    for runtime in _ready():
+        if python_in(runtime) == python:
+            mark = (runtime / READY).open("rb")
+            if sys.platform != "win32":
+                with suppress(OSError):  # A network drive may have no locks.
+                    fcntl.flock(mark, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            return mark
+    return None
+
+
+def is_held(runtime: Path) -> bool:
+    """Whether any QGIS is calculating in this runtime, or keeps it waiting."""
+    mark = runtime / READY
+    try:
+        if sys.platform == "win32":
+            # An open file cannot be renamed there, even to its own name.
+            mark.replace(mark)
+        else:
+            with mark.open("r+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, PermissionError if sys.platform == "win32" else BlockingIOError)
+    return False
 
 
 def delete(runtime: Path) -> None:

@@ -114,6 +114,10 @@ def _changing_home() -> Iterator[None]:
     close_if_idle()
     try:
         with home.claimed():
+            require(
+                not any(map(home.is_held, home.copies())),
+                "The runtime is in use. Close any other QGIS, and try again.",
+            )
             home.delete_unfinished()
             try:
                 yield

@@ -1,13 +1,14 @@
 """The pins, and what the installer does with a home. tests/packaging installs for real."""
 
 import re
+import subprocess
 import sys
 
 import pytest
 
 from habitatmc.core import InputError
 from habitatmc.core.common.progress import Progress
-from habitatmc.core.runtime import calls, downloads, home, installer, pins, requirements
+from habitatmc.core.runtime import calls, child, downloads, home, installer, pins, requirements
 from habitatmc.core.runtime.requirements import REQUIREMENTS
 
 WHEEL_TAGS = {
@@ -103,6 +104,22 @@ def test_only_one_set_up_runs_at_a_time():
         with pytest.raises(InputError, match="Another set-up is running"):
             installer.install(offline, Progress())
         assert unfinished.exists()
+
+
+def test_a_runtime_in_which_another_qgis_calculates_is_left_whole(monkeypatch):
+    runtime = copy_of(current())
+    monkeypatch.setattr(
+        child,
+        "start",
+        lambda command, _, **streams: subprocess.Popen([sys.executable, *command[1:]], **streams),
+    )
+    with child.Child(home.python_in(runtime)):
+        for change in (installer.remove, lambda: installer.install(offline, Progress())):
+            with pytest.raises(InputError, match="Close any other QGIS"):
+                change()
+        assert home.installed() == runtime
+    installer.remove()
+    assert home.copies() == []
 
 
 def test_a_home_that_cannot_be_made_is_named(tmp_path):
