@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsProcessingUtils
 
@@ -20,6 +22,10 @@ from .parameters.rasters import is_file
 OPTIONS = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND"]
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 
+# A window checks its settings after every change, and must not copy a raster each time.
+_copies: dict[tuple, str] = {}
+_copying = threading.Lock()
+
 
 def with_readable_rasters(settings: RunSettings, feedback: Feedback) -> RunSettings:
     """`settings`, with a temporary copy for each raster that the core cannot read.
@@ -30,7 +36,7 @@ def with_readable_rasters(settings: RunSettings, feedback: Feedback) -> RunSetti
     if not doubtful or chosen_python() is None:
         return settings
     names = call_core("data.rasters.readable:unreadable", doubtful)
-    copies = {path: _copy(path, name, feedback) for path, name in names.items()}
+    copies = {path: _readable(path, name, feedback) for path, name in names.items()}
     changes = {
         name: each.with_paths(getattr(settings, name), lambda path: copies.get(path, path))
         for name, each in SETTINGS.items()
@@ -45,11 +51,11 @@ def _is_usual(path: str) -> bool:
     return is_file(path) and (extension in GEOTIFF_EXTENSIONS or Path(path).is_dir())
 
 
-def _copy(path: str, name: str, feedback: Feedback) -> str:
-    """The copy's path; or `path` if QGIS cannot open it either, so that the core says why."""
+def _readable(path: str, name: str, feedback: Feedback) -> str:
+    """A copy's path; or `path` if QGIS cannot open it either, so that the core says why."""
     from osgeo import gdal
 
-    source = copy = None
+    source = None
     # GDAL raises errors or gives None, as the last plugin to choose has set it.
     gdal.PushErrorHandler("CPLQuietErrorHandler")
     with suppress(RuntimeError):
@@ -61,6 +67,20 @@ def _copy(path: str, name: str, feedback: Feedback) -> str:
         f"Only QGIS can read the raster '{name}', so a temporary copy is used, and settings.json "
         "cannot repeat this run later. Export the raster as a GeoTIFF if you need that."
     )
+    files = source.GetFileList() or []
+    if not (files and all(map(is_file, files))):
+        return _copy(source, name, feedback)
+    state = path, name, *((file, Path(file).stat().st_mtime_ns) for file in files)
+    with _copying:
+        if state not in _copies or not is_file(_copies[state]):
+            _copies[state] = _copy(source, name, feedback)
+        return _copies[state]
+
+
+def _copy(source: Any, name: str, feedback: Feedback) -> str:
+    from osgeo import gdal
+
+    copy = None
     folder = Path(QgsProcessingUtils.generateTempFilename("copy")).parent
     # Its name is the covariate's.
     target = str(folder / f"{NOT_IN_FILE_NAMES.sub('_', name)}.tif")

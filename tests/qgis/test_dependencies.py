@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import os
 import subprocess
 import sys
 import time
@@ -15,10 +16,12 @@ pytest.importorskip("qgis.core")
 import psutil
 from osgeo import gdal
 
-from habitatmc.core import load_model
+from habitatmc.algorithms import handover
+from habitatmc.core import RasterSource, RunSettings, load_model
 from habitatmc.core.runtime import calls
 from habitatmc.core.runtime.requirements import REQUIREMENTS
 from habitatmc.tests.qgis.helper import ROOT, CommandLine, install, read_map, without_packages
+from habitatmc.tests.virtual import Log
 
 LONG_RUN = {"ITERATIONS": 20_000, "METHOD": "Maxent", "OUTPUT_FOLDER": "out"}
 
@@ -122,6 +125,23 @@ def test_a_raster_that_only_qgis_reads_is_handed_over(
     assert "Only QGIS can read the raster 'heat'" in run.log
     assert load_model(results["OUTPUT_MODEL"]).domain.names == ("heat", "rain")
     np.testing.assert_array_equal(read_map(results["MEAN"]), expected)
+
+
+def test_a_file_is_copied_again_only_when_it_has_changed(
+    in_child, landscape, tmp_path, monkeypatch
+):
+    # It stands for a format that the runtime lacks.
+    heat = gdal.Translate(str(tmp_path / "heat.img"), landscape.heat).GetDescription()
+    monkeypatch.setattr(handover, "call_core", lambda *_: {heat: "heat"})
+
+    def copy():
+        settings = RunSettings(covariates=[RasterSource(heat)])
+        return handover.with_readable_rasters(settings, Log()).covariates[0].path
+
+    first = copy()
+    assert heat != first == copy()
+    os.utime(heat, (0, 0))
+    assert copy() != first
 
 
 def test_a_raster_that_cannot_be_copied_is_refused_with_what_to_do(run, in_child, landscape):
