@@ -190,6 +190,20 @@ def test_a_new_setting_needs_no_code_of_the_window(project):
     assert form.parameters() == {"PATIENCE": 4}
 
 
+@pytest.mark.parametrize(
+    ("system", "program"), [("linux", "qgis_process-qgis-ltr"), ("darwin", "bin/qgis_process")]
+)
+def test_the_command_names_the_program_as_it_is_installed(tmp_path, monkeypatch, system, program):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / program).touch(0o700)
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path))
+        patch.setattr(sys, "platform", system)
+        patch.setattr(QgsApplication, "prefixPath", lambda: "C:/OSGeo4W/apps/qgis-ltr")
+        patch.setattr(QgsApplication, "applicationDirPath", lambda: str(tmp_path))
+        assert command_for("x:y", {}).endswith(f"{program} run x:y --")
+
+
 def test_the_command_is_quoted_for_windows_and_refuses_a_selection(records):
     given = {"OCCURRENCES": r"C:\R&D\a.csv", "SPECIES": 'a "b"', "OUTPUT_FOLDER": "D:\\my runs\\"}
     assert command_for("x:y", given | {"SEED": 1}, "nt") == (

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
@@ -31,8 +34,19 @@ def command_for(algorithm_id: str, parameters: dict[str, Any], system: str = os.
     Raises `InputError` if a layer is not all in its file, since the command would give other maps.
     """
     given = (f"{key}={text}" for key, value in parameters.items() for text in _texts(key, value))
-    words = ["qgis_process", "run", algorithm_id, "--", *given]
+    words = [_program(), "run", algorithm_id, "--", *given]
     return " ".join(map(_for_windows if system == "nt" else shlex.quote, words))
+
+
+def _program() -> str:
+    """The installers for Windows and macOS put nothing called qgis_process on the PATH."""
+    if sys.platform == "darwin":
+        app = Path(QgsApplication.applicationDirPath())
+        names = [str(folder / "qgis_process") for folder in (app / "bin", app)]
+    else:
+        # OSGeo4W names its script for the package, as in qgis_process-qgis-ltr.
+        names = [f"qgis_process-{Path(QgsApplication.prefixPath()).name}"]
+    return next(filter(shutil.which, names), "qgis_process")
 
 
 def _for_windows(word: str) -> str:
