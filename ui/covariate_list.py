@@ -59,6 +59,7 @@ class CovariateList(QTreeWidget):
     """
 
     changed = pyqtSignal()
+    renamed = pyqtSignal(str, str)
 
     def __init__(self, asks_classes: bool = True) -> None:
         super().__init__()
@@ -112,15 +113,19 @@ class CovariateList(QTreeWidget):
 
     def list_layers(self) -> None:
         """Follow the project's layers, as they come, go and are renamed."""
-        before = self.sources, self.categorical
+        before, renamed = (self.sources, self.categorical), []
         with QSignalBlocker(self):
             for source, row in self._rows().items():
                 if layer := QgsProject.instance().mapLayer(source):
+                    if row.text(USE) != layer.name():
+                        renamed.append((row.text(USE), layer.name()))
                     row.setText(USE, layer.name())
                 elif not row.toolTip(USE):
                     self.takeTopLevelItem(self.indexOfTopLevelItem(row))
             for layer in project_rasters():
                 self._row(layer.id())
+        for names in renamed:
+            self.renamed.emit(*names)
         if before != (self.sources, self.categorical):
             self._tell()
 

@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessing
+from qgis.core import QgsProcessing, QgsProject
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..core.common.errors import InputError, require
 from ..core.jobs import JOBS
 from ..core.running.settings_file import load_settings
 from ..core.settings import kinds
+from ..core.settings.outputs import OUTPUT_FOLDER
 from ..core.settings.run import SETTINGS, RunSettings
 from ..core.settings.sources import AreaSource, PointSource, RasterSource
 from .covariate_list import project_rasters
 from .layer_sources import raster_source
+from .runs import PastRun
+
+LAYER_ID = re.compile(r"\w*[0-9a-f]{8}(_[0-9a-f]{4}){3}_[0-9a-f]{12}")
+
+
+def parameters_of(run: PastRun) -> dict[str, Any]:
+    """If one of its layers has left the project, the run's settings.json has the files."""
+    parts = (str(part) for value in run.parameters.values() for part in kinds.as_list(value or ()))
+    if set(filter(LAYER_ID.fullmatch, parts)) <= QgsProject.instance().mapLayers().keys():
+        return run.parameters
+    return parameters_in(Path(run.results[OUTPUT_FOLDER.name], "settings.json"))
 
 
 def parameters_in(path: str | Path) -> dict[str, Any]:

@@ -22,13 +22,14 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QComboBox
 
 from habitatmc.algorithms.algorithm import JobAlgorithm
+from habitatmc.core import RunSettings, run_monte_carlo
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.jobs import JOBS
 from habitatmc.core.settings import groups, kinds
 from habitatmc.tests.editor.helper import Desktop
 from habitatmc.tests.window import helper
 from habitatmc.tests.window.helper import choose, click, on_show, reach, settle, type_into
-from habitatmc.ui.runs import mark_result
+from habitatmc.ui.runs import PastRun, mark_result
 from habitatmc.ui.window.command import command_for
 from habitatmc.ui.window.form import Form
 from habitatmc.ui.window.window import MonteCarloWindow
@@ -137,6 +138,42 @@ def test_a_noise_row_takes_a_raster_and_a_wrong_one_is_explained(window, project
     type_into(row.second.lineEdit(), "-1")
     settle(window)
     assert "negative SD" in notice(window, "covariate_noise")
+
+
+def test_a_noise_row_follows_its_layer_and_leaves_with_it(window, project):
+    window.form.noise.rows["slope"].second.setEditText("2")
+    (slope,) = project.mapLayersByName("slope")
+    slope.setName("steepness")
+    settle(window)
+    assert window.form.parameters()["COVARIATE_NOISE"] == ["steepness", "Normal", "", "2", ""]
+    project.removeMapLayer(slope)
+    settle(window)
+    assert "COVARIATE_NOISE" not in window.form.parameters()
+    assert window.checker.problem is None
+
+
+def test_another_project_starts_afresh(window, project, sample):
+    window.form.noise.rows["slope"].second.setEditText("2")
+    project.clear()
+    records = helper.add_sample(sample)
+    settle(window)
+    parameters = window.form.parameters()
+    assert len(parameters.pop("COVARIATES")) == 6
+    assert parameters == {"OCCURRENCES": records.id(), "CATEGORICAL": "landcover"}
+
+
+def test_a_run_whose_layer_is_gone_reopens_from_its_files(window, project, sample, tmp_path):
+    data = {"occurrences": sample["OCCURRENCES"], "covariates": sample["COVARIATES"][:2]}
+    settings = RunSettings(**data, method="BIOCLIM", iterations=2, outputs={"REPORT": None})
+    run_monte_carlo(replace(settings, output_folder=str(tmp_path)))
+    asked = window.form.parameters()
+    run = PastRun("Run", "montecarlo", asked, {"OUTPUT_FOLDER": str(tmp_path)})
+    run.mark(project.layerTreeRoot().addGroup("Run"))
+    project.removeMapLayers([asked["OCCURRENCES"], asked["COVARIATES"][0]])
+    window.reopen.menu().aboutToShow.emit()
+    window.reopen.menu().actions()[0].trigger()
+    settle(window)
+    assert "will be used (presence only), with 2 covariates" in window.status.text()
 
 
 def test_every_plain_setting_survives_loading(window, records):

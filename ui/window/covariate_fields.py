@@ -152,6 +152,12 @@ class NoiseField(Field):
             row.set_listed(name in names)
         self._layers = layers
 
+    def rename(self, old: str, new: str) -> None:
+        """A covariate's noise follows its layer's name."""
+        if old in self._names and new not in self._names:
+            self._row(new).show(*self.rows[old].cells)
+            self.list_covariates([new if name == old else name for name in self._names])
+
     def show_ranges(self, ranges: Mapping[str, tuple[float, float]]) -> None:
         for name, (low, high) in ranges.items():
             self._row(name).range.setText(

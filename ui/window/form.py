@@ -62,6 +62,7 @@ class Form(QTabWidget):
         self._stock.link()
         self.load({})
         self.edited.connect(self.changed)
+        self.covariates.list.renamed.connect(self.noise.rename)
         for name, field in self.fields.items():
             field.edited.connect(partial(self._take_edit, name))
 
@@ -112,7 +113,10 @@ class Form(QTabWidget):
         for name in checked.options.keys() - self._set:
             self.fields[name].show(checked.options[name])
         if checked.continuous or not checked.problem:
+            noise = self.noise.value
             self.noise.list_covariates(checked.continuous)
+            if noise != self.noise.value:
+                self.changed.emit()
         self._show_what_applies()
 
     def show_inspected(self, inspected: Inspected) -> None:

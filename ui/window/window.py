@@ -32,7 +32,7 @@ from ...core.settings.outputs import OUTPUT_FOLDER, OUTPUT_MODEL
 from ..identity import TITLE, icon
 from ..labels import NEWS, PROBLEM, Notice
 from ..processing_link import algorithm_named, open_algorithm
-from ..reopening import parameters_in
+from ..reopening import parameters_in, parameters_of
 from ..runs import MAIN_JOB, PastRun, past_runs
 from .checker import Checker
 from .command import command_for
@@ -144,6 +144,7 @@ class MonteCarloWindow(QDialog):
         self.checker.changed.connect(self._follow_checks)
         self.outcome.wants_editor.connect(lambda: self.wants_editor.emit(self.outcome.run))
         self.outcome.wants_job.connect(lambda key: self._attempt(partial(self._follow_with, key)))
+        QgsProject.instance().cleared.connect(self._forget_project)
         # Layers come and go in batches, and are ticked only once they are in the tree.
         self._layers_changed = QTimer(self, singleShot=True, interval=0)
         self._layers_changed.timeout.connect(self.form.follow_project)
@@ -165,6 +166,10 @@ class MonteCarloWindow(QDialog):
     def _forget_news(self) -> None:
         self._news, self._failure = "", None
 
+    def _forget_project(self) -> None:
+        self.load({})
+        self.outcome.hide()
+
     def _reset(self) -> None:
         self.load({})
         self.form.follow_project()
@@ -173,9 +178,13 @@ class MonteCarloWindow(QDialog):
         menu = self.reopen.menu()
         menu.clear()
         for run in past_runs(MAIN_JOB):
-            menu.addAction(run.title.replace("&", "&&"), partial(self.load, run.parameters))
+            reopen = partial(self._attempt, partial(self._reopen, run))
+            menu.addAction(run.title.replace("&", "&&"), reopen)
         menu.addSeparator()
         menu.addAction("From a Run's settings.json…", partial(self._attempt, self._ask_file))
+
+    def _reopen(self, run: PastRun) -> None:
+        self.load(parameters_of(run))
 
     def _ask_file(self) -> None:
         start, kinds = self.destinations.folder.filePath(), "Settings of a run (*.json)"
