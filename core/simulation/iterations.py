@@ -21,7 +21,7 @@ from ..settings.response_kinds import RESPONSE_KINDS, THRESHOLD_SCORES
 from .convergence import Precision, PrecisionTracker
 from .draws import Draws
 from .experiment import Experiment
-from .memory import require_room
+from .memory import model_bytes, require_room
 from .outcome import Outcome, run_iteration
 from .spread import finite_mean, finite_sd
 
@@ -54,13 +54,13 @@ def run_iterations(experiment: Experiment, workers: Workers, progress: Progress)
     round_length = experiment.splitter.round_length
     with closing(_outcomes(experiment, draws, workers, progress)) as outcomes:
         first = next(outcomes)
-        tally = _Tally(experiment, first)
+        tally, size = _Tally(experiment, first), model_bytes(first.model)
         for done, outcome in enumerate(itertools.chain([first], outcomes), 1):
             tally.add(outcome)
             # A run with a tolerance may stop long before its models fill the memory.
-            if not experiment.is_fixed and (done == 1 or (settings.tolerance and done % 50 == 0)):
-                count = done if settings.tolerance else len(draws)
-                require_room(outcome.model, count, count)
+            # Identical models count too, since the model file holds a copy of each.
+            count = done if settings.tolerance else len(draws)
+            require_room(count * size, count)
             if settings.tolerance and done % round_length == 0 and tally.is_settled():
                 break
     return tally.finish(draws)

@@ -15,9 +15,13 @@ MAX_MODEL_BYTES = 1_200_000_000
 OBJECT_BYTES = 100
 
 
-def require_room(model: Model, count: int, iterations: int) -> None:
-    """Refuse `iterations` if the `count` models that they need, like this one, would not fit."""
-    needed = count * _bytes(model, model.domain)
+def model_bytes(model: Model) -> int:
+    """Roughly the memory that each model like this one adds to a run."""
+    return _bytes(model, model.domain)
+
+
+def require_room(needed: int, iterations: int) -> None:
+    """Refuse `iterations` if the bytes `needed` for their models are past the limit."""
     require(
         needed <= MAX_MODEL_BYTES,
         f"The models of {iterations:,} ITERATIONS would take {needed / 1e9:.1f} GB of memory, and "
@@ -27,7 +31,7 @@ def require_room(model: Model, count: int, iterations: int) -> None:
 
 
 def _bytes(value: object, domain: Domain) -> int:
-    """Roughly. The domain is shared, and curves have a copy in the bank that maps them."""
+    """The domain is shared, and curves have a copy in the bank that maps them."""
     if isinstance(value, np.ndarray):
         return OBJECT_BYTES + value.nbytes
     parts: list[object] = []

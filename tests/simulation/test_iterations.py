@@ -5,6 +5,7 @@ from habitatmc.core import InputError, run_monte_carlo
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.data import landscape
 from habitatmc.core.settings.validation_schemes import VALIDATIONS
+from habitatmc.core.simulation import memory
 from habitatmc.core.simulation.outcome import run_iteration
 from habitatmc.core.simulation.predictions import Predictions
 from habitatmc.tests.virtual import experiment_of, read_map
@@ -97,6 +98,16 @@ def test_resampling_alone_gives_the_spread_between_surveys(world, tmp_path):
 def test_models_that_would_fill_the_memory_are_refused_after_the_first(world, tmp_path):
     settings = world.settings(tmp_path, method="Random forest", trees=5000, iterations=20_000)
     with pytest.raises(InputError, match=r"20,000 ITERATIONS would take .* GB.*Use at most \d"):
+        run_monte_carlo(settings)
+
+
+@pytest.mark.parametrize("changes", [{"tolerance": 1e-4}, {"validation": "None"}])
+def test_the_limit_holds_with_a_tolerance_and_for_identical_models(
+    world, tmp_path, monkeypatch, changes
+):
+    monkeypatch.setattr(memory, "MAX_MODEL_BYTES", 100_000)
+    settings = world.settings(tmp_path, method="Random forest", trees=100, iterations=40, **changes)
+    with pytest.raises(InputError, match=r"Use at most \d+ ITERATIONS"):
         run_monte_carlo(settings)
 
 

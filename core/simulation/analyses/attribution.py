@@ -31,7 +31,7 @@ from ..error_sources import ErrorSource
 from ..experiment import Experiment
 from ..maps.map_pass import Painted
 from ..maps.summaries import TileSummary
-from ..memory import require_room
+from ..memory import model_bytes, require_room
 from ..noise.positions import Moved
 from ..predictions import Predictions
 
@@ -76,7 +76,7 @@ def fit_design(
         doing = f"Fitting {len(batch):,} models"
         with closing(workers.map(_fit, experiment, batch, part, doing)) as fitted:
             models.append(next(fitted))
-            require_room(models[0], len(draws), experiment.settings.iterations)
+            require_room(len(draws) * model_bytes(models[0]), experiment.settings.iterations)
             models += fitted
     by_draws = dict(zip(distinct, models, strict=True))
     return [by_draws[each] for each in draws]
