@@ -8,7 +8,7 @@ from habitatmc.core.settings.validation_schemes import VALIDATIONS
 from habitatmc.core.simulation import memory
 from habitatmc.core.simulation.outcome import run_iteration
 from habitatmc.core.simulation.predictions import Predictions
-from habitatmc.tests.virtual import experiment_of, read_map
+from habitatmc.tests.virtual import Log, experiment_of, read_map
 
 NOISY = {
     "covariate_noise": [("heat", "Normal", 0, 3, 500), ("rain", "Uniform", -4, 4)],
@@ -115,3 +115,13 @@ def test_a_background_that_would_fill_the_memory_is_refused(world, tmp_path, mon
     monkeypatch.setattr(landscape, "MAX_BACKGROUND_VALUES", 1200)
     with pytest.raises(InputError, match=r"covariates, BACKGROUND_SIZE can be at most \d00"):
         run_monte_carlo(world.settings(tmp_path, background_size=1000))
+
+
+@pytest.mark.parametrize("method", ["Random forest", "GLM"])
+def test_chance_in_the_trees_is_not_passed_off_as_the_effect_of_noise(world, tmp_path, method):
+    noise = {"occurrence_noise": "Normal", "occurrence_noise_sd": 100}
+    log = Log()
+    run_monte_carlo(
+        world.settings(tmp_path, method=method, validation="None", iterations=3, **noise), log
+    )
+    assert any("chance in the trees" in line for line in log.worries) == (method != "GLM")

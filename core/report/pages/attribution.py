@@ -71,6 +71,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
         "The shares rest on the noise that you gave: a source looks small if its error was "
         f"understated. There is no share for {BEYOND_ANY}.",
         design.sampling_caveat(inputs),
+        design.tree_noise_caveat(inputs),
         *data_worries(inputs),
         *warning_sentences(inputs.notes),
     ]

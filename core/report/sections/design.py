@@ -109,6 +109,19 @@ def sampling_caveat(inputs: RunInputs, advises: bool = True) -> str:
     )
 
 
+def tree_noise_caveat(inputs: RunInputs) -> str:
+    """Warns that random trees pass their own chance off as the effect of noise in the data."""
+    has_trees = any("trees" in method.options for method in methods_used(inputs.settings))
+    is_noisy = kinds_on(inputs.sources) & {"position", "covariate"}
+    if not (has_trees and is_noisy and inputs.settings.fit_model):
+        return ""
+    return (
+        "Any noise in the data, however slight, makes the random trees grow differently. So some "
+        "of the spread that the noise seems to cause is chance in the trees. Four times the TREES "
+        "halve that part."
+    )
+
+
 def strong_pairs(inputs: RunInputs) -> list[str]:
     """The strongly correlated pairs in words, the strongest first."""
     return [f"{first} with {second} ({r:.2f})" for first, second, r in inputs.strong_pairs()]

@@ -48,6 +48,9 @@ def run_worries(result: RunResult) -> list[str]:
     sentences += data_worries(result.inputs)
     if result.maps.has_spread:
         sentences.append(design.sampling_caveat(result.inputs))
+        # Beside sampling error, the trees' chance is a small part of the spread.
+        if not result.inputs.scheme.resamples:
+            sentences.append(design.tree_noise_caveat(result.inputs))
     else:
         cause = (
             "One model has no spread" if len(result.scores) == 1 else "All iterations are the same"
