@@ -17,6 +17,7 @@ from .stored import expect, expect_array, stored
 from .training import Training
 
 LEARNED_RULES = ("Max TSS", "10th percentile presence")
+PROBES = 200
 # The names of settings are public, so they serve as tags. Any that format 1 lacks were added later.
 _FIRST_OPTIONS = (
     "method hemi_fit regularization scale feature_classes clamp glm_terms trees esm_methods "
@@ -93,6 +94,18 @@ class SavedModel:
     def has_points(self) -> bool:
         """Whether it holds the points that it was fitted to. A .lambdas file does not."""
         return bool(self.weights.size)
+
+    @property
+    def has_spread(self) -> bool:
+        """Whether the iterations differ, in their thresholds or in predictions over the ranges."""
+        if any(np.ptp(each) for each in self.thresholds.values()):
+            return True
+        some = self.values[:, :: self.weights.size // PROBES + 1]
+        lowest, highest = self.ranges.T
+        units = self.domain.encode(np.hstack([some, np.linspace(lowest, highest, PROBES).T]))
+        predictions = (model.evaluate(units) for model in self.iterations)
+        first = next(predictions)
+        return any((each != first).any() for each in predictions)
 
     @property
     def reference(self) -> np.ndarray:

@@ -56,6 +56,6 @@ CHANGE_UNCERTAINTY = Map(
 # The first of each is the conclusion.
 MAPS_OF_ONE = (CHANGE, AGREEMENT, MEAN, UNCERTAINTY, NOVELTY, CLIMATE_SHARE)
 MAPS_OF_BATCH = (RICHNESS_CHANGE, RICHNESS, CHANGE_UNCERTAINTY, NOVELTY, CLIMATE_SHARE)
-# With one iteration, these would show the habitat model as beyond doubt.
+# Unless the iterations differ, these would show the habitat model as beyond doubt.
 NEED_ITERATIONS = (UNCERTAINTY, CHANGE_UNCERTAINTY, CLIMATE_SHARE)
 GROUP_MAPS = tuple(dict.fromkeys((*MAPS_OF_ONE, *MAPS_OF_BATCH)))

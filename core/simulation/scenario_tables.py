@@ -33,6 +33,7 @@ class ScenariosResult:
         table: A row for each species and each climate or group.
         richness: For a batch, a row for each climate or group.
         maps: Some maps of each group, by the name of the group or of the lone climate.
+        is_one_fit: Whether only the climates differ, so that limits are no more than their range.
     """
 
     settings: RunSettings
@@ -44,11 +45,7 @@ class ScenariosResult:
     maps: dict[str, MapPreviews]
     versions: dict[str, str]
     notes: list[Note]
-
-    @property
-    def is_one_fit(self) -> bool:
-        """Whether only the climates differ, so that limits are no more than their range."""
-        return len(self.saved.iterations) == 1
+    is_one_fit: bool
 
     @staticmethod
     def answers(table: Table) -> list[Row]:

@@ -19,6 +19,8 @@ from habitatmc.core import (
     run_survey_sites,
     run_zones,
 )
+from habitatmc.core.models.model_file import save_model
+from habitatmc.core.models.saved import LEARNED_RULES
 from habitatmc.core.settings.fitting import FEATURE_CLASSES
 from habitatmc.tests.exchange.helper import (
     LAMBDAS,
@@ -151,7 +153,13 @@ def test_a_projection_makes_only_what_the_file_can_give(world, lambdas, tmp_path
     assert result.numbers["HABITAT_AREA"] == pytest.approx((odds >= 1).sum() / 100, rel=0.01)
 
 
-def test_one_fit_is_given_no_interval_in_futures_or_zones(world, lambdas, tmp_path):
+@pytest.mark.parametrize("is_repeated", [False, True])
+def test_one_fit_is_given_no_interval_in_futures_or_zones(world, lambdas, tmp_path, is_repeated):
+    if is_repeated:
+        saved = load_model(lambdas)
+        same = replace(saved, iterations=saved.iterations * 5, threshold_rule="Fixed value")
+        thresholds = dict.fromkeys(LEARNED_RULES, np.full(5, 0.5))
+        save_model(replace(same, thresholds=thresholds), lambdas := tmp_path / "same.hmc")
     for name, degrees in (("a", 3), ("b", 12)):
         (folder := tmp_path / "climates" / f"{name}_ssp370_2050").mkdir(parents=True)
         write_raster(folder / "heat.tif", world.values[0] + degrees)
@@ -187,6 +195,7 @@ def test_its_run_with_parameter_noise_can_choose_survey_sites(world, lambdas, tm
     asked = {"model": run.files["OUTPUT_MODEL"], "covariates": world.paths, "sites": 3}
     sites = run_survey_sites(RunSettings(**asked, output_folder=tmp_path / "b"))
     assert sites.numbers["VARIANCE_EXPLAINED"] > 0
+    assert load_model(asked["model"]).has_spread
 
 
 def test_a_run_scores_it_and_adds_noise_but_cannot_refit_it(world, lambdas, tmp_path):

@@ -42,7 +42,7 @@ WORRYING_GAP = 0.01
 def compare_climates(run: Run) -> Findings:
     settings, progress, is_batch = run.settings, run.progress, bool(run.settings.batch_folder)
     require(bool(settings.model) != is_batch, "Give either MODEL or BATCH_FOLDER, and not both.")
-    saved, species, histories, iterations = _species(run)
+    saved, species, histories, iterations, has_spread = _species(run)
     output = Path(settings.output_folder)
     skipped = output, output / MAPS_FOLDER
     climates = find_climates(Path(settings.scenario_folder), skipped, progress)
@@ -50,7 +50,7 @@ def compare_climates(run: Run) -> Findings:
 
     sums_species = is_batch and saved.kind.has_presences and saved.model.scale.kind.is_suitability
     offered = MAPS_OF_BATCH if sums_species else () if is_batch else MAPS_OF_ONE
-    maps = [each for each in offered if iterations > 1 or each not in NEED_ITERATIONS]
+    maps = [each for each in offered if has_spread or each not in NEED_ITERATIONS]
     if not maps:
         progress.warn("Richness is not mapped: these models give no suitability from 0 to 1.")
     metres = settings.dispersal_distance
@@ -72,6 +72,7 @@ def compare_climates(run: Run) -> Findings:
         previews,
         versions(),
         progress.notes,
+        not has_spread,
     )
     legends = {f"{CHANGE.name}_MAPS": dict(enumerate(CHANGE.legend))} if CHANGE in maps else {}
     return Findings({"CLIMATES": len(climates), **files}, result, legends, scenario_worries(result))
@@ -79,20 +80,24 @@ def compare_climates(run: Run) -> Findings:
 
 def _species(
     run: Run,
-) -> tuple[SavedModel, list[Callable[[], Species]], dict[str, tuple[Event, ...]], int]:
-    """One of the models, what loads each, their histories by name, and the most iterations."""
+) -> tuple[SavedModel, list[Callable[[], Species]], dict[str, tuple[Event, ...]], int, bool]:
+    """One of the models, what loads each, their histories by name, the most iterations, and
+    whether the iterations of any differ.
+    """
     if saved := run.saved:
         histories = {saved.species: saved.history}
-        return saved, [prepared(saved, run.settings)], histories, len(saved.iterations)
+        iterations = len(saved.iterations)
+        return saved, [prepared(saved, run.settings)], histories, iterations, saved.has_spread
     paths, histories, iterations = batch_models(Path(run.settings.batch_folder)), {}, 0
-    first = load_model(next(iter(paths.values())))
+    first, has_spread = load_model(next(iter(paths.values()))), False
     for name, path in paths.items():
         run.progress.check()
         each = load_model(path)
         require(each.domain.names == first.domain.names, f"{name} has covariates of its own.")
         iterations = max(iterations, len(habitat_thresholds(each, run.settings)))
-        histories[name] = each.history
-    return first, [OnDisk(path, run.settings) for path in paths.values()], histories, iterations
+        histories[name], has_spread = each.history, has_spread or each.has_spread
+    species: list[Callable[[], Species]] = [OnDisk(path, run.settings) for path in paths.values()]
+    return first, species, histories, iterations, has_spread
 
 
 def _open(climates: list[Climate], saved: SavedModel, run: Run) -> tuple[Landscape, list[Stack]]:

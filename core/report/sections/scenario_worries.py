@@ -19,7 +19,7 @@ def scenario_worries(result: ScenariosResult) -> list[str]:
         for sentence in history_worries(history)
     ]
     if result.is_one_fit:
-        sentences.append("The model has one iteration, so no interval holds the doubt about it.")
+        sentences.append("The model has no spread, so no interval holds the doubt about it.")
     rows = result.answers(result.richness or result.table)
     novel: dict[str, float] = {}
     for row in sorted(rows, key=lambda row: -row["novel_percent"]):
