@@ -143,7 +143,7 @@ def test_a_projection_makes_only_what_the_file_can_give(world, lambdas, tmp_path
     outside = 100 * np.mean((abs(heat - 50) > 20) | (abs(rain - 100) > 20))
     assert result.result.novelty.percent == pytest.approx(outside, rel=1e-3)
     text = report_text(result)
-    assert "no uncertainty, no MESS" in text
+    assert "no MESS" in text and "no uncertainty beyond" in text
     assert "penalties" not in text
 
     changes = {"threshold_rule": "Fixed value", "scale": "Logistic", "outputs": {"REPORT": None}}

@@ -136,7 +136,7 @@ def test_a_lambdas_file_gives_only_the_mean(shared, predict, tmp_path):
     seen = numbers(found["presence"]) == 1
     pairs = mannwhitneyu(numbers(java)[seen], numbers(java)[~seen]).statistic
     assert predict.result.numbers["AUC"] == pytest.approx(pairs / 94 / 9672, abs=1e-5)
-    assert "no uncertainty, no MESS" in report_text(predict.result)
+    assert "no uncertainty beyond" in report_text(predict.result)
 
 
 def test_one_novel_row_is_predicted_but_a_table_in_other_units_is_not(world, predict):

@@ -116,7 +116,8 @@ def read_lambdas(path: str | Path, scale_name: str | None) -> SavedModel:
         raise InputError(f"{path} is damaged, or is not a .lambdas file ({error}).") from error
     text = (
         f"The model was read from Maxent's file {Path(path).name}, which holds one fit and none of "
-        "its points. It gives no uncertainty, no MESS and no threshold of its own."
+        "its points. It gives no MESS, no threshold of its own, and no uncertainty beyond that of "
+        "any noise which a run added to it."
     )
     return SavedModel(
         model,
