@@ -103,6 +103,9 @@ class Sinks:
             places = [list(types).index(name) for name in (table.x, table.y) if name]
             shape = Qgis.WkbType.Point if places else Qgis.WkbType.NoGeometry
             feature = partial(_point, places)
+            uri = QgsDataSourceUri(str(self._call.destination(name)).removeprefix("ogr:"))
+            if uri.database().lower().endswith(".gpkg"):
+                types = {new: types[old] for old, new in table.geopackage_names.items()}
         else:
             shape, feature = Qgis.WkbType.MultiPolygon, partial(_polygon, list(types.values()))
         for field, kind in types.items():

@@ -98,3 +98,15 @@ def test_species_columns_are_read_from_a_layer(run, landscape, tmp_path):
     results = run("batch", OCCURRENCES=layer, SPECIES_COLUMNS="*", METHOD="GLM", ITERATIONS=3)
     assert (results["SPECIES_RUN"], results["SPECIES_FAILED"]) == (2, 0)
     assert "Left out" not in run.log
+
+
+@pytest.mark.parametrize("values", [[5, 5], ["a", "b"]])
+def test_a_table_added_to_a_geopackage_keeps_a_field_called_fid(run, tmp_path, values):
+    from qgis.core import QgsVectorLayer
+
+    (tmp_path / "a.lambdas").write_text(LAMBDAS)
+    (tmp_path / "a.csv").write_text("fid,heat,rain,soil\n{},50,100,2\n{},60,90,1\n".format(*values))
+    given = {"MODEL": str(tmp_path / "a.lambdas"), "POINTS": str(tmp_path / "a.csv")}
+    output = f"ogr:dbname='{tmp_path / 'b.gpkg'}' table=\"new\""
+    layer = QgsVectorLayer(run("predict", COVARIATES=None, OUTPUT=output, **given)["OUTPUT"])
+    assert [str(each["fid_1"]) for each in layer.getFeatures()] == list(map(str, values))

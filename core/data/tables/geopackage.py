@@ -44,11 +44,7 @@ GEOMETRY = np.dtype([("head", "S4"), ("system", "<i4"), ("kind", "S5"), ("xy", "
 def write_geopackage(points: PointTable, path: Path, progress: Progress) -> None:
     """Write a new file with one layer, named after the file. A row with no place has no point."""
     layer = path.stem if not path.stem.lower().startswith(("gpkg", "sqlite_")) else "points"
-    # The file has its own fid and geom, and its names ignore case.
-    names: dict[str, str] = {}
-    for name in points.types:
-        taken = {"fid", "geom", *map(str.lower, names.values())}
-        names[name] = f"{name}_{len(names) + 1}" if name.lower() in taken else name
+    names = points.geopackage_names
     fields = "".join(f", {_quoted(names[n])} {FIELD_TYPES[points.types[n]]}" for n in names)
     path.unlink(missing_ok=True)
     try:

@@ -38,6 +38,15 @@ class PointTable:
         types = {"record": int, "x": float, "y": float, "reason": str}
         return cls(types, [table], len(table), "x", "y", ledger.crs)
 
+    @property
+    def geopackage_names(self) -> dict[str, str]:
+        """Each field's name in a GeoPackage, which has its own fid and geom, and ignores case."""
+        names: dict[str, str] = {}
+        for name in self.types:
+            taken = {"fid", "geom", *map(str.lower, names.values())}
+            names[name] = f"{name}_{len(names) + 1}" if name.lower() in taken else name
+        return names
+
     def batches(self, progress: Progress) -> Iterator[list[tuple[Any, ...]]]:
         done = 0
         for part in self.parts:
