@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=DEFAULT_SIDE, help="of the default landscape")
     parser.add_argument("--most-cells", type=float, default=100e6)
     parser.add_argument("--iterations", type=int, default=100)
-    parser.add_argument("--method", default="Mixture", help="of the growing runs")
+    parser.add_argument("--method", default="HEMI", help="of the growing runs")
     parser.add_argument("--compile", nargs="+", default=["Mixture", "Ensemble"])
     parser.add_argument("--only", choices=("growth", "compilation"))
     options = parser.parse_args()

@@ -104,10 +104,7 @@ def cases(design: Design, iterations: int, folder: Path) -> Iterator[Case]:
             {"species_field": "species"},
         )
         yield on_other(title, field | extra, "batch", species=BATCH_SPECIES)
-    kept = {"output": str(folder / "kept.gpkg")}
-    yield Case(
-        "algorithm prepareoccurrences", lambda: records | rasters | kept, "prepareoccurrences"
-    )
+    yield Case("algorithm prepareoccurrences", lambda: records | rasters, "prepareoccurrences")
     yield Case("algorithm screencovariates", lambda: rasters, "screencovariates")
     yield Case("algorithm sampledata", dict, "sampledata")
 

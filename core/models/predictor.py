@@ -84,7 +84,11 @@ class OneByOne:
 
     def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
         predictors = filled(self._predictors)[group * LANES : (group + 1) * LANES]
-        return self._columns(predictors, map(np.ascontiguousarray, units.transpose(2, 0, 1)))
+        by_lane = np.empty((LANES, *units.shape[:2]), np.float32)
+        for first in range(0, units.shape[1], CELLS_A_COPY):
+            part = slice(first, first + CELLS_A_COPY)
+            by_lane[:, :, part] = units[:, part].transpose(2, 0, 1)
+        return self._columns(predictors, by_lane)
 
     def _columns(self, predictors: Sequence[Predictor], units: Iterable[np.ndarray]) -> np.ndarray:
         columns = []
