@@ -173,7 +173,6 @@ RECIPES = {
     "null_test": lambda runs: (core.run_null_test, {"null_models": 9}),
     "screening": lambda runs: (core.run_screen_covariates, {}),
 }
-NEED_TREES = ("forest", "classes", "projected_classes")
 
 
 class ParsedPage(HTMLParser):

@@ -12,7 +12,7 @@ from habitatmc.core.report.destination import Destination
 from habitatmc.core.report.pages.attribution import write_attribution_report
 from habitatmc.core.report.pages.jackknife import write_jackknife_report
 from habitatmc.core.report.pages.run import write_run_report
-from habitatmc.tests.report.runs import HOSTILE, HOSTILE_SPECIES, NEED_TREES, RECIPES, ParsedPage
+from habitatmc.tests.report.runs import HOSTILE, HOSTILE_SPECIES, RECIPES, ParsedPage
 
 
 def rewritten(result, folder, write=write_run_report, **changes):
@@ -28,8 +28,6 @@ def with_scores(result, **columns):
 @pytest.mark.filterwarnings("error::UserWarning:habitatmc.core.report")
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_page_is_whole(runs, name):
-    if name in NEED_TREES:
-        pytest.importorskip("sklearn")
     page = runs.page(name)
     folder = page.path.parent
     assert next(iter(page.sections)) == "summary"
@@ -163,8 +161,6 @@ def test_a_score_that_has_not_settled_is_named(runs, tmp_path):
     ],
 )
 def test_other_responses_have_their_own_scores(runs, name, score, quantity):
-    if name in NEED_TREES:
-        pytest.importorskip("sklearn")
     page = runs.page(name)
     assert f"held-out {score} is" in page.sections["summary"]
     assert "AUC" not in page.text
@@ -192,7 +188,6 @@ def test_a_wild_cell_does_not_set_the_colour_bar(runs, tmp_path):
 
 
 def test_a_forest_has_no_aic(runs):
-    pytest.importorskip("sklearn")
     page = runs.page("forest")
     assert "This method has no AIC" in page.sections["scores"]
     assert "AIC" not in page.figure_texts("histograms")
@@ -283,7 +278,6 @@ def test_methods_name_only_the_errors_that_were_used(runs, name, families):
 
 
 def test_a_forest_is_not_blamed_for_fitting_its_own_records(runs, tmp_path):
-    pytest.importorskip("sklearn")
     result = runs["forest"].result
     scores = with_scores(result, auc_test=np.full(8, 0.85), auc_train=np.ones(8))
     assert "overfits" not in rewritten(result, tmp_path, scores=scores).sections["summary"]
