@@ -66,24 +66,24 @@ def count_votes(rules: np.ndarray, ends: np.ndarray, units: np.ndarray, votes: n
 
 
 @helper
-def _pick(random: np.random.Generator, count: int) -> int:
-    return int(random.random() * count)
+def _pick(stream: np.random.Generator, count: int) -> int:
+    return int(stream.random() * count)
 
 
 @helper
 def _new_gene(
-    rule: np.ndarray, units: np.ndarray, column: int, random: np.random.Generator
+    rule: np.ndarray, units: np.ndarray, column: int, stream: np.random.Generator
 ) -> None:
     """A range over a few presences, or the terms of a slope or a peak of that width."""
     low, high = 1.0, 0.0
-    for _ in range(2 + _pick(random, 12)):
-        value = units[column, _pick(random, units.shape[1] // 2)]
+    for _ in range(2 + _pick(stream, 12)):
+        value = units[column, _pick(stream, units.shape[1] // 2)]
         low, high = min(low, value), max(high, value)
     first, second = low - SLACK, high + SLACK
     if rule[KIND] == LOGISTIC:
         steepness = 2 / (second - first)
-        if random.random() < 0.5:
-            first, second = steepness * (4 * random.random() - 2), 0.0
+        if stream.random() < 0.5:
+            first, second = steepness * (4 * stream.random() - 2), 0.0
         else:
             first, second = steepness**2 * (low + high), -(steepness**2)
     rule[GENES + 2 * column], rule[GENES + 2 * column + 1] = first, second
@@ -95,25 +95,25 @@ def _breed(
     parent: np.ndarray,
     mate: np.ndarray,
     units: np.ndarray,
-    random: np.random.Generator,
+    stream: np.random.Generator,
 ) -> None:
     """Cross the parent with a mate whose genes mean the same, or else mutate one of its genes."""
     for place in range(len(child)):
         child[place] = parent[place]
-    change, column = random.random(), _pick(random, len(units))
+    change, column = stream.random(), _pick(stream, len(units))
     gene, is_logistic = GENES + 2 * column, parent[KIND] == LOGISTIC
     if change < 0.25 and is_logistic == (mate[KIND] == LOGISTIC):
-        for place in range(gene, GENES + 2 * (column + 1 + _pick(random, len(units) - column))):
+        for place in range(gene, GENES + 2 * (column + 1 + _pick(stream, len(units) - column))):
             child[place] = mate[place]
     elif change < 0.4:
         child[gene] = child[gene + 1] = 0
     elif change < 0.6 or child[gene] == child[gene + 1]:
-        _new_gene(child, units, column, random)
+        _new_gene(child, units, column, stream)
     elif is_logistic:
-        factor = 0.5 + 1.5 * random.random()
+        factor = 0.5 + 1.5 * stream.random()
         child[gene], child[gene + 1] = factor * child[gene], factor * child[gene + 1]
     else:
-        value = units[column, _pick(random, units.shape[1])]
+        value = units[column, _pick(stream, units.shape[1])]
         if 2 * value < child[gene] + child[gene + 1]:
             child[gene] = value - SLACK
         else:
@@ -132,7 +132,7 @@ def _covered(margins: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
 
 
 @kernel
-def evolve(units: np.ndarray, random: np.random.Generator, kept: np.ndarray) -> int:
+def evolve(units: np.ndarray, stream: np.random.Generator, kept: np.ndarray) -> int:
     """Fill the start of `kept` [MOST_RULES, row] with a rule set, and give its length.
 
     The first half of the points are presences. A rule's fitness is the significance of its lead
@@ -147,18 +147,18 @@ def evolve(units: np.ndarray, random: np.random.Generator, kept: np.ndarray) -> 
     for born in range(CHILDREN if covariates else 0):
         if born < 3 * POPULATION:
             child[:] = 0
-            child[KIND] = _pick(random, 3)
-            for _ in range(1 + _pick(random, 3)):
-                _new_gene(child, units, _pick(random, covariates), random)
+            child[KIND] = _pick(stream, 3)
+            for _ in range(1 + _pick(stream, 3)):
+                _new_gene(child, units, _pick(stream, covariates), stream)
         else:
-            parent, mate = rules[_pick(random, POPULATION)], rules[_pick(random, POPULATION)]
-            _breed(child, parent, mate, units, random)
+            parent, mate = rules[_pick(stream, POPULATION)], rules[_pick(stream, POPULATION)]
+            _breed(child, parent, mate, units, stream)
         _test(child, units, 0, size, margins)
         if child[KIND] == LOGISTIC:
             # The boundary moves to the presence that scores lowest among a few.
             edge = np.float32(np.inf)
-            for _ in range(1 + _pick(random, 12)):
-                edge = min(edge, margins[_pick(random, size // 2)])
+            for _ in range(1 + _pick(stream, 12)):
+                edge = min(edge, margins[_pick(stream, size // 2)])
             child[INTERCEPT] += SLACK - edge
             _test(child, units, 0, size, margins)
         present, other = _covered(margins, undecided)

@@ -65,7 +65,7 @@ class RuleSets(Predictor):
         expect(np.isin(self.rules[:, SAYS], (0, 1)).all(), "rules")
 
 
-def fit_garp(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+def fit_garp(training: Training, options: FitOptions, stream: np.random.Generator) -> Model:
     """Each run learns from half of the presences, and its omission is that of the other half."""
     columns, weights = training.columns, training.weights
     places = {c: _class_places(training, c) for c in columns if training.domain.is_categorical(c)}
@@ -76,18 +76,18 @@ def fit_garp(training: Training, options: FitOptions, random: np.random.Generato
         """Evenly through the points' weight, which is steadier than drawing each apart."""
         rising = weights[points].cumsum()
         return points[
-            rising.searchsorted((np.arange(count) + random.random()) / count * rising[-1])
+            rising.searchsorted((np.arange(count) + stream.random()) / count * rising[-1])
         ]
 
-    absent = random.permutation(drawn(others, RUNS * DRAWS)).reshape(RUNS, DRAWS)
+    absent = stream.permutation(drawn(others, RUNS * DRAWS)).reshape(RUNS, DRAWS)
     area = drawn(others, TEST_DRAWS)
     runs = []
     for unsuitable in paced(list(absent)):
-        learned, tested = np.array_split(random.permutation(found), 2)
+        learned, tested = np.array_split(stream.permutation(found), 2)
         rules = np.zeros((MOST_RULES, GENES + 2 * len(columns)), np.float32)
         sample = units.take(np.append(drawn(learned, DRAWS), unsuitable), axis=1)
-        _blur(sample, len(learned), random)
-        rules = rules[: evolve(sample, random, rules)]
+        _blur(sample, len(learned), stream)
+        rules = rules[: evolve(sample, stream, rules)]
         sample = units.take(np.append(drawn(tested if len(tested) else found, TEST_DRAWS), area), 1)
         hits, size = _votes(rules, np.array([len(rules)]), sample).reshape(2, -1).sum(axis=1)
         runs.append((hits, size, rules))
@@ -109,13 +109,13 @@ def best_subset(hits: np.ndarray, areas: np.ndarray) -> np.ndarray:
     return sound[np.argsort(np.abs(areas[sound] - np.median(areas[sound])), kind="stable")[:BEST]]
 
 
-def _blur(draws: np.ndarray, distinct: int, random: np.random.Generator) -> None:
+def _blur(draws: np.ndarray, distinct: int, stream: np.random.Generator) -> None:
     """Add noise of the records' kernel bandwidth, or rules would fit tightly round a few of them.
 
     The other points get it too, or a gap between two classes would seem to hold only presences.
     """
     bandwidths = draws[:, :DRAWS].std(axis=1, keepdims=True) * distinct**-0.2
-    (draws + bandwidths * random.standard_normal(draws.shape)).clip(0, 1, out=draws)
+    (draws + bandwidths * stream.standard_normal(draws.shape)).clip(0, 1, out=draws)
 
 
 def _class_places(training: Training, column: int) -> np.ndarray:

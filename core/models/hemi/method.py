@@ -132,13 +132,13 @@ def _histograms(training: Training) -> _Histograms:
     return _Histograms(nodes, weights, records, available, is_class, gaps)
 
 
-def fit_hemi(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
+def fit_hemi(training: Training, options: FitOptions, stream: np.random.Generator) -> Model:
     """HEMI with the penalty in the middle of those that iterations draw."""
     return _fit(training, options, 0.5)
 
 
-def _fit_drawn(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
-    return _fit(training, options, random.uniform())
+def _fit_drawn(training: Training, options: FitOptions, stream: np.random.Generator) -> Model:
+    return _fit(training, options, stream.uniform())
 
 
 def _draws_penalty(options: FitOptions) -> bool:

@@ -22,11 +22,11 @@ def is_calibrated(training: Training, options: FitOptions) -> bool:
 
 
 def links_in_folds(
-    fit: Callable[[Training], Model], training: Training, random: np.random.Generator
+    fit: Callable[[Training], Model], training: Training, stream: np.random.Generator
 ) -> np.ndarray:
     """The link at each site from a fit to the other folds, which share out the presences evenly."""
     domain, units, response = training.domain, training.units, training.response
-    folds = np.lexsort((random.random(len(response)), response)).argsort() % FOLDS
+    folds = np.lexsort((stream.random(len(response)), response)).argsort() % FOLDS
     links = np.empty(len(response))
     for held_out in folds == np.unique(folds)[:, None]:
         weights = training.weights * ~held_out

@@ -57,14 +57,14 @@ class NullRecords:
         self._compared = slice(None, None, len(records) // MOST_COMPARED + 1)
         self._real = self._distances(records)
 
-    def draw(self, random: np.random.Generator) -> np.ndarray:
+    def draw(self, stream: np.random.Generator) -> np.ndarray:
         """For each real record, the index of the available point that stands for it."""
         count = len(self._records)
         if not self.keep_clusters:
-            return random.choice(len(self._chances), count, not self._are_distinct, self._chances)
+            return stream.choice(len(self._chances), count, not self._are_distinct, self._chances)
         tries = min(max(RECORDS_TRIED // count, LEAST_TRIES), MOST_TRIES)
         best = min(
-            self._moved(tries, random), key=lambda taken: (self._stretches(taken) ** 2).sum()
+            self._moved(tries, stream), key=lambda taken: (self._stretches(taken) ** 2).sum()
         )
         return self._spread_out(best) if self._are_distinct else best
 
@@ -80,7 +80,7 @@ class NullRecords:
         pairs = np.sort(pdist(_as_rows(places[self._compared])))
         return np.log(pairs[(SHARES_OF_PAIRS * len(pairs)).astype(int)] + self._reach.mean() / 2)
 
-    def _moved(self, tries: int, random: np.random.Generator) -> np.ndarray:
+    def _moved(self, tries: int, stream: np.random.Generator) -> np.ndarray:
         """[try, record]. The pivot of a move is put on a point, so some records always land."""
         taken = np.full((tries, len(self._records)), -1)
         for move in itertools.count():
@@ -93,10 +93,10 @@ class NullRecords:
                 gaps = np.abs(self._records - centres[:, None])
                 pivots = np.where(is_waiting, gaps, np.inf).argmin(axis=1)
                 # One place for all tries, or the choice would shun the edges of the study area.
-                landing = self._rising.searchsorted(random.random() * self._rising[-1])
-                least_effort = TOLERATED_EFFORT * self._effort[landing] * random.random()
+                landing = self._rising.searchsorted(stream.random() * self._rising[-1])
+                least_effort = TOLERATED_EFFORT * self._effort[landing] * stream.random()
             arms = self._records[record] - self._records[pivots[tried]]
-            angles, mirrors = random.random((2, tries))
+            angles, mirrors = stream.random((2, tries))
             arms = np.where(mirrors[tried] < 0.5, arms, arms.conj())
             ends = self._available[landing] + arms * np.exp(2j * np.pi * angles)[tried]
             places = _as_rows(ends)
