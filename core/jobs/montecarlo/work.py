@@ -30,7 +30,8 @@ def fit_and_map(run: Run, **analyses: bool) -> Findings:
     species = SpeciesRun(
         experiment, study, run.deliverables, run.workers, progress.part(0.1, fitted), **analyses
     )
-    progress.say(f"Predicting {counted(study.landscape.cell_count, experiment.stack.SITE)}.")
+    doing = "Mapping" if study.landscape.has_maps else "Predicting"
+    progress.say(f"{doing} {counted(study.landscape.cell_count, experiment.stack.SITE)}.")
     size, mapping = run.settings.tile_size, progress.part(fitted, 0.9)
     (mapped,) = paint_maps(experiment.stack, [species.map_request], size, run.workers, mapping)
     return species.deliver(mapped, progress.part(0.9, 1))
