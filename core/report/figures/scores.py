@@ -29,6 +29,8 @@ def histograms_picture(scores: dict[str, np.ndarray]) -> Picture:
         axes.axvline(values.mean(), color=DARK_BLUE)
         number_axis(axes.xaxis, widened(*limits, 0.04), heading(column))
         number_axis(axes.yaxis, (0, 1.08 * counts.max()), "Iterations", integer=True)
+        # A label of 0 could touch the first of the other axis.
+        axes.set_yticks(axes.get_yticks()[1:])
     indent_for_labels(panels)
     return Picture.of(figure, "histograms", "Histograms of the scores", is_grid=True)
 
