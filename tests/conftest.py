@@ -1,6 +1,5 @@
 """Binds the checkout, whatever its folder is called, to the name `habitatmc`."""
 
-import gc
 import importlib.util
 import os
 import sys
@@ -10,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 NO_DATA = "needs the third-party data in a folder named shared beside the checkout"
+QGIS_APP = pytest.StashKey()
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PROJ_NETWORK"] = "OFF"
 
@@ -40,20 +40,27 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def qgis_app(tmp_path_factory):
+def qgis_app(request, tmp_path_factory):
     """Real QGIS in this process, with a new profile and the plugin's provider."""
     os.environ["QGIS_CUSTOM_CONFIG_PATH"] = str(tmp_path_factory.mktemp("profile"))
     core = pytest.importorskip("qgis.core")
-    app = core.QgsApplication([], True)
+    app = request.config.stash[QGIS_APP] = core.QgsApplication([], True)
     app.initQgis()
     plugin = sys.modules["habitatmc"].classFactory(None)
     plugin.initProcessing()
     yield app
     core.QgsProject.instance().clear()
     plugin.unload()
-    # A layer that outlived the application would crash Python when it is collected.
-    gc.collect()
-    app.exitQgis()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """Ending QGIS frees GDAL's drivers, so any layer or dataset collected later crashes Python."""
+    status = yield
+    if QGIS_APP in config.stash:
+        sys.stdout.flush()
+        os._exit(status)
+    return status
 
 
 @pytest.fixture(scope="session")
