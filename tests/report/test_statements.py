@@ -270,8 +270,9 @@ def test_a_rare_species_is_mapped_in_the_whole_range_of_colours(runs):
 
 def test_the_joint_map_keys_all_its_classes_and_parts_no_pair_of_maps(runs):
     page, legend = runs.page("default"), runs["default"].result.maps.legends["JOINT"]
-    labels = {label for name in legend.values() for label in name.split(", ")}
-    assert labels <= set(page.figure_texts("map_joint"))
+    breaks = set(re.findall(NUMBER, " ".join(legend.values())))
+    assert len(breaks) == 4
+    assert breaks <= set(re.findall(NUMBER, " ".join(page.figure_texts("map_joint"))))
     assert list(page.figures)[2:6] == ["map_minimum", "map_maximum", "map_lower", "map_upper"]
 
 
