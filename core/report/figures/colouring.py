@@ -94,8 +94,9 @@ class Joint(Classes):
 
     def draw_key(self, figure: Figure, top: float, centre: float) -> None:
         square = add_axes(figure, centre - 0.6, top, 1.9, 0.54)
-        colours = self.colours(np.arange(9.0).reshape(3, 3)) / 255
-        square.pcolormesh(range(3), range(3), colours, edgecolors="white", linewidth=0.5)
+        codes = np.arange(9.0).reshape(3, 3)
+        colours = ListedColormap(self.colours(codes).reshape(9, -1) / 255)
+        square.pcolormesh(range(3), range(3), codes, cmap=colours, edgecolors="w", linewidth=0.5)
         rows, columns = zip(*(name.split(", ") for name in self.names.values()), strict=True)
         square.set(xlim=(-0.5, 2.5), ylim=(-0.5, 2.5), xlabel="Standard deviation")
         square.set_xticks([0.5, 1.5], [columns[end].split()[-1] for end in (0, 2)])
