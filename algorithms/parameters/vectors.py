@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,13 +16,13 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
-    QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
     QgsProviderRegistry,
     QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
@@ -57,37 +56,36 @@ class Unread:
 
 
 class LayerFeatures:
-    """A layer's features, to be read in a task though the layer may be removed meanwhile.
+    """A layer's features as they now stand, for a task to read.
 
-    An iterator outlives its layer, so the removal need only wait while one is being made.
+    It is made on the main thread. Asking the layer itself from a task can crash QGIS, and the
+    layer may be removed meanwhile. `value` may limit it to a selection, a filter or a number.
     """
 
-    def __init__(self, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None) -> None:
-        self.name, self.fields = source.sourceName(), source.fields().names()
-        self.crs, self.shape = (
-            crs_text(source.sourceCrs()),
-            QgsWkbTypes.geometryType(source.wkbType()),
-        )
-        self._source, self._lock, self._is_removed = source, threading.Lock(), False
-        if layer is not None:
-            layer.willBeDeleted.connect(self._let_go, Qt.ConnectionType.DirectConnection)
+    def __init__(self, layer: QgsVectorLayer, value: Any) -> None:
+        self.name, self.fields = layer.sourceName(), layer.fields().names()
+        self.crs, self.shape = crs_text(layer.crs()), QgsWkbTypes.geometryType(layer.wkbType())
+        self._source, self._request = QgsVectorLayerFeatureSource(layer), QgsFeatureRequest()
+        self._selected: set[int] | None = None
+        self._most: int | None = None
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            if value.selectedFeaturesOnly:
+                self._selected = set(layer.selectedFeatureIds())
+                self._request.setFilterFids(list(self._selected))
+            if value.filterExpression:
+                # A request has one filter, so this takes the selection's place in it.
+                self._request.setFilterExpression(value.filterExpression)
+            self._most = value.featureLimit if value.featureLimit >= 0 else None
 
     def read(self, fields: list[int], call: Call) -> Iterator[QgsFeature]:
-        request = QgsFeatureRequest().setSubsetOfAttributes(fields)
-        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        with self._lock:
-            require(
-                not self._is_removed, f"The layer '{self.name}' was removed before it was read."
-            )
-            features = self._source.getFeatures(request, unchecked)
-        for count, feature in enumerate(features):
+        features = self._source.getFeatures(
+            QgsFeatureRequest(self._request).setSubsetOfAttributes(fields)
+        )
+        chosen = (f for f in features if self._selected is None or f.id() in self._selected)
+        for count, feature in enumerate(islice(chosen, self._most)):
             if count % FEATURES_PER_CHECK == 0 and call.is_cancelled():
                 raise Cancelled
             yield feature
-
-    def _let_go(self) -> None:
-        with self._lock:
-            self._is_removed = True
 
 
 class CrsParameter(Parameter):
@@ -104,14 +102,13 @@ class CrsParameter(Parameter):
 
 class VectorParameter(Parameter):
     def open(self, value: Any, call: Call) -> LayerFeatures:
-        source = call.algorithm.parameterAsSource(call.parameters, self.name, call.context)
         layer = self.layer(value, call)
         require(
-            source is not None and (layer is None or layer.isValid()),
+            layer is not None and layer.isValid(),
             f"{self.name}: '{layer.name() if layer is not None else _whole(value, call)}' could "
             "not be loaded; check that it exists and is a vector layer or a table.",
         )
-        return LayerFeatures(source, layer)
+        return LayerFeatures(layer, value)
 
     def layer(self, value: Any, call: Call) -> QgsVectorLayer | None:
         whole = {self.name: _whole(value, call)}

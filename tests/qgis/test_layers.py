@@ -240,3 +240,12 @@ def test_points_and_polygons_are_found_among_a_files_layers(run, tmp_path):
     assert run("fit", **given | {"OCCURRENCES": layers})["OCCURRENCES_USED"] == awkward.PRESENCES
     with pytest.raises(QgsProcessingException, match="holds polygons in 2 layers"):
         run("fit", **given | {"STUDY_AREA": layers})
+
+
+def test_a_selection_a_filter_and_a_limit_hold_together(run, project, landscape):
+    layer = project.addMapLayer(QgsVectorLayer(landscape.records, "records"))
+    layer.selectByIds(list(range(1, 41)))
+    part = QgsProcessingFeatureSourceDefinition(layer.id(), True, filterExpression="$id > 10")
+    assert run("fit", OCCURRENCES=part)["OCCURRENCES_USED"] == 30
+    part.featureLimit = 20
+    assert run("fit", OCCURRENCES=part)["OCCURRENCES_USED"] == 20

@@ -203,7 +203,7 @@ def test_removed_layers_leave_the_form(window, project, records):
     assert window.status.text().startswith("Choose the occurrences")
 
 
-def test_a_layer_that_is_removed_before_it_is_read_is_an_error(project, records):
+def test_a_layer_that_is_removed_before_it_is_read_is_read_as_it_was(project, records):
     context, fit = (
         QgsProcessingContext(),
         QgsApplication.processingRegistry().createAlgorithmById("habitatmc:fit"),
@@ -211,8 +211,7 @@ def test_a_layer_that_is_removed_before_it_is_read_is_an_error(project, records)
     context.setProject(project)
     read = fit.read_inputs({"OCCURRENCES": records.id()}, context, QgsProcessingFeedback())
     project.removeMapLayer(records.id())
-    with pytest.raises(InputError, match="'occurrences' was removed"):
-        read()
+    assert len(read().occurrences.columns["geometry_x"]) == 120
 
 
 def test_a_new_setting_needs_no_code_of_the_window(project):
