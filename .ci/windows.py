@@ -110,7 +110,7 @@ def main() -> None:
     if "OPENBLAS_CORETYPE" in os.environ:
         # With that forced, numpy's own product of 24 rows or more has crashed under Wine.
         print("OPENBLAS_CORETYPE is set, so tests with large products are left out.", flush=True)
-        ignored += ["-k", "not many_covariates and not survey_sites"]
+        ignored += ["-k", "not (many_covariates or survey_sites or linear_algebra)"]
     # Root may write anywhere, unless it gives up that right.
     as_user = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override"]
     command = [*as_user, "wine", runtime / "python.exe", "-m", "pytest", *ignored, *sys.argv[1:]]
