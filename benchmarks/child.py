@@ -23,7 +23,7 @@ from habitatmc.core.common.progress import Silent
 from habitatmc.core.running.job import Host
 from habitatmc.core.runtime.calls import PYTHON_VARIABLE, Core
 
-REPEATS, BIG_LAYER = 5, 1_000_000
+REPEATS, BIG_LAYER = 3, 1_000_000
 CORES = {"": Core(), sys.executable: Core()}
 
 
