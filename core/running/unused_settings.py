@@ -31,16 +31,17 @@ def unused_settings(job: Job, given: RunSettings, used: RunSettings) -> dict[str
     own = {each.name: each for each in job.settings}
     # A job that compares several methods uses whatever any of them does.
     fits = [replace(used, method=name) for name in used.methods] if "methods" in own else [used]
+    changed = given.changed()
     return {
         name: reasons[0]
         for name, setting in (SETTINGS | own).items()
-        if all(reasons := [_why_unused(setting, given, each) for each in fits])
+        if all(reasons := [_why_unused(setting, given, changed, each) for each in fits])
     }
 
 
-def _why_unused(setting: Setting, given: RunSettings, used: RunSettings) -> str:
+def _why_unused(setting: Setting, given: RunSettings, changed: list[str], used: RunSettings) -> str:
     name, value = setting.name, getattr(given, setting.name)
-    is_changed = name in given.changed() and value != FORMER_DEFAULTS.get(name)
+    is_changed = name in changed and value != FORMER_DEFAULTS.get(name)
     is_overruled = value is not None and value != getattr(used, name)
     if is_overruled and (setting.from_model or (name == "validation" and is_changed)):
         return "when the model is not refitted"
