@@ -17,7 +17,7 @@ from ..models.history import Event
 from ..models.saved import SavedModel
 from ..settings.run import RunSettings
 from .maps.change import change_areas
-from .results import MapPreviews
+from .maps.map_pass import MapPreviews
 from .spread import interval_columns, percent_columns
 
 Row = dict[str, Any]
@@ -43,7 +43,6 @@ class ScenariosResult:
     table: Table
     richness: Table | None
     maps: dict[str, MapPreviews]
-    versions: dict[str, str]
     notes: list[Note]
     is_one_fit: bool
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..common.progress import Progress
 from ..common.tables import Table
-from .results import ProjectionResult
+from .maps.projection import ProjectionResult
 
 FOLDS = 5
 # The error variance of a survey, as a share of the map's mean variance. Without any, the choice

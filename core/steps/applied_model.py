@@ -20,13 +20,12 @@ from ..settings.sources import RasterSource
 from ..simulation.maps.joint import with_joint_map
 from ..simulation.maps.map_pass import MapRequest, Painter, paint_maps
 from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of
+from ..simulation.maps.projection import ProjectionResult
 from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.predictions import Predictions
-from ..simulation.results import ProjectionResult
 from .habitat_maps import check_threshold, legends_of, summary_paths, thresholds_of
 from .layer_matching import match_layers
 from .tables import covariate_table, habitat_table
-from .versions import versions
 
 
 def with_layers(settings: RunSettings, layers: Sequence[RasterSource]) -> RunSettings:
@@ -100,7 +99,6 @@ def apply_model(
         habitat,
         None,
         mapped.previews,
-        versions(),
         progress.notes,
     )
     run.deliverables.write_tables(

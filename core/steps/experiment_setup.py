@@ -33,10 +33,9 @@ from ..simulation.experiment import Experiment
 from ..simulation.maps.novelty import check_ranges
 from ..simulation.noise.disturbances import check_noise_table
 from ..simulation.noise.parameters import describe_parameter_noise
-from ..simulation.results import RunInputs
+from ..simulation.run_inputs import RunInputs
 from .habitat_maps import check_threshold
 from .layer_matching import check_band_order, match_layers
-from .versions import versions
 
 # With the middle half of the points in this share of its range, a curve is too coarse.
 CROWDED_RANGE = 0.02
@@ -196,7 +195,6 @@ def describe(job: str, experiment: Experiment, study: Study, progress: Progress)
         experiment.positions.describe(),
         describe_parameter_noise(settings),
         correlations,
-        versions(),
         progress.notes,
         experiment.history,
         experiment.fitted_to,

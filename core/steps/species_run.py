@@ -17,7 +17,7 @@ from ..report.sections.worries import run_worries
 from ..running.deliverables import Deliverables
 from ..running.job import Findings
 from ..settings.outputs import MESS
-from ..simulation.analyses.jackknife import jackknife
+from ..simulation.analyses.jackknife import Jackknife, jackknife
 from ..simulation.analyses.response_curves import ResponseViews, permutation_importance
 from ..simulation.analyses.sensitivity import sensitivity
 from ..simulation.experiment import Experiment
@@ -30,7 +30,7 @@ from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.maps.thumbnails import iteration_maps
 from ..simulation.outcome import likelihood_scores
 from ..simulation.predictions import Predictions
-from ..simulation.results import Jackknife, RunResult
+from ..simulation.run_result import RunResult
 from ..simulation.spread import finite_mean
 from .experiment_setup import available_points, describe, saved_model
 from .habitat_maps import legends_of, summary_paths, thresholds_of

@@ -10,7 +10,10 @@ from ..common.tables import Table
 from ..data.collinearity.correlation import correlation_table
 from ..data.landscape import Landscape
 from ..evaluation.presence_scores import ROC_RATES
-from ..simulation.results import HabitatArea, Jackknife, RunInputs, RunResult
+from ..simulation.analyses.jackknife import Jackknife
+from ..simulation.maps.summaries import HabitatArea
+from ..simulation.run_inputs import RunInputs
+from ..simulation.run_result import RunResult
 from ..simulation.spread import Spread
 
 

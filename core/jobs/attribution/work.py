@@ -8,11 +8,10 @@ from ...running.job import Findings
 from ...running.runner import Run
 from ...settings import outputs
 from ...settings.evaluation import MAX_ITERATIONS
-from ...simulation.analyses.attribution import Shares, design, fit_design
+from ...simulation.analyses.attribution import AttributionResult, Shares, design, fit_design
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.raw_totals import divided, raw_totals
 from ...simulation.predictions import Predictions
-from ...simulation.results import AttributionResult
 from ...steps.experiment_setup import describe, set_up
 from ...steps.tables import input_tables
 

@@ -21,7 +21,7 @@ from ...running.job import Host
 from ...settings.outputs import REPORT
 from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import Mapped, paint_maps
-from ...simulation.results import RunResult
+from ...simulation.run_result import RunResult
 from ...simulation.spread import finite_sd
 from ...steps.experiment_setup import start_experiment
 from ...steps.species_run import SpeciesRun

@@ -29,14 +29,12 @@ from ...settings import outputs
 from ...settings.data import CLASSES, PRESENCE_ABSENCE
 from ...settings.kinds import AUTOMATIC
 from ...settings.run import RunSettings
-from ...simulation.maps.map_pass import MapRequest, paint_maps
+from ...simulation.maps.map_pass import MapPreviews, MapRequest, paint_maps
 from ...simulation.maps.richness import RICHNESS_MAPS, BatchResult, Richness, SpeciesFiles
 from ...simulation.noise.disturbances import Disturbance, read_disturbances
-from ...simulation.results import MapPreviews
 from ...simulation.spread import finite_mean
 from ...steps.experiment_setup import check_fitting, read_landscape
 from ...steps.tables import covariate_table
-from ...steps.versions import versions
 from .resume import (
     Receipt,
     batch_fingerprint,
@@ -110,7 +108,6 @@ def run_each_species(run: Run) -> Findings:
         no_richness,
         all(receipt.is_probability for receipt in receipts.values()),
         {disturbance.name: disturbance.description for disturbance in disturbances},
-        versions(),
         progress.notes,
     )
     return _deliver(result, list(receipts.values()), run)

@@ -6,8 +6,7 @@ from ...common.errors import require
 from ...report.sections.worries import data_worries
 from ...running.job import Findings
 from ...running.runner import Run
-from ...simulation.analyses.jackknife import MAX_FOR_ALL_SUBSETS, jackknife
-from ...simulation.results import JackknifeResult
+from ...simulation.analyses.jackknife import MAX_FOR_ALL_SUBSETS, JackknifeResult, jackknife
 from ...steps.experiment_setup import describe, set_up
 from ...steps.tables import input_tables, jackknife_tables
 

@@ -29,13 +29,12 @@ from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.sources import PointSource
 from ...simulation.maps.map_pass import Painted, Painter
 from ...simulation.maps.novelty import Similarity, WithNovelty, check_ranges, novelty_of
+from ...simulation.maps.projection import PredictionResult
 from ...simulation.maps.summaries import Summaries
 from ...simulation.predictions import Predictions
-from ...simulation.results import PredictionResult
 from ...steps.experiment_setup import announce_compiling, read_landscape
 from ...steps.habitat_maps import check_threshold, thresholds_of
 from ...steps.layer_matching import match_layers
-from ...steps.versions import versions
 from .rows import write_predicted
 
 FIELDS = ("MEAN", "UNCERTAINTY", "LOWER", "UPPER", "MESS")
@@ -69,7 +68,6 @@ def predict(run: Run) -> Findings:
         novelty_of(saved, rows, painted.totals, progress),
         records.response.name if records.response else "",
         *_scores(records, painted.maps, saved, progress),
-        versions(),
         progress.notes,
     )
     if run.deliverables.wants("OUTPUT"):

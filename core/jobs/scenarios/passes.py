@@ -14,8 +14,7 @@ from ...running.runner import Run
 from ...settings.outputs import Map
 from ...settings.scenario_maps import CHANGE, MAPS_FOLDER
 from ...simulation.maps.futures import Futures
-from ...simulation.maps.map_pass import MapRequest, paint_maps
-from ...simulation.results import MapPreviews
+from ...simulation.maps.map_pass import MapPreviews, MapRequest, paint_maps
 
 GROUPS_A_PASS = 6
 MOST_OPEN_FILES = 200

@@ -32,7 +32,6 @@ from ...simulation.scenario_tables import ScenariosResult, habitat_table, richne
 from ...steps.applied_model import habitat_thresholds, with_layers
 from ...steps.experiment_setup import open_landscape
 from ...steps.tables import covariate_table
-from ...steps.versions import versions
 from .inputs import OnDisk, batch_models, open_climate, prepared, settings_of_climates
 from .passes import paint_groups
 
@@ -70,7 +69,6 @@ def compare_climates(run: Run) -> Findings:
         table,
         richness,
         previews,
-        versions(),
         progress.notes,
         not has_spread,
     )

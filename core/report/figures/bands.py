@@ -14,7 +14,8 @@ from matplotlib.patches import Patch
 
 from ...evaluation.presence_scores import ROC_RATES
 from ...settings.map_styles import Limits, MapStyle
-from ...simulation.results import ResponseCurve, Sensitivity
+from ...simulation.analyses.response_curves import ResponseCurve
+from ...simulation.analyses.sensitivity import Sensitivity
 from ...simulation.spread import Spread
 from ..wording import heading
 from .axes import (

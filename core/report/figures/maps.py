@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from ...data.geometry.grid import Grid
-from ...simulation.results import Plane
+from ...simulation.analyses.response_curves import Plane
 from .axes import COLUMN_WIDTH, add_axes, indent_for_labels, number_axis, widened
 from .colouring import Colouring
 from .labels import fitted, widest

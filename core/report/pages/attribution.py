@@ -9,8 +9,8 @@ import numpy as np
 from ...common.wording import counted
 from ...settings.map_styles import PALE_GREY
 from ...settings.outputs import LEADING_SOURCE, MEAN, SHARES
+from ...simulation.analyses.attribution import AttributionResult
 from ...simulation.error_sources import kinds_on
-from ...simulation.results import AttributionResult
 from ..destination import Destination
 from ..figures.colouring import Classes
 from ..figures.comparisons import bars_picture
@@ -54,7 +54,7 @@ class Share:
 
 
 def write_attribution_report(result: AttributionResult, destination: Destination) -> None:
-    inputs, study, table = result.inputs, result.study, result.shares
+    inputs, study, table = result.inputs, result.inputs.study, result.shares
     columns = table.columns["source"], table.columns["kind"]
     shares = (np.nan_to_num(table.numbers(name)).tolist() for name in ("share", "total_share"))
     rows = [Share(band, *row) for band, row in enumerate(zip(*columns, *shares, strict=True))]
@@ -112,7 +112,7 @@ def _findings(result: AttributionResult, sources: list[Share]) -> list[str]:
 
 
 def _switched_off(result: AttributionResult) -> str:
-    sources, names = result.inputs.sources, result.study.landscape.stack.names
+    sources, names = result.inputs.sources, result.inputs.study.landscape.stack.names
     on = kinds_on(sources)
     exact = [names[each.column] for each in sources if each.column is not None and not each.is_on]
     off = {

@@ -10,8 +10,8 @@ import numpy as np
 from ...common.tables import Table
 from ...common.wording import counted
 from ...settings.outputs import RICHNESS, RICHNESS_UNCERTAINTY
+from ...simulation.maps.map_pass import MapPreviews
 from ...simulation.maps.richness import BatchResult
-from ...simulation.results import MapPreviews
 from ..destination import Destination, index_path, link
 from ..page import Page
 from ..sections.inputs import add_covariates, add_notes, add_settings
@@ -60,7 +60,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
 
     page.section("settings", "Settings and covariates")
     always = ["seed", "method", "iterations", "validation"]
-    add_settings(page, settings, always, result.versions)
+    add_settings(page, settings, always)
     page.heading("Covariates and noise")
     add_covariates(page, result.landscape, result.covariate_noise)
     add_notes(page, result.notes)

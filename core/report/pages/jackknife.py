@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...common.wording import counted
-from ...simulation.results import Jackknife, JackknifeResult
+from ...simulation.analyses.jackknife import Jackknife, JackknifeResult
 from ..destination import Destination
 from ..page import Page
 from ..sections import design

@@ -5,7 +5,7 @@ import numpy as np
 from ...common.tables import Table
 from ...common.wording import counted
 from ...settings.response_kinds import RESPONSE_KINDS
-from ...simulation.results import PredictionResult
+from ...simulation.maps.projection import PredictionResult
 from ...simulation.spread import Spread
 from ..destination import Destination
 from ..figures.bands import roc_picture
@@ -69,7 +69,7 @@ def write_prediction_report(result: PredictionResult, destination: Destination) 
     page.section("settings", "Settings")
     method = design.method(saved.description, saved.options, saved.response_type)
     page.text(method, told(saved.history))
-    add_settings(page, result.settings, ["model", "points"], result.versions)
+    add_settings(page, result.settings, ["model", "points"])
     add_notes(page, result.notes)
     page.write()
 

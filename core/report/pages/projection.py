@@ -5,7 +5,7 @@ import re
 
 from ...common.tables import Table
 from ...settings.outputs import CHANGE
-from ...simulation.results import ProjectionResult
+from ...simulation.maps.projection import ProjectionResult
 from ..destination import Destination
 from ..page import Page
 from ..sections import design

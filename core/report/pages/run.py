@@ -1,7 +1,7 @@
 """The page of a Monte Carlo run, a single fit or a sensitivity test."""
 
 from ...common.wording import counted
-from ...simulation.results import RunResult
+from ...simulation.run_result import RunResult
 from ..destination import Destination
 from ..page import Page
 from ..sections import design, intervals

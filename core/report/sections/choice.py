@@ -8,7 +8,7 @@ from ...common.wording import counted
 from ...simulation.analyses.candidates import RULES
 from ...simulation.analyses.null_models import NullTest, NullTestResult
 from ...simulation.analyses.tuning import Tuning, TuningResult
-from ...simulation.results import RunInputs
+from ...simulation.run_inputs import RunInputs
 from ..wording import label, number, series
 from .worries import BENCHMARKS, data_worries
 

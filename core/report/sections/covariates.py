@@ -5,14 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ...common.wording import counted
-from ...simulation.results import (
-    STRONG_CORRELATION,
-    Jackknife,
-    ResponseCurve,
-    RunInputs,
-    RunResult,
-    Sensitivity,
-)
+from ...simulation.analyses.jackknife import Jackknife
+from ...simulation.analyses.response_curves import ResponseCurve
+from ...simulation.analyses.sensitivity import Sensitivity
+from ...simulation.run_inputs import STRONG_CORRELATION, RunInputs
+from ...simulation.run_result import RunResult
 from ..figures.bands import responses_picture, sensitivity_picture
 from ..figures.comparisons import MOST_ROWS, bars_picture, correlations_picture, jackknife_picture
 from ..figures.maps import plane_picture

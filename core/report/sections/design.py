@@ -12,7 +12,7 @@ from ...settings.response_kinds import RESPONSE_KINDS
 from ...settings.scales import scale_kind
 from ...settings.validation_schemes import SCHEMES
 from ...simulation.error_sources import kinds_on
-from ...simulation.results import RunInputs
+from ...simulation.run_inputs import RunInputs
 from ..wording import percent, series
 from .intervals import BEYOND_ANY
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from ...simulation.results import RunResult, Sensitivity
+from ...simulation.analyses.sensitivity import Sensitivity
+from ...simulation.run_result import RunResult
 from ..wording import label, number, percent, series
 from . import intervals
 from .maps import Quantity, habitat_sentence, uncertainty_sentence

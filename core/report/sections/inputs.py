@@ -18,8 +18,9 @@ from ...settings.fitting import FitOptions
 from ...settings.noise import CovariateNoise
 from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
-from ...simulation.results import RunInputs
+from ...simulation.run_inputs import RunInputs
 from ..page import Page
+from ..versions import versions
 from ..wording import area
 from .design import background, method, resampling
 from .history import told
@@ -64,7 +65,7 @@ def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
     if not inputs.response.has_presences and settings.threshold_rule in LEARNED_RULES:
         settings = replace(settings, threshold_rule=RunSettings.threshold_rule)  # it is not used
     unread: dict[str, Any] = {o.name: None for o in fields(FitOptions) if o.name not in read}
-    add_settings(page, replace(settings, **unread), shown, inputs.versions)
+    add_settings(page, replace(settings, **unread), shown)
     page.heading("Covariates and noise")
     add_covariates(page, study.landscape, inputs.covariate_noise)
     page.bullets(
@@ -79,14 +80,12 @@ def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
     add_notes(page, inputs.notes)
 
 
-def add_settings(
-    page: Page, settings: RunSettings, always: Sequence[str], versions: Mapping[str, str]
-) -> None:
+def add_settings(page: Page, settings: RunSettings, always: Sequence[str]) -> None:
     """The settings in `always`, and every other one that is not at its default."""
     unlisted = {*UNLISTED, *page.ignored_settings}
     names = dict.fromkeys((*always, *(n for n in settings.changed() if n not in unlisted)))
     rows = {name.upper(): _setting_text(getattr(settings, name)) for name in names}
-    rows["Versions"] = ", ".join(f"{name} {version}" for name, version in versions.items())
+    rows["Versions"] = ", ".join(f"{name} {version}" for name, version in versions().items())
     page.table(
         Table({"setting": list(rows), "value": list(rows.values())}), "settings.csv", save=True
     )

@@ -6,7 +6,7 @@ from ...common.wording import counted
 from ...models.registry import method_named, methods_used
 from ...models.saved import SavedModel
 from ...simulation.error_sources import kinds_on
-from ...simulation.results import RunInputs
+from ...simulation.run_inputs import RunInputs
 from ...simulation.spread import LEAST_ITERATIONS
 from ..wording import series
 

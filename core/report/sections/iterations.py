@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from ...evaluation.presence_scores import ROC_RATES
-from ...simulation.results import ResponseCurve, RunResult
+from ...simulation.analyses.response_curves import ResponseCurve
+from ...simulation.run_result import RunResult
 from ..figures.bands import class_places, response_places
 from ..figures.maps import extent_of
 from ..figures.picture import Panel, Picture

@@ -13,7 +13,8 @@ from ...settings.map_styles import PREDICTION, Limits
 from ...settings.outputs import JOINT, MEAN, SUMMARY_MAPS, UNCERTAINTY, Map
 from ...settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ...settings.scales import SCALE_KINDS
-from ...simulation.results import HabitatArea, MapPreviews
+from ...simulation.maps.map_pass import MapPreviews
+from ...simulation.maps.summaries import HabitatArea
 from ..figures.axes import widened
 from ..figures.colouring import Classes, Colouring, Joint, Ramp
 from ..figures.maps import MOST_POINTS, map_picture

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...settings.outputs import MESS
-from ...simulation.results import MapPreviews, Novelty
+from ...simulation.maps.map_pass import MapPreviews
+from ...simulation.maps.novelty import Novelty
 from ..page import Page
 from ..wording import area, percent, series
 from .maps import figure_of

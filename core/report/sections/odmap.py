@@ -16,8 +16,11 @@ from ...settings.fitting import FitOptions
 from ...settings.response_kinds import THRESHOLD_SCORES
 from ...simulation.error_sources import kinds_on
 from ...simulation.history import record_events
-from ...simulation.results import STRONG_CORRELATION, ProjectionResult, RunInputs, RunResult
+from ...simulation.maps.projection import ProjectionResult
+from ...simulation.run_inputs import STRONG_CORRELATION, RunInputs
+from ...simulation.run_result import RunResult
 from ..page import Page
+from ..versions import versions
 from ..wording import area, label, number, series
 from . import design, intervals
 from .findings import leading_covariates
@@ -50,7 +53,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         + f"over {area(study.landscape.area_km2)} " * has_maps
         + "in [region and period], in order to [objective].",
         f"The response was {study.response_type.lower()}.",
-        _software(inputs.versions),
+        _software(),
         PROTOCOL,
     )
     model = (
@@ -99,7 +102,7 @@ def add_projection_methods(
     overview = (
         f"We projected a model of {saved.species or '[species]'} to "
         f"{area(result.landscape.area_km2)} in [region, period and scenario].",
-        _software(result.versions),
+        _software(),
         PROTOCOL,
     )
     prediction = [
@@ -142,8 +145,8 @@ def _cites(text: str, source: str) -> bool:
     return bool(re.search(rf"{re.escape(authors)} (\d{{4}}, )*{year}", text))
 
 
-def _software(versions: Mapping[str, str]) -> str:
-    (product, version), *others = versions.items()
+def _software() -> str:
+    (product, version), *others = versions().items()
     stack = series([f"{name} {number}" for name, number in others], 20)
     return f"We used {product} {version}{f', with {stack}' if stack else ''}."
 

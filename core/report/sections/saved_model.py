@@ -8,7 +8,7 @@ from pathlib import Path
 from ...common.wording import counted
 from ...models.saved import SavedModel
 from ...settings.run import RunSettings
-from ...simulation.results import ProjectionResult
+from ...simulation.maps.projection import ProjectionResult
 from ...simulation.scenario_tables import ScenariosResult
 from ..destination import Destination
 from ..page import Page
@@ -43,7 +43,7 @@ def add_model_and_settings(
         told(saved.history) if histories is None else "",
     )
     page.bullets(histories or ())
-    add_settings(page, result.settings, [], result.versions)
+    add_settings(page, result.settings, [])
     page.heading("Covariates")
     add_covariates(page, result.landscape, {})
     add_notes(page, result.notes)

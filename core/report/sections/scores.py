@@ -10,7 +10,7 @@ import numpy as np
 from ...common.tables import Table
 from ...settings.response_kinds import THRESHOLD_SCORES
 from ...simulation.convergence import LEAST_ITERATIONS, MULTIPLE, Convergence
-from ...simulation.results import RunResult
+from ...simulation.run_result import RunResult
 from ...simulation.spread import Spread
 from ..figures.bands import roc_picture
 from ..figures.comparisons import MOST_ROWS, members_picture

@@ -4,7 +4,7 @@ import math
 
 from ...settings.evaluation import MAX_ITERATIONS, EvaluationSettings
 from ...simulation.convergence import LEAST_ITERATIONS, MAP_LIMIT
-from ...simulation.results import RunResult
+from ...simulation.run_result import RunResult
 from ..wording import label, series
 
 

@@ -11,17 +11,12 @@ from ...common.progress import Note
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
 from ...models.registry import methods_used
-from ...simulation.results import (
-    NOTABLE_NOVELTY,
-    STRONG_CORRELATION,
-    HabitatArea,
-    MapPreviews,
-    Novelty,
-    PredictionResult,
-    ProjectionResult,
-    RunInputs,
-    RunResult,
-)
+from ...simulation.maps.map_pass import MapPreviews
+from ...simulation.maps.novelty import NOTABLE_NOVELTY, Novelty
+from ...simulation.maps.projection import PredictionResult, ProjectionResult
+from ...simulation.maps.summaries import HabitatArea
+from ...simulation.run_inputs import STRONG_CORRELATION, RunInputs
+from ...simulation.run_result import RunResult
 from ..wording import area, label, number, percent
 from . import design, intervals
 from .history import history_worries

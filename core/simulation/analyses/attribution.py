@@ -11,6 +11,7 @@ it. So the two of a pair share their form, and the other sources divide the vari
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from contextlib import closing
@@ -29,14 +30,37 @@ from ...models.predictor import filled
 from ..draws import Draws
 from ..error_sources import ErrorSource
 from ..experiment import Experiment
-from ..maps.map_pass import Painted
+from ..maps.map_pass import MapPreviews, Painted
 from ..maps.summaries import TileSummary
 from ..memory import model_bytes, require_room
 from ..noise.positions import Moved
 from ..predictions import Predictions
+from ..run_inputs import RunInputs
 
 INTERACTIONS = "Interactions"
 NO_VARIANCE = "No variance"
+
+
+@dataclass(frozen=True, eq=False)
+class AttributionResult:
+    """The findings of `attribution`.
+
+    `shares` has a row for each source, then one for their interactions: source, kind, share,
+    total_share (with its interactions), leading_percent (of the area). `kind` is that of an
+    `ErrorSource`, or interactions. A source that is off has share 0. The
+    bands of the map SHARES are in the order of the rows. `fits` counts the models fitted.
+    """
+
+    inputs: RunInputs
+    shares: Table
+    mean_sd: float
+    fits: int
+    maps: MapPreviews
+    scale: str
+
+    def fall_in_sd(self, row: int) -> float:
+        """The share by which the map's SD would fall without the source in that row."""
+        return 1 - math.sqrt(max(1 - self.shares.numbers("total_share")[row], 0))
 
 
 def design(experiment: Experiment, sources: Sequence[ErrorSource]) -> list[Draws]:

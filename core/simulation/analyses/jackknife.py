@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from ..draws import Draws
 from ..experiment import Experiment
 from ..noise.positions import Moved
 from ..outcome import likelihood_scores
-from ..results import Jackknife
+from ..run_inputs import RunInputs
 from ..spread import finite_mean, finite_sd
 
 MAX_FOR_ALL_SUBSETS = 12
@@ -26,6 +28,46 @@ SIDES = ("train", "test")
 LIKELIHOODS = ("log_likelihood", "aic", "aicc")
 
 Subset = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Jackknife:
+    """The scores of subsets of the covariates.
+
+    Scores are means over the same `iterations` resamples; `score` names the ranking column. The
+    likelihood and AIC are those of a fit to all the data.
+
+    `tried` has a row for each subset, best first: covariates, count, the train and test forms
+    of the main score, its `_sd`, log_likelihood, aic, aicc, delta_aic. `is_complete` says whether
+    those are all there are. `covariates` has a row for each: covariate, alone, without, all,
+    loss_without (all in the ranking score), aic_alone, aic_without.
+    """
+
+    score: str
+    iterations: int
+    tried: Table
+    is_complete: bool
+    covariates: Table
+
+    @property
+    def subsets(self) -> Table | None:
+        return self.tried if self.is_complete else None
+
+    def smallest_good_subset(self, inputs: RunInputs) -> int:
+        """The row of the smallest subset that scores within one standard error of the best."""
+        tried, scores = self.tried, self.tried.numbers(self.score)
+        # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
+        tested = 1 if inputs.study.validation is not None else 1 - inputs.training_share
+        error = tried.numbers(f"{self.score}_sd")[0] * math.sqrt(tested)
+        return int(np.where(scores >= scores[0] - error, tried.numbers("count"), np.inf).argmin())
+
+
+@dataclass(frozen=True, eq=False)
+class JackknifeResult:
+    """The findings of `jackknife`."""
+
+    inputs: RunInputs
+    jackknife: Jackknife
 
 
 def jackknife(

@@ -15,7 +15,7 @@ from ...data.points import Points
 from ...data.study import Study
 from ...models.saved import SavedModel
 from ..experiment import Experiment
-from ..results import RunInputs
+from ..run_inputs import RunInputs
 from .held_out import pooled_score, standings
 from .null_records import NullRecords
 

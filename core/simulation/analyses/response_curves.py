@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...common.progress import Progress
@@ -13,12 +15,41 @@ from ...models.domain import Domain
 from ...models.model import Model
 from ..experiment import Experiment
 from ..predictions import Predictions
-from ..results import Plane, ResponseCurve
 
 CURVE_POINTS = 86
 HISTOGRAM_BINS = 30
 PLANE_POINTS = 48
 PLANE_SCATTER = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class ResponseCurve:
+    """The prediction along one covariate, the others held at the occurrences' median or mode.
+
+    `x` is in the covariate's units, or class codes in rising order; `curves` is [iteration, x].
+    The histograms are shares that sum to 1, between `edges`, or by class when that is None.
+    """
+
+    name: str
+    is_categorical: bool
+    x: np.ndarray
+    curves: np.ndarray
+    all_data: np.ndarray
+    edges: np.ndarray | None
+    occurrences: np.ndarray
+    background: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The mean prediction [y, x] over the two leading continuous covariates, and points in it."""
+
+    names: tuple[str, str]
+    x: np.ndarray
+    y: np.ndarray
+    mean: np.ndarray
+    occurrences: np.ndarray
+    background: np.ndarray
 
 
 def permutation_importance(experiment: Experiment, progress: Progress) -> Table:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...common.progress import Progress
@@ -11,11 +13,25 @@ from ...evaluation.presence_scores import correlation
 from ...evaluation.scoring import main_score
 from ..experiment import Experiment
 from ..noise.parameters import parameter_noise
-from ..results import Sensitivity
 from ..spread import finite_mean, interval
 
 MULTIPLES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
 MAX_DRAWS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    """What parameter noise does to the score and the map.
+
+    `levels` has a row for each multiple of the noise asked for, from 0 up: multiple, score,
+    score_lower, score_upper, map_change, map_correlation. `ranking` has a row for each covariate
+    disturbed alone, most sensitive first: covariate, map_change, score_loss. `map_change` is the
+    mean absolute change of the prediction; `score` names the score.
+    """
+
+    score: str
+    levels: Table
+    ranking: Table
 
 
 def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) -> Sensitivity:

@@ -27,7 +27,7 @@ from ..experiment import Experiment
 from ..fitter import Fitter
 from ..outcome import likelihood_scores
 from ..resample import Resample
-from ..results import RunInputs
+from ..run_inputs import RunInputs
 from ..spread import finite_mean, finite_sd
 from .candidates import Candidate, Evidence
 from .held_out import HeldOut, pooled_score, standings

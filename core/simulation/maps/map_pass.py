@@ -13,12 +13,12 @@ from rasterio.windows import Window
 
 from ...common.progress import Progress
 from ...common.workers import Workers
+from ...data.geometry.grid import Grid
 from ...data.rasters.class_labels import write_class_labels
 from ...data.rasters.stack import Stack, Tile
 from ...data.rasters.survey import MANY_COVARIATES
 from ...settings import outputs
 from ...settings.map_styles import PREDICTION, MapStyle
-from ..results import MapPreviews
 from .writer import BLOCK, NO_DATA, MapWriter
 
 PREVIEW_SIDE = 700
@@ -51,6 +51,32 @@ class MapRequest:
     paths: dict[str, Path | None]
     band_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
     legends: dict[str, dict[int, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class MapPreviews:
+    """Every `step`th row and column of each map, by output name; NaN outside the study area.
+
+    `lowest` and `highest` are over the whole of each map. `legends` names the codes of the maps
+    that hold classes. A map of several bands is [band, row, column].
+    """
+
+    grid: Grid
+    step: int
+    images: dict[str, np.ndarray]
+    lowest: dict[str, float]
+    highest: dict[str, float]
+    legends: dict[str, dict[int, str]]
+
+    @property
+    def has_spread(self) -> bool:
+        """Whether the iterations differ anywhere."""
+        return self.highest["UNCERTAINTY"] > 0
+
+    def mean_of(self, name: str) -> float:
+        """A map's mean over the previewed cells, or its highest value if the preview has none."""
+        cells = self.images[name][np.isfinite(self.images[name])]
+        return float(cells.mean()) if len(cells) else self.highest[name]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,9 @@ from ...data.landscape import Landscape
 from ...data.rasters.stack import Tile
 from ...models.domain import Domain
 from ...models.saved import SavedModel
-from ..results import NOTABLE_NOVELTY, Novelty
 from .map_pass import Painted, Painter
 
+NOTABLE_NOVELTY = 5.0  # percent of the area
 UNKNOWN_CLASS = -100.0
 KELVIN = 273.15
 # (factor, offset) of the slips that climate data invite: powers of ten, and kelvin.
@@ -81,6 +81,22 @@ class WithNovelty:
         if "AGREEMENT" in painted.maps:
             totals["novel_habitat"] = (areas * painted.maps["AGREEMENT"])[mess < 0].sum(dtype=float)
         return Painted({**painted.maps, "MESS": mess}, painted.totals | totals)
+
+
+@dataclass(frozen=True, eq=False)
+class Novelty:
+    """How far a map reaches beyond the conditions that its model was fitted to.
+
+    `percent` is the area with a negative MESS, and `habitat_km2` the mean habitat in it, if there
+    is a threshold. `ranges` has a row for each covariate: covariate, layer, fitted_min, fitted_max,
+    projected_min, projected_max, novel_percent (beyond the fitted range or in an unknown class).
+    A model that holds only its ranges has no MESS to show.
+    """
+
+    percent: float
+    habitat_km2: float | None
+    ranges: Table
+    has_mess: bool = True
 
 
 def reaches_beyond(saved: SavedModel, landscape: Landscape) -> bool:

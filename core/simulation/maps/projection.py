@@ -7,13 +7,62 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.progress import Note
 from ...common.tables import Table
+from ...data.landscape import Landscape
 from ...data.rasters.stack import Stack, Tile
+from ...evaluation.scoring import Scored
+from ...models.saved import SavedModel
 from ...settings.outputs import CHANGE
+from ...settings.run import RunSettings
 from ..spread import interval, percent_columns
 from .change import Comparison, OtherTime, change_areas, change_classes
-from .map_pass import Painted
-from .summaries import Summaries
+from .map_pass import MapPreviews, Painted
+from .novelty import Novelty
+from .summaries import HabitatArea, Summaries
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectionResult:
+    """The findings of `project`.
+
+    `change` is None without a baseline, else has rows for gain, loss, stable and net: change,
+    mean_km2, lower_km2, upper_km2, mapped_km2, which is the area in the map CHANGE, and percent
+    (of the baseline's habitat) with its limits.
+    """
+
+    settings: RunSettings
+    saved: SavedModel
+    landscape: Landscape
+    novelty: Novelty
+    habitat: HabitatArea | None
+    change: Table | None
+    maps: MapPreviews
+    notes: list[Note]
+
+
+@dataclass(frozen=True, eq=False)
+class PredictionResult:
+    """The findings of `predict`.
+
+    `fields` has a row for each point: mean, uncertainty, lower, upper and mess. `observed` holds
+    the `response_field` of the rows that could be `scored`, read as `response_type`.
+    """
+
+    settings: RunSettings
+    saved: SavedModel
+    fields: Table
+    novelty: Novelty
+    response_field: str
+    response_type: str
+    observed: np.ndarray
+    scored: Scored
+    notes: list[Note]
+
+    @property
+    def empty(self) -> int:
+        """The number of rows without a prediction."""
+        return int(np.isnan(self.fields.columns["mean"]).sum())
 
 
 @dataclass(frozen=True, eq=False)

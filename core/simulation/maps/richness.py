@@ -22,8 +22,7 @@ from ..draws import Draws
 from ..noise.covariates import CovariateErrors
 from ..noise.disturbances import Disturbance
 from ..predictions import Predictions
-from ..results import MapPreviews
-from .map_pass import Painted
+from .map_pass import MapPreviews, Painted
 
 RICHNESS_MAPS = ("RICHNESS", "RICHNESS_UNCERTAINTY")
 # Under covariate noise, a tile keeps a running sum for each cell and iteration.
@@ -46,7 +45,6 @@ class BatchResult:
     no_richness: str
     is_count: bool
     covariate_noise: dict[str, str]
-    versions: dict[str, str]
     notes: list[Note]
 
 

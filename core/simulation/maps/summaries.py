@@ -11,7 +11,6 @@ from ...compiled.lanes import padded
 from ...data.background.vicinity import Vicinity
 from ...data.rasters.stack import Tile
 from ..predictions import Predictions
-from ..results import HabitatArea
 from ..spread import interval, limits, tail_depth
 from .map_pass import Painted
 from .summary_kernels import TAIL_DEPTH, commonest, fill_tails, summarise
@@ -110,6 +109,25 @@ class TileSummary:
         maps = {**self.maps, "AGREEMENT": agreement, "HABITAT": sure + possible.astype(np.float32)}
         by_class = np.array([(self._areas * each).sum(dtype=float) for each in (sure, possible)])
         return Painted(maps, {"habitat": self._habitat[: self._count], "by_class": by_class})
+
+
+@dataclass(frozen=True)
+class HabitatArea:
+    """Square kilometres at or above the threshold: the mean and 95% interval of the iterations.
+
+    `sure_km2` is habitat in at least 95% of them, and `possible_km2` in 5% or more but not sure.
+    With BACKGROUND_DISTANCE, the mean is divided into the parts inside and outside that distance.
+    """
+
+    rule: str
+    threshold: float
+    mean_km2: float
+    lower_km2: float
+    upper_km2: float
+    sure_km2: float
+    possible_km2: float
+    inside_km2: float | None = None
+    outside_km2: float | None = None
 
 
 def habitat_area(rule: str, thresholds: np.ndarray, totals: dict[str, np.ndarray]) -> HabitatArea:

@@ -1,15 +1,28 @@
 """A small picture of each iteration's map, for the report."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...data.landscape import Landscape
 from ..predictions import Predictions
-from ..results import IterationMaps
 
 # All pictures together, so that the report's size levels off as iterations grow.
 PIXEL_BUDGET = 2_400_000
+
+
+@dataclass(frozen=True, eq=False)
+class IterationMaps:
+    """Every `step`th row and column of each iteration's map, as uint8 [iteration, row, column].
+
+    0 is no data, and 1 to 255 run evenly from `lowest` to `highest`.
+    """
+
+    step: int
+    images: np.ndarray
+    lowest: float
+    highest: float
 
 
 def iteration_maps(

@@ -12,9 +12,9 @@ from ...compiled import kernel
 from ...data.geometry.coverage import Coverage
 from ...data.geometry.zones import Zones
 from ...data.rasters.stack import Tile
-from ..results import ProjectionResult
 from ..spread import interval_columns, percent_columns
 from .map_pass import Painted
+from .projection import ProjectionResult
 from .summaries import SURE, Summaries
 
 # Each zone's sums start with these, and go on with the km² of habitat in each iteration.

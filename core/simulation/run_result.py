@@ -1,0 +1,142 @@
+"""What a Monte Carlo run finds: all that its report shows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..common.tables import Table
+from ..data.study import Study
+from ..models.model import Model
+from .analyses.jackknife import Jackknife
+from .analyses.response_curves import Plane, ResponseCurve
+from .analyses.sensitivity import Sensitivity
+from .convergence import LEAST_ITERATIONS, MAP_LIMIT, Convergence, Precision, iterations_needed
+from .maps.map_pass import MapPreviews
+from .maps.novelty import Novelty
+from .maps.summaries import HabitatArea
+from .maps.thumbnails import IterationMaps
+from .run_inputs import RunInputs
+from .spread import Spread, finite_mean
+
+# With fewer held-out records in an iteration, only pooled scores are steady.
+FEW_TESTED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """The findings of `montecarlo`, `fit` or `sensitivity`.
+
+    `scores` has a row for each iteration. Each of `score_names` is there with `_train` and
+    `_test`; `is_held_out` says whether the second has values. The first name is the main score.
+    `roc` is sensitivity [iteration, 101] at even steps of the false positive rate, on the test
+    points if there are any; None unless the response is presence.
+    `pooled` has a row of scores for the model and for each member: model, n_presences,
+    n_others, and `score_names`. `members` compares an ensemble's members and itself on the same
+    splits: model, weight, then the mean and `_sd` of each score. `importance` is by permutation:
+    covariate, importance_percent, leading first. `likelihood` has the log_likelihood, parameters,
+    aic and aicc of the fit to all the data. `calibration` sets pooled probabilities against what
+    was found: sites, predicted, observed. `most_iterations` is all that the scheme can give.
+    """
+
+    inputs: RunInputs
+    model: Model
+    iterations: tuple[Model, ...]
+    scores: Table
+    is_held_out: bool
+    roc: np.ndarray | None
+    pooled: Table | None
+    calibration: Table | None
+    likelihood: dict[str, float]
+    members: Table | None
+    importance: Table
+    responses: tuple[ResponseCurve, ...]
+    plane: Plane | None
+    maps: MapPreviews
+    iteration_maps: IterationMaps
+    habitat: HabitatArea | None
+    novelty: Novelty | None
+    precision: Precision
+    most_iterations: float
+    jackknife: Jackknife | None
+    sensitivity: Sensitivity | None
+
+    @property
+    def study(self) -> Study:
+        return self.inputs.study
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        return self.inputs.response.scores
+
+    def headline(self, score: str) -> str:
+        """The column that speaks for a score: the held-out one if there is any."""
+        return f"{score}_{'test' if self.is_held_out else 'train'}"
+
+    def spread(self, column: str) -> Spread | None:
+        """How a column of `scores` differs between iterations; None if none has a value."""
+        return Spread.of(self.scores.numbers(column))
+
+    @property
+    def reads_pooled(self) -> bool:
+        """Whether iterations test so few records that the pooled scores speak for the run."""
+        tests_few = (
+            self.inputs.scheme.tests_few or self.scores.numbers("n_test").mean() < FEW_TESTED
+        )
+        return bool(self.is_held_out and self.study.validation is None and tests_few)
+
+    @property
+    def commonest_share(self) -> float:
+        """The accuracy of always naming the commonest class."""
+        _, counts = np.unique(self.study.occurrences.response, return_counts=True)
+        return float(counts.max() / counts.sum())
+
+    def pooled_score(self, score: str) -> float:
+        """A score of the pooled predictions; NaN if there is none."""
+        has_it = self.pooled is not None and score in self.pooled.columns
+        return float(self.pooled.numbers(score)[0]) if self.pooled and has_it else math.nan
+
+    def leading_score(self, score: str) -> float:
+        """The pooled score if `reads_pooled`, and otherwise the mean of the `headline` column."""
+        if self.reads_pooled:
+            return self.pooled_score(score)
+        return finite_mean(self.scores.numbers(self.headline(score)))
+
+    def running_means(self, columns: Iterable[str]) -> list[Convergence]:
+        """How the mean of each of these columns settles, if it varies."""
+        found = (Convergence.of(self.scores, column) for column in columns)
+        return [each for each in found if each and each.sd > 0]
+
+    @cached_property
+    def convergences(self) -> list[Convergence]:
+        """The running means of the main scores."""
+        return self.running_means(map(self.headline, self.inputs.response.main_scores))
+
+    @property
+    def is_exhaustive(self) -> bool:
+        """Whether the scheme ran out of splits, so that no more iterations can be had."""
+        return len(self.scores) >= self.most_iterations
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether more iterations are both needed and possible."""
+        is_moving = not all(each.is_settled for each in self.convergences)
+        return not self.is_exhaustive and (is_moving or self.precision.map_error > MAP_LIMIT)
+
+    @property
+    def iterations_needed(self) -> float:
+        """Enough to settle every score and the mean map, and to meet any TOLERANCE."""
+        count, precision, tolerance = (
+            len(self.scores),
+            self.precision,
+            self.inputs.settings.tolerance,
+        )
+        aims = [(precision.map_error, MAP_LIMIT)]
+        if tolerance:
+            aims += [(precision.map_error, tolerance), (precision.score_error, tolerance)]
+        needs = [iterations_needed(error, count, limit) for error, limit in aims if error > 0]
+        return max(LEAST_ITERATIONS, count, *needs, *(each.needed for each in self.convergences))
