@@ -29,6 +29,7 @@ from ..settings.data import MAX_CLASSES
 from ..settings.forms import Checked, Inspected, Problem, problem_of
 from ..settings.run import SETTINGS, RunSettings
 from ..settings.sources import RasterSource
+from ..simulation.noise.disturbances import check_noise_files
 from .experiment_setup import check_fitting, given_names, open_landscape
 
 ROWS_AT_A_GLANCE = 24
@@ -65,7 +66,10 @@ def check(given: RunSettings, response_type: str, progress: Progress) -> Checked
             given.check()
             if names:
                 check_fitting(settings, saved, progress)
+            blamed = "covariate_noise"
+            check_noise_files(settings)
         if response_type:
+            blamed = "method"
             check_response(settings, response_type)
     except InputError as error:
         return replace(found, problem=_problem(str(error), blamed))

@@ -140,6 +140,17 @@ def test_a_noise_row_takes_a_raster_and_a_wrong_one_is_explained(window, project
     assert "negative SD" in notice(window, "covariate_noise")
 
 
+@pytest.mark.parametrize(("distribution", "typed"), [("Normal", "soil_pj"), ("File", "errs.csv")])
+def test_a_mistyped_name_in_the_noise_table_is_shown_before_a_run(window, distribution, typed):
+    row = window.form.noise.rows["temperature"]
+    row.show(distribution, typed, "1", "")
+    settle(window)
+    assert typed in notice(window, "covariate_noise")
+    row.show("Normal", "soil_ph", "1", "")
+    settle(window)
+    assert window.checker.problem is None
+
+
 def test_a_noise_row_follows_its_layer_and_leaves_with_it(window, project):
     window.form.noise.rows["slope"].second.setEditText("2")
     (slope,) = project.mapLayersByName("slope")

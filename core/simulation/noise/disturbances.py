@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...data.landscape import Landscape
+from ...data.rasters.files import describe_rasters
 from ...data.rasters.stack import Companion
 from ...data.tables.number_tables import parse_number, read_number_table
 from ...settings.noise import COVARIATE_NOISES, CovariateNoise
@@ -20,6 +23,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat")
 # Noise is drawn in float32.
 LARGEST_NUMBER = 1e30
 VALUE_NAMES = {"Normal": ("mean", "SD"), "Uniform": ("minimum", "maximum")}
+Opened = TypeVar("Opened")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +94,22 @@ def check_noise_table(settings: RunSettings, names: tuple[str, ...]) -> None:
             known.centre_and_width(np.zeros(1, np.int64))
 
 
+def check_noise_files(settings: RunSettings) -> None:
+    """Refuse a raster or a table that a row names and that cannot be opened."""
+
+    def describe(source: RasterSource) -> object:
+        return describe_rasters(replace(source, bands=source.bands or "all"))
+
+    for row in settings.covariate_noise:
+        roles = {**VALUE_NAMES, "File": ("file",), "None": ()}[_distribution(row)]
+        for role, cell in zip(roles, (row.first, row.second), strict=False):
+            text = str(cell).strip()
+            if role == "file" and text.lower().endswith(TABLE_SUFFIXES):
+                read_number_table(text)
+            elif text and _number(cell) is None:
+                _open_raster(text, role, row.covariate.strip(), settings, describe)
+
+
 def read_disturbances(
     settings: RunSettings, landscape: Landscape, progress: Progress
 ) -> tuple[Disturbance, ...]:
@@ -124,16 +144,7 @@ def _read_row(
     smooth = f", correlated over {distance:,.0f} m" if distance else ""
 
     def raster(text: str, role: str) -> Companion:
-        for source in settings.noise_rasters:
-            if text in (source.name or Path(source.path).stem, source.path):
-                return landscape.stack.companion(source)
-        try:
-            return landscape.stack.companion(RasterSource(text))
-        except InputError as error:
-            raise InputError(
-                f"COVARIATE_NOISE gives '{text}' as the {role} for '{name}', which is not a "
-                f"number, a layer in NOISE_RASTERS or a raster that can be used. {error}"
-            ) from error
+        return _open_raster(text, role, name, settings, landscape.stack.companion)
 
     if distribution == "File":
         path = str(row.first).strip()
@@ -169,6 +180,22 @@ def _read_row(
     return Disturbance(
         column, name, distribution, ", ".join(described) + smooth, first, second, None, distance
     )
+
+
+def _open_raster(
+    text: str, role: str, name: str, settings: RunSettings, opener: Callable[[RasterSource], Opened]
+) -> Opened:
+    """The raster that a cell names, which is one of the noise rasters or else a path."""
+    for source in settings.noise_rasters:
+        if text in (source.name or Path(source.path).stem, source.path):
+            return opener(source)
+    try:
+        return opener(RasterSource(text))
+    except InputError as error:
+        raise InputError(
+            f"COVARIATE_NOISE gives '{text}' as the {role} for '{name}', which is not a "
+            f"number, a layer in NOISE_RASTERS or a raster that can be used. {error}"
+        ) from error
 
 
 def _check_cover(disturbance: Disturbance, landscape: Landscape, progress: Progress) -> None:
