@@ -37,13 +37,11 @@ ACTION = Choice(
 RUNTIME = Value("RUNTIME", "Folder of the Python that does the calculations", "text")
 # Only a description: the core cannot run this job, since it may not be able to run at all.
 SETUP = Job(
-    key="setup",
+    module=__name__,
     title="Set up the plugin",
     section=PREPARATION,
-    help=__doc__,
     settings=[ACTION],
     values=[RUNTIME],
-    work="",
 )
 
 

@@ -55,11 +55,11 @@ def cases(design: Design, iterations: int, folder: Path) -> Iterator[Case]:
         )
 
     yield changed(DEFAULT)
-    for method in (name for name in METHOD_NAMES if name != FitOptions.method):
+    for method in (name for name in METHOD_NAMES if name != FitOptions().method):
         response = workload.survey if method == "Linear" else {}
         yield changed(f"method {method}", method=method, **response)
     yield changed("method HEMI, independent", hemi_fit="Independent")
-    for scheme in (name for name in VALIDATIONS if name != EvaluationSettings.validation):
+    for scheme in (name for name in VALIDATIONS if name != EvaluationSettings().validation):
         yield changed(f"validation {scheme}", validation=scheme)
     for scale in SCALES[1:]:
         yield changed(f"scale {scale}", scale=scale)

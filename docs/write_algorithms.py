@@ -42,7 +42,9 @@ def default(setting: Setting) -> str:
 
 
 def parameter_table(settings: list[Setting]) -> str:
-    rows = [[f"`{s.key}`{' †' * s.advanced}", s.accepts, default(s), s.help] for s in settings]
+    rows = [
+        [f"`{s.key}`{' †' if s.advanced else ''}", s.accepts, default(s), s.help] for s in settings
+    ]
     return table(["Parameter", "Takes", "Default", "Meaning"], rows)
 
 

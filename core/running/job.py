@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,8 +27,7 @@ class Job:
     """One algorithm. Its Processing form, its command and its reference all derive from this.
 
     Attributes:
-        key: Its id in Processing and in settings.json.
-        help: Paragraphs for users, of which the first is one sentence.
+        module: The name of the module that declares it. That gives its `key` and its help.
         settings: What can be asked of it. A setting that is listed twice takes its first place
             and its last wording, so that a job can take a group and then reword one of it.
         side_files: What it may write into the output folder besides its `outputs`; * is a wildcard.
@@ -40,15 +40,14 @@ class Job:
         layer_name: The pattern for the names of its layers in QGIS.
     """
 
-    key: str
+    module: str
     title: str
     section: str = MODELLING
-    help: str
     settings: Sequence[Setting]
     outputs: Sequence[Output] = ()
     values: Sequence[Value] = ()
     side_files: Sequence[str] = ()
-    work: str
+    work: str = ""
     page: str = ""
     overrides: Callable[[RunSettings], dict[str, Any]] = lambda settings: {}
     replaces: Sequence[str] = ()
@@ -58,6 +57,11 @@ class Job:
     def __post_init__(self) -> None:
         by_name = {each.name: each for each in self.settings}
         object.__setattr__(self, "settings", tuple(by_name.values()))
+
+    @property
+    def key(self) -> str:
+        """Its id in Processing and in settings.json."""
+        return self.module.rpartition(".")[2]
 
     @property
     def offered_settings(self) -> list[Setting]:
@@ -80,7 +84,9 @@ class Job:
 
     @property
     def paragraphs(self) -> list[str]:
-        return [" ".join(part.split()) for part in self.help.split("\n\n")]
+        """Its help for users. The first is one sentence."""
+        text = sys.modules[self.module].__doc__ or ""
+        return [" ".join(part.split()) for part in text.split("\n\n")]
 
     @property
     def prefix(self) -> str:

@@ -33,7 +33,7 @@ class Multipliers(Names):
     def check(self, value: Any) -> None:
         are_numbers = all(isinstance(each, float) and math.isfinite(each) for each in value)
         self._require(value and are_numbers, ",".join(map(str, value)))
-        limits: Any = FitOptions.declared()["regularization"]
+        limits: Any = FitOptions.DECLARED["regularization"]
         for each in value:
             require(
                 limits.lowest <= each <= limits.highest,
@@ -61,9 +61,7 @@ class FeatureSets(Names):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChoosingSettings(Settings):
-    GROUP = groups.PARTICULAR
-
+class ChoosingSettings(Settings, group=groups.PARTICULAR):
     methods: tuple[str, ...] = Choices(
         "Methods to compare",
         "Each is tried with every multiplier and feature set that applies to it.",

@@ -37,25 +37,26 @@ MAX_DISTANCE = 20_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataSettings(Settings):
-    GROUP = groups.DATA
-
+class DataSettings(Settings, group=groups.DATA, advanced=True):
     occurrences: PointSource | None = Points(
         "Occurrences",
         "Where the species was recorded: a point layer, or a table with columns such as lon and "
         "lat, x and y, or decimalLongitude and decimalLatitude. A GBIF download works as it is. "
         "Filters count, and so does a selection when 'Selected features only' is ticked.",
         required=True,
+        advanced=False,
     ).field(None)
     species: str = Text(
         "Species",
         "The species to use when the records hold several. They are never pooled unasked; "
         f"{ALL_SPECIES} takes all the rows as one species.",
+        advanced=False,
     ).field("")
     response_field: str = Field(
         "Response field",
         "A field of presence and absence (1 and 0), counts, measured values or classes. Without "
         "one, every record is a presence, and is compared with the background.",
+        advanced=False,
     ).field("")
     covariates: tuple[RasterSource, ...] = Rasters(
         "Covariates",
@@ -64,62 +65,57 @@ class DataSettings(Settings):
         "the grids in it.",
         required=True,
         stand_in="covariate_fields",
+        advanced=False,
     ).field(())
     categorical: tuple[str, ...] = Names(
         "Categorical covariates (names, with commas between)",
         "The covariates whose values are class codes, such as land cover.",
+        advanced=False,
     ).field(())
     study_area: AreaSource | None = Polygons(
         "Study area",
         "Polygons outside which nothing is used or mapped. Without them, the study area is every "
         "cell with data in all covariates.",
+        advanced=False,
     ).field(None)
     species_field: str = Field(
         "Species field",
         "The field that names the species. One with a usual name, such as 'species', is found "
         "unasked.",
-        advanced=True,
     ).field("")
     response_type: str = Choice(
         "Kind of response",
         "What the response field holds. Set it when classes are coded as numbers, which would "
         "otherwise be taken as counts.",
         choices=RESPONSE_TYPES,
-        advanced=True,
     ).field(AUTOMATIC)
     all_presences: bool = Flag(
         "Every row is a presence",
         "Take every row as a presence, whatever columns of 0 and 1 the table has. Without this or "
         "a response field, such a column stops the run, since it may mark absences.",
-        advanced=True,
     ).field(False)
     x_field: str = Field(
         "X (longitude) field",
         "The occurrences' column of eastings or longitudes, if its name is not a usual one.",
-        advanced=True,
     ).field("")
     y_field: str = Field(
         "Y (latitude) field",
         "The occurrences' column of northings or latitudes, if its name is not a usual one.",
-        advanced=True,
     ).field("")
     occurrences_crs: str = Crs(
         "CRS of coordinate columns",
         "The CRS of points that come as a table, or as a layer without one. When it is empty, the "
         "log says which CRS was assumed.",
-        advanced=True,
     ).field("")
     covariate_fields: tuple[str, ...] = Fields(
         "Covariate fields (samples with data)",
         "Columns that hold the covariates, in place of rasters. The occurrences, the background "
         "and any other points must all have them. There are then no maps.",
-        advanced=True,
     ).field(())
     target_grid: str = Choice(
         "Grid to align the covariates to",
         "When the covariates have different grids, the maps take this one.",
         choices=("First covariate", "Finest", "Coarsest"),
-        advanced=True,
     ).field("First covariate")
     background_size: int = Number(
         "Background cells",
@@ -127,54 +123,47 @@ class DataSettings(Settings):
         "all.",
         lowest=10,
         highest=MAX_BACKGROUND,
-        advanced=True,
     ).field(10_000)
     background_distance: float = Number(
         "Background distance (m)",
         "Draw the background only this close to an occurrence. 0 uses the whole study area.",
         highest=MAX_DISTANCE,
-        advanced=True,
     ).field(0.0)
     background: PointSource | None = Points(
         "Background points",
         "Your own background, in place of a random sample of the study area.",
-        advanced=True,
     ).field(None)
     target_group: PointSource | None = Points(
         "Target group",
         "Records of species that are collected in the same way, which show where people looked. "
         "It may be the same file as the occurrences. Two iterations in three take these places as "
         "their background, so the maps show the doubt about sampling effort.",
-        advanced=True,
     ).field(None)
     bias: RasterSource | None = Raster(
         "Sampling effort",
         "A raster of how hard each cell was searched, in any unit. Its pattern is kept out of the "
         "map.",
-        advanced=True,
     ).field(None)
     seed: int = Number(
         "Random seed",
         "The same seed gives the same results, with any number of threads.",
         highest=2**31 - 1,
-        advanced=True,
     ).field(0)
     species_columns: tuple[str, ...] = Names(
         "Species columns (names, with commas between, or *)",
         "For a table with a row for each site and a column for each species. * takes every column "
         "that holds only 0 and 1. It stands for the species field and the response field.",
         group=groups.PARTICULAR,
+        advanced=False,
     ).field(())
     validation_points: PointSource | None = Points(
         "Separate test points",
         "Independent records to score the model on, in place of the held-out occurrences.",
         group=groups.VALIDATION,
-        advanced=True,
     ).field(None)
     occurrence_radius_field: str = Field(
         "Field of position errors (m)",
         "Each iteration moves a record to anywhere within this radius, such as GBIF's "
         "coordinateUncertaintyInMeters. Records without a value take the general occurrence noise.",
         group=groups.OCCURRENCE_NOISE,
-        advanced=True,
     ).field("")

@@ -10,9 +10,7 @@ from .sources import AreaSource
 
 
 @dataclass(frozen=True, kw_only=True)
-class DecisionSettings(Settings):
-    GROUP = groups.PARTICULAR
-
+class DecisionSettings(Settings, group=groups.PARTICULAR):
     batch_folder: str = Directory(
         "Or the output folder of a batch",
         "Projects all the species of a run of Many species, in place of one saved model.",

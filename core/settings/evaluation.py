@@ -13,15 +13,14 @@ THRESHOLD_RULES = (AUTOMATIC, "Max TSS", "10th percentile presence", "Fixed valu
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluationSettings(Settings):
-    GROUP = groups.VALIDATION
-
+class EvaluationSettings(Settings, group=groups.VALIDATION, advanced=True):
     iterations: int = Number(
         "Iterations",
         "How many times the analysis is repeated. The report says whether that was enough.",
         lowest=1,
         highest=MAX_ITERATIONS,
         group=groups.ITERATIONS,
+        advanced=False,
     ).field(100)
     tolerance: float = Number(
         "Stop at this Monte Carlo error",
@@ -29,7 +28,6 @@ class EvaluationSettings(Settings):
         "number of iterations is then a cap. 0 runs them all.",
         highest=1,
         group=groups.ITERATIONS,
-        advanced=True,
     ).field(0.0)
     validation: str = Choice(
         "Validation",
@@ -39,6 +37,7 @@ class EvaluationSettings(Settings):
         "scores are training scores.",
         choices=VALIDATIONS,
         by_job=True,
+        advanced=False,
     ).field("Block bootstrap")
     percent_training: float = Number(
         "Percent for training (Random split)",
@@ -46,7 +45,6 @@ class EvaluationSettings(Settings):
         lowest=1,
         highest=100,
         applies=When("validation", schemes_using("percent_training")),
-        advanced=True,
     ).field(70.0)
     folds: int = Number(
         "Folds (K-fold, Spatial blocks)",
@@ -55,14 +53,12 @@ class EvaluationSettings(Settings):
         highest=1000,
         applies=When("validation", schemes_using("folds")),
         by_job=True,
-        advanced=True,
     ).field(10)
     block_size: float = Number(
         "Block size (m; Spatial blocks)",
         "The side of a block. 0 chooses it from the spread of the occurrences.",
         highest=MAX_DISTANCE,
         applies=When("validation", schemes_using("block_size")),
-        advanced=True,
     ).field(0.0)
     leave_out: int = Number(
         "Records to leave out (Leave-p-out)",
@@ -70,7 +66,6 @@ class EvaluationSettings(Settings):
         lowest=1,
         highest=1_000_000,
         applies=When("validation", schemes_using("leave_out")),
-        advanced=True,
     ).field(1)
     threshold_rule: str = Choice(
         "Habitat threshold",
@@ -79,7 +74,6 @@ class EvaluationSettings(Settings):
         "Automatic is Max TSS, or the rule of a saved model that is not refitted.",
         choices=THRESHOLD_RULES,
         group=groups.THRESHOLD,
-        advanced=True,
     ).field(AUTOMATIC)
     threshold_value: float = Number(
         "Fixed threshold",
@@ -87,5 +81,4 @@ class EvaluationSettings(Settings):
         lowest=-LARGEST,
         applies=When("threshold_rule", ("Fixed value",)),
         group=groups.THRESHOLD,
-        advanced=True,
     ).field(0.5)

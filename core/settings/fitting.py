@@ -20,10 +20,8 @@ def hemi_fit_of_format_1(choice: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions(Settings):
+class FitOptions(Settings, group=groups.MODEL, advanced=True, from_model=True):
     """A model file keeps these, and supplies those that a later run leaves unset."""
-
-    GROUP = groups.MODEL
 
     method: str = Choice(
         "Method",
@@ -31,21 +29,17 @@ class FitOptions(Settings):
         "one smooth, editable curve per covariate. Bayesian adds finer shapes and interactions. "
         "Maxent is the field's standard. Ensemble averages several methods.",
         choices=METHOD_NAMES,
-        from_model=True,
+        advanced=False,
     ).field("Mixture")
     esm_methods: tuple[str, ...] = Choices(
         "Methods of the small models (ESM)",
         "ESM fits each of these to every pair of covariates.",
         choices=BASE_METHOD_NAMES,
-        from_model=True,
-        advanced=True,
     ).field(("GLM",))
     ensemble_methods: tuple[str, ...] = Choices(
         "Methods of the ensemble",
         "Ensemble takes the mean of these, and the report compares them on the same splits.",
         choices=BASE_METHOD_NAMES,
-        from_model=True,
-        advanced=True,
     ).field(("HEMI", "Maxent", "Random forest"))
     hemi_fit: str = Choice(
         "HEMI fitting",
@@ -54,16 +48,12 @@ class FitOptions(Settings):
         "published. Fixed penalty is Joint at its strongest penalty, with intervals that are too "
         "narrow.",
         choices=("Joint", "Independent", "Fixed penalty"),
-        from_model=True,
-        advanced=True,
     ).field("Joint")
     regularization: float = Number(
         "Regularisation multiplier",
         "Multiplies the penalty on complexity of Mixture, HEMI, Bayesian, Maxent, GAM, CART and "
         "Boosted trees. Higher values give simpler models.",
         highest=1000,
-        from_model=True,
-        advanced=True,
     ).field(1.0)
     scale: str = Choice(
         "Scale of the maps",
@@ -71,65 +61,50 @@ class FitOptions(Settings):
         "Cloglog and Logistic run from 0 to 1. Raw sums to 1 over the study area. Cumulative runs "
         "from 0 to 100. Product is HEMI's curves multiplied together.",
         choices=SCALES,
-        from_model=True,
-        advanced=True,
     ).field("Calibrated")
     feature_classes: tuple[str, ...] = Choices(
         "Maxent feature classes",
         "The shapes that Maxent may use. With none ticked, the number of records decides.",
         choices=FEATURE_CLASSES,
-        from_model=True,
-        advanced=True,
     ).field(())
     clamp: bool = Flag(
         "Clamp Maxent to the fitted range",
         "When off, Maxent's curves carry on past the values that they were fitted to.",
-        from_model=True,
-        advanced=True,
     ).field(True)
     glm_terms: str = Choice(
         "GLM terms",
         "Quadratic lets a response peak. Linear lets it only rise or fall.",
         choices=("Linear", "Quadratic"),
-        from_model=True,
-        advanced=True,
     ).field("Quadratic")
     trees: int = Number(
         "Trees",
         "The number of trees in a forest or a boosted model. 0 takes the method's own number.",
         highest=MAX_TREES,
-        from_model=True,
-        advanced=True,
     ).field(0)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SavedModelSettings(Settings):
-    GROUP = groups.SAVED_MODEL
-
+class SavedModelSettings(Settings, group=groups.SAVED_MODEL, advanced=True):
     model: str = File(
         "Saved model to start from",
         "A model from an earlier run or from the curve editor. It supplies the method and the "
         "method's settings that you leave unset. A refit keeps its locked points. A .lambdas file "
         "of Maxent's can be used, but not refitted.",
         file_filter=MODEL_FILES.replace("*.hmc", "*.hmc *.lambdas"),
-        advanced=True,
     ).field("")
-    fit_model: bool = Flag(
-        "Refit the model", "When off, the saved model is used as it is.", advanced=True
-    ).field(True)
+    fit_model: bool = Flag("Refit the model", "When off, the saved model is used as it is.").field(
+        True
+    )
     covariate_mapping: tuple[tuple[str, str], ...] = Rows(
         "Layers whose names differ from the model's",
         "A row for each covariate of the saved model that cannot be matched by its name.",
         headers=("Model's covariate", "Layer's name"),
         needed=2,
-        advanced=True,
     ).field(())
     ignore_range_check: bool = Flag(
         "Allow values far from the fitted ranges",
         "A covariate far from the saved model's range stops the run, since it is usually in "
         "other units. Tick this if the values are right.",
-        advanced=True,
     ).field(False)
 
     def check(self) -> None:

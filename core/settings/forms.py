@@ -120,7 +120,7 @@ def irrelevant(values: Mapping[str, Any], checked: Checked, response_type: str) 
 
 def bears_on_data(setting: Setting) -> bool:
     """Whether a change to it may change which cells and records are used."""
-    return setting.name in DataSettings.declared() or setting.group == groups.SAVED_MODEL
+    return setting.name in DataSettings.DECLARED or setting.group == groups.SAVED_MODEL
 
 
 def in_labels(message: str, settings: Iterable[Setting]) -> str:

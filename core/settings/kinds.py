@@ -7,7 +7,7 @@ import numbers
 import os
 import re
 from collections.abc import Callable, Collection
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
 from ..common.errors import InputError, require, require_between, require_choice
@@ -37,7 +37,7 @@ class Setting:
     label: str
     help: str
     _: KW_ONLY
-    advanced: bool = False
+    advanced: bool | None = None
     required: bool = False
     stand_in: str = ""
     applies: When | None = None
@@ -83,8 +83,8 @@ class Setting:
         raise NotImplementedError
 
     def field(self, default: Any) -> Any:
-        """The dataclass field that holds this setting."""
-        return field(default=default, metadata={"setting": self})
+        """This setting, as the value of a field of `Settings`."""
+        return replace(self, default=default)
 
     def parse(self, typed: Any) -> Any:
         """The value meant by text from a command line or a dialog, or by a list of such texts."""
@@ -273,7 +273,7 @@ class Fields(Names):
 class File(Text):
     """`file_filter` is in the form that Qt's file dialogs take."""
 
-    file_filter: str
+    file_filter: str = ""
     accepts = "a file"
 
     def tidy(self, value: Any) -> Any:
@@ -283,9 +283,7 @@ class File(Text):
         return value and convert(value)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Directory(File):
-    file_filter: str = ""
     accepts = "a folder"
 
 
@@ -343,9 +341,14 @@ class Rows(Setting):
         )
 
 
+@dataclass(frozen=True, kw_only=True)
 class Source(Setting):
-    """A layer. A path, or the fields of `source_type` as a dict, may stand for it."""
+    """A layer. A path, or the fields of `source_type` as a dict, may stand for it.
 
+    Only the fields that the core looks at are read from a vector layer, unless `keeps_all_fields`.
+    """
+
+    keeps_all_fields: bool = False
     source_type: ClassVar[type]
 
     def tidy(self, value: Any) -> Any:
@@ -361,20 +364,12 @@ class Source(Setting):
         return value and replace(value, path=value.path and convert(os.fspath(value.path)))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Points(Source):
-    """Only the fields that the core looks at are read from a layer, unless `keeps_all_fields`."""
-
-    keeps_all_fields: bool = False
     source_type = PointSource
     accepts = "points, or a table"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Polygons(Source):
-    """Only the shapes are read from a layer, unless `keeps_all_fields`."""
-
-    keeps_all_fields: bool = False
     source_type = AreaSource
     accepts = "polygons"
 

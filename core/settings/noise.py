@@ -43,7 +43,6 @@ def _size(noise: str, label: str, unit: str, group: str, quantity: str) -> Numbe
         highest=MAX_NOISE,
         applies=When(noise, (distribution,)),
         group=group,
-        advanced=True,
     )
 
 
@@ -64,15 +63,12 @@ _of_parameters = partial(
 
 
 @dataclass(frozen=True, kw_only=True)
-class NoiseSettings(Settings):
-    GROUP = groups.COVARIATE_NOISE
-
+class NoiseSettings(Settings, group=groups.COVARIATE_NOISE, advanced=True):
     occurrence_noise: str = Choice(
         "Occurrence noise",
         "Moves each record in every iteration, along each axis, and reads the covariates there.",
         choices=OCCURRENCE_NOISES,
         group=groups.OCCURRENCE_NOISE,
-        advanced=True,
     ).field("None")
     occurrence_noise_mean: float = _of_positions("mean").field(0.0)
     occurrence_noise_sd: float = _of_positions("standard deviation").field(0.0)
@@ -84,13 +80,13 @@ class NoiseSettings(Settings):
         file_filter="Tables (*.csv *.tsv *.txt);;All files (*.*)",
         applies=When("occurrence_noise", ("File",)),
         group=groups.OCCURRENCE_NOISE,
-        advanced=True,
     ).field("")
     covariate_noise_percent: float = Number(
         "Covariate noise (percent of each SD)",
         "Adds normal noise to every continuous covariate, sized as this percent of its standard "
         "deviation over the study area.",
         highest=1000,
+        advanced=False,
     ).field(0.0)
     covariate_noise: tuple[CovariateNoise, ...] = Rows(
         "Covariate noise table (in each covariate's units)",
@@ -109,12 +105,10 @@ class NoiseSettings(Settings):
         needed=3,
         row_type=CovariateNoise,
         path_cells=("first", "second"),
-        advanced=True,
     ).field(())
     noise_rasters: tuple[RasterSource, ...] = Rasters(
         "Noise rasters",
         "Layers that the covariate noise table names, for a mean, SD or limit per cell.",
-        advanced=True,
     ).field(())
     parameter_noise: str = Choice(
         "Parameter noise",
@@ -122,7 +116,6 @@ class NoiseSettings(Settings):
         "of Maxent and the regressions. Trees and BIOCLIM have none to disturb.",
         choices=PARAMETER_NOISES,
         group=groups.PARAMETER_NOISE,
-        advanced=True,
     ).field("None")
     parameter_noise_mean: float = _of_parameters("mean").field(0.0)
     parameter_noise_sd: float = _of_parameters("standard deviation").field(0.05)

@@ -15,21 +15,26 @@ GEOTIFF_EXTENSIONS = ["tif", "tiff"]
 class Output:
     """A file, called `file_name` in the output folder unless the user gives it a path.
 
-    One that is `by_default` is made unless the user declines it. One that is `if_needed` is made
-    when asked for, and unless declined, whenever the job finds it necessary. One that is
-    `for_canvas` starts ticked in QGIS's dialogs, though a script must ask for it.
+    The file name of a map or a layer follows from its `name`, unless one is given. An output that
+    is `by_default` is made unless the user declines it. One that is `if_needed` is made when asked
+    for, and unless declined, whenever the job finds it necessary. One that is `for_canvas` starts
+    ticked in QGIS's dialogs, though a script must ask for it.
     """
 
     name: str
-    file_name: str
     label: str
     help: str
     _: KW_ONLY
+    file_name: str = ""
     by_default: bool = True
     if_needed: bool = False
     for_canvas: bool = False
     file_filter: str = ""
     accepts: ClassVar[str] = "file"
+    suffix: ClassVar[str] = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "file_name", self.file_name or self.name.lower() + self.suffix)
 
     @property
     def starts_ticked(self) -> bool:
@@ -60,7 +65,7 @@ class Map(Output):
     caption: str = ""
     is_ticked: bool = True
     needs_threshold: bool = False
-    accepts = "raster"
+    accepts, suffix = "raster", ".tif"
 
     @property
     def is_prediction(self) -> bool:
@@ -95,6 +100,7 @@ class VectorLayer(Output):
     coloured_by: str = ""
     style: map_styles.MapStyle = map_styles.PREDICTION
     labelled_by: str = ""
+    suffix = ".gpkg"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,7 +130,6 @@ class Value:
 
 OUTPUT_FOLDER = Folder(
     "OUTPUT_FOLDER",
-    "",
     "Output folder",
     "Receives the tables, the report's pages and every output without a path of its own. Without "
     "one, the QGIS window uses a temporary folder, and qgis_process makes a folder beside the "
@@ -134,14 +139,12 @@ OUTPUT_FOLDER = Folder(
 )
 MEAN = Map(
     "MEAN",
-    "mean.tif",
     "Mean suitability",
     "The mean of the iterations: the best single map.",
     title="Mean",
 )
 UNCERTAINTY = Map(
     "UNCERTAINTY",
-    "uncertainty.tif",
     "Uncertainty",
     "The standard deviation between iterations. For classes, how often they disagree.",
     style=map_styles.SPREAD,
@@ -149,7 +152,6 @@ UNCERTAINTY = Map(
 )
 MINIMUM = Map(
     "MINIMUM",
-    "minimum.tif",
     "Minimum suitability",
     "The lowest of any iteration: habitat to rely on.",
     title="Minimum",
@@ -158,7 +160,6 @@ MINIMUM = Map(
 )
 MAXIMUM = Map(
     "MAXIMUM",
-    "maximum.tif",
     "Maximum suitability",
     "The highest of any iteration: all possible habitat.",
     title="Maximum",
@@ -168,7 +169,6 @@ MAXIMUM = Map(
 )
 LOWER = Map(
     "LOWER",
-    "lower.tif",
     "Lower limit of suitability",
     "The lower end of the 95% interval: the 2.5th percentile of the iterations.",
     title="Lower bound (2.5%)",
@@ -177,7 +177,6 @@ LOWER = Map(
 )
 UPPER = Map(
     "UPPER",
-    "upper.tif",
     "Upper limit of suitability",
     "The upper end of the 95% interval: the 97.5th percentile of the iterations.",
     title="Upper bound (97.5%)",
@@ -186,7 +185,6 @@ UPPER = Map(
 )
 AGREEMENT = Map(
     "AGREEMENT",
-    "agreement.tif",
     "Agreement",
     "The share of the iterations that call the cell habitat.",
     by_default=False,
@@ -195,7 +193,6 @@ AGREEMENT = Map(
 )
 HABITAT = Map(
     "HABITAT",
-    "habitat.tif",
     "Habitat classes",
     "Sure, possible and unlikely habitat.",
     style=map_styles.HABITAT_CLASSES,
@@ -206,7 +203,6 @@ HABITAT = Map(
 )
 JOINT = Map(
     "JOINT",
-    "joint.tif",
     "Suitability and uncertainty",
     "Both in one map, in three classes each: bluer is more suitable, and more orange is less "
     "certain.",
@@ -219,7 +215,6 @@ JOINT = Map(
 )
 MESS = Map(
     "MESS",
-    "mess.tif",
     "Similarity to fitted conditions (MESS)",
     "Negative where a covariate is outside the range that the model was fitted to.",
     style=map_styles.SIMILARITY,
@@ -235,7 +230,6 @@ MESS_IF_NOVEL = replace(
 )
 CHANGE = Map(
     "CHANGE",
-    "change.tif",
     "Habitat change",
     "Habitat gained, lost and kept. It is made only with baseline covariates.",
     style=map_styles.CHANGE_CLASSES,
@@ -245,7 +239,6 @@ CHANGE = Map(
 )
 INSIDE = Map(
     "INSIDE",
-    "inside.tif",
     "Habitat and zones",
     "What most iterations say of each cell. A cell is inside if zones cover half of it.",
     by_default=False,
@@ -254,7 +247,6 @@ INSIDE = Map(
 )
 LEADING_SOURCE = Map(
     "LEADING_SOURCE",
-    "leading_source.tif",
     "Leading source of error",
     "The largest source in each cell.",
     style=map_styles.ERROR_SOURCES,
@@ -263,7 +255,6 @@ LEADING_SOURCE = Map(
 )
 SHARES = Map(
     "SHARES",
-    "shares.tif",
     "Shares of the variance",
     "One band for each source of error.",
     style=map_styles.SHARE_OF_VARIANCE,
@@ -271,7 +262,6 @@ SHARES = Map(
 )
 RICHNESS = Map(
     "RICHNESS",
-    "richness.tif",
     "Richness (summed maps)",
     "The sum of the species' mean maps. With absences it is the expected number of species; "
     "without, it only ranks places.",
@@ -281,7 +271,6 @@ RICHNESS = Map(
 )
 RICHNESS_UNCERTAINTY = Map(
     "RICHNESS_UNCERTAINTY",
-    "richness_uncertainty.tif",
     "Uncertainty of richness",
     "Its standard deviation.",
     style=map_styles.SPREAD,
@@ -293,22 +282,21 @@ SUMMARY_MAPS = (*MAIN_MAPS, *DECISION_MAPS)
 
 REPORT = Output(
     "REPORT",
-    "report.html",
     "Report",
     "What was found, and what to worry about. It works offline. To decline it on the command "
     "line, give REPORT= with no value.",
     file_filter="HTML files (*.html)",
+    file_name="report.html",
 )
 OUTPUT_MODEL = Output(
     "OUTPUT_MODEL",
-    "model.hmc",
     "Model",
     "The fit to all the data and every iteration's, to project or to edit.",
     file_filter=MODEL_FILES,
+    file_name="model.hmc",
 )
 USED = PointLayer(
     "USED",
-    "used.gpkg",
     "Records used",
     "The records that the model was fitted to, with what was observed at each.",
     by_default=False,
@@ -318,7 +306,6 @@ USED = PointLayer(
 )
 DROPPED = PointLayer(
     "DROPPED",
-    "dropped.gpkg",
     "Dropped records",
     "The records that were not used, each with the reason.",
     by_default=False,
@@ -326,7 +313,6 @@ DROPPED = PointLayer(
 )
 SAMPLES = PointLayer(
     "SAMPLES",
-    "samples.gpkg",
     "Samples with data",
     "The records and background that were used, with their covariates, response and fold. As a "
     ".csv, it can be read by Maxent, by R, and with COVARIATE_FIELDS.",
@@ -336,7 +322,9 @@ SAMPLES = PointLayer(
 
 def table(help: str, name: str = "TABLE", file_name: str = "table.csv") -> Output:
     """A job's main findings, as CSV."""
-    return Output(name, file_name, name.capitalize(), help, file_filter="CSV files (*.csv)")
+    return Output(
+        name, name.capitalize(), help, file_name=file_name, file_filter="CSV files (*.csv)"
+    )
 
 
 def with_limits(name: str, label: str) -> list[Value]:

@@ -9,9 +9,7 @@ from .kinds import Flag, Names, Number
 
 
 @dataclass(frozen=True, kw_only=True)
-class PreparationSettings(Settings):
-    GROUP = groups.PARTICULAR
-
+class PreparationSettings(Settings, group=groups.PARTICULAR):
     thin_distance: float = Number(
         "Least distance between records (m)",
         "No two records of a species are left closer than this. 0 does not thin.",

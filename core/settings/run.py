@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, make_dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..common.errors import require, require_between
 from . import groups
@@ -23,26 +23,18 @@ NEED_RASTERS = (
     *("occurrence_noise", "occurrence_radius_field", "noise_rasters"),
 )
 
-if TYPE_CHECKING:
-    UnsetFitOptions = FitOptions
-else:
-    _declared = FitOptions.declared() | EvaluationSettings.declared()
-    _unset = [(name, Any, None) for name, each in _declared.items() if each.starts_unset]
-    UnsetFitOptions = make_dataclass(
-        "UnsetFitOptions", _unset, bases=(FitOptions,), frozen=True, kw_only=True
-    )
-
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(
     DataSettings,
-    UnsetFitOptions,
+    FitOptions,
     SavedModelSettings,
     EvaluationSettings,
     NoiseSettings,
     ChoosingSettings,
     PreparationSettings,
     DecisionSettings,
+    group=groups.PARTICULAR,
 ):
     """What to ask of a job. Each job reads the settings that the algorithm reference lists for it.
 
@@ -61,7 +53,7 @@ class RunSettings(
     'bio1.tif'
     """
 
-    GROUP = groups.PARTICULAR
+    KEEPS_UNSET = True
 
     points: PointSource | None = Points(
         "Points or table",
@@ -186,7 +178,7 @@ class RunSettings(
         return paths
 
 
-SETTINGS = RunSettings.declared()
+SETTINGS = RunSettings.DECLARED
 
 
 def setting(name: str, **changes: Any) -> Setting:

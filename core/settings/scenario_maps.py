@@ -20,38 +20,34 @@ UNCERTAINTY = replace(
 )
 NOVELTY = Map(
     "NOVELTY",
-    "novelty.tif",
     "Novel conditions",
     "The share of the climate models in which some covariate is outside its fitted range.",
     style=map_styles.SHARE_NOVEL,
 )
 CLIMATE_SHARE = Map(
     "CLIMATE_SHARE",
-    "climate_share.tif",
     "Doubt from climate models",
     "The share of the variance that lies between climate models. The rest is the habitat model's.",
     style=map_styles.SHARE_OF_VARIANCE,
 )
 RICHNESS_CHANGE = Map(
     "RICHNESS_CHANGE",
-    "richness_change.tif",
     "Change in richness",
     "The change in the sum of the species' mean predictions.",
     style=map_styles.LOSS_AND_GAIN,
 )
 RICHNESS = Map(
     "RICHNESS",
-    "richness.tif",
     "Future richness",
     "The sum of the species' mean predictions in this climate.",
     style=replace(map_styles.SUMMED_SUITABILITY, unit="Summed predictions"),
 )
 CHANGE_UNCERTAINTY = Map(
     "CHANGE_UNCERTAINTY",
-    "richness_change_uncertainty.tif",
     "Uncertainty of the change",
     "The standard deviation of the change in richness, between iterations and climate models.",
     style=map_styles.SPREAD,
+    file_name="richness_change_uncertainty.tif",
 )
 # The first of each is the conclusion.
 MAPS_OF_ONE = (CHANGE, AGREEMENT, MEAN, UNCERTAINTY, NOVELTY, CLIMATE_SHARE)

@@ -15,9 +15,8 @@ from ...settings import groups, outputs
 from ...settings.run import RunSettings, setting, settings_in
 
 JOB = Job(
-    key="attribution",
+    module=__name__,
     title="Sources of the uncertainty",
-    help=__doc__,
     section=DIAGNOSIS,
     settings=[
         *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL, without=["covariate_fields"]),

@@ -12,9 +12,8 @@ from ...settings.outputs import Value
 from ...settings.run import RunSettings, setting, settings_in
 
 JOB = Job(
-    key="batch",
+    module=__name__,
     title="Many species",
-    help=__doc__,
     settings=[
         setting("occurrences"),
         *map(setting, ("species_field", "species_columns")),

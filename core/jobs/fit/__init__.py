@@ -10,9 +10,8 @@ from ...settings import groups, outputs
 from ...settings.run import NO_NOISE, RunSettings, setting, settings_in
 
 JOB = Job(
-    key="fit",
+    module=__name__,
     title="Fit one model",
-    help=__doc__,
     settings=[
         *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL),
         setting("method", default="HEMI"),

@@ -11,9 +11,8 @@ from ...settings import groups, outputs
 from ...settings.run import RunSettings, setting, settings_in
 
 JOB = Job(
-    key="jackknife",
+    module=__name__,
     title="Jackknife of the covariates",
-    help=__doc__,
     section=DIAGNOSIS,
     settings=[
         *settings_in(groups.DATA, groups.MODEL),

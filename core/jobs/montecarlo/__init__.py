@@ -13,9 +13,8 @@ from ...settings import groups, outputs
 from ...settings.run import RunSettings, setting, settings_in
 
 JOB = Job(
-    key="montecarlo",
+    module=__name__,
     title="Monte Carlo habitat map",
-    help=__doc__,
     settings=[
         *settings_in(groups.DATA, groups.MODEL),
         setting("esm_pair_scores"),

@@ -15,9 +15,8 @@ from ...settings.run import RunSettings, setting, settings_in
 from ...settings.splitting import ONLY_SPLITS, split_settings
 
 JOB = Job(
-    key="nulltest",
+    module=__name__,
     title="Test against null models",
-    help=__doc__,
     section=DIAGNOSIS,
     settings=[
         *settings_in(groups.DATA, groups.MODEL, groups.SAVED_MODEL, without=["fit_model"]),

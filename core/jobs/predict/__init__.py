@@ -13,9 +13,8 @@ from ...settings.outputs import PointLayer, Value
 from ...settings.run import RunSettings, applied_model, setting, settings_in
 
 JOB = Job(
-    key="predict",
+    module=__name__,
     title="Predict at points",
-    help=__doc__,
     settings=[
         *applied_model(),
         setting("points"),
@@ -41,11 +40,11 @@ JOB = Job(
     outputs=(
         PointLayer(
             "OUTPUT",
-            "predictions.gpkg",
             "Predictions",
             "The rows in their order, with the fields mean, uncertainty, lower, upper and mess, "
             "which hold what a projection's maps would.",
             coloured_by="mean",
+            file_name="predictions.gpkg",
         ),
         outputs.REPORT,
     ),

@@ -16,9 +16,8 @@ from ...settings.outputs import PointLayer
 from ...settings.run import RunSettings, setting
 
 JOB = Job(
-    key="prepareoccurrences",
+    module=__name__,
     title="Prepare occurrences",
-    help=__doc__,
     section=PREPARATION,
     settings=[
         setting("occurrences", keeps_all_fields=True),
@@ -52,7 +51,6 @@ JOB = Job(
     outputs=(
         PointLayer(
             "OUTPUT",
-            "output.gpkg",
             "Prepared occurrences",
             "The records kept, with all their fields.",
         ),

@@ -11,9 +11,8 @@ from ...settings import groups, outputs
 from ...settings.run import RunSettings, saved_model_settings, setting, settings_in
 
 JOB = Job(
-    key="project",
+    module=__name__,
     title="Project a model",
-    help=__doc__,
     settings=[
         *saved_model_settings(setting("baseline_covariates")),
         setting(

@@ -15,9 +15,8 @@ RASTERS = [f"{name}.tif" for name in NAMES]
 TRUTH, OCCURRENCES = "true_suitability.tif", "occurrences.csv"
 CLIMATES, RESERVES = "climates", "reserves.geojson"
 JOB = Job(
-    key="sampledata",
+    module=__name__,
     title="Sample data",
-    help=__doc__,
     section=PREPARATION,
     settings=[
         setting("records"),

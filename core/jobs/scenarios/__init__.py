@@ -19,10 +19,9 @@ from ...settings.scenario_maps import GROUP_MAPS, MAPS_FOLDER
 
 _MODEL, _SCALE, _, *_MATCHING = saved_model_settings()
 JOB = Job(
-    key="scenarios",
+    module=__name__,
     title="Climate scenarios",
     section=DECISIONS,
-    help=__doc__,
     settings=[
         replace(_MODEL, required=False),
         setting("batch_folder"),

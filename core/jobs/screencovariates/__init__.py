@@ -16,9 +16,8 @@ from ...settings.outputs import Value
 from ...settings.run import RunSettings, setting
 
 JOB = Job(
-    key="screencovariates",
+    module=__name__,
     title="Screen covariates",
-    help=__doc__,
     section=PREPARATION,
     settings=[
         *map(setting, ("covariates", "categorical", "study_area")),

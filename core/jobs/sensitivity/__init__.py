@@ -11,9 +11,8 @@ from ...settings import groups, outputs
 from ...settings.run import RunSettings, setting, settings_in
 
 JOB = Job(
-    key="sensitivity",
+    module=__name__,
     title="Sensitivity to the parameters",
-    help=__doc__,
     section=DIAGNOSIS,
     settings=[
         *settings_in(groups.DATA, groups.SAVED_MODEL, groups.MODEL, without=["fit_model"]),

@@ -13,10 +13,9 @@ from ...settings.run import RunSettings, saved_model_settings, setting, settings
 
 OWN_SETTINGS = ("sites", "min_distance", "accessible_area", "anywhere")
 JOB = Job(
-    key="surveysites",
+    module=__name__,
     title="Where to survey",
     section=DECISIONS,
-    help=__doc__,
     settings=[
         *saved_model_settings(*map(setting, OWN_SETTINGS)),
         setting("seed", help="It draws the cells that are tried, if the map has very many."),
@@ -25,19 +24,19 @@ JOB = Job(
     outputs=(
         PointLayer(
             "OUTPUT",
-            "sites.gpkg",
             "Survey sites",
             "The sites by rank. variance_explained is the share of the map's variance, from 0 to "
             "1, that a site explains together with all those before it.",
             formats=(".csv", ".gpkg", ".gpx"),
             labelled_by="rank",
+            file_name="sites.gpkg",
         ),
         Output(
             "GPX",
-            "sites.gpx",
             "Sites for a GPS",
             "The sites as named waypoints, in WGS 84.",
             file_filter="GPX files (*.gpx)",
+            file_name="sites.gpx",
         ),
         outputs.table("The variance explained by each number of sites, and by simpler choices."),
         outputs.REPORT,

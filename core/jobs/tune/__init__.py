@@ -18,9 +18,8 @@ from ...settings.splitting import ONLY_SPLITS, split_settings
 
 TUNED = ("method", "regularization", "feature_classes")
 JOB = Job(
-    key="tune",
+    module=__name__,
     title="Tune a model",
-    help=__doc__,
     settings=[
         *settings_in(groups.DATA),
         *map(setting, ("methods", "feature_sets", "regularizations", "criterion")),
@@ -37,7 +36,6 @@ JOB = Job(
         ),
         PolygonLayer(
             "BLOCKS",
-            "blocks.gpkg",
             "Spatial blocks",
             "The blocks, each with its fold and its number of records. Other kinds of validation "
             "have none.",

@@ -11,10 +11,9 @@ from ...settings.outputs import PolygonLayer
 from ...settings.run import RunSettings, saved_model_settings, setting, settings_in
 
 JOB = Job(
-    key="zones",
+    module=__name__,
     title="Habitat in zones",
     section=DECISIONS,
-    help=__doc__,
     settings=[
         *saved_model_settings(setting("zones", required=True), setting("zone_field")),
         *settings_in(groups.THRESHOLD, groups.EXECUTION),
@@ -22,11 +21,11 @@ JOB = Job(
     outputs=(
         PolygonLayer(
             "OUTPUT",
-            "zones.gpkg",
             "Habitat in zones",
             "The polygons, with their own fields and the columns of the table.",
             coloured_by="habitat_percent",
             style=map_styles.PERCENT_HABITAT,
+            file_name="zones.gpkg",
         ),
         outputs.table("A row for each zone: its area, and its habitat with a 95% interval."),
         outputs.INSIDE,
