@@ -113,7 +113,7 @@ class JobAlgorithm(DescribedAlgorithm):
             self._paths = {
                 output.name: read_output(output, call, self._input_files)
                 for output in self.job.outputs
-                if not (output.if_needed and call.leaves_out(output.name))
+                if not call.leaves_out(output.name)
             }
             # What was asked of the window, if a user is waiting at it.
             self.wishes = {

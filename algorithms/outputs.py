@@ -60,7 +60,7 @@ def read_output(output: Output, call: Call, input_files: Sequence[str] = ()) -> 
     """A path, "" for the usual name in the output folder, or None if it is not wanted."""
     value = call.destination(output.name)
     if value is None:
-        return "" if output.by_default and call.leaves_out(output.name) else None
+        return None
     require(not isinstance(value, list), f"{output.name} is given more than once.")
     if value == QgsProcessing.TEMPORARY_OUTPUT:
         return ""

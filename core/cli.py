@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from .common.errors import InputError, require_choice
+from .common.progress import Silent
 from .common.version import product_version
 from .jobs import JOBS
 from .running.job import Job
@@ -21,7 +22,7 @@ REPEAT = "run"
 INTERRUPTED = 130
 
 
-class Terminal:
+class Terminal(Silent):
     """Messages go to standard error, which leaves standard output to the results."""
 
     def set_progress(self, fraction: float) -> None:
@@ -33,9 +34,6 @@ class Terminal:
 
     def warn(self, message: str) -> None:
         print(f"Warning: {message}", file=sys.stderr)
-
-    def is_cancelled(self) -> bool:
-        return False
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

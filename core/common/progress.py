@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -22,8 +23,11 @@ class Feedback(Protocol):
     def is_cancelled(self) -> bool: ...
 
 
+@dataclass(eq=False)
 class Silent:
-    """Feedback that shows nothing and never cancels."""
+    """Feedback that shows nothing. It cancels when `should_stop` says so, and by default never."""
+
+    should_stop: Callable[[], bool] = bool
 
     def set_progress(self, fraction: float) -> None:
         pass
@@ -35,15 +39,7 @@ class Silent:
         pass
 
     def is_cancelled(self) -> bool:
-        return False
-
-
-@dataclass
-class _OnlyCancels(Silent):
-    other: Feedback
-
-    def is_cancelled(self) -> bool:
-        return self.other.is_cancelled()
+        return self.should_stop()
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,7 @@ class Progress:
 
     def quiet(self) -> Progress:
         """One that can be cancelled, but shows nothing and keeps its notes to itself."""
-        return Progress(_OnlyCancels(self.feedback))
+        return Progress(Silent(self.feedback.is_cancelled))
 
     def reach(self, fraction: float) -> None:
         self.check()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from types import TracebackType
@@ -32,9 +32,9 @@ class Publication:
         job_key: The job, such as "montecarlo".
         folder: Where the user wants the results. They go into a subfolder, with a warning, if they
             would replace anything there but this job's earlier results.
-        names: The files that this run may write in the folder. "figures/*.svg" stands for all
-            that match, and "figures/" for a whole subfolder.
-        placed: The paths that the user chose for single outputs, which may replace existing files.
+        files: Those that this run may write. A relative path is in the folder, and "figures/*.svg"
+            stands for all that match. An absolute one is where the user placed a single output,
+            and may replace an existing file.
         inputs: Files that are never replaced or removed.
         progress: Receives the warnings.
         replaces: Other jobs whose results this one may replace.
@@ -42,7 +42,7 @@ class Publication:
             folder under such a name is the run's own. No later run removes any other placed file.
 
     Example:
-        with Publication("fit", "out", ["mean.tif"], [], ["bio1.tif"], Progress()) as publication:
+        with Publication("fit", "out", ["mean.tif"], ["bio1.tif"], Progress()) as publication:
             write_map(publication.stage("mean.tif"))
         print(publication.final("mean.tif"))
     """
@@ -51,8 +51,7 @@ class Publication:
         self,
         job_key: str,
         folder: str | Path,
-        names: Iterable[str],
-        placed: Iterable[str | Path],
+        files: Collection[str],
         inputs: Iterable[str | Path],
         progress: Progress,
         replaces: Iterable[str] = (),
@@ -61,13 +60,14 @@ class Publication:
         self.folder = self._asked = Path(folder).absolute()
         self._job = job_key
         self._jobs = {job_key, *replaces}
-        self._names = [f"{name}**/*" if name.endswith("/") else name for name in names]
+        self._names = [name for name in files if not Path(name).is_absolute()]
         self._usual = set(usual)
-        self._placed = [Path(path).resolve() for path in placed]
+        self._placed = [Path(path).resolve() for path in files if path not in self._names]
         self._inputs = Inputs(inputs)
         self._progress = progress
         self._spaces: dict[Path, Workspace] = {}
         self._renamed: dict[Path, Path] = {}
+        self.is_beside = False
 
     def stage(self, path: str | Path) -> Path:
         """Where to write `path` meanwhile. Files written beside it are published with it."""
@@ -190,6 +190,7 @@ class Publication:
 
     def _publish_beside(self, cause: OSError) -> None:
         """Something has come in the way during the work, so every earlier file stays."""
+        self.is_beside = True
         for path in self._placed:
             free = (each for each in numbered(path, path.suffix) if not existing([each]))
             if (beside := next(free)) != path:

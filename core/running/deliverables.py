@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from ..publishing.publication import Publication
 from ..publishing.workspace import replacing
 from ..report.destination import Destination
 from ..settings.kinds import Raster, Rows
-from ..settings.outputs import REPORT_FILES, Map, Output, VectorLayer
+from ..settings.outputs import REPORT_FILES, Map, VectorLayer
 from ..settings.run import SETTINGS, RunSettings
 from .input_copies import copied, copy_names
 from .job import Findings, Host, Job, JobResult
@@ -40,21 +40,15 @@ class Deliverables(ExitStack):
     def __init__(self, job: Job, settings: RunSettings, host: Host, progress: Progress) -> None:
         super().__init__()
         self.job, self._host, self._progress = job, host, progress
-        self._settings, self._wanted = settings, _wanted(job, settings, host)
-        for output in job.outputs if settings.covariate_fields else ():
-            is_dropped = isinstance(output, Map) and self._wanted.pop(output.name, "")
-            if is_dropped and settings.outputs.get(output.name):
-                progress.warn(f"{output.name} is not made: COVARIATE_FIELDS gives no maps.")
+        self._settings, self._wanted = settings, _wanted(job, settings, host, progress)
         self._settings_name = f"{job.prefix}settings.json"
-        self._copies = copy_names(settings, host, f"{job.prefix}inputs")
-        self._side_files = [self._settings_name, *job.side_files, *self._copies.values()]
+        self._copy_names = copy_names(settings, host, f"{job.prefix}inputs")
+        self._side_files = [self._settings_name, *job.side_files, *self._copy_names.values()]
         self._side_files += REPORT_FILES if "REPORT" in self._wanted and not job.prefix else ()
-        placed = [path for path in self._wanted.values() if Path(path).is_absolute()]
         self._publication = Publication(
             job.key,
             settings.output_folder,
-            [*(name for name in self._wanted.values() if name not in placed), *self._side_files],
-            placed,
+            [*self._wanted.values(), *self._side_files],
             [*input_files(settings), *host.input_files],
             progress,
             job.replaces,
@@ -108,26 +102,22 @@ class Deliverables(ExitStack):
             ignored |= unused_settings(self.job, self._settings, self._settings).keys()
             write(result, Destination(self.paths["REPORT"], self.side_file, index_link, ignored))
 
-    def write_settings(self, settings: RunSettings) -> None:
+    def write_settings(self) -> None:
         """Save what repeats the run, with copies of the inputs that would not last."""
         copies = {
-            name: copied(getattr(settings, name), file_name, self.side_file(file_name))
-            for name, file_name in self._copies.items()
+            name: copied(getattr(self._settings, name), file_name, self.side_file(file_name))
+            for name, file_name in self._copy_names.items()
         }
-        self._saved = self.folder, settings, copies
-        self._save_settings(self.settings_file)
+        self._save_settings = partial(save_settings, self.job, self._settings, copies)
+        self._save_settings(self.folder, self.settings_file)
         self._made = [name for name, path in self.paths.items() if path.exists()]
-
-    def _save_settings(self, path: Path) -> None:
-        _, settings, copies = self._saved
-        save_settings(self.job, replace(settings, output_folder=str(self.folder)), path, copies)
 
     def published(self, findings: Findings) -> JobResult:
         """The job's result, once the context has been left."""
-        if self.folder != self._saved[0]:
-            # The results were put beside the old, and the settings' paths are relative to them.
+        if self._publication.is_beside:
+            # The settings' paths are relative to the folder, which is not the one foreseen.
             with replacing(self.folder / self._settings_name) as path:
-                self._save_settings(path)
+                self._save_settings(self.folder, path)
 
         def final(name: str) -> str:
             return str(self._publication.final(name))
@@ -147,28 +137,26 @@ class Deliverables(ExitStack):
         return JobResult(str(self.folder), files, numbers, findings.legends, findings.result)
 
 
-def _wanted(job: Job, settings: RunSettings, host: Host) -> dict[str, str]:
+def _wanted(job: Job, settings: RunSettings, host: Host, progress: Progress) -> dict[str, str]:
     """For each output to make, the absolute path that was given or else its usual name."""
-
-    def place(output: Output, given: str) -> str:
-        path = Path(output.checked_path(given)).absolute() if given else Path(output.file_name)
-        if not isinstance(output, VectorLayer) or host.write_layer:
-            return str(path)
-        is_own = given and path.suffix.lower() in output.formats
-        return str(path if is_own else path.with_suffix(output.formats[0]))
-
-    def wish(output: Output) -> str | None:
-        is_made_unasked = output.by_default or output.if_needed
-        return settings.outputs.get(output.name, "" if is_made_unasked else None)
-
     offered = [output.name for output in (*job.outputs, *job.passes_on)]
     for name in settings.outputs:
         require(name in offered, f"{job.key} has no output {name}; it has: {', '.join(offered)}.")
-    return {
-        output.name: place(output, given)
-        for output in job.outputs
-        if (given := wish(output)) is not None and output.name not in host.own_layers
-    }
+    wanted = {}
+    for output in job.outputs:
+        is_made_unasked = output.by_default or output.if_needed
+        given = settings.outputs.get(output.name, "" if is_made_unasked else None)
+        if given is None or output.name in host.own_layers:
+            continue
+        path = Path(output.checked_path(given)).absolute() if given else Path(output.file_name)
+        if isinstance(output, VectorLayer) and not host.write_layer:
+            is_own = given and path.suffix.lower() in output.formats
+            path = path if is_own else path.with_suffix(output.formats[0])
+        if not (settings.covariate_fields and isinstance(output, Map)):
+            wanted[output.name] = str(path)
+        elif given:
+            progress.warn(f"{output.name} is not made: COVARIATE_FIELDS gives no maps.")
+    return wanted
 
 
 def input_files(settings: RunSettings) -> list[str]:

@@ -61,11 +61,11 @@ def run(job: Job, given: RunSettings, feedback: Feedback | None, host: Host) -> 
             else thread_workers(settings.threads)
         )
         this_run = Run(job, settings, saved, host, progress, workers, deliverables, resources)
-        findings = imported(job.work, JOBS_PACKAGE)(this_run)
+        findings = imported(job.work or f"{job.key}.work:work", JOBS_PACKAGE)(this_run)
         for worry in findings.worries:
             progress.worry(worry)
         deliverables.write_report(findings.result)
-        deliverables.write_settings(settings)
+        deliverables.write_settings()
         progress.reach(1.0)
     species = findings.species or (saved.species if saved else "")
     method = settings.method if saved or job.takes("method") else ""

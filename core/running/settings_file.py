@@ -6,9 +6,9 @@ setting's name, meaning or default, raise `FORMAT_VERSION` and migrate the older
 
 from __future__ import annotations
 
-import dataclasses
 import json
 import os
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,12 +38,14 @@ FIT_DEFAULTS_OF_FORMAT_1 = {
 }
 
 
-def save_settings(job: Job, settings: RunSettings, path: Path, copies: dict[str, Any]) -> None:
+def save_settings(
+    job: Job, settings: RunSettings, copies: dict[str, Any], folder: Path, path: Path
+) -> None:
     """Write all of the job's settings, and any other that is not at its default.
 
-    `copies` stand for inputs that would not last, with paths within the output folder.
+    `copies` stand for inputs that would not last, with paths within the output `folder`.
     """
-    folder = Path(settings.output_folder).resolve()
+    folder = folder.resolve()
 
     def portable(text: str) -> str:
         whole = Path(text).resolve()
@@ -56,8 +58,8 @@ def save_settings(job: Job, settings: RunSettings, path: Path, copies: dict[str,
     def without_memory(items: list[tuple[str, Any]]) -> dict[str, Any]:
         return {name: value for name, value in items if name not in IN_MEMORY}
 
-    saved = dataclasses.replace(settings.with_paths(portable_input, portable), **copies)
-    every = dataclasses.asdict(saved, dict_factory=without_memory)
+    saved = replace(settings.with_paths(portable_input, portable), **copies, output_folder=".")
+    every = asdict(saved, dict_factory=without_memory)
     names = (*(each.name for each in job.settings), *settings.changed(), *NOT_PARAMETERS)
     header = {"format": FORMAT, "version": FORMAT_VERSION, "written_by": product_version()}
     content = {**header, "algorithm": job.key, "settings": {name: every[name] for name in names}}

@@ -22,15 +22,19 @@ NAMES = ("a.tif", "b.csv", "settings.json")
 
 
 def publish(folder, text, names=NAMES, placed=(), inputs=(), job="fit"):
-    with Publication(job, folder, names, placed, inputs, Progress()) as publication:
-        for name in (*names, *placed):
+    files = [*names, *map(str, placed)]
+    with Publication(job, folder, files, inputs, Progress()) as publication:
+        for name in files:
             publication.stage(name).write_text(text)
     return publication
 
 
 def test_a_failure_leaves_no_trace(tmp_path):
     folder, placed = tmp_path / "new" / "deeper", tmp_path / "new" / "other" / "a.tif"
-    with pytest.raises(KeyError), Publication("fit", folder, NAMES, [placed], [], Progress()) as p:
+    with (
+        pytest.raises(KeyError),
+        Publication("fit", folder, [*NAMES, str(placed)], [], Progress()) as p,
+    ):
         p.stage("a.tif").write_text("half")
         raise KeyError
     assert not list(tmp_path.iterdir())
@@ -40,7 +44,9 @@ def test_companions_come_and_go_with_their_file(tmp_path):
     publish(tmp_path, "old")
     for name in ("a.tif.aux.xml", "a.tif.ovr", "p.shp", "p.dbf", "p.qix", "p.txt"):
         (tmp_path / name).write_text("old")
-    with Publication("fit", tmp_path, NAMES, [tmp_path / "p.shp"], [], Progress()) as publication:
+    with Publication(
+        "fit", tmp_path, [*NAMES, str(tmp_path / "p.shp")], [], Progress()
+    ) as publication:
         for suffix in (".shp", ".dbf"):
             publication.stage(tmp_path / "p.shp").with_suffix(suffix).write_text("new")
     assert contents(tmp_path) == {"p.shp": b"new", "p.dbf": b"new", "p.txt": b"old"}
@@ -103,7 +109,7 @@ def test_a_placed_file_that_is_open_gets_a_neighbour(tmp_path, monkeypatch):
 def test_two_runs_cannot_write_one_placed_file(tmp_path):
     placed = [tmp_path / "map.tif"]
     with (
-        Publication("fit", tmp_path / "first", NAMES, placed, [], Progress()),
+        Publication("fit", tmp_path / "first", [*NAMES, *map(str, placed)], [], Progress()),
         pytest.raises(InputError, match="Another run is writing"),
     ):
         publish(tmp_path / "second", "new", placed=placed)

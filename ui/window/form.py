@@ -199,7 +199,7 @@ class Form(QTabWidget):
 
 
 def _is_extra_layer(setting: kinds.Setting) -> bool:
-    return setting.advanced and isinstance(setting, kinds.Source)
+    return bool(setting.advanced) and isinstance(setting, kinds.Source)
 
 
 def _likely_occurrences() -> str | None:

@@ -106,14 +106,10 @@ def _share(progress: Progress, index: int, count: int) -> Progress:
 class _Quiet(Silent):
     """A species' notes go to its own report; the batch logs only its warnings and worries."""
 
-    should_stop: Callable[[], bool]
     show_progress: Callable[[float], Any] = float
 
     def set_progress(self, fraction: float) -> None:
         self.show_progress(fraction)
-
-    def is_cancelled(self) -> bool:
-        return self.should_stop()
 
 
 class _Species(ExitStack):
@@ -133,7 +129,7 @@ class _Species(ExitStack):
         own: dict[str, Any] = {"species": study.species, "output_folder": self.assignment.folder}
         if plan.settings.species_columns:
             own |= {"species_columns": (), "response_field": study.species}
-        self._settings = settings = replace(plan.settings, **own)
+        settings = replace(plan.settings, **own)
         host = Host(plan.input_files)
         try:
             self._files = self.enter_context(Deliverables(SPECIES_JOB, settings, host, progress))
@@ -155,7 +151,7 @@ class _Species(ExitStack):
         except SPECIES_FAULTS as error:
             self._fail(error)
             return None
-        self._files.write_settings(self._settings)
+        self._files.write_settings()
         made = filter(Path.exists, [self._files.settings_file, *self._files.paths.values()])
         receipt = Receipt(
             self.assignment.fingerprint,
