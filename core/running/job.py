@@ -31,8 +31,8 @@ class Job:
         settings: What can be asked of it. A setting that is listed twice takes its first place
             and its last wording, so that a job can take a group and then reword one of it.
         side_files: What it may write into the output folder besides its `outputs`; * is a wildcard.
-        work: Its function, as "module:name" within `core.jobs`. It takes a `Run`, and returns
-            `Findings`. It is named, not imported, because the numerical libraries load slowly.
+        work: Its function, as "module:name" within `core.jobs`, if not `work` in its own work.py.
+            That takes a `Run` and returns `Findings`, and is imported only when it is needed.
         page: The function that writes its report, as "module:name" within `core.report.pages`.
         overrides: From the settings as given, those that this job fixes for itself.
         replaces: The other jobs whose results it may replace in a folder.

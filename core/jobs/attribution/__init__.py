@@ -32,7 +32,6 @@ JOB = Job(
     ),
     values=outputs.SCORES,
     side_files=(*outputs.INPUT_TABLES, "shares.csv", "shares/*.tif"),
-    work="attribution.work:attribute",
     page="attribution:write_attribution_report",
 )
 

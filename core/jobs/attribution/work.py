@@ -18,7 +18,7 @@ from ...steps.tables import input_tables
 MAX_MODELS = 5 * MAX_ITERATIONS
 
 
-def attribute(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, progress, deliverables = run.settings, run.progress, run.deliverables
     experiment, study = set_up(run, progress.part(0, 0.05))
     require(not experiment.kind.has_classes, "Classes have no variance that could be attributed.")

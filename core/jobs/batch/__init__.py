@@ -44,7 +44,6 @@ JOB = Job(
         Value("ITERATIONS_RUN", "Iterations run, over all species"),
     ),
     side_files=("species.csv", "covariates.csv"),
-    work="batch.work:run_each_species",
     page="batch:write_batch_report",
     passes_on=outputs.DECISION_MAPS,
 )

@@ -54,7 +54,7 @@ GROUP_BYTES = 300 * 2**20
 Results = dict[str, Receipt | str]
 
 
-def run_each_species(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, saved = run.settings, run.saved
     require(not settings.species, "A batch runs every species, so SPECIES must be empty.")
     if settings.species_columns:

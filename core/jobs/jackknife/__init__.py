@@ -26,7 +26,6 @@ JOB = Job(
     ),
     values=outputs.SCORES,
     side_files=(*outputs.INPUT_TABLES, *outputs.JACKKNIFE_TABLES),
-    work="jackknife.work:score_subsets",
     page="jackknife:write_jackknife_report",
 )
 

@@ -11,7 +11,7 @@ from ...steps.experiment_setup import describe, set_up
 from ...steps.tables import input_tables, jackknife_tables
 
 
-def score_subsets(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     require(run.settings.fit_model, "The jackknife refits every subset, so FIT_MODEL must be on.")
     progress = run.progress
     experiment, study = set_up(run, progress.part(0, 0.05))

@@ -34,7 +34,6 @@ JOB = Job(
     ),
     values=(*outputs.SCORES, outputs.HABITAT_AREA),
     side_files=(*outputs.RUN_TABLES, *outputs.JACKKNIFE_TABLES),
-    work="montecarlo.work:monte_carlo",
     page="run:write_run_report",
     replaces=("fit",),
 )

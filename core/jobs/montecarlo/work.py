@@ -15,7 +15,7 @@ from ...steps.species_run import SpeciesRun
 CELLS_LIKE_A_FIT = 3_000_000
 
 
-def monte_carlo(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     return fit_and_map(run, with_jackknife=True)
 
 

@@ -42,7 +42,6 @@ JOB = Job(
         outputs.OCCURRENCES_USED,
     ),
     side_files=outputs.INPUT_TABLES,
-    work="nulltest.work:rank_among_nulls",
     page="null_test:write_null_test_report",
     overrides=lambda settings: ONLY_SPLITS,
 )

@@ -19,7 +19,7 @@ from ...steps.tables import input_tables
 RESPONSE = "observed response"
 
 
-def rank_among_nulls(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     progress = run.progress
     if run.saved and run.settings.occurrences is None:
         run = replace(run, settings=_with_saved_points(run.settings, run.saved))

@@ -54,7 +54,6 @@ JOB = Job(
         Value("POINTS_EMPTY", "Points left empty"),
     ),
     side_files=("scores.csv", "ranges.csv", "summary.csv"),
-    work="predict.work:predict",
     page="prediction:write_prediction_report",
 )
 

@@ -42,7 +42,7 @@ FIELDS = ("MEAN", "UNCERTAINTY", "LOWER", "UPPER", "MESS")
 LEAST_FOR_UNITS = 30
 
 
-def predict(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     saved, progress = cast(SavedModel, run.saved), run.progress
     settings = run.settings.with_threshold_of(saved)
     check_threshold(settings, saved.model.scale.name, saved.response_type)

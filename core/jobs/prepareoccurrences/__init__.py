@@ -57,7 +57,6 @@ JOB = Job(
         replace(outputs.DROPPED, by_default=True),
     ),
     values=(outputs.OCCURRENCES_USED,),
-    work="prepareoccurrences.work:prepare",
 )
 
 

@@ -65,7 +65,7 @@ class Prepared:
     account: str
 
 
-def prepare(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, progress, deliverables = run.settings, run.progress, run.deliverables
     source = cast(PointSource, settings.occurrences)
     prepared = _prepared(source, settings, run.workers, progress.part(0, 0.1))

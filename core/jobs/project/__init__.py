@@ -37,7 +37,6 @@ JOB = Job(
         *outputs.with_limits("NET_PERCENT", "Net change in habitat (%)"),
     ),
     side_files=(*outputs.PROJECTION_TABLES, "change.csv", "iteration_areas.csv"),
-    work="project.work:project",
     page="projection:write_projection_report",
     layer_name="{} (projected)",
 )

@@ -15,7 +15,7 @@ from ...steps.applied_model import apply_model, habitat_thresholds, with_layers
 from ...steps.experiment_setup import read_landscape
 
 
-def project(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, progress = run.settings, run.progress
     if settings.baseline_covariates:
         habitat_thresholds(cast(SavedModel, run.saved), settings)

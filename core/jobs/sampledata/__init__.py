@@ -40,7 +40,6 @@ JOB = Job(
         RESERVES,
         f"{CLIMATES}/*.tif",
     ),
-    work="sampledata.work:write_sample_data",
 )
 
 

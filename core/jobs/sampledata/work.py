@@ -26,7 +26,7 @@ RADII = (10, 30, 100, 250, 1000)
 RADIUS_SHARES = (0.3, 0.3, 0.2, 0.15, 0.05)
 
 
-def write_sample_data(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, place = run.settings, run.deliverables.side_file
     island = make_island(settings.seed, settings.size)
     present = {f"{name}.tif": island.covariates[name] for name in NAMES}

@@ -50,7 +50,6 @@ JOB = Job(
         *("covariates.csv", "climates.csv", "richness.csv"),
         *(f"{MAPS_FOLDER}/*/{each.file_name}" for each in GROUP_MAPS),
     ),
-    work="scenarios.work:compare_climates",
     page="scenarios:write_scenarios_report",
 )
 

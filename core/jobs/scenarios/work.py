@@ -38,7 +38,7 @@ from .passes import paint_groups
 WORRYING_GAP = 0.01
 
 
-def compare_climates(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, progress, is_batch = run.settings, run.progress, bool(run.settings.batch_folder)
     require(bool(settings.model) != is_batch, "Give either MODEL or BATCH_FOLDER, and not both.")
     saved, species, histories, iterations, has_spread = _species(run)

@@ -36,7 +36,6 @@ JOB = Job(
         Value("SUGGESTED", "Names of the suggested covariates, as text", "text"),
         Value("COVARIATES_SUGGESTED", "Number of suggested covariates"),
     ),
-    work="screencovariates.work:screen",
     page="screening:write_screening_report",
 )
 

@@ -21,7 +21,7 @@ from ...settings.run import RunSettings
 from ...settings.sources import RasterSource
 
 
-def screen(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     landscape = survey_landscape(run.settings, run.workers, run.progress.part(0, 0.8))
     found = _screening(landscape, run.settings, run.progress)
     run.deliverables.write_tables(

@@ -43,7 +43,6 @@ JOB = Job(
     ),
     values=(Value("VARIANCE_EXPLAINED", "Share of the map's variance that the sites explain"),),
     side_files=(*outputs.PROJECTION_TABLES, "ranked_sites.csv"),
-    work="surveysites.work:choose_sites",
     page="survey_sites:write_sites_report",
 )
 

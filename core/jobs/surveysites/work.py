@@ -39,7 +39,7 @@ LEAST_ITERATIONS, MOST_ITERATIONS = 10, 500
 RANDOM_CHOICES = 5
 
 
-def choose_sites(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, progress, saved = run.settings, run.progress, cast(SavedModel, run.saved)
     require(not saved.kind.has_classes, "This model predicts classes, which have no variance.")
     require(

@@ -50,7 +50,6 @@ JOB = Job(
         outputs.OCCURRENCES_USED,
     ),
     side_files=(*outputs.INPUT_TABLES, "nested_choices.csv"),
-    work="tune.work:choose",
     page="tuning:write_tuning_report",
     overrides=lambda settings: {**ONLY_SPLITS, **dict.fromkeys((*TUNED, "model"))},
 )

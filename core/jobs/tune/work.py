@@ -23,7 +23,7 @@ from ...steps.tables import input_tables
 from .blocks import block_polygons, fold_overview
 
 
-def choose(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     progress, deliverables = run.progress, run.deliverables
     candidates = list_candidates(run.settings)
     check_fit_count(len(candidates), run.settings.folds)

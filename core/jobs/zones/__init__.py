@@ -36,7 +36,6 @@ JOB = Job(
         outputs.HABITAT_AREA,
     ),
     side_files=(*outputs.PROJECTION_TABLES, "all_zones.csv"),
-    work="zones.work:measure_zones",
     page="zones:write_zones_report",
 )
 

@@ -28,7 +28,7 @@ MOST_SUMS = 30_000_000
 WORRYING_UNMAPPED = 10
 
 
-def measure_zones(run: Run) -> Findings:
+def work(run: Run) -> Findings:
     settings, progress = run.settings, run.progress
     iterations = len(habitat_thresholds(cast(SavedModel, run.saved), settings))
     polygons = read_polygons(cast(AreaSource, settings.zones), "ZONES")
