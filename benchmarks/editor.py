@@ -22,9 +22,9 @@ from qgis.core import QgsApplication
 
 from habitatmc.core import PointSource, RunSettings
 from habitatmc.core.common.progress import Progress
+from habitatmc.core.editor.session import Editing
 from habitatmc.core.runtime.calls import PYTHON_VARIABLE, Core
 from habitatmc.tests.editor.helper import move, press, release
-from habitatmc.ui.editor.open_model import OpenModel
 from habitatmc.ui.editor.workbench import Workbench
 
 COVARIATES, RECORDS, FRAMES = 10, 1000, 200
@@ -66,15 +66,18 @@ def frame_seconds(bench: Workbench) -> np.ndarray:
 
 def measure(folder: Path, side: int, background: int) -> str:
     core = Core()
-    opened = core.call("editor.service:fit", write_inputs(folder, side, background), Progress())
-    bench = Workbench(OpenModel(core, opened), opened.preview)
+    opened = core.call(
+        "editor.files:fit_to_layers", write_inputs(folder, side, background), Progress()
+    )
+    bench = Workbench(Editing(opened, core.call), None)
     bench.resize(1400, 850)
     bench.show()
     QgsApplication.processEvents()
     seconds = frame_seconds(bench)
     bench.close()
     began = time.perf_counter()
-    bench.editing.mapper(opened.preview, str(folder / "map.tif"))(Progress())
+    write = bench.editing.in_core("files:write_map", bench.editing.curves, opened.preview.handle)
+    write(folder / "map.tif", Progress())
     ratio = (time.perf_counter() - began) / np.median(seconds)
     core.close()
     typical, slow = 1 / np.quantile(seconds, [0.5, 0.95])

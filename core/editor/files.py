@@ -11,11 +11,8 @@ from ..common.progress import Progress
 from ..common.workers import Workers, thread_workers
 from ..data.loading import load_study
 from ..data.rasters.files import raster_environment
-from ..data.rasters.stack import Stack
 from ..models.hemi.method import HEMI
-from ..models.model import Model
 from ..models.model_file import load_model
-from ..models.saved import SavedModel
 from ..publishing.workspace import replacing
 from ..settings.run import RunSettings
 from ..simulation.maps.map_pass import MapRequest, paint_maps
@@ -27,11 +24,12 @@ from ..steps.experiment_setup import (
     saved_model,
     start_experiment,
 )
+from .edited_model import EditedModel
 from .preview import PREVIEW_SIZE, Preview
-from .session import Editing
+from .views import Curves, Opened, PreviewLayout
 
 
-def fit_to_layers(settings: RunSettings, progress: Progress) -> tuple[Editing, Preview]:
+def fit_to_layers(settings: RunSettings, progress: Progress) -> Opened:
     """HEMI on all the records, as the `fit` algorithm would make it."""
     settings = replace(settings, method=HEMI.name, validation="None", iterations=1).completed()
     settings.check()
@@ -42,31 +40,34 @@ def fit_to_layers(settings: RunSettings, progress: Progress) -> tuple[Editing, P
         study = load_study(settings, landscape, workers, progress.part(0.8, 0.95))
     progress.say("Fitting the curves…")
     experiment = start_experiment(settings, study, None, progress)
-    editing = Editing(saved_model(experiment, study, (), {}))
-    return editing, Preview(landscape, editing.saved, study.occurrences)
+    edited = EditedModel(saved_model(experiment, study, (), {}))
+    return edited.view(Preview(landscape, edited.saved, study.occurrences))
 
 
-def open_model(path: str | Path, progress: Progress) -> Editing:
+def open_model(path: str | Path, progress: Progress) -> Opened:
     announce_compiling(progress)
-    editing = Editing(load_model(path))
-    if editing.saved is not editing.opened:
+    edited = EditedModel(load_model(path))
+    if edited.saved is not edited.opened:
         progress.note(
             "This model is a mixture, and these curves are its HEMI part. Once they are edited, "
             "it is a HEMI model alone."
         )
-    return editing
+    return edited.view()
 
 
-def read_preview(saved: SavedModel, settings: RunSettings, progress: Progress) -> Preview:
+def read_preview(edited: EditedModel, settings: RunSettings, progress: Progress) -> PreviewLayout:
     """The model's covariates are found by name among those of `settings`."""
+    saved = edited.saved
     with _reading() as workers:
         landscape = open_landscape(settings, saved, workers, progress, overview_size=PREVIEW_SIZE)
-    return Preview(landscape, saved)
+    return Preview(landscape, saved).layout()
 
 
-def write_map(model: Model, stack: Stack, path: str | Path, progress: Progress) -> None:
-    painter = Summaries(Predictions([model]), None, ("MEAN",))
-    with replacing(path) as staged, stack, _reading() as workers:
+def write_map(
+    edited: EditedModel, curves: Curves, preview: Preview, path: str | Path, progress: Progress
+) -> None:
+    painter = Summaries(Predictions([edited.model(curves)]), None, ("MEAN",))
+    with replacing(path) as staged, preview.stack as stack, _reading() as workers:
         request = MapRequest(painter, {"MEAN": staged})
         paint_maps(stack, [request], RunSettings.tile_size, workers, progress)
 

@@ -8,7 +8,7 @@ from ..data.landscape import Landscape
 from ..data.points import Points
 from ..models.model import Model
 from ..models.saved import SavedModel
-from .views import SHADES
+from .views import SHADES, PreviewLayout
 
 # The longer side, in cells.
 PREVIEW_SIZE = 320
@@ -47,6 +47,9 @@ class Preview:
             found = found[:: -(-len(found) // MOST_DOTS)]
             centres = (np.array(np.divmod(found, grid.width)) + 0.5) / step - corner
             self.dots = centres[::-1].T / (width, height)
+
+    def layout(self) -> PreviewLayout:
+        return PreviewLayout(self, self.aspect, self.dots, self.may_be_fitted)
 
     def suitability(self, model: Model) -> tuple[np.ndarray, float, float]:
         """The picture, and the values of its first and last shades."""

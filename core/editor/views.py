@@ -1,4 +1,4 @@
-"""What the editor's window is told. It is plain data, so the window needs only numpy."""
+"""What the editor's window and the core tell each other: plain data, which needs only numpy."""
 
 from __future__ import annotations
 
@@ -12,32 +12,25 @@ from .axes import Axis
 SHADES = 255
 
 
-@dataclass(frozen=True, eq=False)
-class DrawnCurves:
-    """The fields of `HemiCurves`, and each curve's `heights` at the nodes of its covariate."""
+@dataclass(frozen=True)
+class Curve:
+    """One covariate's part of `HemiCurves`."""
 
-    columns: tuple[int, ...]
-    numbers: tuple[np.ndarray, ...]
-    locked: tuple[np.ndarray, ...]
-    heights: tuple[np.ndarray, ...]
+    numbers: np.ndarray
+    locked: np.ndarray
 
-    def has_same_curve(self, other: DrawnCurves, column: int) -> bool:
-        pairs = (self.numbers, other.numbers), (self.locked, other.locked)
-        return all(np.array_equal(ours[column], theirs[column]) for ours, theirs in pairs)
+    def has_shape_of(self, other: Curve) -> bool:
+        return np.array_equal(self.numbers, other.numbers)
 
-    def is_same(self, other: DrawnCurves) -> bool:
-        return all(self.has_same_curve(other, column) for column in range(len(self.numbers)))
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Curve)
+            and self.has_shape_of(other)
+            and np.array_equal(self.locked, other.locked)
+        )
 
 
-@dataclass(frozen=True, eq=False)
-class State:
-    """The properties of `Editing` that a change alters."""
-
-    curves: DrawnCurves
-    is_edited: bool
-    has_unsaved_edits: bool
-    undo_label: str
-    redo_label: str
+Curves = tuple[Curve, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +45,29 @@ class PreviewLayout:
 
 @dataclass(frozen=True, eq=False)
 class Opened:
-    """A model that is ready to edit. `handle` stands for its `Editing` in later calls."""
+    """A model that is ready to edit. `handle` stands for its `EditedModel` in later calls.
+
+    `samples` says what each of the two histograms counts. Covariates outside `columns` have no
+    effect. `heights` are those of the `curves`, at even steps.
+    """
 
     handle: object
     species: str
     samples: tuple[str, str]
     axes: list[Axis]
-    nodes: list[np.ndarray]
-    state: State
+    columns: tuple[int, ...]
+    curves: Curves
+    heights: list[np.ndarray]
     preview: PreviewLayout | None
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The scores and their changes; and the preview, with the values of its two end shades."""
+    """What follows from some curves: their heights, the scores and their changes, and the preview.
 
+    The `picture` comes with the values of its two end shades.
+    """
+
+    heights: list[np.ndarray]
     scores: dict[str, tuple[float, float]]
     picture: tuple[np.ndarray, float, float] | None

@@ -63,8 +63,8 @@ def session():
         helper.click(editor, editor.commands.new)
     plot, editing = helper.plot_of(editor, "temperature"), editor.bench.editing
     helper.drag(plot, 3, 1, 0.6)
-    seen = {"column": plot.column, "right_end": editing.curves.numbers[plot.column][5]}
-    seen["occurrences"] = int(editing.samples[0].split()[0])
+    seen = {"column": plot.column, "right_end": editing.curves[plot.column].numbers[5]}
+    seen["occurrences"] = int(editing.opened.samples[0].split()[0])
     seen["montecarlo"] = run_in_own_window(editor)
     seen["sensitivity"] = run_handed_over(editor, editor.commands.sensitivity)
 

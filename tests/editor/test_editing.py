@@ -20,10 +20,10 @@ from habitatmc.core import (
     run_projection,
 )
 from habitatmc.core.common.progress import Progress, Silent
-from habitatmc.core.editor import session as editing_module
+from habitatmc.core.editor import edited_model
 from habitatmc.core.editor.files import fit_to_layers, open_model, read_preview, write_map
-from habitatmc.core.editor.session import Editing
 from habitatmc.core.models.hemi.method import in_order
+from habitatmc.tests.editor.sessions import as_saved, edit, model_of, refit, session_of
 from habitatmc.tests.qgis.helper import read_map
 
 LEFT, FIRST, SECOND, RIGHT = range(4)
@@ -31,32 +31,33 @@ LEFT, FIRST, SECOND, RIGHT = range(4)
 
 @pytest.fixture
 def editing(model_file):
-    return open_model(model_file, Progress())
+    return edit(model_file)
 
 
 @pytest.fixture
 def heat(editing):
-    return editing.domain.names.index("temperature")
+    return editing.names.index("temperature")
 
 
 @pytest.fixture
 def cover(editing):
-    return editing.domain.names.index("landcover")
+    return editing.names.index("landcover")
 
 
 def put(editing, column, point, x, y):
-    also = editing.move(column, point, x, y)
+    editing.move(column, point, x, y)
+    also = editing.moving.reference
     editing.finish_move()
     return also
 
 
-def refit(editing):
-    editing.change("refit", editing.refitted(editing.curves))
+def write_map_of(editing, preview, path, progress):
+    write_map(editing.opened.handle, editing.curves, preview, path, progress)
 
 
 def correct(editing):
     """Make the cold unsuitable, and one class half as good as the best."""
-    heat, cover = map(editing.domain.names.index, ("temperature", "landcover"))
+    heat, cover = map(editing.names.index, ("temperature", "landcover"))
     put(editing, heat, LEFT, 0.2, 0)
     put(editing, heat, FIRST, 0.3, 0.9)
     put(editing, cover, 0, 0, 0.5)
@@ -85,27 +86,27 @@ def test_ends_keep_to_the_walls_and_floor_and_no_point_passes_another(
 
 
 def test_any_moves_leave_a_valid_curve_and_can_all_be_undone(model_file, heat):
-    saved = load_model(model_file)
+    opened = open_model(model_file, Progress())
     place = st.floats(-0.5, 1.5)
 
     @settings(max_examples=60, deadline=None, derandomize=True, database=None)
     @given(st.lists(st.tuples(st.integers(0, 3), place, place), min_size=1, max_size=10))
     def check(moves):
-        editing = Editing(saved)
+        editing = session_of(opened)
         for move in moves:
             put(editing, heat, *move)
-            numbers = editing.curves.numbers[heat]
+            numbers = editing.curves[heat].numbers
             assert np.array_equal(in_order(numbers), numbers)
-        assert np.isfinite(editing.scores(editing.model())["gain"]).all()
-        last, locked = editing.curves, editing.curves.locked[heat]
-        refitted = editing.refitted(last).numbers[heat]
+        assert np.isfinite(editing.frame().scores["gain"]).all()
+        last, locked = editing.curves, editing.curves[heat].locked
+        refitted = editing.refitter()()[0][heat].numbers
         assert np.array_equal(
             editing.axes[heat].points(refitted)[locked], editing.points(heat)[locked]
         )
         assert np.allclose(in_order(refitted), refitted)
         for _ in moves:
             editing.undo()
-        assert editing.curves is editing.start
+        assert editing.curves is opened.curves
         assert not editing.has_unsaved_edits
         for _ in moves:
             editing.redo()
@@ -123,7 +124,8 @@ def test_a_new_edit_ends_what_could_be_redone(editing, heat):
 
 
 def test_the_histograms_are_those_of_the_points(editing, heat, cover):
-    saved, domain = editing.saved, editing.domain
+    saved = editing.opened.handle.saved
+    domain = saved.domain
     found = saved.response > 0
     counts, _ = np.histogram(saved.values[heat, found], 32, (domain.low[heat], domain.high[heat]))
     assert editing.axes[heat].records == pytest.approx(counts / found.sum())
@@ -159,24 +161,22 @@ def test_a_refit_without_locks_gives_the_plain_fit(editing, heat):
 
 def test_a_refit_keeps_the_locked_points_and_improves_on_the_rest(editing, heat):
     put(editing, heat, SECOND, 0.95, 0.9)
-    before = editing.scores(editing.model())["gain"][0]
+    before = editing.frame().scores["gain"][0]
     placed = editing.points(heat)[SECOND]
     refit(editing)
     assert editing.points(heat)[SECOND] == pytest.approx(placed)
-    assert editing.scores(editing.model())["gain"][0] > before
+    assert editing.frame().scores["gain"][0] > before
 
 
 @pytest.mark.parametrize("name", ["temperature", "precipitation", "landcover"])
 def test_a_refit_cannot_undo_a_move_by_scaling_the_other_points(editing, name):
-    column = editing.domain.names.index(name)
+    column = editing.names.index(name)
     x, y = editing.points(column)[1]
-    records = editing.saved.training().presence.units[column]
+    saved = editing.opened.handle.saved
+    records = saved.training().presence.units[column]
 
     def against_the_records():
-        nodes, heights = (
-            editing.domain.node_units(column),
-            editing.curves.heights(editing.domain, column),
-        )
+        nodes, heights = saved.domain.node_units(column), editing.frame().heights[column]
         return np.log(editing.points(column)[1, 1] / np.interp(records, nodes, heights)).mean()
 
     start = against_the_records()
@@ -188,7 +188,7 @@ def test_a_refit_cannot_undo_a_move_by_scaling_the_other_points(editing, name):
 
 def test_a_point_on_the_floor_locks_only_itself(editing, heat):
     assert put(editing, heat, LEFT, 0.05, 0) is None
-    assert editing.curves.locked[heat].tolist() == [True, False, False, False]
+    assert editing.curves[heat].locked.tolist() == [True, False, False, False]
 
 
 def test_monte_carlo_keeps_the_locked_points_in_every_iteration(
@@ -203,24 +203,25 @@ def test_monte_carlo_keeps_the_locked_points_in_every_iteration(
         assert curves.numbers[heat][:3].tolist() == [0.2, 0.3, 0.9]
         assert curves.numbers[cover][0] == 0.5
         assert curves.locked[heat][:2].all()
-    rain = editing.domain.names.index("precipitation")
+    rain = editing.names.index("precipitation")
     assert len({curves.numbers[rain].tobytes() for curves in fits}) == 7
 
 
 @pytest.mark.parametrize("scale", ["Cloglog", "Logistic", "Raw", "Cumulative", "Product"])
 def test_scores_thresholds_and_map_are_those_of_a_run(settings_for, tmp_path, scale):
     plain = run_fit(settings_for(scale=scale))
-    editing, preview = fit_to_layers(settings_for(scale=scale), Progress())
+    editing = session_of(fit_to_layers(settings_for(scale=scale), Progress()))
+    preview = editing.opened.preview.handle
     correct(editing).save(tmp_path / "edited.hmc")
     run = run_fit(settings_for(model=tmp_path / "edited.hmc", fit_model=False))
 
     def score(job, name):
         return job.result.scores.numbers(name if name == "aic" else f"{name}_train")[0]
 
-    for name, (now, change) in editing.scores(editing.model()).items():
+    for name, (now, change) in editing.frame().scores.items():
         assert change == pytest.approx(score(run, name) - score(plain, name), abs=2e-3), name
         assert name == "aic" or now == pytest.approx(score(run, name), abs=1e-4), name
-    write_map(editing.model(), preview.stack, tmp_path / "map.tif", Progress())
+    write_map_of(editing, preview, tmp_path / "map.tif", Progress())
     np.testing.assert_allclose(read_map(tmp_path / "map.tif"), read_map(run.files["MEAN"]), 1e-4)
 
 
@@ -230,25 +231,25 @@ def test_the_change_in_aic_counts_effort_as_a_run_does(settings_for, sample, tmp
     with rasterio.open(tmp_path / "effort.tif", "w", **profile) as file:
         file.write(np.exp((values - values.mean()) / values.std()).filled(profile["nodata"]), 1)
     plain = run_fit(settings_for(bias=tmp_path / "effort.tif"))
-    editing = correct(open_model(plain.files["OUTPUT_MODEL"], Progress()))
+    editing = correct(edit(plain.files["OUTPUT_MODEL"]))
     editing.save(tmp_path / "edited.hmc")
     run = run_fit(
         settings_for(bias=tmp_path / "effort.tif", model=tmp_path / "edited.hmc", fit_model=False)
     )
-    change = editing.scores(editing.model())["aic"][1]
+    change = editing.frame().scores["aic"][1]
     assert change == pytest.approx(run.numbers["AIC"] - plain.numbers["AIC"], abs=2e-3)
 
 
 def test_an_edited_model_is_its_own_iteration_with_fresh_thresholds(
     editing, settings_for, tmp_path
 ):
-    assert len(editing.to_save().iterations) == 6
+    assert len(as_saved(editing).iterations) == 6
     correct(editing).save(tmp_path / "edited.hmc")
     assert not editing.has_unsaved_edits
     saved = load_model(tmp_path / "edited.hmc")
     (iteration,) = saved.iterations
     rows = saved.values.T
-    assert np.array_equal(iteration.predict(rows), editing.model().predict(rows))
+    assert np.array_equal(iteration.predict(rows), model_of(editing).predict(rows))
 
     run = run_fit(settings_for(model=tmp_path / "edited.hmc", fit_model=False))
     expected = load_model(run.files["OUTPUT_MODEL"]).thresholds
@@ -277,16 +278,16 @@ def test_a_failed_save_leaves_the_earlier_file(editing, heat, tmp_path, monkeypa
     assert editing.has_unsaved_edits
 
 
-def test_many_points_are_thinned_during_a_move_only(editing, heat, monkeypatch):
-    monkeypatch.setattr(editing_module, "POINTS_WHILE_MOVING", 1500)
-    large = Editing(editing.saved)
+def test_many_points_are_thinned_during_a_move_only(editing, heat, model_file, monkeypatch):
+    monkeypatch.setattr(edited_model, "POINTS_WHILE_MOVING", 1500)
+    large = edit(model_file)
     for each in (editing, large):
         each.move(heat, RIGHT, 1, 0.9)
-    exact, rough = (each.scores(each.model())["auc"] for each in (editing, large))
+    exact, rough = (each.frame().scores["auc"] for each in (editing, large))
     assert rough != exact
     assert rough == pytest.approx(exact, abs=0.02)
     large.finish_move()
-    assert large.scores(large.model())["auc"] == exact
+    assert large.frame().scores["auc"] == exact
 
 
 def test_presences_and_absences_can_be_edited(sample, settings_for, tmp_path):
@@ -294,9 +295,9 @@ def test_presences_and_absences_can_be_edited(sample, settings_for, tmp_path):
     rows = [f"{line},{number % 2}" for number, line in enumerate(lines[1:])]
     (tmp_path / "survey.csv").write_text("\n".join([f"{lines[0]},seen", *rows]))
     survey = settings_for(occurrences=tmp_path / "survey.csv", response_field="seen")
-    editing, _ = fit_to_layers(survey, Progress())
-    assert editing.samples[1].endswith("sites")
-    scores, row = editing.scores(editing.model()), run_fit(survey).result.scores
+    editing = session_of(fit_to_layers(survey, Progress()))
+    assert editing.opened.samples[1].endswith("sites")
+    scores, row = editing.frame().scores, run_fit(survey).result.scores
     for name in ("auc", "gain"):
         assert scores[name][0] == pytest.approx(row.numbers(f"{name}_train")[0], abs=1e-5)
 
@@ -305,10 +306,10 @@ def test_the_preview_is_the_map_with_layers_matched_by_name(
     editing, sample, settings_for, tmp_path
 ):
     backwards = settings_for(covariates=sample["COVARIATES"][::-1])
-    preview = read_preview(editing.saved, backwards, Progress())
-    assert set(np.unique(preview.change(editing.model())[0])) == {0, 128}
-    model = correct(editing).model()
-    write_map(model, preview.stack, tmp_path / "map.tif", Progress())
+    preview = read_preview(editing.opened.handle, backwards, Progress()).handle
+    assert set(np.unique(preview.change(model_of(editing))[0])) == {0, 128}
+    model = model_of(correct(editing))
+    write_map_of(editing, preview, tmp_path / "map.tif", Progress())
     full = read_map(tmp_path / "map.tif")
     rows, columns = np.nonzero(np.isfinite(full))
     full = full[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
@@ -323,7 +324,7 @@ def test_a_missing_covariate_is_named(editing, sample, settings_for):
         RasterSource(p, "heat" if "temperature.tif" in p else "") for p in sample["COVARIATES"]
     ]
     with pytest.raises(InputError, match="needs 'temperature'"):
-        read_preview(editing.saved, settings_for(covariates=layers), Progress())
+        read_preview(editing.opened.handle, settings_for(covariates=layers), Progress())
 
 
 def test_other_methods_are_refused(editing, settings_for):
@@ -337,9 +338,9 @@ def test_a_cancelled_map_leaves_no_file(editing, settings_for, tmp_path):
         def is_cancelled(self):
             return True
 
-    stack = read_preview(editing.saved, settings_for(), Progress()).stack
+    preview = read_preview(editing.opened.handle, settings_for(), Progress()).handle
     with pytest.raises(Cancelled):
-        write_map(editing.model(), stack, tmp_path / "map.tif", Progress(Stopped()))
+        write_map_of(editing, preview, tmp_path / "map.tif", Progress(Stopped()))
     assert not list(tmp_path.iterdir())
 
 
@@ -354,9 +355,9 @@ def test_a_refit_tells_when_an_edited_out_shape_moves(sample, settings_for, tmp_
         twin.write((cells + np.random.default_rng(0).normal(0, 0.3, cells.shape)).filled(), 1)
     covariates = [heat, soil, *[tmp_path / "twin.tif"] * has_twin]
     fitted = run_fit(settings_for(covariates=covariates, categorical=[]))
-    editing = Editing(load_model(fitted.files["OUTPUT_MODEL"]))
+    editing = edit(fitted.files["OUTPUT_MODEL"])
     for point, (x, _) in enumerate(editing.points(0).tolist()):
         editing.move(0, point, {0: 0, 3: 1}.get(point, x), 1)
         editing.finish_move()
-    told = editing.take_refit(editing.refitted(editing.curves))
+    told = refit(editing)
     assert ["edited out of temperature into twin" in text for text in told] == [True] * has_twin

@@ -7,10 +7,9 @@ from dataclasses import replace
 import pytest
 
 from habitatmc.core import load_model, run_fit, run_monte_carlo, run_projection
-from habitatmc.core.common.progress import Progress
-from habitatmc.core.editor.files import open_model
 from habitatmc.core.models.history import TUNING, Event
 from habitatmc.core.models.model_file import save_model
+from habitatmc.tests.editor.sessions import as_saved, edit, refit
 from habitatmc.tests.report.runs import ParsedPage
 from habitatmc.tests.virtual import Log
 
@@ -19,8 +18,8 @@ LOCKED = "locked against fitting: temperature (2 points)"
 
 
 def moved(model_file):
-    editing = open_model(model_file, Progress())
-    editing.move(editing.domain.names.index("temperature"), 1, 0.1, 0.9)
+    editing = edit(model_file)
+    editing.move(editing.names.index("temperature"), 1, 0.1, 0.9)
     editing.finish_move()
     return editing
 
@@ -66,20 +65,20 @@ def test_another_method_says_what_becomes_of_the_edits(
 
 def test_an_unlocked_edit_is_stated_until_a_refit_undoes_it(model_file, settings_for, tmp_path):
     editing = moved(model_file)
-    editing.lock(editing.domain.names.index("temperature"), range(4), False)
-    assert EDITED in told(editing.to_save()) and "locked" not in told(editing.to_save())
+    editing.lock(editing.names.index("temperature"), range(4), False)
+    assert EDITED in told(as_saved(editing)) and "locked" not in told(as_saved(editing))
     editing.save(tmp_path / "loose.hmc")
     run_fit(settings_for(model=tmp_path / "loose.hmc"), log := Log())
     assert "keeps only the locked points" in log.warnings[0]
-    editing.change("refit", editing.refitted(editing.curves))
-    assert "by hand" not in told(editing.to_save())
+    refit(editing)
+    assert "by hand" not in told(as_saved(editing))
 
 
 def test_an_edit_that_is_taken_back_leaves_no_trace(model_file):
     undone, reset = moved(model_file), moved(model_file)
     undone.undo()
-    reset.reset(reset.domain.names.index("temperature"))
-    assert undone.to_save().history == reset.to_save().history == load_model(model_file).history
+    reset.reset(reset.names.index("temperature"))
+    assert as_saved(undone).history == as_saved(reset).history == load_model(model_file).history
 
 
 def test_a_file_of_format_1_tells_of_its_locks(edited, tmp_path):

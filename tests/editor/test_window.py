@@ -34,6 +34,7 @@ from habitatmc.tests.editor.helper import (
     type_into,
     wait,
 )
+from habitatmc.tests.editor.sessions import model_of
 from habitatmc.tests.qgis.helper import read_map
 from habitatmc.tests.window.helper import until
 from habitatmc.ui.editor.plot_drawing import Frame
@@ -96,7 +97,7 @@ def points(window, plot):
 
 
 def locks(window, plot):
-    return window.bench.editing.curves.locked[plot.column].tolist()
+    return window.bench.editing.curves[plot.column].locked.tolist()
 
 
 def shown(window):
@@ -146,7 +147,7 @@ def test_a_shaky_click_chooses_a_point_and_changes_nothing(window, heat):
     helper.press(heat, SECOND)
     helper.move(heat, *Frame(heat).place(heat.pixel_of(SECOND) + QPoint(1, 1)))
     helper.release(heat)
-    assert (window.bench.current, window.bench.form.points.currentText()) == (heat, "Point 2")
+    assert (window.bench.form.plot, window.bench.form.points.currentText()) == (heat, "Point 2")
     assert not window.commands.undo.isEnabled()
 
 
@@ -191,7 +192,7 @@ def test_the_keyboard_alone_reaches_moves_and_locks_points(window):
     bench = window.bench
     QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
     plot = bench.plots[1]
-    assert QApplication.focusWidget() is plot is bench.current
+    assert QApplication.focusWidget() is plot is bench.form.plot
     QTest.keyClick(plot, Qt.Key.Key_PageDown)
     x, y = points(window, plot)[FIRST]
     QTest.keyClick(plot, Qt.Key.Key_Left)
@@ -208,9 +209,9 @@ def test_typed_values_are_in_the_covariates_units(window, heat):
     QTest.mouseClick(heat, LEFT_BUTTON, NO_KEYS, heat.pixel_of(LEFT).toPoint())
     cold = round(axis.low + 0.15 * axis.span, 1)
     type_into(form.value_box, str(cold))
-    row = window.bench.editing.handle.saved.values[:, :1].T.repeat(3, axis=0)
+    row = window.bench.editing.opened.handle.saved.values[:, :1].T.repeat(3, axis=0)
     row[:, heat.column] = cold - 1, cold - 0.1, cold + 2
-    below, at, above = window.bench.editing.handle.model().predict(row)
+    below, at, above = model_of(window.bench.editing).predict(row)
     assert below == at < above / 5
     type_into(form.height_box, "0.4")
     assert points(window, heat)[LEFT] == pytest.approx((0, 0.4))
@@ -248,7 +249,9 @@ def test_refit_keeps_what_was_moved_and_reset_puts_it_back(window, heat):
     assert all(locks(window, heat))
     QTest.mouseClick(window.bench.form.reset, LEFT_BUTTON)
     editing = window.bench.editing
-    assert np.array_equal(editing.curves.numbers[heat.column], editing.start.numbers[heat.column])
+    assert np.array_equal(
+        editing.curves[heat.column].numbers, editing.opened.curves[heat.column].numbers
+    )
     assert not any(locks(window, heat))
 
 
@@ -344,12 +347,12 @@ def test_a_new_model_uses_the_ticked_layers_and_the_points_filter(empty, layers,
         click(empty, empty.commands.new)
     editing = empty.bench.editing
     kinds = {
-        name: editing.handle.domain.is_categorical(c)
-        for c, name in enumerate(editing.handle.domain.names)
+        name: editing.opened.handle.saved.domain.is_categorical(c)
+        for c, name in enumerate(editing.opened.handle.saved.domain.names)
     }
     assert kinds == {"temperature": False, "landcover": True}
-    assert 30 < editing.handle.saved.response.sum() <= 40
-    assert len(empty.bench.panel.preview.dots) == editing.handle.saved.response.sum()
+    assert 30 < editing.opened.handle.saved.response.sum() <= 40
+    assert len(empty.bench.panel.preview.dots) == editing.opened.handle.saved.response.sum()
 
 
 def test_a_band_of_a_stack_is_suggested_as_classes(empty, project, sample, tmp_path):
@@ -368,7 +371,7 @@ def test_a_band_of_a_stack_is_suggested_as_classes(empty, project, sample, tmp_p
 
     with answering(answer):
         click(empty, empty.commands.new)
-    domain = empty.bench.editing.handle.domain
+    domain = empty.bench.editing.opened.handle.saved.domain
     assert domain.names == ("heat", "cover")
     assert [domain.is_categorical(column) for column in (0, 1)] == [False, True]
 
@@ -401,7 +404,7 @@ def test_the_edited_map_goes_to_the_top_of_the_canvas_styled(window, heat, proje
         "singlebandpseudocolor",
     )
     rows = np.column_stack([read_map(path).ravel() for path in sample["COVARIATES"]])
-    expected = window.bench.editing.handle.model().predict(rows)
+    expected = model_of(window.bench.editing).predict(rows)
     np.testing.assert_allclose(read_map(layer.source()).ravel(), expected, atol=1e-4)
 
 

@@ -17,9 +17,9 @@ from habitatmc.core import (
     run_monte_carlo,
 )
 from habitatmc.core.compiled.lanes import padded
-from habitatmc.core.editor.session import Editing
 from habitatmc.core.simulation.maps.summaries import TileSummary
 from habitatmc.core.simulation.spread import limits
+from habitatmc.tests.editor.sessions import as_saved, edit
 from habitatmc.tests.virtual import Log, experiment_of, read_map, write_raster
 
 
@@ -147,7 +147,7 @@ def test_a_target_group_is_advised_and_takes_the_bias_out(world, roadside, tmp_p
         np.nanmean((read_map(run.files["MEAN"]) - true_map(world)) ** 2) for run in (plain, grouped)
     )
     assert after < 0.6 * before
-    assert Editing(load_model(grouped.files["OUTPUT_MODEL"])).saved.model.method == "HEMI"
+    assert edit(grouped.files["OUTPUT_MODEL"]).opened.handle.saved.model.method == "HEMI"
 
 
 @pytest.mark.parametrize("scheme", ["Block bootstrap", "Bootstrap", "K-fold", "Leave-p-out"])
@@ -216,14 +216,14 @@ def test_attribution_names_the_form_the_prior_and_the_background(world, roadside
 
 
 def test_an_edited_default_model_makes_a_hemi_run(world, default_run, tmp_path):
-    editing = Editing(load_model(default_run.files["OUTPUT_MODEL"]))
-    assert editing.to_save().model.method == "Mixture"
+    editing = edit(default_run.files["OUTPUT_MODEL"])
+    assert as_saved(editing).model.method == "Mixture"
     editing.move(0, 1, 40.0, 0.2)
     editing.save(tmp_path / "edited.hmc")
     settings = world.settings(tmp_path / "out", 60, model=tmp_path / "edited.hmc", iterations=3)
     for model in run_monte_carlo(settings).result.iterations:
         assert model.method == "HEMI"
-        assert model.predictor.numbers[0][2] == editing.curves.numbers[0][2]
+        assert model.predictor.numbers[0][2] == editing.curves[0].numbers[2]
 
 
 @pytest.mark.parametrize("changes", [{"scale": "Product"}, {"hemi_fit": "Independent"}])

@@ -7,8 +7,8 @@ from pathlib import Path
 from qgis.core import QgsProcessingUtils, QgsSettings
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from ...core.editor.session import Editing
 from ...core.settings.fitting import MODEL_FILES
-from .open_model import OpenModel
 
 LAST_FOLDER = "habitatmc/modelFolder"
 BUTTONS = QMessageBox.StandardButton
@@ -24,7 +24,7 @@ class ModelFile:
     `path` is the file that was last saved.
     """
 
-    def __init__(self, parent: QWidget, editing: OpenModel, origin: Path | None) -> None:
+    def __init__(self, parent: QWidget, editing: Editing, origin: Path | None) -> None:
         self._parent, self._editing, self._origin = parent, editing, origin
         self.path: Path | None = None
         self._stamp = _stamp(origin)
@@ -47,7 +47,7 @@ class ModelFile:
         if not self._editing.has_unsaved_edits:
             return True
         answer = QMessageBox.question(
-            self._parent,
+            self._parent.window(),
             "Curve Editor",
             "The model has edits that are not saved. Save them?",
             BUTTONS.Save | BUTTONS.Discard | BUTTONS.Cancel,
@@ -69,7 +69,9 @@ class ModelFile:
         if self._origin and not self.path:
             stem = self._origin.stem.removesuffix("_edited")
             suggested = self._origin.with_name(f"{stem}_edited.hmc")
-        dialog = QFileDialog(self._parent, "Save Model", str(suggested.parent), MODEL_FILES)
+        dialog = QFileDialog(
+            self._parent.window(), "Save Model", str(suggested.parent), MODEL_FILES
+        )
         dialog.selectFile(suggested.name)
         return _ask_path(dialog, is_new=True)
 

@@ -9,7 +9,7 @@ from qgis.PyQt.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPain
 from qgis.PyQt.QtWidgets import QApplication, QWidget
 
 from ...core.editor.axes import ClassAxis
-from .open_model import OpenModel
+from ...core.editor.session import Editing
 from .plot_drawing import Drawing, Frame
 
 ARROWS = {
@@ -27,17 +27,14 @@ HELP = (
 
 
 class CurvePlot(QWidget):
-    """It only asks for changes, through its signals. `point` is the one that the keys act on."""
+    """`point` is the one that the keys act on. `heights` are those of the curve as it is drawn."""
 
-    chosen = pyqtSignal()
-    moved = pyqtSignal(float, float)
-    move_finished = pyqtSignal()
-    move_cancelled = pyqtSignal()
-    lock_toggled = pyqtSignal()
+    chosen = pyqtSignal(object)
 
-    def __init__(self, editing: OpenModel, column: int) -> None:
+    def __init__(self, editing: Editing, column: int) -> None:
         super().__init__()
         self.column, self.axis = column, editing.axes[column]
+        self.heights = editing.opened.heights[column]
         self.point = self.axis.order[0]
         self.is_current = False
         self._editing = editing
@@ -47,7 +44,7 @@ class CurvePlot(QWidget):
         self._is_dragging = False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
-        self.setEnabled(column in editing.curves.columns)
+        self.setEnabled(column in editing.opened.columns)
         self.setAccessibleName(f"Response curve of {self.axis.name}")
         self.setAccessibleDescription(HELP)
 
@@ -55,21 +52,21 @@ class CurvePlot(QWidget):
         return Frame(self).pixel(*self._editing.points(self.column)[point])
 
     def choose(self, point: int) -> None:
-        self.move_finished.emit()
+        self._editing.finish_move()
         self.point = point
-        self.chosen.emit()
+        self.chosen.emit(self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             drawing = Drawing(self, painter, self._editing, self.column)
-            drawing.draw(self.point if self.is_current else None, self._hovered)
+            drawing.draw(self.heights, self.point if self.is_current else None, self._hovered)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self.chosen.emit()
+        self.chosen.emit(self)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._let_go()
-        self.move_finished.emit()
+        self._editing.finish_move()
         self.update()
 
     def leaveEvent(self, event: object) -> None:
@@ -91,25 +88,25 @@ class CurvePlot(QWidget):
         distance = (at - self._pressed_at).manhattanLength()
         self._is_dragging |= distance >= QApplication.startDragDistance() / 2
         if self._is_dragging:
-            self.moved.emit(*Frame(self).place(at + self._grip))
+            self._move(*Frame(self).place(at + self._grip))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._let_go()
-            self.move_finished.emit()
+            self._editing.finish_move()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = self._point_near(QPointF(event.pos()))
         if event.button() == Qt.MouseButton.LeftButton and point is not None:
             self.choose(point)
-            self.lock_toggled.emit()
+            self._toggle_lock()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
         dx, dy = ARROWS.get(key, (0, 0))
         if key == Qt.Key.Key_Escape:
             self._let_go()
-            self.move_cancelled.emit()
+            self._editing.cancel_move()
         elif self._pressed_at is not None:
             return
         elif key in PAGES or (dx and isinstance(self.axis, ClassAxis)):
@@ -118,16 +115,23 @@ class CurvePlot(QWidget):
         elif dx or dy:
             is_large = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             step = LARGE_STEP if is_large else SMALL_STEP
-            numbers = self._editing.curves.numbers[self.column]
-            self.moved.emit(*self.axis.stepped(numbers, self.point, dx * step, dy * step))
+            numbers = self._editing.curves[self.column].numbers
+            self._move(*self.axis.stepped(numbers, self.point, dx * step, dy * step))
         elif key == Qt.Key.Key_Space:
-            self.lock_toggled.emit()
+            self._toggle_lock()
         else:
             super().keyPressEvent(event)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() in ARROWS and not event.isAutoRepeat() and self._pressed_at is None:
-            self.move_finished.emit()
+            self._editing.finish_move()
+
+    def _move(self, x: float, y: float) -> None:
+        self._editing.move(self.column, self.point, x, y)
+
+    def _toggle_lock(self) -> None:
+        is_locked = self._editing.curves[self.column].locked[self.point]
+        self._editing.lock(self.column, [self.point], not is_locked)
 
     def _let_go(self) -> None:
         self._pressed_at, self._is_dragging = None, False

@@ -8,8 +8,8 @@ from qgis.PyQt.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...core.editor.axes import ClassAxis
+from ...core.editor.session import Editing
 from .marks import Marks
-from .open_model import OpenModel
 
 # The share of the plot's height that the tallest bar of the histograms takes.
 TALLEST_BAR = 0.8
@@ -40,28 +40,28 @@ class Frame:
 class Drawing:
     """One painting of one plot."""
 
-    def __init__(self, widget: QWidget, painter: QPainter, editing: OpenModel, column: int) -> None:
+    def __init__(self, widget: QWidget, painter: QPainter, editing: Editing, column: int) -> None:
         self._widget, self._painter = widget, painter
         self._editing, self._column = editing, column
-        self._axis = editing.axes[column]
+        self._axis, self._curve = editing.axes[column], editing.curves[column]
+        self._has_effect = column in editing.opened.columns
         self._frame, self._marks = Frame(widget), Marks.of(widget)
         self._metrics = widget.fontMetrics()
 
-    def draw(self, selected: int | None, hovered: int | None) -> None:
+    def draw(self, heights: np.ndarray, selected: int | None, hovered: int | None) -> None:
         self._draw_title()
         self._draw_histograms()
         self._draw_axes()
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if selected is not None:
             self._draw_selection(selected)
-        if self._column in self._editing.curves.columns:
-            self._draw_curves()
+        if self._has_effect:
+            self._draw_curves(heights)
             self._draw_points((selected, hovered))
 
     def _draw_title(self) -> None:
         painter, box, line = self._painter, self._frame.box, self._metrics.height()
-        has_effect = self._column in self._editing.curves.columns
-        title = self._axis.name + ("" if has_effect else " (does not vary)")
+        title = self._axis.name + ("" if self._has_effect else " (does not vary)")
         bold = QFont(self._widget.font())
         bold.setBold(True)
         painter.setFont(bold)
@@ -120,25 +120,24 @@ class Drawing:
         centre = self._frame.pixel(*self._editing.points(self._column)[point])
         painter.drawEllipse(centre, 2.2 * marks.size, 2.2 * marks.size)
 
-    def _draw_curves(self) -> None:
-        editing, column, marks = self._editing, self._column, self._marks
-        shown = [(editing.curves, marks.curve_pen)]
-        if not np.array_equal(editing.start.numbers[column], editing.curves.numbers[column]):
-            shown.insert(0, (editing.start, marks.start_pen))
-        for curves, pen in shown:
+    def _draw_curves(self, heights: np.ndarray) -> None:
+        opened, column, marks = self._editing.opened, self._column, self._marks
+        shown = [(self._curve, heights, marks.curve_pen)]
+        if not self._curve.has_shape_of(opened.curves[column]):
+            shown.insert(0, (opened.curves[column], opened.heights[column], marks.start_pen))
+        for curve, ys, pen in shown:
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             self._painter.setPen(pen)
             if isinstance(self._axis, ClassAxis):
-                places = self._axis.points(curves.numbers[column])
+                places = self._axis.points(curve.numbers)
                 half = QPointF(0.45 * self._frame.box.width() / len(places), 0)
                 for centre in self._frame.line(*places.T):
                     self._painter.drawLine(centre - half, centre + half)
             else:
-                xs, ys = editing.nodes[column], curves.heights[column]
-                self._painter.drawPolyline(self._frame.line(xs, ys))
+                self._painter.drawPolyline(self._frame.line(np.linspace(0, 1, len(ys)), ys))
 
     def _draw_points(self, large: tuple[int | None, ...]) -> None:
-        locked = self._editing.curves.locked[self._column]
+        locked = self._curve.locked
         room = self._frame.box.width() / len(locked) / (2.6 * self._marks.size)
         for point, place in enumerate(self._editing.points(self._column)):
             # Among many classes, the free ones show as their bars alone.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, QSignalBlocker, Qt
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
@@ -16,8 +16,9 @@ from qgis.PyQt.QtWidgets import (
     QPushButton,
 )
 
-from ...core.editor.axes import CurveAxis
-from .open_model import OpenModel
+from ...core.editor.axes import Axis, CurveAxis
+from ...core.editor.session import Editing
+from .plot import CurvePlot
 
 
 class _NumberBox(QDoubleSpinBox):
@@ -34,14 +35,11 @@ class _NumberBox(QDoubleSpinBox):
 
 
 class PointForm(QGroupBox):
-    """It only asks for changes, through its signals. `typed` gives a place in the unit square."""
+    """It shows and changes the chosen point of `plot`."""
 
-    chosen = pyqtSignal(int)
-    typed = pyqtSignal(float, float)
-
-    def __init__(self, editing: OpenModel) -> None:
+    def __init__(self, editing: Editing, plot: CurvePlot) -> None:
         super().__init__()
-        self._editing, self._column, self._point = editing, -1, 0
+        self._editing, self.plot = editing, plot
         self.points = QComboBox()
         self.value_box, self.height_box = _NumberBox(), _NumberBox()
         self.height_box.setRange(0, 1)
@@ -63,39 +61,38 @@ class PointForm(QGroupBox):
         form.addRow("&Height", self.height_box)
         form.addRow(_row(self.lock_all, self.free_all, self.reset))
         form.itemAt(0, QFormLayout.ItemRole.LabelRole).widget().setBuddy(self.points)
-        self.points.activated.connect(lambda row: self.chosen.emit(self.points.itemData(row)))
-        self.value_box.valueChanged.connect(self._type_value)
-        self.height_box.valueChanged.connect(self._type_height)
+        self.points.activated.connect(lambda row: self.plot.choose(self.plot.axis.order[row]))
+        self.value_box.valueChanged.connect(lambda: self._type(self.value_box))
+        self.height_box.valueChanged.connect(lambda: self._type(self.height_box))
+        self.locked.clicked.connect(lambda is_locked: self._lock([self.plot.point], is_locked))
+        self.lock_all.clicked.connect(lambda: self._lock(self.plot.axis.order, True))
+        self.free_all.clicked.connect(lambda: self._lock(self.plot.axis.order, False))
+        self.reset.clicked.connect(lambda: editing.reset(self.plot.column))
 
-    def show_point(self, column: int, point: int) -> None:
-        axis = self._editing.axes[column]
-        x, y = self._editing.points(column)[point]
-        for box in (self.value_box, self.height_box):
-            box.blockSignals(True)
-        if column != self._column:
-            self._show_covariate(column)
-        self._column, self._point = column, point
-        self.points.setCurrentIndex(axis.order.index(point))
-        self.locked.setChecked(bool(self._editing.curves.locked[column][point]))
-        self.height_box.setValue(y)
-        if isinstance(axis, CurveAxis):
-            self.value_box.setValue(axis.low + x * axis.span)
-        for box in (self.value_box, self.height_box):
-            box.blockSignals(False)
+    def show_point(self, plot: CurvePlot) -> None:
+        axis, (x, y) = plot.axis, self._editing.points(plot.column)[plot.point]
+        with QSignalBlocker(self.value_box), QSignalBlocker(self.height_box):
+            if plot is not self.plot or not self.points.count():
+                self._show_covariate(axis)
+            self.plot = plot
+            self.points.setCurrentIndex(axis.order.index(plot.point))
+            self.locked.setChecked(bool(self._editing.curves[plot.column].locked[plot.point]))
+            self.height_box.setValue(y)
+            if isinstance(axis, CurveAxis):
+                self.value_box.setValue(axis.low + x * axis.span)
 
     def take_typing(self) -> None:
         """Apply a number that was typed but not yet entered."""
         for box in (self.value_box, self.height_box):
             box.interpretText()
 
-    def _show_covariate(self, column: int) -> None:
-        axis, box = self._editing.axes[column], self.value_box
+    def _show_covariate(self, axis: Axis) -> None:
+        box = self.value_box
         room = 16 * self.fontMetrics().height()
         name = self.fontMetrics().elidedText(axis.name, Qt.TextElideMode.ElideMiddle, room)
         self.setTitle(name.replace("&", "&&"))
         self.points.clear()
-        for point in axis.order:
-            self.points.addItem(axis.labels[point], point)
+        self.points.addItems([axis.labels[point] for point in axis.order])
         box.setEnabled(isinstance(axis, CurveAxis))
         if isinstance(axis, CurveAxis):
             power = math.floor(math.log10(axis.span))
@@ -108,14 +105,17 @@ class PointForm(QGroupBox):
             box.setRange(0, 0)
             box.setSpecialValueText("–")
 
-    def _type_value(self, value: float) -> None:
-        axis, numbers = self._editing.axes[self._column], self._editing.curves.numbers[self._column]
-        if isinstance(axis, CurveAxis):
-            self.typed.emit(*axis.at_value(numbers, self._point, value))
+    def _type(self, box: QDoubleSpinBox) -> None:
+        axis, column, point = self.plot.axis, self.plot.column, self.plot.point
+        numbers = self._editing.curves[column].numbers
+        if box is self.value_box and isinstance(axis, CurveAxis):
+            self._editing.move(column, point, *axis.at_value(numbers, point, box.value()))
+        else:
+            self._editing.move(column, point, *axis.at_height(numbers, point, box.value()))
+        self._editing.finish_move()
 
-    def _type_height(self, height: float) -> None:
-        axis, numbers = self._editing.axes[self._column], self._editing.curves.numbers[self._column]
-        self.typed.emit(*axis.at_height(numbers, self._point, height))
+    def _lock(self, points: list[int], is_locked: bool) -> None:
+        self._editing.lock(self.plot.column, points, is_locked)
 
 
 def _row(*widgets: QComboBox | QCheckBox | QPushButton) -> QHBoxLayout:

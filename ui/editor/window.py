@@ -18,7 +18,8 @@ from ...core.common.errors import InputError
 from ...core.common.progress import Note, Progress
 from ...core.common.wording import counted
 from ...core.editor.axes import ClassAxis
-from ...core.editor.views import Opened, PreviewLayout
+from ...core.editor.session import Editing
+from ...core.editor.views import Curves, Opened, PreviewLayout
 from ...core.runtime.calls import Core
 from ...core.settings.forms import bears_on_data
 from ...core.settings.outputs import OUTPUT_MODEL
@@ -31,9 +32,8 @@ from ..runs import PastRun, past_runs
 from ..tasks import Runner
 from .commands import Commands
 from .layer_dialog import LayerDialog
-from .model_file import ModelFile, ask_model_to_open
+from .model_file import ask_model_to_open
 from .notices import Messages, Status, Welcome
-from .open_model import OpenModel
 from .plot import HELP
 from .workbench import Workbench
 
@@ -63,7 +63,6 @@ class EditorWindow(QMainWindow):
         # Its own, so that unsaved edits outlive a run that uses up the memory.
         self.core = Core()
         self.bench: Workbench | None = None
-        self._file: ModelFile | None = None
         # Parameters of `fit`: those for a run of this model, and those last put in each dialog.
         self._for_run: dict[str, Any] = {}
         self._last_previewed: dict[str, Any] = {}
@@ -85,7 +84,7 @@ class EditorWindow(QMainWindow):
 
         self._last_tried = parameters
         self.messages.clearWidgets()
-        fit = partial(self.core.call, "editor.service:fit")
+        fit = partial(self.core.call, "editor.files:fit_to_layers")
         self._read_layers("Fitting a model to the layers", parameters, fit, show)
         self._hold_edits()
 
@@ -101,7 +100,7 @@ class EditorWindow(QMainWindow):
                 self.preview_on(self._last_previewed)
 
         self.messages.clearWidgets()
-        read = partial(self.core.call, "editor.service:open_file", path)
+        read = partial(self.core.call, "editor.files:open_model", path)
         self.reader.start("Opening the model", read, show)
         self._hold_edits()
 
@@ -118,7 +117,7 @@ class EditorWindow(QMainWindow):
 
         self._last_previewed = parameters
         if bench := self.bench:
-            read = bench.editing.read_preview
+            read = bench.editing.in_core("files:read_preview")
             self._read_layers("Reading the covariates", parameters, read, partial(show, bench))
 
     def put_away(self) -> bool:
@@ -166,8 +165,8 @@ class EditorWindow(QMainWindow):
         commands.new.triggered.connect(lambda: self._attempt(self._ask_new))
         commands.open.triggered.connect(lambda: self._attempt(self._ask_open))
         for action, act in (
-            (commands.save, lambda bench: self._save(rename=False)),
-            (commands.save_as, lambda bench: self._save(rename=True)),
+            (commands.save, lambda bench: self._save(bench, rename=False)),
+            (commands.save_as, lambda bench: self._save(bench, rename=True)),
             (commands.undo, lambda bench: bench.editing.undo()),
             (commands.redo, lambda bench: bench.editing.redo()),
             (commands.refit, self._refit),
@@ -179,21 +178,27 @@ class EditorWindow(QMainWindow):
             action.triggered.connect(partial(self._on_bench, act))
         for runner in (self.reader, self.fitter):
             runner.busy_changed.connect(self._show_state)
-            runner.failed.connect(self.messages.show_error)
+            runner.failed.connect(self._show_error)
             runner.noted.connect(self.messages.show_notes)
 
     def _attempt(self, act: Callable[[], object]) -> None:
         try:
             act()
         except InputError as error:
-            self.messages.show_error(str(error))
+            self._show_error(str(error))
+
+    def _show_error(self, message: str) -> None:
+        self.messages.show_error(message)
+        if self.bench:
+            # This finds out whether the model went with the core's process.
+            self.bench.refresh()
 
     def _on_bench(self, act: Callable[[Workbench], object], _checked: bool = False) -> None:
         if bench := self.bench:
             bench.settle()
             self.status.clearMessage()
             self._attempt(partial(act, bench))
-            bench.refresh()
+            self._show_state()
 
     def _ask_new(self) -> None:
         dialog = LayerDialog(self, self._last_tried)
@@ -229,16 +234,16 @@ class EditorWindow(QMainWindow):
         self._is_replacing = True
         self._show_state()
 
-    def _save(self, rename: bool) -> None:
-        if self._file and self._file.save(rename):
-            self.status.showMessage(f"Saved {self._file.path}.")
+    def _save(self, bench: Workbench, rename: bool) -> None:
+        if bench.file.save(rename):
+            self.status.showMessage(f"Saved {bench.file.path}.")
 
     def _may_discard(self) -> bool:
-        if not (self.bench and self._file):
+        if not self.bench:
             return True
         self.bench.settle()
         try:
-            return self._file.may_discard()
+            return self.bench.file.may_discard()
         except InputError as error:
             self.messages.show_error(str(error))
             return False
@@ -246,20 +251,20 @@ class EditorWindow(QMainWindow):
             self._show_state()
 
     def _refit(self, bench: Workbench) -> None:
-        def show(refitted: object) -> None:
+        def show(refitted: tuple[Curves, list[str]]) -> None:
             bench.settle()
-            if not editing.curves.is_same(before):
+            if bench.editing.curves != before:
                 self.status.showMessage("The curves changed during the refit; refit again.")
                 return
-            if moved := editing.take_refit(refitted):
-                self.messages.show_notes([Note(text, is_warning=True) for text in moved])
-            bench.refresh()
-            kept = counted(int(sum(flags.sum() for flags in editing.curves.locked)), "locked point")
+            curves, moved_shapes = refitted
+            bench.editing.change("refit", curves)
+            self.messages.show_notes([Note(text, is_warning=True) for text in moved_shapes])
+            kept = counted(int(sum(curve.locked.sum() for curve in curves)), "locked point")
             self.status.showMessage(f"Refitted, keeping {kept}.")
 
-        editing, before = bench.editing, bench.editing.curves
+        before, refit = bench.editing.curves, bench.editing.refitter()
         self.messages.clearWidgets()
-        self.fitter.start("Refitting the curves", editing.refitter(), show)
+        self.fitter.start("Refitting the curves", lambda _: refit(), show)
 
     def _send_map(self, bench: Workbench) -> None:
         def show(_: None) -> None:
@@ -269,7 +274,10 @@ class EditorWindow(QMainWindow):
         if preview := bench.panel.preview:
             path = QgsProcessingUtils.generateTempFilename("suitability.tif")
             name = "Edited suitability" if bench.editing.is_edited else "Suitability"
-            self.reader.start("Mapping the model", bench.editing.mapper(preview, path), show)
+            write = bench.editing.in_core(
+                "files:write_map", bench.editing.curves, preview.handle, path
+            )
+            self.reader.start("Mapping the model", write, show)
 
     def _handed_over(self, bench: Workbench) -> dict[str, Any]:
         """The data and the run's other settings. The method and its options are the model's."""
@@ -279,7 +287,7 @@ class EditorWindow(QMainWindow):
             if (each := SETTINGS.get(key.lower())) and not each.from_model and key != "FIT_MODEL"
         )
         classes = ",".join(axis.name for axis in bench.editing.axes if isinstance(axis, ClassAxis))
-        model = self._file.path_for_run() if self._file else ""
+        model = bench.file.path_for_run()
         return {key: self._for_run[key] for key in kept} | {"CATEGORICAL": classes, "MODEL": model}
 
     def _test_sensitivity(self, bench: Workbench) -> None:
@@ -290,29 +298,29 @@ class EditorWindow(QMainWindow):
 
     def _show_model(self, opened: Opened, origin: Path | None) -> None:
         self._drop_model()
-        editing = OpenModel(self.core, opened)
+        self.bench = Workbench(Editing(opened, self.core.call), origin)
         # Queued, since the widget whose event found the loss must not be removed during it.
-        editing.lost.connect(self._show_loss, Qt.ConnectionType.QueuedConnection)
-        self.bench = Workbench(editing, opened.preview)
-        self._file = ModelFile(self, editing, origin)
+        self.bench.lost.connect(self._show_loss, Qt.ConnectionType.QueuedConnection)
         self.bench.changed.connect(self._show_state)
         self.bench.said.connect(self.status.showMessage)
         self._pages.setCurrentIndex(self._pages.addWidget(self.bench))
         self._show_state()
-        self.bench.current.setFocus()
+        self.bench.form.plot.setFocus()
         self.status.showMessage(HELP)
 
     def _show_loss(self, cause: str) -> None:
-        self._drop_model()
-        self._show_state()
-        self.messages.show_error(f"The model had to be closed. {cause}")
+        if self.bench:
+            self._drop_model()
+            self._show_state()
+            self.messages.show_error(f"The model had to be closed. {cause}")
 
     def _drop_model(self) -> None:
         self.fitter.cancel()
         if self.bench:
+            self.bench.editing.listeners.clear()
             self._pages.removeWidget(self.bench)
             self.bench.deleteLater()
-        self.bench = self._file = None
+        self.bench = None
 
     def _show_state(self) -> None:
         commands, bench, is_idle = self.commands, self.bench, not self.reader.is_busy
@@ -328,7 +336,7 @@ class EditorWindow(QMainWindow):
             commands.refit.setEnabled(not self.fitter.is_busy)
             commands.layers.setEnabled(is_idle)
             commands.to_canvas.setEnabled(is_idle and bench.panel.preview is not None)
-        names = [self._file.name, bench.editing.species] if self._file and bench else []
+        names = [bench.file.name, bench.editing.opened.species] if bench else []
         self.setWindowTitle(" – ".join([*filter(None, names), "Curve Editor[*]"]))
         self.setWindowModified(bool(bench and bench.editing.has_unsaved_edits))
 
