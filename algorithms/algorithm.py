@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from qgis.core import (
@@ -15,17 +16,19 @@ from qgis.core import (
     QgsProcessingUtils,
 )
 
+from ..core.common.paths import is_file
 from ..core.running.job import Host, Job
 from ..core.runtime.calls import call_core
-from ..core.settings.kinds import Flag, Setting
+from ..core.settings.kinds import Flag, Setting, as_list
 from ..core.settings.outputs import OUTPUT_FOLDER, REPORT, Map, VectorLayer
 from ..core.settings.run import SETTINGS, RunSettings
+from ..core.settings.sources import RasterSource
 from ..ui.dependencies import require_core
 from ..ui.runs import MAIN_JOB, PastRun, group_title
 from .base import DescribedAlgorithm, one_line_errors
 from .call import Call, is_blank, on_command_line
 from .handover import with_readable_rasters
-from .output_folder import define_folder, output_folder
+from .output_folder import output_folder
 from .outputs import define_output, define_value, read_output
 from .parameters import parameter_for
 from .parameters.vectors import Unread
@@ -59,8 +62,7 @@ class JobAlgorithm(DescribedAlgorithm):
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in self.inputs.values():
             self.addParameter(parameter.define())
-        self.addParameter(define_folder())
-        for output in self.job.outputs:
+        for output in (OUTPUT_FOLDER, *self.job.outputs):
             self.addParameter(define_output(output))
         for value in self.job.values:
             self.addOutput(define_value(value))
@@ -105,22 +107,20 @@ class JobAlgorithm(DescribedAlgorithm):
     def _open(self, call: Call) -> None:
         with one_line_errors(call.worded):
             require_core()
-            self._settings = self.read_inputs(
-                dict.fromkeys(self.inputs) | call.parameters, call.context, call.feedback
-            )
-            quiet = replace(call, feedback=QgsProcessingFeedback())
-            self._input_files = [f for each in self.inputs.values() for f in each.files(quiet) if f]
+            self._opened = {name: each.read(call) for name, each in self.inputs.items()}
+            given = (each for value in self._opened.values() for each in as_list(value))
+            layers = (each for each in given if isinstance(each, Unread | RasterSource))
+            self._input_files = [each.path for each in layers if is_file(each.path)]
             self._paths = {
                 output.name: read_output(output, call, self._input_files)
                 for output in self.job.outputs
                 if not call.leaves_out(output.name)
             }
-            # What was asked of the window, if a user is waiting at it.
-            self.wishes = {
-                name: parameter.read(call) and call.has_user_waiting
-                for name, parameter in self.inputs.items()
-                if parameter.setting.name not in SETTINGS
-            }
+            self._has_user_waiting = call.has_user_waiting
+
+    def is_wished(self, flag: Flag) -> bool:
+        """Whether this was asked of the window, by a user who is waiting at it."""
+        return self._has_user_waiting and self._opened.get(flag.key, False)
 
     def read_inputs(
         self,
@@ -133,17 +133,8 @@ class JobAlgorithm(DescribedAlgorithm):
         The function returned reads their features, on any thread, and gives the core's settings.
         """
         call = Call(self, parameters, context, feedback)
-        opened = {
-            parameter.setting.name: parameter.read(call)
-            for name, parameter in self.inputs.items()
-            if name in parameters and parameter.setting.name in SETTINGS
-        }
-
-        def read() -> RunSettings:
-            values = {name: v.read() if isinstance(v, Unread) else v for name, v in opened.items()}
-            return with_readable_rasters(RunSettings(**values), call)
-
-        return read
+        opened = {name: call.read(name) for name in self.inputs if name in parameters}
+        return partial(_settings, opened, call)
 
     def processAlgorithm(
         self,
@@ -156,7 +147,9 @@ class JobAlgorithm(DescribedAlgorithm):
         temporary = QgsProcessingUtils.tempFolder(), QgsProcessingUtils.tempFolder(context)
         host = Host(self._input_files, temporary, sinks.write, sinks.own_layers)
         with one_line_errors(call.worded), output_folder(call, self._paths.values()) as folder:
-            settings = replace(self._settings(), output_folder=folder, outputs=self._paths)
+            settings = replace(
+                _settings(self._opened, call), output_folder=folder, outputs=self._paths
+            )
             result = call_core("runtime.entry:run_job", self.job.key, settings, call, host)
         self.results, self._legends = result.values | sinks.sources, result.legends
         self._subject = result.subject
@@ -191,7 +184,7 @@ class JobAlgorithm(DescribedAlgorithm):
                 tier = 3 if isinstance(output, VectorLayer) else 2 if legend and is_ticked else 1
                 details.layerSortKey = tier * len(outputs) - place
                 load_on_completion(source, details, context, output, legend, is_ticked, run)
-        if self.wishes.get(OPEN_REPORT.key) and self.results.get(REPORT.name):
+        if self.is_wished(OPEN_REPORT) and self.results.get(REPORT.name):
             open_report(self.results[REPORT.name])
 
     def _past_run(self, context: QgsProcessingContext) -> PastRun:
@@ -203,6 +196,15 @@ class JobAlgorithm(DescribedAlgorithm):
         folder = self.results[OUTPUT_FOLDER.name]
         title = group_title(context.project(), title, self.job.key, folder)
         return PastRun(title, self.job.key, self._asked, self.results)
+
+
+def _settings(opened: dict[str, Any], call: Call) -> RunSettings:
+    values = {
+        name.lower(): value.read() if isinstance(value, Unread) else value
+        for name, value in opened.items()
+        if name.lower() in SETTINGS
+    }
+    return with_readable_rasters(RunSettings(**values), call)
 
 
 def _lasting(value: Any) -> Any:

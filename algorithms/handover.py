@@ -12,12 +12,12 @@ from typing import Any
 from qgis.core import QgsProcessingUtils
 
 from ..core.common.errors import Cancelled, require
+from ..core.common.paths import is_file
 from ..core.common.progress import Feedback
 from ..core.runtime.calls import call_core, chosen_python
 from ..core.settings.kinds import Raster, Rows
 from ..core.settings.outputs import GEOTIFF_EXTENSIONS
 from ..core.settings.run import SETTINGS, RunSettings
-from .parameters.rasters import is_file
 
 OPTIONS = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER", "INTERLEAVE=BAND"]
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')

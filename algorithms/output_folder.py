@@ -8,20 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from qgis.core import QgsProcessingParameterFolderDestination, QgsProcessingUtils
+from qgis.core import QgsProcessingUtils
 
 from ..core.common.errors import InputError
 from ..core.publishing.publication import numbered
 from ..core.settings.outputs import OUTPUT_FOLDER
 from .call import Call, on_command_line
 from .outputs import read_output
-
-
-def define_folder() -> QgsProcessingParameterFolderDestination:
-    name, label = OUTPUT_FOLDER.name, OUTPUT_FOLDER.label
-    definition = QgsProcessingParameterFolderDestination(name, label, None, True, True)
-    definition.setHelp(OUTPUT_FOLDER.help)
-    return definition
 
 
 @contextmanager

@@ -18,11 +18,12 @@ from qgis.core import (
     QgsProcessingOutputVectorLayer,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
     QgsProcessingParameterRasterDestination,
 )
 
 from ..core.common.errors import require
-from ..core.settings.outputs import Map, Output, PointLayer, Value, VectorLayer
+from ..core.settings.outputs import Folder, Map, Output, PointLayer, Value, VectorLayer
 from .call import Call
 from .sinks import layer_path
 
@@ -50,6 +51,8 @@ def define_output(output: Output) -> QgsProcessingDestinationParameter:
         kinds = Qgis.ProcessingSourceType
         kind = kinds.VectorPoint if isinstance(output, PointLayer) else kinds.VectorPolygon
         definition = QgsProcessingParameterFeatureSink(*named, kind, *optional)
+    elif isinstance(output, Folder):
+        definition = QgsProcessingParameterFolderDestination(*named, *optional)
     else:
         definition = QgsProcessingParameterFileDestination(*named, output.file_filter, *optional)
     definition.setHelp(output.help)

@@ -13,7 +13,7 @@ class SampleData(JobAlgorithm):
     window_settings = (LOAD_LAYERS,)
 
     def present(self, context: QgsProcessingContext) -> None:
-        if not self.wishes[LOAD_LAYERS.key]:
+        if not self.is_wished(LOAD_LAYERS):
             return
         from ..ui.results import load_on_completion
 

@@ -16,7 +16,7 @@ class Scenarios(JobAlgorithm):
     def present(self, context: QgsProcessingContext) -> None:
         """Each group of climates is a group of layers. Only the first group's change is ticked."""
         super().present(context)
-        if not self.wishes[LOAD_LAYERS.key]:
+        if not self.is_wished(LOAD_LAYERS):
             return
         from ..ui.results import load_on_completion
 

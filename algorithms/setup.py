@@ -12,11 +12,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import (
-    QgsProcessingContext,
-    QgsProcessingFeedback,
-    QgsProcessingOutputFolder,
-)
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
 from ..core.common.progress import Progress
 from ..core.running.job import PREPARATION, Job
@@ -24,6 +20,7 @@ from ..core.settings.kinds import Choice
 from ..core.settings.outputs import Value
 from .base import DescribedAlgorithm, one_line_errors
 from .call import Call
+from .outputs import define_value
 from .parameters import parameter_for
 
 INSTALL, REPAIR, REMOVE = ACTIONS = ("Install", "Repair", "Remove")
@@ -34,7 +31,7 @@ ACTION = Choice(
     default=INSTALL,
     choices=ACTIONS,
 )
-RUNTIME = Value("RUNTIME", "Folder of the Python that does the calculations", "text")
+RUNTIME = Value("RUNTIME", "Folder of the Python that does the calculations", "folder")
 # Only a description: the core cannot run this job, since it may not be able to run at all.
 SETUP = Job(
     module=__name__,
@@ -52,7 +49,7 @@ class Setup(DescribedAlgorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         self.addParameter(self.inputs[ACTION.key].define())
-        self.addOutput(QgsProcessingOutputFolder(RUNTIME.name, RUNTIME.label))
+        self.addOutput(define_value(RUNTIME))
 
     def processAlgorithm(
         self,

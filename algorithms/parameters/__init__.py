@@ -3,10 +3,9 @@
 from ...core.settings import kinds
 from .plain import Parameter
 from .rasters import RasterListParameter, RasterParameter
-from .vectors import CrsParameter, PointsParameter, PolygonsParameter
+from .vectors import PointsParameter, PolygonsParameter
 
 _OF_LAYERS: dict[type, type[Parameter]] = {
-    kinds.Crs: CrsParameter,
     kinds.Points: PointsParameter,
     kinds.Polygons: PolygonsParameter,
     kinds.Raster: RasterParameter,

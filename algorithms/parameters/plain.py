@@ -1,4 +1,4 @@
-"""Parameters that are numbers, choices and text, and so need nothing of QGIS to be read."""
+"""How Processing shows each kind of setting, and the reading of those that are not layers."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterMatrix,
@@ -19,6 +21,7 @@ from qgis.core import (
 
 from ...core.common.errors import require
 from ...core.settings import kinds
+from ...ui.layer_sources import crs_text
 from ..call import Call, is_blank
 
 
@@ -39,10 +42,6 @@ class Parameter:
         value = call.given(self.name)
         require(value is not None or self.is_optional, f"{self.name} is needed, but is empty.")
         return self.initial if value is None else self.convert(value, call)
-
-    def files(self, call: Call) -> list[str]:
-        """The files behind a layer, which no output may overwrite."""
-        return []
 
     def create(self) -> QgsProcessingParameterDefinition:
         setting, initial, named = self.setting, self.initial, (self.name, self.label)
@@ -74,11 +73,23 @@ class Parameter:
             return QgsProcessingParameterFile(
                 *named, kind, optional=self.is_optional, fileFilter=setting.file_filter
             )
+        if isinstance(setting, kinds.Crs):
+            return QgsProcessingParameterCrs(*named, optional=True)
+        if isinstance(setting, kinds.Points | kinds.Polygons):
+            # With points named as a type, the dialog would list no tables.
+            sources = Qgis.ProcessingSourceType
+            kind = sources.Vector if isinstance(setting, kinds.Points) else sources.VectorPolygon
+            return QgsProcessingParameterFeatureSource(*named, [kind], optional=self.is_optional)
         typed = setting.default_text.replace(" ", "") if initial else None
         return QgsProcessingParameterString(*named, typed, optional=self.is_optional)
 
     def convert(self, value: Any, call: Call) -> Any:
         """The core's form of a value that the user gave. This runs on the main thread."""
+        if isinstance(self.setting, kinds.Crs):
+            crs = call.algorithm.parameterAsCrs(call.parameters, self.name, call.context)
+            is_known = crs.isValid() or not isinstance(value, str)
+            require(is_known, f"{self.name}: '{value}' is not a CRS.")
+            return crs_text(crs)
         parsed = self.setting.parse(_without_nulls(value))
         return str(Path(parsed).absolute()) if isinstance(self.setting, kinds.File) else parsed
 

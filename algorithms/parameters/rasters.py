@@ -19,7 +19,7 @@ from qgis.core import (
 )
 
 from ...core.common.errors import require
-from ...core.common.paths import absolute_if_file
+from ...core.common.paths import absolute_if_file, is_file
 from ...core.settings.kinds import as_list
 from ...core.settings.sources import RasterSource
 from ...ui.layer_sources import raster_source
@@ -27,13 +27,6 @@ from ..call import Call, is_blank
 from .plain import Parameter
 
 RASTER = QgsProcessingUtils.LayerHint.Raster
-
-
-def is_file(value: Any) -> bool:
-    try:
-        return isinstance(value, str) and Path(value).exists()
-    except OSError:
-        return False
 
 
 class _RasterList(QgsProcessingParameterMultipleLayers):
@@ -59,9 +52,6 @@ class RasterParameter(Parameter):
                 "settings.json cannot repeat this run later. Save it to a file if you need that."
             )
         return source
-
-    def files(self, call: Call) -> list[str]:
-        return [each.path for each in as_list(self.read(call)) if each and is_file(each.path)]
 
     def _source(self, value: Any, call: Call) -> RasterSource:
         layer, store = value, call.context.temporaryLayerStore()

@@ -11,6 +11,7 @@ from typing import Any
 import rasterio
 
 from ..common.errors import require
+from ..common.paths import is_file
 from ..common.progress import Progress
 from ..common.version import PRODUCT
 from ..common.wording import counted, listed
@@ -39,7 +40,7 @@ def with_folders_listed(settings: RunSettings, progress: Progress) -> RunSetting
 def _grids(path: str, label: str, named: set[Path], progress: Progress) -> list[str]:
     """An ArcInfo grid and a Zarr store are folders, but are rasters themselves."""
     folder = Path(path).absolute()
-    if not _is_folder(folder) or files_behind(path):
+    if not (is_file(path) and folder.is_dir()) or files_behind(path):
         return [path]
     grids = [
         each
@@ -70,13 +71,6 @@ def _grids(path: str, label: str, named: set[Path], progress: Progress) -> list[
     names = listed((each.name for each in grids), 40)
     progress.note(f"{label} has {counted(len(grids), 'raster')} from the folder {path}: {names}.")
     return list(map(str, grids))
-
-
-def _is_folder(path: Path) -> bool:
-    """A raster may be given as a whole document, too long to be a path."""
-    with suppress(OSError, ValueError):
-        return path.is_dir()
-    return False
 
 
 def _results(folder: Path, grids: list[Path]) -> set[Path]:

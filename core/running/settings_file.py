@@ -7,13 +7,13 @@ setting's name, meaning or default, raise `FORMAT_VERSION` and migrate the older
 from __future__ import annotations
 
 import json
-import os
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..common.errors import InputError, require
+from ..common.paths import is_file
 from ..common.version import product_version
 from ..settings.fitting import hemi_fit_of_format_1
 from ..settings.run import SETTINGS, RunSettings
@@ -53,7 +53,7 @@ def save_settings(
 
     def portable_input(text: str) -> str:
         # What is not a file, such as a GDAL connection string, stays as it is.
-        return portable(text) if os.path.exists(text) else text  # noqa: PTH110 - never raises
+        return portable(text) if is_file(text) else text
 
     def without_memory(items: list[tuple[str, Any]]) -> dict[str, Any]:
         return {name: value for name, value in items if name not in IN_MEMORY}
@@ -83,8 +83,8 @@ def load_settings(path: str | Path) -> tuple[str, RunSettings]:
     folder = Path(path).resolve().parent
 
     def resolved(text: str, is_output: bool = False) -> str:
-        is_here = is_output or os.path.exists(folder / text)  # noqa: PTH110 - never raises
-        return str(folder / text) if is_here else text
+        whole = str(folder / text)
+        return whole if is_output or is_file(whole) else text
 
     try:
         require(
