@@ -9,17 +9,20 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from matplotlib.figure import Figure
 from rasterio.transform import Affine
 
 from habitatmc.core.common.tables import Table
 from habitatmc.core.data.geometry.grid import Grid
 from habitatmc.core.report import wording
-from habitatmc.core.report.figures.axes import add_axes, number_axis, widened
+from habitatmc.core.report.destination import Destination
+from habitatmc.core.report.figures import canvas
+from habitatmc.core.report.figures.axes import number_axis, widened
+from habitatmc.core.report.figures.canvas import add_axes, blank_figure
 from habitatmc.core.report.figures.colouring import Classes, Ramp
 from habitatmc.core.report.figures.comparisons import bars_picture
 from habitatmc.core.report.figures.maps import extent_of
 from habitatmc.core.report.figures.style import styled
+from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.core.settings.map_styles import PREDICTION, SIMILARITY, MapStyle
 from habitatmc.core.simulation.convergence import Convergence
 from habitatmc.core.simulation.spread import Spread
@@ -41,6 +44,17 @@ def test_figures_neither_use_nor_change_the_global_style():
         assert dict.copy(matplotlib.rcParams) == before
 
 
+def test_a_picture_keeps_nothing_of_those_drawn_before_it(runs, tmp_path, monkeypatch):
+    def page(name):
+        write_run_report(runs[name].result, Destination(tmp_path / "page.html"))
+        return (tmp_path / "page.html").read_bytes()
+
+    names = ("default", "classes", "sensitivity", "default")
+    on_kept_axes = list(map(page, names))
+    monkeypatch.setattr(canvas, "_axes", canvas._axes.__wrapped__)
+    assert list(map(page, names)) == on_kept_axes
+
+
 def test_slow_imports_wait_for_a_page_and_leave_out_pyplot(tmp_path):
     script = (
         f"import runpy, sys; runpy.run_path({str(ROOT / 'tests' / 'conftest.py')!r})\n"
@@ -60,7 +74,7 @@ def test_slow_imports_wait_for_a_page_and_leave_out_pyplot(tmp_path):
 def test_tick_labels_state_their_places(first, second):
     low, high = widened(*sorted((first, second)))
     with styled():
-        axis = add_axes(Figure(), 0, 0, 1, 1).xaxis
+        axis = add_axes(blank_figure(2, 2), 0, 0, 1, 1).xaxis
         number_axis(axis, (low, high))
         labels = [label.get_text() for label in axis.get_ticklabels()]
         factor = float(axis.get_major_formatter().get_offset().replace("−", "-") or 1)

@@ -20,6 +20,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from ...settings.map_styles import Limits
+from .canvas import add_axes, blank_figure
 from .labels import widest
 
 # A journal's page and column.
@@ -38,16 +39,6 @@ class GroupedDigits(ScalarFormatter):
         return re.sub(r"\d+", lambda whole: f"{int(whole[0]):,}", text, count=1) if x else "0"
 
 
-def add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
-    across, down = figure.get_size_inches()
-    axes = figure.add_axes(
-        (left / across, 1 - (top + height) / down, width / across, height / down)
-    )
-    axes.set_autoscale_on(False)
-    axes.patch.set_visible(False)
-    return axes
-
-
 def grid_cells(count: int) -> list[Box]:
     """The room for each of `count` panels in rows, their labels included."""
     columns = 2 if count == 4 else min(count, 3)
@@ -59,7 +50,7 @@ def axes_grid(count: int, foot: float = 0.0) -> tuple[Figure, list[Axes]]:
     """A figure of `count` axes in rows, above `foot` inches for a legend."""
     cells = grid_cells(count)
     right, bottom = np.max([(x + width, y + height) for x, y, width, height in cells], axis=0)
-    figure = Figure((right, bottom + foot))
+    figure = blank_figure(right, bottom + foot)
     return figure, [
         add_axes(figure, x, y + 0.14, width - 0.15, height - 0.58) for x, y, width, height in cells
     ]

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -21,7 +20,6 @@ from ..wording import heading
 from .axes import (
     COLUMN_WIDTH,
     LEGEND_ROW,
-    add_axes,
     add_bars,
     add_legend,
     axes_grid,
@@ -30,6 +28,7 @@ from .axes import (
     number_axis,
     widened,
 )
+from .canvas import add_axes, blank_figure
 from .colouring import Ramp
 from .labels import fitted
 from .picture import Picture
@@ -64,7 +63,7 @@ def class_places(codes: Sequence[int], predictions: np.ndarray) -> np.ndarray:
 @styled()
 def roc_picture(roc: Spread, others: str) -> Picture:
     """The ROC curve. `others` says what the presences are set against, such as "background"."""
-    figure = Figure((COLUMN_WIDTH, 3.65))
+    figure = blank_figure(COLUMN_WIDTH, 3.65)
     axes = add_axes(figure, 0.5, 0.1, 2.7, 2.7)
     (chance,) = axes.plot([0, 1], [0, 1], **GUIDE)
     _draw_spread(axes, ROC_RATES, roc)

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ...settings.map_styles import Limits, MapStyle
-from .axes import LEGEND_ROW, add_axes, add_legend, number_axis
+from .axes import LEGEND_ROW, add_legend, number_axis
+from .canvas import add_axes
 from .labels import fitted, widest
 from .style import KEY_SIZE
 
@@ -41,7 +42,7 @@ class Ramp:
         return 0.48
 
     def draw_key(self, figure: Figure, top: float, centre: float) -> None:
-        bar = add_axes(figure, centre - 1.1, top, 2.2, 0.1)
+        bar = add_axes(figure, centre - 1.1, top, 2.2, 0.1, "colour bar")
         bar.imshow(self.colours(np.linspace(*self.limits, 256)[None]), extent=(*self.limits, 0, 1))
         number_axis(bar.xaxis, self.limits, self.title or self.style.unit, 5)
         bar.yaxis.set_visible(False)
@@ -93,7 +94,7 @@ class Joint(Classes):
         return 0.96
 
     def draw_key(self, figure: Figure, top: float, centre: float) -> None:
-        square = add_axes(figure, centre - 0.6, top, 1.9, 0.54)
+        square = add_axes(figure, centre - 0.6, top, 1.9, 0.54, "square")
         codes = np.arange(9.0).reshape(3, 3)
         colours = ListedColormap(self.colours(codes).reshape(9, -1) / 255)
         square.pcolormesh(range(3), range(3), codes, cmap=colours, edgecolors="w", linewidth=0.5)

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...settings.map_styles import ORANGE_PURPLE, PALE_GREY, Limits, MapStyle
-from .axes import COLUMN_WIDTH, PAGE_WIDTH, add_axes, add_legend, limits_around, number_axis
+from .axes import COLUMN_WIDTH, PAGE_WIDTH, add_legend, limits_around, number_axis
+from .canvas import add_axes, blank_figure
 from .colouring import Ramp
 from .labels import fitted, widest
 from .picture import Picture
@@ -77,8 +78,8 @@ def correlations_picture(names: Sequence[str], matrix: np.ndarray) -> Picture:
     margin = widest(labels) + 0.2
     side = max(min(0.34 * count, PAGE_WIDTH - 0.15 - margin), 0.6)
     width, key_top = max(margin + side + 0.15, 2.7), side + margin + 0.1
-    figure = Figure((width, key_top + CORRELATION.key_height(width)))
-    axes = add_axes(figure, (width - side + margin - 0.15) / 2, 0.08, side, side)
+    figure = blank_figure(width, key_top + CORRELATION.key_height(width))
+    axes = add_axes(figure, (width - side + margin - 0.15) / 2, 0.08, side, side, "matrix")
     shown = np.where(np.tri(count, dtype=bool), matrix[1:, :-1], np.nan)
     axes.imshow(CORRELATION.colours(shown))
     if len(names) <= MOST_PRINTED_CORRELATIONS:
@@ -101,7 +102,7 @@ def named_rows(
     """A figure with a row for each name, its axes, and the y of each row."""
     labels = fitted(names, 3.2)[:MOST_ROWS]
     left, height = widest(labels) + 0.2, ROW_HEIGHT * max(len(labels), 3)
-    figure = Figure((max(COLUMN_WIDTH, left + 2.4), height + 0.52 + foot))
+    figure = blank_figure(max(COLUMN_WIDTH, left + 2.4), height + 0.52 + foot)
     axes = add_axes(figure, left, 0.1, figure.get_figwidth() - left - 0.2, height)
     rows = np.arange(len(labels))
     axes.set_yticks(rows, labels)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ...common.tables import Table
-from .axes import COLUMN_WIDTH, add_axes, add_legend, limits_around, number_axis
+from .axes import COLUMN_WIDTH, add_legend, limits_around, number_axis
+from .canvas import add_axes, blank_figure
 from .comparisons import MOST_ROWS, named_rows
 from .picture import Picture
 from .style import BLUE, DARK_BLUE, GUIDE, ORANGE, styled
@@ -42,7 +42,7 @@ def explained_picture(curves: Table) -> Picture:
         "random_cells": ("Random cells", BLUE, "--"),
         "most_uncertain_cells": ("The most uncertain cells", ORANGE, "-."),
     }
-    figure = Figure((COLUMN_WIDTH, 3.5))
+    figure = blank_figure(COLUMN_WIDTH, 3.5)
     axes, keys = add_axes(figure, 0.55, 0.1, 2.7, 2.5), []
     for column, (label, colour, dashes) in looks.items():
         shares = np.append(0, 100 * curves.numbers(column))

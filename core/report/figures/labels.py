@@ -75,4 +75,10 @@ def _joined(words: list[PlacedWord], lost: set[PlacedWord]) -> str:
 
 @functools.lru_cache(4096)
 def _width_at_one_point(text: str) -> float:
-    return text_to_path.get_text_width_height_descent(text, FontProperties(size=1), False)[0] / 72
+    return text_size(text, FontProperties(size=1))[0] / 72
+
+
+@functools.lru_cache(4096)
+def text_size(text: str, font: FontProperties) -> tuple[float, float, float]:
+    """Width, height and descent in points. matplotlib would measure them anew for each picture."""
+    return text_to_path.get_text_width_height_descent(text, font, False)

@@ -6,12 +6,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from ...data.geometry.grid import Grid
 from ...simulation.analyses.response_curves import Plane
-from .axes import COLUMN_WIDTH, add_axes, indent_for_labels, number_axis, widened
+from .axes import COLUMN_WIDTH, indent_for_labels, number_axis, widened
+from .canvas import add_axes, blank_figure
 from .colouring import Colouring
 from .labels import fitted, widest
 from .picture import Picture
@@ -64,8 +64,8 @@ def map_picture(
     height = min(max(width * aspect, 0.2), TALLEST_MAP)
     key_top = 0.26 + height + 0.28
 
-    figure = Figure((COLUMN_WIDTH, key_top + colouring.key_height(COLUMN_WIDTH)))
-    axes = add_axes(figure, margin + (room - width) / 2, 0.26, width, height)
+    figure = blank_figure(COLUMN_WIDTH, key_top + colouring.key_height(COLUMN_WIDTH))
+    axes = add_axes(figure, margin + (room - width) / 2, 0.26, width, height, "map")
     axes.imshow(colouring.colours(image), extent=extent_of(grid, step, image.shape))
     if points is not None:
         x, y = _thinned(np.array([grid.wrapped(points[0]), points[1]]), MOST_POINTS)
@@ -90,7 +90,7 @@ def map_picture(
 @styled()
 def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
     """The mean prediction against two covariates, with the records and the background as dots."""
-    figure = Figure((4.2, 3.55 + colouring.key_height(4.2)))
+    figure = blank_figure(4.2, 3.55 + colouring.key_height(4.2))
     axes = add_axes(figure, 0.1, 0.14, 3.9, 2.86)
     x_limits, y_limits = (widened(values[0], values[-1]) for values in (plane.x, plane.y))
     # The first and last pixels are centred on the ends of the ranges.

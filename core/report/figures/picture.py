@@ -11,15 +11,19 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from PIL import Image
 
 from ...settings.map_styles import Limits
 from .axes import COLUMN_WIDTH, Box, grid_cells, label_width
+from .canvas import POINTS
+from .labels import text_size
+from .style import TICK_SIZE
 
 LEGEND_TILE_WIDTH = 3.8
-POINTS = 72
+# The ticks and the spaces on both sides of their labels.
+TITLE_GAP = 0.118
 BLANK_IMAGE = re.compile(rb'(<image [^>]*"data:image/png;base64,)[^"]*')
 
 
@@ -57,6 +61,7 @@ class Picture:
             box = left * width, (1 - bottom - up) * height, across * width, up * height
             panels.append(Panel(box, axes.get_xlim(), axes.get_ylim()))
             _thin_crowded_ticks(axes, box, width)
+            _place_titles(axes, box)
         tiles = grid_cells(len(panels)) if is_grid and width > COLUMN_WIDTH else []
         if tiles and figure.legends:
             top = tiles[-1][1] + tiles[-1][3]
@@ -73,6 +78,9 @@ class _Renderer(RendererSVG):
         super().__init__(width, height, text, metadata=no_metadata)
         self.images: list[bytes] = []
 
+    def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> Any:
+        return text_size(s, prop)
+
     def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
         png = io.BytesIO()
         Image.fromarray(im).save(png, "png", compress_type=zlib.Z_RLE)
@@ -83,8 +91,6 @@ class _Renderer(RendererSVG):
 
 def _svg_of(figure: Figure) -> bytes:
     text = io.StringIO()
-    FigureCanvasSVG(figure)
-    figure.set_dpi(POINTS)
     renderer = _Renderer(figure, text)
     figure.draw(renderer)
     renderer.finalize()
@@ -92,11 +98,22 @@ def _svg_of(figure: Figure) -> bytes:
     return BLANK_IMAGE.sub(lambda blank: blank[1] + next(images), text.getvalue().encode())
 
 
+def _place_titles(axes: Axes, box: Box) -> None:
+    """matplotlib would lay out every tick label three times to find the places of these."""
+    axes.xaxis.set_label_coords(0.5, -(TITLE_GAP + TICK_SIZE / POINTS) / box[3])
+    axes.yaxis.set_label_coords(-(TITLE_GAP + label_width(axes.yaxis)) / box[2], 0.5)
+    for axis in (axes.xaxis, axes.yaxis):
+        # A power of ten goes beyond the labels, so it needs them measured.
+        has_factor = bool(axis.get_major_formatter().get_offset())
+        for tick in axis.majorTicks:
+            tick.label1.set_in_layout(has_factor)
+
+
 def _thin_crowded_ticks(axes: Axes, box: Box, figure_width: float) -> None:
     """Drop the x ticks whose labels would touch each other, or run off the figure."""
-    ticks, (first, last) = axes.get_xticks(), axes.get_xlim()
+    ticks, (first, last), width = axes.get_xticks(), axes.get_xlim(), label_width(axes.xaxis)
     if len(ticks) < 2 or axes.xaxis.majorTicks[0].label1.get_rotation():
         return
-    inches, width = box[0] + box[2] * (ticks - first) / (last - first), label_width(axes.xaxis)
+    inches = box[0] + box[2] * (ticks - first) / (last - first)
     step = int((width + 0.015) / (inches[1] - inches[0])) + 1
     axes.set_xticks(ticks[inches + width / 2 < figure_width][::step])
