@@ -40,7 +40,7 @@ def fit_to_layers(settings: RunSettings, progress: Progress) -> Opened:
         study = load_study(settings, landscape, workers, progress.part(0.8, 0.95))
     progress.say("Fitting the curves…")
     experiment = start_experiment(settings, study, None, progress)
-    edited = EditedModel(saved_model(experiment, study, (), {}))
+    edited = EditedModel(saved_model(experiment, (), {}))
     return edited.view(Preview(landscape, edited.saved, study.occurrences))
 
 

@@ -6,14 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..evaluation.scoring import (
-    NAN,
-    density_likelihood,
-    gain,
-    log_mean_density,
-    response_likelihood,
-    score,
-)
+from ..evaluation.scoring import NAN, Observations
 from ..models.hemi.method import HemiCurves
 from ..models.model import Model
 from ..models.saved import SavedModel
@@ -26,7 +19,8 @@ class Scorer:
     def __init__(self, saved: SavedModel, training: Training) -> None:
         self._start = start = saved.model
         self._training = training
-        self._effort = training.weights if saved.has_bias else None
+        self._seen = Observations(training.response_type, training.response, training.weights)
+        self._has_bias = saved.has_bias
         self._start_level = self._level(start.link(training.units))
         self.start_scores = self.scores(start)
 
@@ -45,35 +39,29 @@ class Scorer:
 
     def scores(self, model: Model) -> dict[str, float]:
         """As in a run's table, but `aic` lacks a constant that depends on the study area's size."""
-        training, weights = self._training, self._training.weights
+        training, seen = self._training, self._seen
         links = model.link(training.units)
-        kind, observed, found = training.response_type, training.response, training.response > 0
         predicted = model.scale.apply(links)
-        scored = score(kind, predicted, observed, weights)
+        scored = seen.score(predicted)
         if model.scale.kind.is_probability:
-            likelihood = response_likelihood(kind, predicted, observed, weights)
+            likelihood = seen.response_likelihood(predicted)
         else:
-            level = self._level(links, self._effort)
-            likelihood = density_likelihood(links[found], weights[found], level)
+            level = seen.log_mean_density(links, self._has_bias)
+            likelihood = seen.density_likelihood(links, level)
         log_density = model.scale.log_density(links, training.kind.has_absences)
         return {
             **{name: scored.values.get(name, NAN) for name in ("auc", "tss", "boyce")},
-            "gain": gain(kind, log_density, observed, weights),
+            "gain": seen.gain(log_density),
             "aic": -2 * likelihood,
         }
 
     def thresholds(self, model: Model) -> dict[str, np.ndarray]:
         """The thresholds of `SavedModel`, for a model that is its own only iteration."""
-        training = self._training
-        predicted = model.evaluate(training.units)
-        ranking = score(
-            training.response_type, predicted, training.response, training.weights
-        ).ranking
+        ranking = self._seen.score(model.evaluate(self._training.units)).ranking
         return {rule: np.array([t]) for rule, t in ranking.thresholds().items()} if ranking else {}
 
-    def _level(self, links: np.ndarray, effort: np.ndarray | None = None) -> float:
-        training = self._training
-        return log_mean_density(training.response_type, links, training.response, effort)
+    def _level(self, links: np.ndarray) -> float:
+        return self._seen.log_mean_density(links, has_bias=False)
 
 
 def thinned(training: Training, most: int) -> Training:

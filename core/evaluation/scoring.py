@@ -14,7 +14,6 @@ from .presence_scores import Ranking, boyce
 
 NAN = float("nan")
 TINY = 1e-7
-RANKING_SCORES = ("auc", "somers_d", "tss", "kappa", "boyce")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,55 +24,138 @@ class Scored:
     ranking: Ranking | None = None
 
 
-def main_score(
-    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
-) -> float:
-    """The main score for this kind of response, without the cost of the rest. Higher is better."""
-    kind = RESPONSE_KINDS[response_type]
-    if kind.has_presences:
-        found = observed > 0
-        return auc(predicted[found], weights[found], predicted[~found], weights[~found])
-    scored = score(response_type, predicted, observed, weights)
-    return scored.values.get(kind.scores[0], NAN)
+class Observations:
+    """What was observed at some points. The methods judge predictions at those same points.
 
+    Args:
+        observed: The response at each point. Background and absences are 0.
+        points: Which of the points count; all of them unless given.
 
-def score(
-    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
-) -> Scored:
-    """Score predictions against what was observed, by every measure that needs nothing else."""
-    if not len(predicted):
-        return Scored()
-    kind = RESPONSE_KINDS[response_type]
-    if kind.has_classes:
-        return Scored(_class_scores(predicted, observed, weights))
-    if not kind.has_presences:
-        return Scored(_quantity_scores(response_type, predicted.astype(float), observed, weights))
-    found = observed > 0
-    if found.all() or not found.any():
-        return Scored()
-    presence, others = (predicted[found], weights[found]), (predicted[~found], weights[~found])
-    ranking = Ranking.of(*presence, *others)
-    available = others if kind.has_background else (predicted, weights)
-    values = (ranking.auc, 2 * ranking.auc - 1, ranking.max_tss(), ranking.max_kappa())
-    return Scored(
-        dict(zip(RANKING_SCORES, (*values, boyce(*presence, *available)), strict=True)), ranking
-    )
-
-
-def threshold_scores(
-    is_habitat: np.ndarray, observed: np.ndarray, weights: np.ndarray
-) -> dict[str, float]:
-    """TSS, omission and specificity of a habitat map; none without presences and others.
-
-    `is_habitat` may also be the share of several maps that call each point habitat.
+    Example:
+        >>> survey = Observations(PRESENCE_ABSENCE, np.array([1, 0, 0]), np.ones(3))
+        >>> survey.main_score(np.array([0.6, 0.1, 0.7]))
+        0.5
     """
-    found = observed > 0
-    if found.all() or not found.any():
-        return {}
-    hits, alarms = (
-        float(np.average(is_habitat[at], weights=weights[at])) for at in (found, ~found)
-    )
-    return dict(zip(THRESHOLD_SCORES, (hits - alarms, 1 - hits, 1 - alarms), strict=True))
+
+    def __init__(
+        self,
+        response_type: str,
+        observed: np.ndarray,
+        weights: np.ndarray,
+        points: np.ndarray | None = None,
+    ) -> None:
+        self._type, self.kind = response_type, RESPONSE_KINDS[response_type]
+        self.points = np.arange(len(observed)) if points is None else points
+        self.observed, self.weights = observed[self.points], weights[self.points]
+        self._found = self.observed > 0
+        self._has_both = self._found.any() and not self._found.all()
+        self._available = ~self._found if self.kind.has_background else slice(None)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def at(self, points: np.ndarray) -> Observations:
+        """Those of some of the points, by index."""
+        return Observations(self._type, self.observed, self.weights, points)
+
+    def main_score(self, predicted: np.ndarray) -> float:
+        """This kind of response's main score, without the cost of the rest. Higher is better."""
+        if self.kind.has_presences:
+            return auc(*self._part(predicted, self._found), *self._part(predicted, ~self._found))
+        return self.score(predicted).values.get(self.kind.scores[0], NAN)
+
+    def score(self, predicted: np.ndarray) -> Scored:
+        """Score the predictions by every measure that needs nothing else."""
+        if not len(self):
+            return Scored()
+        if self.kind.has_classes:
+            return Scored(self._class_scores(predicted))
+        if not self.kind.has_presences:
+            return Scored(self._quantity_scores(predicted.astype(float)))
+        if not self._has_both:
+            return Scored()
+        presence = self._part(predicted, self._found)
+        ranking = Ranking.of(*presence, *self._part(predicted, ~self._found))
+        values = {
+            "auc": ranking.auc,
+            "somers_d": 2 * ranking.auc - 1,
+            "tss": ranking.max_tss(),
+            "kappa": ranking.max_kappa(),
+            "boyce": boyce(*presence, *self._part(predicted, self._available)),
+        }
+        return Scored(values, ranking)
+
+    def threshold_scores(self, is_habitat: np.ndarray) -> dict[str, float]:
+        """TSS, omission and specificity of a habitat map; none without presences and others.
+
+        `is_habitat` may also be the share of several maps that call each point habitat.
+        """
+        if not self._has_both:
+            return {}
+        hits, alarms = (self._mean(is_habitat, at) for at in (self._found, ~self._found))
+        return dict(zip(THRESHOLD_SCORES, (hits - alarms, 1 - hits, 1 - alarms), strict=True))
+
+    def gain(self, log_density: np.ndarray) -> float:
+        """The mean log density at the presences, above that of a flat map."""
+        flat = log_mean_exp(*self._part(log_density, self._available))
+        return self._mean(log_density, self._found) - flat
+
+    def log_mean_density(self, log_density: np.ndarray, has_bias: bool) -> float:
+        """The log of the mean density over the background, or over all of a survey's sites.
+
+        Records follow effort as well as habitat, so under BIAS the background counts by its weight.
+        """
+        available, effort = self._part(log_density, self._available)
+        return log_mean_exp(available, effort if has_bias and self.kind.has_background else None)
+
+    def density_likelihood(self, log_density: np.ndarray, log_total: float) -> float:
+        """The log-likelihood of the records, from the log density and the log of its total."""
+        at_records, counts = self._part(log_density, self._found)
+        return float((counts * (at_records.astype(float) - log_total)).sum())
+
+    def response_likelihood(self, predicted: np.ndarray) -> float:
+        """The Bernoulli, Poisson or Gaussian log-likelihood."""
+        predicted, observed, weights = predicted.astype(float), self.observed, self.weights
+        if self._type == PRESENCE_ABSENCE:
+            chance = np.where(self._found, predicted, 1 - predicted)
+            return float((weights * np.log(chance.clip(TINY, 1))).sum())
+        if self._type == COUNTS:
+            mean = np.maximum(predicted, TINY)
+            counts, index = np.unique(observed, return_inverse=True)
+            factorials = np.array([math.lgamma(count + 1) for count in counts])[index]
+            return float((weights * (observed * np.log(mean) - mean - factorials)).sum())
+        if self._type == CONTINUOUS and (variance := self._mean((observed - predicted) ** 2)):
+            return -weights.sum() / 2 * (math.log(2 * math.pi * variance) + 1)
+        return NAN
+
+    def _part(self, values: np.ndarray, at: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
+        return values[at], self.weights[at]
+
+    def _mean(self, values: np.ndarray, at: np.ndarray | slice = slice(None)) -> float:
+        return float(np.average(values[at], weights=self.weights[at]))
+
+    def _quantity_scores(self, predicted: np.ndarray) -> dict[str, float]:
+        observed = self.observed
+
+        def deviance(mean: np.ndarray | float) -> float:
+            if self._type == CONTINUOUS:
+                return self._mean((observed - mean) ** 2)
+            mean = np.maximum(mean, TINY)
+            terms = observed * np.log(np.maximum(observed, TINY) / mean) - observed + mean
+            return 2 * self._mean(terms)
+
+        varies, null = observed.max() > observed.min(), deviance(self._mean(observed))
+        return {
+            "explained_deviance": 1 - deviance(predicted) / null if varies else NAN,
+            "rmse": math.sqrt(self._mean((observed - predicted) ** 2)),
+        }
+
+    def _class_scores(self, predicted: np.ndarray) -> dict[str, float]:
+        observed = self.observed
+        accuracy, codes = self._mean(predicted == observed), np.unique(observed)
+        chance = sum(self._mean(predicted == code) * self._mean(observed == code) for code in codes)
+        kappa = (accuracy - chance) / (1 - chance) if chance < 1 else NAN
+        return {"accuracy": accuracy, "kappa": kappa}
 
 
 def log_mean_exp(values: np.ndarray, weights: np.ndarray | None = None) -> float:
@@ -84,89 +166,9 @@ def log_mean_exp(values: np.ndarray, weights: np.ndarray | None = None) -> float
     )
 
 
-def gain(
-    response_type: str, log_density: np.ndarray, observed: np.ndarray, weights: np.ndarray
-) -> float:
-    """The mean log density at the presences, above that of a flat map."""
-    found = observed > 0
-    available = ~found if RESPONSE_KINDS[response_type].has_background else slice(None)
-    at_records = float(np.average(log_density[found], weights=weights[found]))
-    return at_records - log_mean_exp(log_density[available], weights[available])
-
-
-def log_mean_density(
-    response_type: str, log_density: np.ndarray, observed: np.ndarray, effort: np.ndarray | None
-) -> float:
-    """The log of the mean density over the background, or over all of a survey's sites.
-
-    Records follow effort as well as habitat, so under BIAS the background counts by `effort`.
-    """
-    if not RESPONSE_KINDS[response_type].has_background:
-        return log_mean_exp(log_density)
-    background = observed == 0
-    return log_mean_exp(log_density[background], None if effort is None else effort[background])
-
-
-def density_likelihood(at_records: np.ndarray, counts: np.ndarray, log_total: float) -> float:
-    """The log-likelihood of records, from their log density and the log of its total."""
-    return float((counts * (at_records.astype(float) - log_total)).sum())
-
-
-def response_likelihood(
-    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
-) -> float:
-    """The Bernoulli, Poisson or Gaussian log-likelihood."""
-    predicted = predicted.astype(float)
-    if response_type == PRESENCE_ABSENCE:
-        chance = np.where(observed > 0, predicted, 1 - predicted)
-        return float((weights * np.log(chance.clip(TINY, 1))).sum())
-    if response_type == COUNTS:
-        mean = np.maximum(predicted, TINY)
-        counts, index = np.unique(observed, return_inverse=True)
-        factorials = np.array([math.lgamma(count + 1) for count in counts])[index]
-        return float((weights * (observed * np.log(mean) - mean - factorials)).sum())
-    if response_type == CONTINUOUS:
-        variance = np.average((observed - predicted) ** 2, weights=weights)
-        return -weights.sum() / 2 * (math.log(2 * math.pi * variance) + 1) if variance else NAN
-    return NAN
-
-
 def information_criteria(likelihood: float, k: float | None, n: float) -> dict[str, float]:
     """AIC and AICc, from a log-likelihood, `k` parameters and `n` records."""
     if k is None:
         return {"aic": NAN, "aicc": NAN}
     aic = 2 * k - 2 * likelihood
     return {"aic": aic, "aicc": aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else NAN}
-
-
-def _quantity_scores(
-    response_type: str, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
-) -> dict[str, float]:
-    def deviance(mean: np.ndarray) -> float:
-        if response_type == CONTINUOUS:
-            return np.average((observed - mean) ** 2, weights=weights)
-        mean = np.maximum(mean, TINY)
-        terms = observed * np.log(np.maximum(observed, TINY) / mean) - observed + mean
-        return 2 * np.average(terms, weights=weights)
-
-    varies = observed.max() > observed.min()
-    null = deviance(np.average(observed, weights=weights))
-    return {
-        "explained_deviance": 1 - deviance(predicted) / null if varies else NAN,
-        "rmse": math.sqrt(np.average((observed - predicted) ** 2, weights=weights)),
-    }
-
-
-def _class_scores(
-    predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
-) -> dict[str, float]:
-    accuracy = float(np.average(predicted == observed, weights=weights))
-    chance = sum(
-        np.average(predicted == code, weights=weights)
-        * np.average(observed == code, weights=weights)
-        for code in np.unique(observed)
-    )
-    return {
-        "accuracy": accuracy,
-        "kappa": (accuracy - chance) / (1 - chance) if chance < 1 else NAN,
-    }

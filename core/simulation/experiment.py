@@ -6,14 +6,16 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..common.errors import FitError
 from ..common.progress import Progress
 from ..common.randomness import Purpose, generator
+from ..data.points import Points
 from ..data.study import Study
-from ..evaluation.scoring import log_mean_density
+from ..evaluation.scoring import Observations
 from ..evaluation.splits import Splitter
 from ..models.domain import Domain
 from ..models.ensembles.blend import Blend
@@ -58,6 +60,7 @@ class Experiment:
         self.start = start = (
             saved.model if saved and (self.kept or has_locks(saved.model)) else None
         )
+        self.study = study
         self.history = history_of(settings, study, saved, progress)
         self.response_type = study.response_type
         self.kind = RESPONSE_KINDS[study.response_type]
@@ -74,6 +77,8 @@ class Experiment:
             for name in ("x", "y", "cells", "values", "response", "weights")
         )
         self.response, self.weights = self.response.astype(float), self.weights.astype(float)
+        self.observations = Observations(study.response_type, self.response, self.weights)
+        self.own_observations = self.observations.at(np.arange(self.split_count))
         own = slice(self.split_count)
         names, categorical = self.stack.names, self.stack.categorical
         self.is_record = (
@@ -114,6 +119,10 @@ class Experiment:
         self._plain: Model | None = None
         self._kept_points = self.kept.training() if self.kept and self.kept.has_points else None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's workers get the points, but not the rest of the study, which is large."""
+        return {name: value for name, value in vars(self).items() if name != "study"}
+
     @property
     def varies_data(self) -> bool:
         """Whether iterations are fitted to different points or values."""
@@ -123,6 +132,11 @@ class Experiment:
     def is_fixed(self) -> bool:
         """Whether every iteration is the plain fit."""
         return not self.varies_data and "parameters" not in self._kinds_on
+
+    @property
+    def available(self) -> Points:
+        """The background, or without any a sample of the study area."""
+        return self.study.background or self.study.landscape.sample
 
     def plain_fit(self) -> Model:
         """The model of all the data, undisturbed."""
@@ -212,9 +226,8 @@ class Experiment:
 
     def log_total(self, log_density: np.ndarray) -> float:
         """The log of the density's sum over the study area, or over a survey's sites."""
-        own = slice(self.split_count)
-        effort = self.weights[own] if self.settings.bias else None
-        mean = log_mean_density(self.response_type, log_density[own], self.response[own], effort)
+        own = log_density[: self.split_count]
+        mean = self.own_observations.log_mean_density(own, bool(self.settings.bias))
         return mean + math.log(self.cell_count if self.kind.has_background else self.split_count)
 
     def _splitter(self) -> Splitter:
@@ -259,4 +272,6 @@ class Experiment:
             points = np.r_[: self.record_count, self.split_count : len(counts)]
             at = np.hstack([units[:, : self.record_count], target_units])
             targeted = training(points, at, (points < self.record_count) * 1.0, counts[points])
-        return Resample(units, weights, np.flatnonzero(held_out), usual, targeted)
+        train = Observations(self.response_type, self.response, weights, np.flatnonzero(weights))
+        test = self.observations.at(np.flatnonzero(held_out))
+        return Resample(units, train, test, usual, targeted)

@@ -70,9 +70,8 @@ def _outcomes(
     experiment: Experiment, draws: Sequence[Draws], workers: Workers, progress: Progress
 ) -> Generator[Outcome, None, None]:
     if experiment.is_fixed:
-        yield from list(workers.map(run_iteration, experiment, [(draws[0], None)], progress)) * len(
-            draws
-        )
+        (only,) = workers.map(run_iteration, experiment, [(draws[0], None)], progress)
+        yield from [only] * len(draws)
         return
     for batch, part in experiment.batches(draws, progress):
         doing = f"Fitting {len(batch):,} iterations"
@@ -90,9 +89,9 @@ class _Tally:
         self._rows: list[dict[str, float]] = []
         self._rocs: list[np.ndarray] = []
         self._thresholds: dict[str, list[float]] = defaultdict(list)
-        self._pools: dict[str, Pool] = {}
+        self._pools: dict[str, Pool] = defaultdict(lambda: Pool(experiment.observations))
         self._member_rows: dict[str, list[dict[str, float]]] = defaultdict(list)
-        self._as_habitat = self._new_pool()
+        self._as_habitat = Pool(experiment.observations)
         # The others belong to one model's normalisation and threshold.
         self._shared_names = [n for n in self._names if n not in ("gain", *THRESHOLD_SCORES)]
         # A bootstrap of a few records may draw them all, and hold some out the next time.
@@ -112,12 +111,12 @@ class _Tally:
         for rule, threshold in outcome.thresholds.items():
             self._thresholds[rule].append(threshold)
 
-        self._pool(self._method, outcome.test, outcome.at_test)
+        self._pools[self._method].add(outcome.test, outcome.at_test)
         if "threshold" in outcome.row:
             is_habitat = outcome.at_test >= np.float32(outcome.row["threshold"])
             self._as_habitat.add(outcome.test, is_habitat)
         for label, member in outcome.members.items():
-            self._pool(label, outcome.test, member.at_test)
+            self._pools[label].add(outcome.test, member.at_test)
             self._member_rows[label].append({"weight": member.weight, **member.scores})
 
     def is_settled(self) -> bool:
@@ -140,15 +139,6 @@ class _Tally:
             self._tracker.precision(stopped_early=count < len(planned)),
         )
 
-    def _pool(self, label: str, test: np.ndarray, predicted: np.ndarray) -> None:
-        if label not in self._pools:
-            self._pools[label] = self._new_pool()
-        self._pools[label].add(test, predicted)
-
-    def _new_pool(self) -> Pool:
-        experiment = self._experiment
-        return Pool(experiment.response_type, experiment.response, experiment.weights)
-
     def _calibration(self) -> Table | None:
         experiment, pool = self._experiment, self._pools[self._method]
         has_absences = (
@@ -160,37 +150,30 @@ class _Tally:
     def _pooled_scores(self) -> Table:
         rows: list[dict[str, object]] = []
         for label, pool in self._pools.items():
-            is_record = self._experiment.is_record[pool.times_held_out > 0]
+            is_record = self._experiment.is_record[pool.tested.points]
             counts = {"n_presences": int(is_record.sum()), "n_others": int((~is_record).sum())}
-            scores = pool.scored().values
+            found = pool.tested.score(pool.predictions).values
             if not rows:
-                scores |= self._as_habitat.scored_as_habitat()
-            rows.append(
-                {
-                    "model": label,
-                    **counts,
-                    **{name: scores.get(name, NAN) for name in self._names if name != "gain"},
-                }
-            )
+                found |= self._as_habitat.tested.threshold_scores(self._as_habitat.predictions)
+            scores = {name: found.get(name, NAN) for name in self._names if name != "gain"}
+            rows.append({"model": label, **counts, **scores})
         return Table.of_rows(rows)
 
     def _pooled_predictions(self) -> Table:
         experiment = self._experiment
         (_, pool), *members = self._pools.items()
-        pooled = np.flatnonzero(pool.times_held_out)
+        tested, pooled = pool.tested, pool.tested.points
         part = np.searchsorted([experiment.record_count, experiment.split_count], pooled, "right")
         return Table(
             {
                 "kind": np.array([experiment.kind.record, "background", "validation"])[part],
                 "x": experiment.x[pooled],
                 "y": experiment.y[pooled],
-                "presence" if experiment.kind.has_presences else "observed": experiment.response[
-                    pooled
-                ],
-                "weight": experiment.weights[pooled],
+                "presence" if experiment.kind.has_presences else "observed": tested.observed,
+                "weight": tested.weights,
                 "times_held_out": pool.times_held_out[pooled],
-                "prediction": pool.predictions()[pooled],
-                **{label: member.predictions()[pooled] for label, member in members},
+                "prediction": pool.predictions,
+                **{label: member.predictions for label, member in members},
             }
         )
 

@@ -6,16 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..evaluation.scoring import (
-    NAN,
-    Scored,
-    density_likelihood,
-    gain,
-    information_criteria,
-    response_likelihood,
-    score,
-    threshold_scores,
-)
+from ..evaluation.scoring import NAN, information_criteria
 from ..models.ensembles.blend import Blend
 from ..models.model import Model
 from ..models.out_of_bag import out_of_bag
@@ -59,28 +50,25 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
     model = experiment.model(draws, resample)
     links = model.link(resample.units)
     predicted = model.scale.apply(links)
-    train, test = np.flatnonzero(resample.weights), resample.test
-    at_train = predicted[train]
-    trained = _score(experiment, at_train, train, resample.weights)
-    tested = _score(experiment, predicted[test], test, experiment.weights)
+    train, test = resample.train, resample.test
+    at_train, at_test = predicted[train.points], predicted[test.points]
+    trained, tested = train.score(at_train), test.score(at_test)
 
     fair = out_of_bag(model, resample.training, at_train)
-    learned = trained if fair is at_train else _score(experiment, fair, train, resample.weights)
+    learned = trained if fair is at_train else train.score(fair)
     thresholds = learned.ranking.thresholds() if learned.ranking else {}
     settings = experiment.settings
     threshold = thresholds.get(settings.threshold_rule, settings.threshold_value)
     log_density = experiment.log_density(model, links)
     is_habitat = predicted >= np.float32(threshold)
-    sides = (trained, train, resample.weights), (tested, test, experiment.weights)
-    for scored, points, weights in sides:
+    for scored, side in (trained, train), (tested, test):
         if scored.ranking:
-            seen = experiment.response[points], weights[points]
-            scored.values["gain"] = gain(experiment.response_type, log_density[points], *seen)
-            scored.values.update(threshold_scores(is_habitat[points], *seen))
+            scored.values["gain"] = side.gain(log_density[side.points])
+            scored.values.update(side.threshold_scores(is_habitat[side.points]))
 
     row: dict[str, float] = {
-        "n_train": round(resample.weights[experiment.is_record].sum()),
-        "n_test": int(experiment.is_record[test].sum()),
+        "n_train": round(train.weights[experiment.is_record[train.points]].sum()),
+        "n_test": int(experiment.is_record[test.points].sum()),
     }
     for name in experiment.kind.scores:
         row[f"{name}_train"] = trained.values.get(name, NAN)
@@ -91,18 +79,12 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
     if moved is not None:
         row["points_not_moved"] = moved.stuck
 
-    ranking = tested.ranking if len(test) else trained.ranking
-    probe = predicted[experiment.record_count : experiment.split_count]
-    return Outcome(
-        model,
-        row,
-        thresholds,
-        ranking.roc() if ranking else None,
-        test,
-        predicted[test],
-        probe if len(probe) else predicted,
-        _members(experiment, resample, model, test if len(test) else train),
-    )
+    ranking = (tested if test else trained).ranking
+    roc = ranking.roc() if ranking else None
+    at_background = predicted[experiment.record_count : experiment.split_count]
+    at_probe = at_background if len(at_background) else predicted
+    members = _members(model, resample, settings.esm_pair_scores)
+    return Outcome(model, row, thresholds, roc, test.points, at_test, at_probe, members)
 
 
 def likelihood_scores(
@@ -113,46 +95,36 @@ def likelihood_scores(
     Only those of `experiment.all_data()` can compare models: repeated records reward overfitting.
     """
     links = model.link(resample.units) if links is None else links
-    kind, weights, k = experiment.kind, resample.weights, model.predictor.parameter_count
-    scale = model.scale.kind
-    if kind.has_background or (scale.is_of_density and not scale.is_probability):
+    train, scale, k = resample.train, model.scale.kind, model.predictor.parameter_count
+    if experiment.kind.has_background or (scale.is_of_density and not scale.is_probability):
         log_density = experiment.log_density(model, links)
-        counts = weights[experiment.is_record]
-        at_records, total = log_density[experiment.is_record], experiment.log_total(log_density)
-        likelihood, n = density_likelihood(at_records, counts, total), counts.sum()
+        total = experiment.log_total(log_density)
+        likelihood = train.density_likelihood(log_density[train.points], total)
+        n = train.weights[train.observed > 0].sum()
     else:
-        train = weights > 0
-        parts = model.scale.apply(links)[train], experiment.response[train], weights[train]
-        likelihood, n = response_likelihood(experiment.response_type, *parts), weights.sum()
+        likelihood = train.response_likelihood(model.scale.apply(links)[train.points])
+        n = train.weights.sum()
     criteria = information_criteria(likelihood, k, float(n))
     return {"log_likelihood": likelihood, "parameters": NAN if k is None else k, **criteria}
 
 
-def _score(
-    experiment: Experiment, predicted: np.ndarray, points: np.ndarray, weights: np.ndarray
-) -> Scored:
-    return score(experiment.response_type, predicted, experiment.response[points], weights[points])
-
-
-def _members(
-    experiment: Experiment, resample: Resample, model: Model, points: np.ndarray
-) -> dict[str, MemberOutcome]:
+def _members(model: Model, resample: Resample, with_pairs: bool) -> dict[str, MemberOutcome]:
     blend = model.predictor
     if not isinstance(blend, Blend):
         return {}
     parts = list(zip(blend.labels, blend.weights, blend.members, strict=True))
-    if experiment.settings.esm_pair_scores:
+    if with_pairs:
         parts += [
             (f"{method}: {label}", share * weight, pair)
             for method, share, member in parts
             if isinstance(pairs := member.predictor, Blend)
             for label, weight, pair in zip(pairs.labels, pairs.weights, pairs.members, strict=True)
         ]
-    units = resample.units.take(points, axis=1)
-    weights = experiment.weights if len(resample.test) else resample.weights
+    side = resample.test or resample.train
+    units = resample.units.take(side.points, axis=1)
     members = {}
     for label, weight, member in parts:
         predicted = member.evaluate(units)
-        scores = _score(experiment, predicted, points, weights).values
+        scores = side.score(predicted).values
         members[label] = MemberOutcome(float(weight), scores, predicted[: len(resample.test)])
     return members

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..evaluation.scoring import Observations
 from ..models.training import Training
 
 
@@ -16,15 +17,15 @@ class Resample:
 
     Attributes:
         units: The covariates [covariate, point], with this iteration's noise.
-        weights: Each point's weight in training, and 0 outside the training set.
-        test: The indices of the points to score on.
+        train: The training points, each with its weight times the number of times it was drawn.
+        test: The points to score on.
         training: The training records, with the usual background or the absences.
         targeted: The same records with the target group as their background, if there is one.
     """
 
     units: np.ndarray
-    weights: np.ndarray
-    test: np.ndarray
+    train: Observations
+    test: Observations
     training: Training
     targeted: Training | None = None
 

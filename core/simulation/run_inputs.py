@@ -6,13 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..common.progress import Note
+from ..common.progress import Note, Progress
+from ..data.collinearity.correlation import correlation_matrix
 from ..data.study import Study
 from ..models.history import Event
+from ..models.registry import method_named
 from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
 from ..settings.run import RunSettings
 from ..settings.validation_schemes import SCHEMES, Scheme
-from .error_sources import ErrorSource, error_sources
+from .error_sources import ErrorSource
+from .experiment import Experiment
+from .noise.parameters import describe_parameter_noise
 
 STRONG_CORRELATION = 0.7
 
@@ -39,6 +43,31 @@ class RunInputs:
     history: tuple[Event, ...]
     fitted_to: str
     splitting: str
+    sources: list[ErrorSource]
+
+    @classmethod
+    def of(cls, job: str, experiment: Experiment, progress: Progress) -> RunInputs:
+        settings, available, kept = experiment.settings, experiment.available, experiment.kept
+        noise = {d.name: d.description for d in experiment.errors.disturbances}
+        correlations = correlation_matrix(available.values, available.weights)
+        # Class codes have no order, so a correlation with them means nothing.
+        is_class = np.array(experiment.stack.categorical)
+        correlations[is_class], correlations[:, is_class] = np.nan, np.nan
+        return cls(
+            job,
+            settings,
+            experiment.study,
+            kept.description if kept else method_named(settings.method).description(settings),
+            {name: noise.get(name, "") for name in experiment.domain.names},
+            experiment.positions.describe(),
+            describe_parameter_noise(settings),
+            correlations,
+            progress.notes,
+            experiment.history,
+            experiment.fitted_to,
+            experiment.splitter.note,
+            experiment.sources,
+        )
 
     @property
     def scheme(self) -> Scheme:
@@ -47,14 +76,6 @@ class RunInputs:
     @property
     def response(self) -> ResponseKind:
         return RESPONSE_KINDS[self.study.response_type]
-
-    @property
-    def sources(self) -> list[ErrorSource]:
-        noisy = [name for name, noise in self.covariate_noise.items() if noise]
-        stack = self.study.landscape.stack
-        has_target_group = self.study.target_group is not None and self.settings.fit_model
-        moves_records = bool(self.occurrence_noise)
-        return error_sources(self.settings, stack, moves_records, noisy, has_target_group)
 
     @property
     def resamples_squares(self) -> bool:

@@ -10,18 +10,15 @@ from ..common.errors import require
 from ..common.progress import Progress
 from ..common.workers import Workers
 from ..compiled import is_cache_cold
-from ..data.collinearity.correlation import correlation_matrix
 from ..data.geometry.grid import Grid
 from ..data.landscape import Landscape, covariate_names, survey_landscape
 from ..data.loading import load_study
-from ..data.points import Points
 from ..data.study import Study
 from ..models.model import Model
 from ..models.registry import (
     check_options,
     check_response,
     has_parameters,
-    method_named,
     options_read,
 )
 from ..models.saved import SavedModel
@@ -29,11 +26,10 @@ from ..running.runner import Run
 from ..settings.fitting import FitOptions
 from ..settings.response_kinds import RESPONSE_KINDS
 from ..settings.run import RunSettings
+from ..settings.validation_schemes import SCHEMES
 from ..simulation.experiment import Experiment
 from ..simulation.maps.novelty import check_ranges
 from ..simulation.noise.disturbances import check_noise_table
-from ..simulation.noise.parameters import describe_parameter_noise
-from ..simulation.run_inputs import RunInputs
 from .habitat_maps import check_threshold
 from .layer_matching import check_band_order, match_layers
 
@@ -43,14 +39,39 @@ CROWDED_RANGE = 0.02
 NOTABLE_SHARE = 0.05
 
 
-def set_up(run: Run, progress: Progress) -> tuple[Experiment, Study]:
+def set_up(run: Run, progress: Progress) -> Experiment:
     """Read the rasters and the records of a run, ready for its iterations."""
+    experiment = start_experiment(run.settings, _read_study(run, progress), run.saved, progress)
+    run.resources.callback(experiment.errors.close)
+    return experiment
+
+
+def set_up_splits(run: Run, progress: Progress) -> Experiment:
+    """Like `set_up`, for an experiment with an iteration for each of FOLDS."""
+    settings, scheme = run.settings, SCHEMES[run.settings.validation]
+    require(
+        scheme.training_share(settings, 10**7) < 1,
+        f"This VALIDATION holds nothing out, and {run.job.key} needs held-out points.",
+    )
+    study = _read_study(run, progress)
+    if target := study.target_group:
+        # Against the usual background, a model would score for learning where people looked.
+        progress.note("The target group is the only background here, to fit to and to score on.")
+        visited = replace(target, weights=np.ones(len(target)), response=np.zeros(len(target)))
+        rule = f"The {len(target):,} places of the target group."
+        study = replace(study, background=visited, background_rule=rule, target_group=None)
+    lacks_places = np.isnan(study.occurrences.x.sum() + study.background.x.sum())
+    if "block_size" in scheme.settings and lacks_places:
+        progress.warn("Some points have no coordinates, so the folds are random and not spatial.")
+        settings = replace(settings, validation="K-fold")
+    settings = replace(settings, iterations=settings.folds)
+    return start_experiment(settings, study, run.saved, progress)
+
+
+def _read_study(run: Run, progress: Progress) -> Study:
     check_fitting(run.settings, run.saved, progress)
     landscape = read_landscape(run.settings, run, progress.part(0, 0.8))
-    study = load_study(run.settings, landscape, run.workers, progress.part(0.8, 1))
-    experiment = start_experiment(run.settings, study, run.saved, progress)
-    run.resources.callback(experiment.errors.close)
-    return experiment, study
+    return load_study(run.settings, landscape, run.workers, progress.part(0.8, 1))
 
 
 def check_fitting(settings: RunSettings, saved: SavedModel | None, progress: Progress) -> None:
@@ -123,17 +144,14 @@ def announce_compiling(progress: Progress) -> None:
 
 
 def saved_model(
-    experiment: Experiment,
-    study: Study,
-    models: tuple[Model, ...],
-    thresholds: dict[str, np.ndarray],
+    experiment: Experiment, models: tuple[Model, ...], thresholds: dict[str, np.ndarray]
 ) -> SavedModel:
     rule, value = experiment.settings.threshold_rule, experiment.settings.threshold_value
     if experiment.kept is not None:
         # What is novel to a model depends on the points that it was fitted to, not on these.
         kept = replace(experiment.kept, threshold_rule=rule, threshold_value=value)
         return replace(kept, model=experiment.plain_fit(), iterations=models, thresholds=thresholds)
-    own = slice(experiment.split_count)
+    study, own = experiment.study, slice(experiment.split_count)
     return SavedModel(
         experiment.plain_fit(),
         models,
@@ -173,33 +191,6 @@ def start_experiment(
     _note_rare_classes(experiment, progress)
     _warn_of_poor_ranges(experiment, progress)
     return experiment
-
-
-def available_points(study: Study) -> Points:
-    return study.background if len(study.background) else study.landscape.sample
-
-
-def describe(job: str, experiment: Experiment, study: Study, progress: Progress) -> RunInputs:
-    settings, available, kept = experiment.settings, available_points(study), experiment.kept
-    noise = {d.name: d.description for d in experiment.errors.disturbances}
-    correlations = correlation_matrix(available.values, available.weights)
-    # Class codes have no order, so a correlation with them means nothing.
-    is_class = np.array(study.landscape.stack.categorical)
-    correlations[is_class], correlations[:, is_class] = np.nan, np.nan
-    return RunInputs(
-        job,
-        settings,
-        study,
-        kept.description if kept else method_named(settings.method).description(settings),
-        {name: noise.get(name, "") for name in experiment.domain.names},
-        experiment.positions.describe(),
-        describe_parameter_noise(settings),
-        correlations,
-        progress.notes,
-        experiment.history,
-        experiment.fitted_to,
-        experiment.splitter.note,
-    )
 
 
 def _warn_of_poor_ranges(experiment: Experiment, progress: Progress) -> None:

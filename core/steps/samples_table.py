@@ -22,12 +22,12 @@ def used_table(study: Study) -> PointTable:
     return PointTable(types, [table], len(records), "x", "y", study.landscape.stack.grid.crs)
 
 
-def samples_table(experiment: Experiment, study: Study) -> PointTable:
+def samples_table(experiment: Experiment) -> PointTable:
     """The records and then the background. The first three columns are those that Maxent expects.
 
     `fold` is the one that holds a point out in the first round, or 0 where there are no folds.
     """
-    count, names = experiment.split_count, experiment.domain.names
+    study, count, names = experiment.study, experiment.split_count, experiment.domain.names
     fold = np.zeros(count, int)
     for number in range(experiment.splitter.round_length * ("folds" in experiment.scheme.settings)):
         fold[experiment.splitter.counts(number)[:count] == 0] = number + 1

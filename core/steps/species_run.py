@@ -9,7 +9,6 @@ from ..common.tables import Table
 from ..common.workers import Workers
 from ..data.background.vicinity import Vicinity
 from ..data.points import some_points
-from ..data.study import Study
 from ..data.tables.point_tables import PointTable
 from ..models.model_file import save_model
 from ..models.registry import method_named
@@ -30,9 +29,10 @@ from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.maps.thumbnails import iteration_maps
 from ..simulation.outcome import likelihood_scores
 from ..simulation.predictions import Predictions
+from ..simulation.run_inputs import RunInputs
 from ..simulation.run_result import RunResult
 from ..simulation.spread import finite_mean
-from .experiment_setup import available_points, describe, saved_model
+from .experiment_setup import saved_model
 from .habitat_maps import legends_of, summary_paths, thresholds_of
 from .model_exports import export_model
 from .samples_table import samples_table, used_table
@@ -55,7 +55,6 @@ class SpeciesRun:
     def __init__(
         self,
         experiment: Experiment,
-        study: Study,
         deliverables: Deliverables,
         workers: Workers,
         progress: Progress,
@@ -64,7 +63,7 @@ class SpeciesRun:
         with_sensitivity: bool = False,
     ) -> None:
         self._experiment = experiment
-        self._study = study
+        self._study = study = experiment.study
         self._deliverables = deliverables
         settings = experiment.settings
 
@@ -74,9 +73,7 @@ class SpeciesRun:
         list(Workers().map(lambda e, _: e.plain_fit(), experiment, [None], first, doing))
         self._iterations = run_iterations(experiment, workers, progress.part(0.02, 0.8))
         self._note_iterations(progress)
-        self.saved = saved_model(
-            experiment, study, self._iterations.models, self._iterations.thresholds
-        )
+        self.saved = saved_model(experiment, self._iterations.models, self._iterations.thresholds)
         rest = progress.part(0.8, 1)
         self._jackknife = self._quick_jackknife(workers, rest) if with_jackknife else None
         self._sensitivity = sensitivity(experiment, workers, rest) if with_sensitivity else None
@@ -98,7 +95,7 @@ class SpeciesRun:
         if "OUTPUT_MODEL" in deliverables.paths:
             save_model(self.saved, deliverables.paths["OUTPUT_MODEL"])
         if deliverables.wants("SAMPLES"):
-            samples = samples_table(self._experiment, self._study)
+            samples = samples_table(self._experiment)
             deliverables.write_layer("SAMPLES", samples, progress.part(0.2, 0.3))
         if deliverables.wants("USED"):
             deliverables.write_layer("USED", used_table(self._study), progress.part(0.3, 0.3))
@@ -152,7 +149,7 @@ class SpeciesRun:
             by_iteration = {"threshold": self._thresholds, "habitat_km2": mapped.totals["habitat"]}
             scores = Table(scores.columns | by_iteration)
         importance = permutation_importance(experiment, progress)
-        others = available_points(study)
+        others = experiment.available
         if experiment.kind.has_absences:
             others = some_points(study.occurrences, study.occurrences.response == 0)
         views = ResponseViews(experiment, self.saved.model, others, self.predictions)
@@ -161,7 +158,7 @@ class SpeciesRun:
             novelty = novelty_of(self.saved, study.landscape, mapped.totals, progress)
         ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
         return RunResult(
-            inputs=describe(self._deliverables.job.key, experiment, study, progress),
+            inputs=RunInputs.of(self._deliverables.job.key, experiment, progress),
             model=self.saved.model,
             iterations=self.saved.iterations,
             scores=scores,

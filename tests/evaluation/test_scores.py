@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from habitatmc.core.evaluation.pooling import Pool
 from habitatmc.core.evaluation.presence_scores import ROC_RATES, Ranking, boyce, ranks
-from habitatmc.core.evaluation.scoring import information_criteria, response_likelihood, score
+from habitatmc.core.evaluation.scoring import Observations, information_criteria
 from habitatmc.core.settings.data import (
     CLASSES,
     CONTINUOUS,
@@ -66,7 +66,7 @@ def test_other_responses_match_scikit_learn_and_scipy():
     mean = rng.uniform(0.2, 5, 300)
     counts, weights = rng.poisson(mean).astype(float), rng.integers(1, 4, 300).astype(float)
     for kind, power in ((COUNTS, 1), (CONTINUOUS, 0)):
-        assert score(kind, mean, counts, weights).values == pytest.approx(
+        assert Observations(kind, counts, weights).score(mean).values == pytest.approx(
             {
                 "explained_deviance": metrics.d2_tweedie_score(
                     counts, mean, sample_weight=weights, power=power
@@ -75,13 +75,15 @@ def test_other_responses_match_scikit_learn_and_scipy():
             }
         )
     kappa = metrics.cohen_kappa_score(counts, mean.round(), sample_weight=weights)
-    assert score(CLASSES, mean.round(), counts, weights).values["kappa"] == pytest.approx(kappa)
+    assert Observations(CLASSES, counts, weights).score(mean.round()).values[
+        "kappa"
+    ] == pytest.approx(kappa)
     poisson = weights @ stats.poisson.logpmf(counts, mean)
-    assert response_likelihood(COUNTS, mean, counts, weights) == pytest.approx(poisson)
+    assert Observations(COUNTS, counts, weights).response_likelihood(mean) == pytest.approx(poisson)
     bernoulli = weights @ stats.bernoulli.logpmf(counts > 2, mean / 6)
-    assert response_likelihood(PRESENCE_ABSENCE, mean / 6, counts > 2, weights) == pytest.approx(
-        bernoulli
-    )
+    assert Observations(PRESENCE_ABSENCE, counts > 2, weights).response_likelihood(
+        mean / 6
+    ) == pytest.approx(bernoulli)
 
 
 def test_information_criteria():
@@ -91,15 +93,15 @@ def test_information_criteria():
 
 
 def test_a_test_set_without_presences_has_no_scores():
-    assert score(PRESENCE_ONLY, np.arange(4.0), np.zeros(4), np.ones(4)).values == {}
+    assert Observations(PRESENCE_ONLY, np.zeros(4), np.ones(4)).score(np.arange(4.0)).values == {}
 
 
 def test_pooled_scores_match_ecospat(shared):
     table = np.loadtxt(shared / "reference" / "pooling.csv", delimiter=",", skiprows=1)
-    pool = Pool(PRESENCE_ABSENCE, table[:, 0], np.ones(len(table)))
+    pool = Pool(Observations(PRESENCE_ABSENCE, table[:, 0], np.ones(len(table))))
     for predicted, trains in zip(table[:, 1:7].T, table[:, 7:].T, strict=True):
         pool.add(np.flatnonzero(trains == 0), predicted[trains == 0])
-    scores = pool.scored().values
+    scores = pool.tested.score(pool.predictions).values
     assert (pool.times_held_out > 0).sum() == 208
     assert scores["auc"] == pytest.approx(0.87780899, abs=1e-8)
     assert scores["somers_d"] == pytest.approx(0.75561798, abs=1e-8)

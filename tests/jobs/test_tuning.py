@@ -122,8 +122,9 @@ def test_no_fit_sees_a_point_that_it_is_scored_on(world, tmp_path, monkeypatch, 
 
     def watched(experiment, resample, model, tests):
         seen.append(len(tests))
-        assert all(len(each) and not resample.weights[each].any() for each in tests.values())
-        assert len(tests) < 2 or not np.intersect1d(*tests.values()).size
+        points = [each.points for each in tests.values()]
+        assert all(len(each) and not np.isin(each, resample.train.points).any() for each in points)
+        assert len(tests) < 2 or not np.intersect1d(*points).size
         return scored(experiment, resample, model, tests)
 
     monkeypatch.setattr(tuning, "_scored", watched)

@@ -36,9 +36,9 @@ def test_no_test_point_trains_its_own_iteration(world, tmp_path, scheme):
 def test_validation_points_are_the_test_set_and_never_train(world, tmp_path):
     experiment = experiment_of(world.settings(tmp_path, validation_points=world.survey(60, seed=9)))
     resample = experiment.resample(experiment.draws(1)[0], None)
-    tested = resample.test[experiment.is_record[resample.test]]
+    tested = resample.test.points[resample.test.observed > 0]
     assert tested.tolist() == list(range(experiment.split_count, len(experiment.cells)))
-    assert len(tested) > 50 and not resample.weights[resample.test].any()
+    assert len(tested) > 50 and not set(resample.train.points) & set(resample.test.points)
     assert not set(experiment.cells[tested]) & set(experiment.cells[: experiment.record_count])
 
 

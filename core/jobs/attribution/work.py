@@ -12,7 +12,8 @@ from ...simulation.analyses.attribution import AttributionResult, Shares, design
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.raw_totals import divided, raw_totals
 from ...simulation.predictions import Predictions
-from ...steps.experiment_setup import describe, set_up
+from ...simulation.run_inputs import RunInputs
+from ...steps.experiment_setup import set_up
 from ...steps.tables import input_tables
 
 MAX_MODELS = 5 * MAX_ITERATIONS
@@ -20,7 +21,7 @@ MAX_MODELS = 5 * MAX_ITERATIONS
 
 def work(run: Run) -> Findings:
     settings, progress, deliverables = run.settings, run.progress, run.deliverables
-    experiment, study = set_up(run, progress.part(0, 0.05))
+    experiment = set_up(run, progress.part(0, 0.05))
     require(not experiment.kind.has_classes, "Classes have no variance that could be attributed.")
     sources = experiment.sources
     active = sum(source.is_on for source in sources)
@@ -51,7 +52,7 @@ def work(run: Run) -> Findings:
         experiment.stack, [request], settings.tile_size, run.workers, progress.part(0.5, 0.95)
     )
     result = AttributionResult(
-        describe("attribution", experiment, study, progress),
+        RunInputs.of("attribution", experiment, progress),
         painter.table(mapped.totals),
         float(mapped.totals["sd"] / mapped.totals["leading"].sum()),
         len(set(draws)),
@@ -60,7 +61,9 @@ def work(run: Run) -> Findings:
     )
     deliverables.write_tables({**input_tables(result.inputs), "TABLE": result.shares})
     numbers: dict[str, float | None] = {
-        "OCCURRENCES_USED": study.ledger.used,
+        "OCCURRENCES_USED": experiment.study.ledger.used,
         "ITERATIONS_RUN": len(draws) // (active + 1),
     }
-    return Findings(numbers, result, request.legends, data_worries(result.inputs), study.species)
+    return Findings(
+        numbers, result, request.legends, data_worries(result.inputs), experiment.study.species
+    )

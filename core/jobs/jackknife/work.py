@@ -7,14 +7,15 @@ from ...report.sections.worries import data_worries
 from ...running.job import Findings
 from ...running.runner import Run
 from ...simulation.analyses.jackknife import MAX_FOR_ALL_SUBSETS, JackknifeResult, jackknife
-from ...steps.experiment_setup import describe, set_up
+from ...simulation.run_inputs import RunInputs
+from ...steps.experiment_setup import set_up
 from ...steps.tables import input_tables, jackknife_tables
 
 
 def work(run: Run) -> Findings:
     require(run.settings.fit_model, "The jackknife refits every subset, so FIT_MODEL must be on.")
     progress = run.progress
-    experiment, study = set_up(run, progress.part(0, 0.05))
+    experiment = set_up(run, progress.part(0, 0.05))
     count = len(experiment.domain)
     if count > MAX_FOR_ALL_SUBSETS:
         progress.warn(
@@ -23,7 +24,7 @@ def work(run: Run) -> Findings:
         )
     iterations, all_subsets = experiment.splitter.iterations, count <= MAX_FOR_ALL_SUBSETS
     found = jackknife(experiment, iterations, all_subsets, run.workers, progress.part(0.05, 0.95))
-    result = JackknifeResult(describe("jackknife", experiment, study, progress), found)
+    result = JackknifeResult(RunInputs.of("jackknife", experiment, progress), found)
     run.deliverables.write_tables(
         {**input_tables(result.inputs), **jackknife_tables(found), "TABLE": found.tried}
     )
@@ -33,7 +34,7 @@ def work(run: Run) -> Findings:
         if experiment.kind.has_presences
         else None,
         "AIC": found.tried.numbers("aic")[whole].item(),
-        "OCCURRENCES_USED": study.ledger.used,
+        "OCCURRENCES_USED": experiment.study.ledger.used,
         "ITERATIONS_RUN": found.iterations,
     }
     return Findings(numbers, result, worries=data_worries(result.inputs))

@@ -25,13 +25,14 @@ def disturb_parameters(run: Run) -> Findings:
 
 def fit_and_map(run: Run, **analyses: bool) -> Findings:
     progress = run.progress
-    experiment, study = set_up(run, progress.part(0, 0.1))
-    fitted = 0.1 + 0.8 / (1 + math.sqrt(study.landscape.cell_count / CELLS_LIKE_A_FIT))
+    experiment = set_up(run, progress.part(0, 0.1))
+    landscape = experiment.study.landscape
+    fitted = 0.1 + 0.8 / (1 + math.sqrt(landscape.cell_count / CELLS_LIKE_A_FIT))
     species = SpeciesRun(
-        experiment, study, run.deliverables, run.workers, progress.part(0.1, fitted), **analyses
+        experiment, run.deliverables, run.workers, progress.part(0.1, fitted), **analyses
     )
-    doing = "Mapping" if study.landscape.has_maps else "Predicting"
-    progress.say(f"{doing} {counted(study.landscape.cell_count, experiment.stack.SITE)}.")
+    doing = "Mapping" if landscape.has_maps else "Predicting"
+    progress.say(f"{doing} {counted(landscape.cell_count, experiment.stack.SITE)}.")
     size, mapping = run.settings.tile_size, progress.part(fitted, 0.9)
     (mapped,) = paint_maps(experiment.stack, [species.map_request], size, run.workers, mapping)
     return species.deliver(mapped, progress.part(0.9, 1))

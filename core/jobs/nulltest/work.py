@@ -12,8 +12,8 @@ from ...running.runner import Run
 from ...settings.run import RunSettings
 from ...settings.sources import PointSource
 from ...simulation.analyses.null_models import NullTestResult, null_test
-from ...steps.experiment_setup import describe
-from ...steps.split_setup import set_up_splits
+from ...simulation.run_inputs import RunInputs
+from ...steps.experiment_setup import set_up_splits
 from ...steps.tables import input_tables
 
 RESPONSE = "observed response"
@@ -23,21 +23,21 @@ def work(run: Run) -> Findings:
     progress = run.progress
     if run.saved and run.settings.occurrences is None:
         run = replace(run, settings=_with_saved_points(run.settings, run.saved))
-    experiment, study = set_up_splits(run, progress.part(0, 0.05))
+    experiment = set_up_splits(run, progress.part(0, 0.05))
     require(
         experiment.kind.has_presences,
-        f"The null test is for presences, but the response is {study.response_type.lower()}.",
+        f"The null test is for presences, but the response is {experiment.response_type.lower()}.",
     )
     progress.say(f"Fitting {run.settings.method} to {run.settings.null_models:,} null species.")
-    test = null_test(experiment, study, run.saved, run.workers, progress.part(0.05, 0.95))
-    result = NullTestResult(describe("nulltest", experiment, study, progress), test)
+    test = null_test(experiment, run.saved, run.workers, progress.part(0.05, 0.95))
+    result = NullTestResult(RunInputs.of("nulltest", experiment, progress), test)
     progress.say(null_answer(test))
     run.deliverables.write_tables({**input_tables(result.inputs), "TABLE": test.table})
     values = {
         "P_VALUE": test.p_value,
         "AUC": test.auc,
         "NULL_AUC": test.null_quantiles[0],
-        "OCCURRENCES_USED": study.ledger.used,
+        "OCCURRENCES_USED": experiment.study.ledger.used,
     }
     return Findings(values, result, worries=null_worries(result))
 

@@ -20,7 +20,7 @@ from ...data.rasters.stack import Stack
 from ...data.samples import row_covariates
 from ...data.tables.point_rows import column_names, find_named
 from ...data.vocabulary import find_columns
-from ...evaluation.scoring import Scored, score
+from ...evaluation.scoring import Observations, Scored
 from ...models.saved import SavedModel
 from ...report.sections.worries import prediction_worries
 from ...running.job import Findings
@@ -157,7 +157,7 @@ def _scores(
     response = read_response(records.response, kind, progress, saved.class_labels).values
     known = np.isfinite(response + maps["MEAN"])
     kind, observed = PRESENCE_ONLY if records.absent.any() else kind, response[known]
-    scored = score(kind, maps["MEAN"][known], observed, np.ones(len(observed)))
+    scored = Observations(kind, observed, np.ones(len(observed))).score(maps["MEAN"][known])
     if scored.ranking and "AGREEMENT" in maps:
         is_habitat = maps["AGREEMENT"][known] >= 0.5
         found, false = (float(is_habitat[observed == value].mean()) for value in (1, 0))

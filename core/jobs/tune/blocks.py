@@ -6,7 +6,6 @@ import numpy as np
 
 from ...common.tables import Table
 from ...data.geometry.grid import Grid
-from ...data.landscape import Landscape
 from ...data.tables.polygon_tables import PolygonTable
 from ...evaluation.splits import SpatialBlocks
 from ...simulation.experiment import Experiment
@@ -34,12 +33,12 @@ def block_polygons(experiment: Experiment) -> PolygonTable | None:
     return PolygonTable(Table(fields), shapes, grid.crs)
 
 
-def fold_overview(experiment: Experiment, landscape: Landscape) -> np.ndarray | None:
+def fold_overview(experiment: Experiment) -> np.ndarray | None:
     """The fold of each cell of the landscape's overview, from 1; NaN outside the blocks."""
-    splitter, grid = experiment.splitter, landscape.stack.grid
+    splitter, landscape = experiment.splitter, experiment.study.landscape
     if not (isinstance(splitter, SpatialBlocks) and landscape.has_maps):
         return None
-    cells, step = landscape.overview, landscape.overview_step
+    grid, cells, step = landscape.stack.grid, landscape.overview, landscape.overview_step
     folds = dict(zip(splitter.keys.tolist(), splitter.folds() + 1, strict=True))
     keys = splitter.keys_at(*grid.ground_xy(cells.x, cells.y))
     image = np.full((-(-grid.height // step), -(-grid.width // step)), np.nan)

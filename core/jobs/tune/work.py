@@ -16,9 +16,9 @@ from ...settings.run import RunSettings
 from ...simulation.analyses.candidates import list_candidates
 from ...simulation.analyses.tuning import TuningResult, check_fit_count, tune
 from ...simulation.experiment import Experiment
-from ...steps.experiment_setup import check_fitting, describe
+from ...simulation.run_inputs import RunInputs
+from ...steps.experiment_setup import check_fitting, set_up_splits
 from ...steps.species_run import SpeciesRun
-from ...steps.split_setup import set_up_splits
 from ...steps.tables import input_tables
 from .blocks import block_polygons, fold_overview
 
@@ -30,7 +30,8 @@ def work(run: Run) -> Findings:
     by_method = list({each.method: each.applied(run.settings) for each in candidates}.values())
     # The points must carry their squares of the map if any candidate reads those.
     first = max(by_method, key=lambda each: any(m.reads_squares for m in methods_used(each)))
-    experiment, study = set_up_splits(replace(run, settings=first), progress.part(0, 0.1))
+    experiment = set_up_splits(replace(run, settings=first), progress.part(0, 0.1))
+    study = experiment.study
     for options in by_method:
         check_fitting(options, None, progress)
         check_response(options, study.response_type)
@@ -39,8 +40,8 @@ def work(run: Run) -> Findings:
     tuning = tune(experiment, candidates, run.workers, progress.part(0.1, 0.9))
     chosen = candidates[tuning.chosen]
     settings = chosen.applied(experiment.settings)
-    inputs = describe("tune", Experiment(settings, study, None, Progress()), study, progress)
-    result = TuningResult(inputs, tuning, fold_overview(experiment, study.landscape))
+    inputs = RunInputs.of("tune", Experiment(settings, study, None, Progress()), progress)
+    result = TuningResult(inputs, tuning, fold_overview(experiment))
     progress.say(tuning_answer(tuning))
 
     tables = {"TABLE": tuning.table, "nested_choices": tuning.splits}
@@ -63,6 +64,6 @@ def _save(run: Run, settings: RunSettings, study: Study, choice: Event) -> None:
     """The model that `fit` would save under these settings."""
     quiet = run.progress.quiet()
     once = Experiment(replace(settings, validation="None", iterations=1), study, None, quiet)
-    saved = SpeciesRun(once, study, run.deliverables, run.workers, quiet).saved
+    saved = SpeciesRun(once, run.deliverables, run.workers, quiet).saved
     path = run.deliverables.paths["OUTPUT_MODEL"]
     save_model(replace(saved, history=(*saved.history, choice)), path)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...evaluation.scoring import main_score
 from ...models.model import Model
 from ..experiment import Experiment
 
@@ -35,5 +34,4 @@ def pooled_score(experiment: Experiment, splits: Sequence[HeldOut]) -> float:
     if not splits:
         return float("nan")
     points, predicted = map(np.concatenate, zip(*splits, strict=True))
-    observed = experiment.response[points], experiment.weights[points]
-    return main_score(experiment.response_type, predicted, *observed)
+    return experiment.observations.at(points).main_score(predicted)

@@ -14,7 +14,6 @@ from ...common.errors import FitError
 from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.workers import Workers, checkpoint
-from ...evaluation.scoring import main_score
 from ..draws import Draws
 from ..experiment import Experiment
 from ..noise.positions import Moved
@@ -146,11 +145,7 @@ def _score_subsets(
     """[subset, side]; NaN for a subset that this resample cannot fit."""
     draws, moved, subsets = item
     resample = experiment.resample(draws, moved)
-    train, test = np.flatnonzero(resample.weights), resample.test
-    sides = [
-        (points, experiment.response[points], weights[points])
-        for points, weights in ((train, resample.weights), (test, experiment.weights))
-    ]
+    sides = resample.train, resample.test
     scores = np.full((len(subsets), len(SIDES)), np.nan)
     for row, subset in zip(scores, subsets, strict=True):
         checkpoint()
@@ -159,7 +154,7 @@ def _score_subsets(
         except FitError:
             continue
         predicted = model.evaluate(resample.units)
-        row[:] = [main_score(experiment.response_type, predicted[at], *rest) for at, *rest in sides]
+        row[:] = [side.main_score(predicted[side.points]) for side in sides]
     return scores
 
 

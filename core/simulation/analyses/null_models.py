@@ -63,8 +63,8 @@ class NullSpecies:
     Presence-only records move onto the background. In a survey, presences move among its sites.
     """
 
-    def __init__(self, experiment: Experiment, study: Study) -> None:
-        self._study, self._is_survey = study, not experiment.kind.has_background
+    def __init__(self, study: Study, is_survey: bool) -> None:
+        self._study, self._is_survey = study, is_survey
         self._available = available = study.occurrences if self._is_survey else study.background
 
         def ground(points: Points) -> np.ndarray:
@@ -88,14 +88,11 @@ class NullSpecies:
 
 
 def null_test(
-    experiment: Experiment,
-    study: Study,
-    saved: SavedModel | None,
-    workers: Workers,
-    progress: Progress,
+    experiment: Experiment, saved: SavedModel | None, workers: Workers, progress: Progress
 ) -> NullTest:
     """Score the real species and NULL_MODELS made-up ones, all in the same way."""
-    count, species = experiment.settings.null_models, NullSpecies(experiment, study)
+    count = experiment.settings.null_models
+    species = NullSpecies(experiment.study, not experiment.kind.has_background)
     (real,) = workers.map(_held_out_auc, experiment, [None], progress.part(0, 1 / (count + 1)))
     require(np.isfinite(real), "This VALIDATION holds out too few points to give an AUC.")
     shared = experiment, species, saved and replace(saved, iterations=())
@@ -110,7 +107,8 @@ def _held_out_auc(experiment: Experiment, _: None = None) -> float:
         checkpoint()
         resample = experiment.all_data(experiment.splitter.counts(split))
         model = experiment.fit(resample)
-        splits.append(standings(experiment, model, model.link(resample.units), resample.test))
+        links = model.link(resample.units)
+        splits.append(standings(experiment, model, links, resample.test.points))
     return pooled_score(experiment, splits)
 
 

@@ -10,7 +10,6 @@ from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
 from ...data.points import Points
-from ...evaluation.scoring import main_score
 from ...models.domain import Domain
 from ...models.model import Model
 from ..experiment import Experiment
@@ -59,8 +58,7 @@ def permutation_importance(experiment: Experiment, progress: Progress) -> Table:
 
     def score() -> float:
         progress.check()
-        observed = experiment.response[own], experiment.weights[own]
-        return main_score(experiment.response_type, model.evaluate(units), *observed)
+        return experiment.own_observations.main_score(model.evaluate(units))
 
     whole = score()
     order = generator(experiment.settings.seed, Purpose.IMPORTANCE).permutation(units.shape[1])
@@ -126,16 +124,13 @@ class ResponseViews:
         units = self._typical.repeat(len(steps), axis=1)
         units[column] = steps
 
-        def shares(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        def shares(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
             if codes is None:
-                counts = np.histogram(
-                    values.astype(float).clip(x[0], x[-1]), bins, weights=weights
-                )[0]
+                values = values.astype(float).clip(x[0], x[-1])
             else:
-                known = np.isin(values, codes)
-                counts = np.histogram(
-                    values[known], bins, weights=weights if weights is None else weights[known]
-                )[0]
+                is_known = np.isin(values, codes)
+                values, weights = values[is_known], weights[is_known]
+            counts = np.histogram(values, bins, weights=weights)[0]
             return counts / (counts.sum() or 1)
 
         return ResponseCurve(
@@ -145,7 +140,7 @@ class ResponseViews:
             np.ascontiguousarray(self._predictions.undisturbed(units).T),
             self._model.evaluate(units),
             edges,
-            shares(self._records[column], None),
+            shares(self._records[column], np.ones(self._records.shape[1])),
             shares(self._available.values[column], self._available.weights),
         )
 

@@ -10,10 +10,9 @@ from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.workers import Workers, checkpoint
 from ...evaluation.presence_scores import correlation
-from ...evaluation.scoring import main_score
 from ..experiment import Experiment
 from ..noise.parameters import parameter_noise
-from ..spread import finite_mean, interval
+from ..spread import finite_mean, interval_columns
 
 MULTIPLES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
 MAX_DRAWS = 100
@@ -47,7 +46,7 @@ def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) ->
     level_rows = [
         {
             "multiple": multiple,
-            **dict(zip(("score", "score_lower", "score_upper"), interval(scores), strict=True)),
+            **interval_columns("score", scores),
             "map_change": changes.mean(),
             "map_correlation": finite_mean(correlations),
         }
@@ -59,16 +58,14 @@ def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) ->
         for name, (scores, changes, _) in zip(names, covariates, strict=True)
     ]
     ranking.sort(key=lambda row: -row["map_change"])
-    side = "_test" if len(experiment.all_data().test) else "_train"
-    score = experiment.kind.scores[0] + side
+    score = experiment.kind.scores[0] + ("_test" if experiment.all_data().test else "_train")
     return Sensitivity(score, Table.of_rows(level_rows), Table.of_rows(ranking))
 
 
 def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarray:
     """[score, change or correlation][draw]."""
     resample, model = experiment.all_data(), experiment.plain_fit()
-    points = resample.test if len(resample.test) else np.flatnonzero(resample.weights)
-    observed = experiment.response[points], experiment.weights[points]
+    side = resample.test or resample.train
     background = slice(experiment.record_count, experiment.split_count)
     cells = background if background.start < background.stop else slice(None)
     before = model.evaluate(resample.units)[cells]
@@ -78,8 +75,6 @@ def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarra
         noise = parameter_noise(experiment.own_settings, draw, *trial)
         disturbed = experiment.normalised(experiment.perturbed(model, noise, resample), resample)
         after = disturbed.evaluate(resample.units)
-        score = main_score(experiment.response_type, after[points], *observed)
-        rows.append(
-            (score, np.abs(after[cells] - before).mean(), correlation(after[cells], before))
-        )
+        score, change = side.main_score(after[side.points]), np.abs(after[cells] - before).mean()
+        rows.append((score, change, correlation(after[cells], before)))
     return np.array(rows, float).T

@@ -16,7 +16,7 @@ from ...common.errors import FitError, require
 from ...common.progress import Progress
 from ...common.tables import Table
 from ...common.workers import Workers, checkpoint
-from ...evaluation.scoring import NAN, gain, score
+from ...evaluation.scoring import NAN, Observations
 from ...models.model import Model
 from ...models.out_of_bag import out_of_bag
 from ...models.saved import LEARNED_RULES
@@ -202,7 +202,8 @@ def _try(shared: tuple[Experiment, list[RunSettings]], item: tuple[Unseen, int])
     resample = experiment.all_data(left)
     times_out = sum(each == 0 for each in counts.values())
     tests = {
-        split: np.flatnonzero((each == 0) & (times_out == 1)) for split, each in counts.items()
+        split: experiment.observations.at(np.flatnonzero((each == 0) & (times_out == 1)))
+        for split, each in counts.items()
     }
     trials = []
     for each in options:
@@ -217,36 +218,31 @@ def _try(shared: tuple[Experiment, list[RunSettings]], item: tuple[Unseen, int])
 
 
 def _scored(
-    experiment: Experiment, resample: Resample, model: Model, tests: dict[int, np.ndarray]
+    experiment: Experiment, resample: Resample, model: Model, tests: dict[int, Observations]
 ) -> Trial:
-    kind, response, links = experiment.kind, experiment.response, model.link(resample.units)
-    predicted, train = model.scale.apply(links), np.flatnonzero(resample.weights)
+    kind, train, links = experiment.kind, resample.train, model.link(resample.units)
+    predicted, log_density = model.scale.apply(links), experiment.log_density(model, links)
     # The share of votes or the like that other methods give is no density.
     has_gain = kind.has_presences and model.scale.kind.function != Function.IDENTITY
-    log_density = experiment.log_density(model, links)
 
-    def scores(points: np.ndarray, weights: np.ndarray) -> dict[str, float]:
-        seen = response[points], weights[points]
-        found = score(experiment.response_type, predicted[points], *seen).values
+    def scores(side: Observations) -> dict[str, float]:
+        found = side.score(predicted[side.points]).values
         if has_gain and found:
-            found["gain"] = gain(experiment.response_type, log_density[points], *seen)
+            found["gain"] = side.gain(log_density[side.points])
         return found
 
-    tested = {split: scores(points, experiment.weights) for split, points in tests.items()}
-    if kind.has_presences:
-        fair = out_of_bag(model, resample.training, predicted[train])
-        seen = response[train], resample.weights[train]
-        ranking = score(experiment.response_type, fair, *seen).ranking
-        for split, points in tests.items():
-            if ranking and len(found := points[experiment.is_record[points]]):
-                threshold = np.float32(ranking.thresholds()[TENTH_PERCENTILE])
-                tested[split]["omission"] = float(np.mean(predicted[found] < threshold))
+    tested = {split: scores(side) for split, side in tests.items()}
+    fair = out_of_bag(model, resample.training, predicted[train.points])
+    if ranking := train.score(fair).ranking:
+        is_omitted = predicted < np.float32(ranking.thresholds()[TENTH_PERCENTILE])
+        for split, side in tests.items():
+            if len(records := side.points[side.observed > 0]):
+                tested[split]["omission"] = float(is_omitted[records].mean())
     if len(tests) > 1:
         return Trial(tested=tested)
-    held_out = standings(experiment, model, links, resample.test) if tests else None
+    held_out = standings(experiment, model, links, resample.test.points) if tests else None
     # The density sums to 1 over the ground that the training records could have come from.
-    within = np.where(resample.weights > 0, links, links.min() - 50)
-    fitted = scores(train, resample.weights) | likelihood_scores(
-        experiment, resample, model, within
-    )
-    return Trial(fitted, tested, held_out)
+    within = np.full_like(links, links.min() - 50)
+    within[train.points] = links[train.points]
+    likelihoods = likelihood_scores(experiment, resample, model, within)
+    return Trial(scores(train) | likelihoods, tested, held_out)
