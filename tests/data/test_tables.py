@@ -117,6 +117,12 @@ def test_a_fields_type_suits_its_last_row_too(tmp_path):
     assert (columns["id"][0], columns["late"][0], columns["late"][-1]) == ("5", None, 7)
 
 
+def test_a_long_stretch_of_dropped_rows_may_have_decimal_commas(tmp_path):
+    count = 2 * ROWS_AT_A_TIME
+    _, columns = fields(tmp_path, "x;y\n" + "1,5;2,5\n" * (count + 1), [False] * count + [True])
+    assert columns == {"x": [1.5], "y": [2.5]}
+
+
 def test_a_missing_file_or_field_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv cannot be read"):
         records_of(PointSource(str(tmp_path / "gone.csv")))

@@ -160,7 +160,7 @@ def parse_column(
             return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite).tolist())
     texts, places = as_categories(cells)
     distinct = _parse_texts(texts, name, in_degrees, table_mark)
-    is_text = np.isnan(distinct) & np.array([bool(text) for text in texts])
+    is_text = np.isnan(distinct) & np.array(list(map(bool, texts)), bool)
     return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
 
 
@@ -189,7 +189,7 @@ def as_field(cells: Sequence[str], table_mark: str) -> Sequence[Any]:
 
 
 def _parse_texts(texts: list[str], name: str, in_degrees: bool, table_mark: str) -> np.ndarray:
-    readings = np.array([_readings(text) for text in texts])
+    readings = np.reshape([_readings(text) for text in texts], (-1, 2))
     with_point, with_comma = readings.T
     values = np.where(np.isnan(with_point), with_comma, with_point)
     either = np.flatnonzero(np.abs(with_point - with_comma) > 0)
