@@ -64,7 +64,7 @@ def test_records_read_back_as_they_were_written(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(point_rows, "ROWS_AT_A_TIME", draw.choice([10, 25, 500]))
     expected = made_up(draw)
     records = records_of(PointSource(saved(expected, tmp_path, draw)))
-    found = zip(records.x, records.y, records.species.cells, records.absent, strict=True)
+    found = zip(records.x, records.y, records.species.each(str), records.absent, strict=True)
     assert list(found) == [
         (r["x"], r["y"], r["species"], r["occurrenceStatus"] == "absent") for r in expected
     ]

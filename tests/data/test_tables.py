@@ -6,9 +6,11 @@ import pytest
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.data.occurrences.species import split_species
-from habitatmc.core.data.tables.columns import ROWS_AT_A_TIME, read_fields
-from habitatmc.core.data.tables.number_tables import parse_number, read_number_table
+from habitatmc.core.data.tables.fields import Fields
+from habitatmc.core.data.tables.number_tables import read_number_table
+from habitatmc.core.data.tables.point_rows import ROWS_AT_A_TIME
 from habitatmc.core.data.tables.snapshots import write_points
+from habitatmc.core.data.tables.values import parse_number
 from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.data.helper import records_of, table, told
 
@@ -88,9 +90,9 @@ def test_tables_that_cannot_be_read_say_why(tmp_path, text, encoding, message):
 
 
 def fields(tmp_path, text, is_wanted):
-    types, batches = read_fields(table(tmp_path / "p.csv", text), "", is_wanted, Progress())
-    batches = list(batches)
-    return types, {name: [cell for batch in batches for cell in batch[name]] for name in types}
+    found = Fields(table(tmp_path / "p.csv", text), "", np.array(is_wanted), Progress())
+    parts = list(found.as_points({name: name for name in found.types}, {}, "", "", "").parts)
+    return found.types, {n: [c for part in parts for c in part.columns[n]] for n in found.types}
 
 
 def test_all_fields_have_the_rows_of_the_records(tmp_path):

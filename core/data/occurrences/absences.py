@@ -10,7 +10,6 @@ import numpy as np
 from ...common.wording import listed
 from ..tables.clues import YES, as_word, yes_and_no
 from ..tables.columns import VAGUE_ROLES, Column, PointColumns
-from ..tables.values import as_categories
 from ..vocabulary import BACKGROUND, FREQUENCIES, SPELT_OUT, plain_name, role_of
 
 STATUS_ROLES = ("status", "any status")
@@ -33,7 +32,7 @@ def find_absences(
 ) -> Absences:
     """Obey the columns whose names leave no doubt. With a response, only a status counts."""
     has_response = "RESPONSE_FIELD" in table.named
-    nothing = np.zeros(len(table.x.cells), bool)
+    nothing = np.zeros(len(table.x.places), bool)
     present, stating, counts, vague = nothing.copy(), [], [], []
     denials: dict[str, np.ndarray] = {}
     for column in table.others:
@@ -88,22 +87,16 @@ def _doubt(stating: list[Column], vague: list[Column], is_open: np.ndarray, labe
 def background_rows(table: PointColumns) -> np.ndarray:
     """The rows of a samples-with-data table that call themselves background."""
     marks = [_holding(column, BACKGROUND) for column in table.with_role("species")]
-    return np.any([np.zeros(len(table.x.cells), bool), *marks], axis=0)
-
-
-def _words(column: Column) -> tuple[list[str], np.ndarray]:
-    texts, places = as_categories(column.cells)
-    return list(map(as_word, texts)), places
+    return np.any([np.zeros(len(table.x.places), bool), *marks], axis=0)
 
 
 def _holding(column: Column, pattern: str) -> np.ndarray:
-    words, places = _words(column)
-    return np.array([bool(re.fullmatch(pattern, word)) for word in words])[places]
+    return column.each(lambda text: bool(re.fullmatch(pattern, as_word(text))))
 
 
 def _stated(column: Column, role: str) -> tuple[np.ndarray, np.ndarray]:
     """The rows that the column calls presences, and those that it calls absences."""
-    yes, no = yes_and_no(_words(column)[0])
+    yes, no = yes_and_no(map(as_word, column.texts))
     says_yes = _holding(column, "|".join([SPELT_OUT[0], *yes]))
     says_no = _holding(column, "|".join([SPELT_OUT[1], "0", *no]))
     if role == "absence":
@@ -117,7 +110,7 @@ def _stated(column: Column, role: str) -> tuple[np.ndarray, np.ndarray]:
 
 def _unknown_texts(column: Column, is_open: np.ndarray) -> list[str]:
     """What a column that states presence says of the open rows, unless it says it of all rows."""
-    texts, places = as_categories(column.cells)
+    texts, places = column.texts, column.places
     # Beside a 0, higher numbers are counts. Without one, 2 may be the code of an absence.
     known = f"{YES}|{FREQUENCIES}" + r"|[\d.]+" * ("0" in map(as_word, texts))
     found = [texts[place] for place in np.unique(places[is_open])] if len(texts) > 1 else []
@@ -126,10 +119,10 @@ def _unknown_texts(column: Column, is_open: np.ndarray) -> list[str]:
 
 def _may_deny(column: Column, is_open: np.ndarray) -> bool:
     """Whether it has both a yes and a no, and says no to a row that nothing else has settled."""
-    words, places = _words(column)
+    words = set(map(as_word, column.texts))
     yes, no = yes_and_no(words)
     no = no if yes else set()
     if role_of(column.name) == "perhaps presence":
         no |= {"0", ""} if yes else {"0"}
-    denies = [word in no or bool(re.fullmatch(SPELT_OUT[1], word)) for word in words]
-    return bool((np.array(denies)[places] & is_open).any() and len(set(words) - {""}) > (not yes))
+    denies = _holding(column, "|".join([SPELT_OUT[1], *no]))
+    return bool((denies & is_open).any() and len(words - {""}) > (not yes))

@@ -21,7 +21,6 @@ from ..geometry.coordinates import (
     within_degrees,
 )
 from ..tables.columns import Column, PointColumns
-from ..tables.values import as_categories, parse_column
 from ..vocabulary import COMPASS, plain_name, role_of
 
 DATUMS = {"wgs84": 4326, "wgs1984": 4326, "nad27": 4267, "nad83": 4269, "ed50": 4230}
@@ -73,21 +72,20 @@ def read_coordinates(
         )
     if table.x.name != GEOMETRY_X:
         for column in table.with_role("crs") + ([] if are_degrees else table.with_role("zone")):
-            texts, places = as_categories(column.cells)
             if role_of(column.name) == "crs":
-                systems = _coded_systems(texts, places, x, y, table)
-                unread = [text for text in texts if text and not _epsg_code(text)]
+                systems = _coded_systems(column, x, y, table)
+                unread = [text for text in column.texts if text and not _epsg_code(text)]
                 # In German, Datum is the date.
                 is_moot = are_degrees or "datum" in plain_name(column.name) or not may_ask
                 require(
-                    is_moot or not unread or sum(map(bool, texts)) == 1,
+                    is_moot or not unread or sum(map(bool, column.texts)) == 1,
                     f"The column '{column.name}' holds '{listed(unread[:1])}', which may be the "
                     f"CRS of some records. If so, write its EPSG code; if not, {AS_THEY_ARE}",
                 )
             else:
-                systems = _zone_systems(texts, column, table, likely_crs, source.accepts_guesses)
+                systems = _zone_systems(column, table, likely_crs, source.accepts_guesses)
             if len(set(systems) - {""}) > bool(crs):
-                x, y, crs = _in_one_system(x, y, systems, places, crs)
+                x, y, crs = _in_one_system(x, y, systems, column.places, crs)
                 progress.note(f"The CRS of each record of {label} is read from '{column.name}'.")
                 used.append(column.name)
                 break
@@ -120,13 +118,13 @@ def read_numbers(
 ) -> np.ndarray:
     """Read a column as floats. A few cells of text become NaN, and are said to `counts_as` that."""
     name = f"the column '{column.name}' of {label}"
-    numbers = parse_column(column.cells, name, in_degrees, column.mark)
+    numbers = column.numbers(name, in_degrees)
     if numbers.unreadable:
         first = numbers.unreadable[0]
         problem = (
             f"The column '{column.name}' of {label} is not a number in "
             f"{counted(len(numbers.unreadable), 'record')}, such as "
-            f"'{listed([column.cells[first]])}' in record {first + 1}"
+            f"'{listed([column.texts[column.places[first]]])}' in record {first + 1}"
         )
         advice = " Write degrees as -65.4 or as 65°24'0\"W; a spreadsheet may have spoilt them."
         require(
@@ -146,7 +144,7 @@ def _with_minutes(
         return degrees
     total = np.abs(degrees)
     for power, column in enumerate(minutes + seconds, 1):
-        values = np.abs(parse_column(column.cells, column.name, table_mark=column.mark).values)
+        values = np.abs(column.numbers(column.name).values)
         require(
             not (values > 60).any(),
             f"The column '{column.name}' is above 60, so it is no part of a {axis}; rename it.",
@@ -190,15 +188,14 @@ def _signed(
 
 def _pointing(column: Column, letter: str, must_be_compass: bool = False) -> np.ndarray:
     """The rows that name this point of the compass, in a column that names nothing else."""
-    texts, places = as_categories(column.cells)
-    words = list(map(plain_name, texts))
-    if strays := [text for text in texts if text and not re.fullmatch(COMPASS, plain_name(text))]:
+    if strays := [t for t in column.texts if t and not re.fullmatch(COMPASS, plain_name(t))]:
         require(
             not must_be_compass,
             f"The column '{column.name}' holds '{listed(strays[:1])}'; write N, S, E or W there.",
         )
-        words = [""] * len(words)
-    return np.array([letter in (word if len(word) == 2 else word[:1]) for word in words])[places]
+        return np.zeros(len(column.places), bool)
+    words = map(plain_name, column.texts)
+    return np.array([letter in (w if len(w) == 2 else w[:1]) for w in words])[column.places]
 
 
 def _epsg_code(text: str) -> int | None:
@@ -206,31 +203,31 @@ def _epsg_code(text: str) -> int | None:
     return int(match[1]) if (match := EPSG_CODE.fullmatch(word)) else DATUMS.get(word)
 
 
-def _coded_systems(
-    texts: list[str], places: np.ndarray, x: np.ndarray, y: np.ndarray, table: PointColumns
-) -> list[str]:
+def _coded_systems(column: Column, x: np.ndarray, y: np.ndarray, table: PointColumns) -> list[str]:
     """Each text's CRS. A code of another kind than its coordinates tells where they came from."""
     if plain_name(table.x.name) == "decimallongitude":
         # Portals convert to WGS 84, and repeat the datum that they were given.
-        return [""] * len(texts)
+        return []
     systems = []
-    for place, code in enumerate(map(_epsg_code, texts)):
+    for place, code in enumerate(map(_epsg_code, column.texts)):
         try:
             system = as_wkt(f"EPSG:{code}") if code else ""
         except InputError:
             system = ""
-        if system and is_geographic(system) != mostly_degrees(*np.c_[x, y][places == place].T):
+        if system and is_geographic(system) != mostly_degrees(
+            *np.c_[x, y][column.places == place].T
+        ):
             system = ""
         systems.append(system)
     return systems
 
 
 def _zone_systems(
-    texts: list[str], column: Column, table: PointColumns, likely_crs: str, accepts_guesses: bool
+    column: Column, table: PointColumns, likely_crs: str, accepts_guesses: bool
 ) -> list[str]:
     """Each text's CRS, on the datum of the table's or the rasters' own UTM zone."""
-    zones = [ZONE.fullmatch(plain_name(text)) for text in texts]
-    if not any(zones) or any(text and not zone for text, zone in zip(texts, zones, strict=True)):
+    zones = [ZONE.fullmatch(plain_name(text)) for text in column.texts]
+    if not any(zones) or zones.count(None) > column.texts.count(""):
         return []
     numbers = sorted({int(zone[1]) for zone in zones if zone})
     base = table.crs or likely_crs

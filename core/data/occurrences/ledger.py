@@ -90,6 +90,8 @@ class Tally:
                 "reason": reasons[order].tolist(),
             }
         )
-        texts, own = records.preparations
-        preparations = tuple(filter(None, (texts[i] for i in np.unique(own[self.kept]))))
+        preparations: tuple[str, ...] = ()
+        if column := records.preparation:
+            own = (column.texts[place] for place in np.unique(column.places[self.kept]))
+            preparations = tuple(filter(None, own))
         return Ledger(self._read, len(self.kept), self.counts(), table, crs, preparations)

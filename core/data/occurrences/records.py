@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from ...settings.data import ALL_SPECIES, DataSettings
 from ...settings.sources import PointSource
 from ..tables.clues import is_binomial
 from ..tables.columns import Column, PointColumns, read_columns
-from ..tables.values import as_categories
 from ..vocabulary import plain_name
 from .absences import Absences, background_rows, find_absences
 from .coordinates import Coordinates, read_coordinates
@@ -59,13 +57,6 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.x)
-
-    @cached_property
-    def preparations(self) -> tuple[list[str], np.ndarray]:
-        """The distinct accounts of how records were prepared, and which is each record's."""
-        if self.preparation is None:
-            return [""], np.zeros(len(self), np.int64)
-        return as_categories(self.preparation.cells)
 
 
 def read_places(
@@ -124,8 +115,7 @@ def read_records(
     if species and response and species.name == response.name:
         species = None
     if species:
-        texts, places = as_categories(species.cells)
-        place.x[np.array([bool(SUBTOTAL.fullmatch(text)) for text in texts])[places]] = np.nan
+        place.x[species.each(lambda text: bool(SUBTOTAL.fullmatch(text)))] = np.nan
     if needs_radius is None:
         radius = read_radii(named_radius, label, progress) if named_radius else None
     else:
@@ -177,18 +167,18 @@ def _species_column(
     """One with a usual name, or else any that holds several species' names."""
     usual = table.with_role("species")
     for column in usual:
-        if any(as_categories(column.cells)[0]):
+        if any(column.texts):
             return column
     vague = table.with_role("name")
     for column in vague + table.with_role(""):
-        names = list(filter(None, as_categories(column.cells)[0]))
+        names = list(filter(None, column.texts))
         latin = list(filter(is_binomial, names))
         binomials = {tuple(re.split("[ _]", name.casefold())[:2]) for name in latin}
         if len(binomials) > 1 and 3 * len(latin) >= 2 * len(names):
             return column
     for column in [] if accepts_guesses else vague:
-        names = list(filter(None, as_categories(column.cells)[0]))
-        is_repeated = 1 < len(set(map(plain_name, names))) <= len(column.cells) / ROWS_A_NAME
+        names = list(filter(None, column.texts))
+        is_repeated = 1 < len(set(map(plain_name, names))) <= len(column.places) / ROWS_A_NAME
         if is_repeated and not re.search(r"\d", "".join(names)):
             require(
                 wanted,

@@ -16,7 +16,7 @@ from ..limits import MAX_CLASS_CODE
 from ..no_data import TABLE_MARKERS
 from ..tables.clues import NO, YES, as_word
 from ..tables.columns import Column
-from ..tables.values import as_categories, parse_column
+from ..tables.values import parse_column
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def read_response(
 ) -> Response:
     """Read a column as RESPONSE_TYPE `kind`. With `labels`, only those classes get a code."""
     field = f"RESPONSE_FIELD '{column.name}'"
-    texts, places = as_categories(column.cells)
+    texts, places = column.texts, column.places
     require(any(texts), f"{field} is empty in every record.")
     numbers = parse_column(texts, field, table_mark=column.mark)
     values, words = numbers.values, [texts[place] for place in numbers.unreadable]

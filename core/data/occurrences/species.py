@@ -13,7 +13,6 @@ from ...common.errors import require
 from ...common.progress import Progress
 from ...common.wording import counted, listed
 from ...settings.data import ALL_SPECIES
-from ..tables.values import as_categories
 from ..vocabulary import BACKGROUND
 from .records import Records
 
@@ -40,7 +39,7 @@ def split_species(records: Records, pool_variants: bool) -> list[Species]:
                 _key(first) != _key(second), f"The columns {first} and {second} are one species."
             )
         return [Species(name, (), everything) for name in names or [""]]
-    texts, places = as_categories(records.species.cells)
+    texts, places = records.species.texts, records.species.places
     titles = _binomials(texts) if pool_variants else texts
     groups: dict[str, list[int]] = {}
     for place, title in enumerate(titles):

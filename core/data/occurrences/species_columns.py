@@ -11,7 +11,7 @@ from ...settings.data import ALL_SPECIES
 from ...settings.sources import PointSource
 from ..tables.columns import UNUSED_ROLES, Column
 from ..tables.point_rows import column_names, find_named
-from ..tables.values import as_categories, parse_number
+from ..tables.values import parse_number
 from ..vocabulary import role_of
 from .responses import is_yes_or_no
 
@@ -37,12 +37,11 @@ def named_columns(source: PointSource, label: str, wanted: Sequence[str]) -> dic
 
 def of_presence(columns: dict[str, Column], progress: Progress) -> dict[str, Column]:
     """Those that hold only 0 and 1, or the like. The rest describe the sites, or are counts."""
-    texts = {name: as_categories(column.cells)[0] for name, column in columns.items()}
-    numbers = {name: [parse_number(text) for text in each if text] for name, each in texts.items()}
+    numbers = {name: set(map(parse_number, filter(None, c.texts))) for name, c in columns.items()}
     others = [
         name
-        for name in columns
-        if not any(texts[name]) or not (is_yes_or_no(texts[name]) or set(numbers[name]) <= {0, 1})
+        for name, column in columns.items()
+        if not (numbers[name] and (is_yes_or_no(column.texts) or numbers[name] <= {0, 1}))
     ]
     advice = "If they are species, name them, and any number above 0 is a presence"
     require(

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 import numpy as np
 
 from ...common.progress import Progress
 from ...common.wording import counted, listed
 from ..tables.columns import Column, PointColumns
-from ..tables.values import as_categories, parse_number
+from ..tables.values import parse_number
 from ..vocabulary import OBSCURED_METRES, OBSCURING, plain_name
 from .coordinates import read_numbers
 
@@ -38,8 +39,7 @@ def find_radii(
     stated = [named] if named else table.with_role("uncertainty")
     radii = [read_radii(column, label, progress) for column in stated]
     for column in table.with_role("obscured"):
-        texts, places = as_categories(column.cells)
-        blur = np.array([_blur(text.casefold(), column) for text in texts])[places]
+        blur = column.each(partial(_blur, column.name))
         if not np.isnan(blur).all():
             stated.append(column)
             radii.append(blur)
@@ -52,10 +52,11 @@ def find_radii(
     return np.where(is_hidden, OBSCURED_METRES, radius)
 
 
-def _blur(text: str, column: Column) -> float:
-    if plain_name(column.name).endswith("metres"):
+def _blur(column: str, text: str) -> float:
+    if plain_name(column).endswith("metres"):
         return parse_number(text) or np.nan
-    if not re.search(OBSCURING, text[:500]):
+    start = text.casefold()[:500]
+    if not re.search(OBSCURING, start):
         return np.nan
-    size = DISTANCE.search(text[:500])
+    size = DISTANCE.search(start)
     return float(size[1]) * METRES.get(size[2], 1) if size else -1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..no_data import TABLE_MARKERS
@@ -35,7 +35,7 @@ def is_binomial(text: str) -> bool:
     return bool(BINOMIAL.match(text)) and not EVERYDAY.match(text)
 
 
-def yes_and_no(words: Collection[str]) -> tuple[set[str], set[str]]:
+def yes_and_no(words: Iterable[str]) -> tuple[set[str], set[str]]:
     """Split a column's `as_word`s into its yeses and its noes. Both are empty if it holds more."""
     given = set(words) - {""}
     yes, no = ({word for word in given if re.fullmatch(side, word)} for side in (YES, NO))

@@ -30,26 +30,22 @@ class CovariateColumns:
         self.places = [require_unique(names, find_named(names, f)[0], label) for f in fields]
         require(len(set(self.places)) == len(fields), "COVARIATE_FIELDS names a column twice.")
         self._titles = [f"column '{names[place]}' of {label}" for place in self.places]
-        self._parts = [np.empty((len(fields), 0), np.float32)]
+        self._parts: list[np.ndarray] = []
         self._texts: Counter[int] = Counter()
         self._examples: dict[int, str] = {}
 
     def passing(self, batches: Iterable[Batch], coordinates: Sequence[int]) -> Iterator[Batch]:
         """Yield the same batches. Only their numbers are kept, since text takes much memory."""
-        mark = None
         for batch in batches:
-            columns = list(zip(*batch, strict=True)) if self.places else []
-            if mark is None and columns:
-                mark = decimal_mark(*(columns[place] for place in (*coordinates, *self.places)))
-            part = np.empty((len(self.places), len(batch)))
+            if not self._parts:
+                mark = decimal_mark(*(batch[place] for place in (*coordinates, *self.places)))
+            part = np.empty((len(self.places), len(batch[0])))
             for row, place in enumerate(self.places):
-                numbers = parse_column(
-                    columns[place], f"the {self._titles[row]}", False, mark or ""
-                )
+                numbers = parse_column(batch[place], f"the {self._titles[row]}", table_mark=mark)
                 part[row] = numbers.values
                 if numbers.unreadable:
                     self._texts[row] += len(numbers.unreadable)
-                    self._examples.setdefault(row, listed([columns[place][numbers.unreadable[0]]]))
+                    self._examples.setdefault(row, listed([batch[place][numbers.unreadable[0]]]))
             self._parts.append(part.clip(-1e30, 1e30).astype(np.float32))
             yield batch
 

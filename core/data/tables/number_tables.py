@@ -14,9 +14,7 @@ from ...common.wording import counted, listed
 from ..no_data import TABLE_MARKERS
 from ..vocabulary import STATISTIC, TOTAL, plain_name
 from .text_tables import DELIMITERS, SPACES, Header, Line, open_table, split_line
-from .values import as_text, decimal_mark, looks_like_number, parse_column, parse_number
-
-__all__ = ["parse_number", "read_number_table"]
+from .values import as_text, decimal_mark, looks_like_number, parse_column
 
 ID_NAME = re.compile(
     r"(object|point|site|plot|record|station|sample|row|f)?(id|no|nr|num|number)|index|row|record"

@@ -23,6 +23,7 @@ from .vector_files import POINTS, choose_layers, open_layers, point_rows
 ROWS_AT_A_TIME = 500
 MAX_SUMMARY_ROWS = 8
 
+# The cells of some rows, column by column.
 Batch = list[Sequence[Any]]
 
 
@@ -36,6 +37,17 @@ class PointRows:
     crs: str
     batches: Iterator[Batch]
     is_text: bool
+
+    @property
+    def titles(self) -> list[str]:
+        """The names, with a number for a column that has none or repeats an earlier one's."""
+        titles: list[str] = []
+        for number, name in enumerate(map(str.strip, self.names), 1):
+            name = name or f"column {number}"
+            while name in titles:
+                name = f"{name}_{number}"
+            titles.append(name)
+        return titles
 
 
 @contextmanager
@@ -82,11 +94,9 @@ def column_names(source: PointSource, label: str) -> list[str]:
 
 def find_named(names: Sequence[str], field: str) -> list[int]:
     """Give the places of the columns called `field`: exactly, or else as a `plain_name`."""
-    exact = [place for place, name in enumerate(names) if name == field]
+    exact = [place for place, name in enumerate(names) if name == field != ""]
     plain = plain_name(field)
-    return (field and exact) or [
-        i for i, name in enumerate(names) if plain_name(name) == plain != ""
-    ]
+    return exact or [place for place, name in enumerate(names) if plain_name(name) == plain != ""]
 
 
 def require_unique(names: Sequence[str], place: int, label: str) -> int:
@@ -180,18 +190,18 @@ def _unslipped(
 
 def _batches(rows: Iterable[Sequence[Any]], label: str, progress: Progress) -> Iterator[Batch]:
     rows = iter(rows)
-    held: Batch = []
+    held: list[Sequence[Any]] = []
     while batch := list(islice(rows, ROWS_AT_A_TIME)):
         progress.check()
         if len(batch) == ROWS_AT_A_TIME and held:
-            yield held
+            yield list(zip(*held, strict=True))
             held = []
         held += batch
     if held := _without_summaries(held, label, progress):
-        yield held
+        yield list(zip(*held, strict=True))
 
 
-def _without_summaries(rows: Batch, label: str, progress: Progress) -> Batch:
+def _without_summaries(rows: list[Any], label: str, progress: Progress) -> list[Any]:
     """Totals and means at the foot of a table are no records. Their labels occur only there."""
     uses = Counter(cell for row in rows for cell in set(row))
     labels = {

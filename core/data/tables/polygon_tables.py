@@ -11,6 +11,7 @@ from typing import Any
 from ...common.progress import Progress
 from ...common.tables import Table
 from .point_tables import ROWS_AT_A_TIME
+from .values import NO_TYPE, type_of
 
 # GeoJSON. As text it takes a quarter of the memory.
 Geometry = dict[str, Any] | str | None
@@ -32,7 +33,8 @@ class PolygonTable:
     def types(self) -> dict[str, type]:
         """The narrowest of int, float and str that holds all the values of each field."""
         columns = zip(*self.fields.rows(), strict=True)
-        return dict(zip(self.fields.columns, map(_type_of, columns), strict=True))
+        types = (str if kind is NO_TYPE else kind for kind in map(type_of, columns))
+        return dict(zip(self.fields.columns, types, strict=True))
 
     def batches(self, progress: Progress) -> Iterator[list[tuple[Any, ...]]]:
         """The rows, each with its geometry last."""
@@ -81,10 +83,3 @@ def packed(item: dict[str, Any]) -> dict[str, Any]:
 def as_feature(item: dict[str, Any]) -> dict[str, Any]:
     is_feature = item.get("type") == "Feature"
     return item if is_feature else {"type": "Feature", "properties": {}, "geometry": item}
-
-
-def _type_of(cells: Sequence[Any]) -> type:
-    known = [cell for cell in cells if cell is not None]
-    if not known or not all(isinstance(cell, int | float) for cell in known):
-        return str
-    return int if all(isinstance(cell, int) for cell in known) else float

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...common.errors import InputError
+from ...common.errors import InputError, require
 from ...common.tables import FORMULA_STARTS
 
 MISSING = frozenset(
@@ -22,6 +22,9 @@ MISSING = frozenset(
 SIGNS = str.maketrans("−–－’．，０１２３４５６７８９", "---'.,0123456789")
 USUAL_GAPS = {"": None, "NA": None}
 CELLS_TO_JUDGE = 200
+# Each holds all that those before it do. The first is that of a field with no value.
+NO_TYPE = type(None)
+FIELD_TYPES = (NO_TYPE, int, float, str)
 NUMBER_SHAPES = {
     mark: re.compile(
         rf"[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|(?=[{mark}]\d))"
@@ -49,52 +52,46 @@ class Numbers:
     unreadable: list[int]
 
 
-class Coded(Sequence[Any]):
-    """A long column that repeats its `values`, held as a small number for each cell."""
+class Categories:
+    """Gathers a long column that repeats its `values`, as a small number for each cell."""
 
     def __init__(self) -> None:
-        self.values: list[Any] = []
-        self._codes: dict[Any, int] = {}
+        self.values: dict[Any, int] = {}
+        self._texts: dict[str, int] = {}
         self._parts: list[np.ndarray] = []
 
     def extend(self, cells: Sequence[Any]) -> list[Any]:
         """Add cells, and give the values that are new."""
-        is_constant = cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
-        distinct = cells[:1] if is_constant else dict.fromkeys(cells)
-        new = [value for value in distinct if value not in self._codes]
-        self._codes.update((value, code) for code, value in enumerate(new, len(self.values)))
-        self.values += new
-        codes = map(self._codes.__getitem__, cells[:1] if is_constant else cells)
-        part = np.fromiter(codes, np.min_scalar_type(len(self.values)))
-        self._parts.append(np.broadcast_to(part, len(cells)) if is_constant else part)
+        is_constant = len(cells) and cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
+        shown = cells[:1] if is_constant else cells
+        new = [value for value in dict.fromkeys(shown) if value not in self.values]
+        for value in new:
+            self.values[value] = self._texts.setdefault(as_text(value), len(self._texts))
+        places = map(self.values.__getitem__, shown)
+        part = np.fromiter(places, np.min_scalar_type(len(self._texts)))
+        self._parts.append(np.broadcast_to(part, len(cells)))
         return new
 
-    def codes(self) -> np.ndarray:
-        """Give each cell's place among `values`."""
-        if len(self._parts) != 1:
-            self._parts = [np.concatenate([np.empty(0, np.uint8), *self._parts])]
-        return self._parts[0]
-
-    def __len__(self) -> int:
-        return sum(map(len, self._parts))
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self.values.__getitem__, self.codes().tolist())
-
-    def __getitem__(self, place: Any) -> Any:
-        codes = self.codes()[place].tolist()
-        return [self.values[i] for i in codes] if isinstance(codes, list) else self.values[codes]
+    def gathered(self) -> tuple[list[str], np.ndarray]:
+        """The distinct texts in order of appearance, and each cell's place among them."""
+        return list(self._texts), np.concatenate(self._parts)
 
 
-def extended(column: array | list[Any], cells: Sequence[Any]) -> array | list[Any]:
-    """Add cells to a column, which is an array of floats for as long as they are plain numbers."""
-    if isinstance(column, array):
-        with suppress(ValueError, TypeError):
-            column.frombytes(_plain_numbers(cells).tobytes())
-            return column
-        column = column.tolist()
-    column += cells
-    return column
+class Floats:
+    """Gathers a column that hardly repeats: as floats, for as long as it has plain numbers."""
+
+    def __init__(self) -> None:
+        self.values: array | list[Any] = array("d")
+
+    def extend(self, cells: Sequence[Any]) -> None:
+        if isinstance(self.values, array):
+            with suppress(ValueError, TypeError):
+                return self.values.frombytes(_plain_numbers(cells).tobytes())
+            self.values = self.values.tolist()
+        return self.values.extend(cells)
+
+    def gathered(self) -> tuple[Any, np.ndarray]:
+        return self.values, np.arange(len(self.values))
 
 
 def _plain_numbers(cells: Sequence[Any]) -> np.ndarray:
@@ -110,17 +107,6 @@ def as_text(value: Any) -> str:
     if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
         text = text[1:]
     return "" if text.casefold() in MISSING else text
-
-
-def as_categories(cells: Sequence[Any]) -> tuple[list[str], np.ndarray]:
-    """The distinct texts in order of appearance, and each cell's place among them."""
-    if isinstance(cells, Coded):
-        distinct, of_values = as_categories(cells.values)
-        return distinct, of_values[cells.codes()]
-    cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
-    texts: dict[str, int] = {}
-    places = {cell: texts.setdefault(as_text(cell), len(texts)) for cell in dict.fromkeys(cells)}
-    return list(texts), np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
 
 
 def parse_number(text: str) -> float | None:
@@ -149,25 +135,26 @@ def parse_column(
 
     Degrees never have thousands.
     """
-    if isinstance(cells, Coded):
-        numbers, codes = parse_column(cells.values, name, in_degrees, table_mark), cells.codes()
-        unreadable = np.flatnonzero(np.isin(codes, numbers.unreadable))
-        return Numbers(numbers.values[codes], unreadable.tolist())
     if table_mark != ",":
         with suppress(ValueError, TypeError):
             values = _plain_numbers(cells)
             infinite = np.isinf(values)
             return Numbers(np.where(infinite, np.nan, values), np.flatnonzero(infinite).tolist())
-    texts, places = as_categories(cells)
+    categories = Categories()
+    categories.extend(list(cells))
+    texts, places = categories.gathered()
     distinct = _parse_texts(texts, name, in_degrees, table_mark)
     is_text = np.isnan(distinct) & np.array(list(map(bool, texts)), bool)
     return Numbers(distinct[places], np.flatnonzero(is_text[places]).tolist())
 
 
-def widest_type(kinds: set[type]) -> type:
-    """int, float or str: the one that holds cells of all these types."""
-    kinds = kinds - {type(None)}
-    return int if kinds == {int} else float if kinds and kinds <= {int, float} else str
+def type_of(cells: Iterable[Any]) -> type:
+    """The narrowest of `FIELD_TYPES` that holds all these cells."""
+    kinds = (
+        next((base for base in FIELD_TYPES if issubclass(kind, base)), str)
+        for kind in set(map(type, cells))
+    )
+    return max(kinds, key=FIELD_TYPES.index, default=NO_TYPE)
 
 
 def as_field(cells: Sequence[str], table_mark: str) -> Sequence[Any]:
@@ -201,7 +188,12 @@ def _parse_texts(texts: list[str], name: str, in_degrees: bool, table_mark: str)
     elif marks == ",":
         values[either] = with_comma[either]
     elif marks != ".":
-        _require_clear([texts[i] for i in either if marks or "," in texts[i]], name)
+        doubtful = next((texts[i] for i in either if marks or "," in texts[i]), "")
+        require(
+            not doubtful,
+            f"In {name}, '{doubtful}' could have decimals or thousands; "
+            "save the table with decimal points and no thousands separator.",
+        )
     return values
 
 
@@ -209,14 +201,6 @@ def _proven_marks(readings: np.ndarray) -> str:
     unreadable = np.isnan(readings)
     is_proven = (~unreadable & unreadable[:, ::-1]).any(axis=0)
     return "".join(mark for mark, proven in zip(".,", is_proven, strict=True) if proven)
-
-
-def _require_clear(doubtful: list[str], name: str) -> None:
-    if doubtful:
-        raise InputError(
-            f"In {name}, '{doubtful[0]}' could have decimals or thousands; "
-            "save the table with decimal points and no thousands separator."
-        )
 
 
 def _readings(text: str) -> tuple[float, float]:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from ...common.progress import Progress
-from ...common.tables import FORMULA_STARTS, Table
+from ...common.tables import FORMULA_STARTS
 from ...data.geometry.coordinates import is_geographic
 from ...data.occurrences.records import Records
-from ...data.tables.columns import read_fields
+from ...data.tables.fields import Fields
 from ...data.tables.point_rows import open_rows
-from ...data.tables.point_tables import PointTable
 from ...data.tables.values import decimal_mark
 from ...running.deliverables import Deliverables
 from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
@@ -37,22 +36,12 @@ def write_predicted(
     path = deliverables.paths.get("OUTPUT")
     if path and path.suffix.lower() == ".csv" and _copied_as_text(source, added, path, progress):
         return
-    types, batches = read_fields(source, "POINTS", [True] * len(records), progress.part(0, 0.3))
-    own = [name for name in types if name not in (GEOMETRY_X, GEOMETRY_Y)]
+    fields = Fields(source, "POINTS", np.ones(len(records), bool), progress.part(0, 0.3))
+    own = [name for name in fields.types if name not in (GEOMETRY_X, GEOMETRY_Y)]
     names = dict(zip(own, _made_room(own, added), strict=True))
-    x, y = _coordinate_fields(records, crs, types)
+    x, y = _coordinate_fields(records, crs, fields.types)
     added = ({x: records.x, y: records.y} if x else {}) | added
-
-    def parts() -> Iterator[Table]:
-        stop = 0
-        for batch in batches:
-            start, stop = stop, stop + len(Table(batch))
-            kept = {new: batch[name] for name, new in names.items()}
-            yield Table(kept | {name: column[start:stop] for name, column in added.items()})
-
-    kinds = {new: types[name] for name, new in names.items()}
-    kinds |= {name: float if column.dtype.kind == "f" else str for name, column in added.items()}
-    table = PointTable(kinds, parts(), len(records), x, y, crs)
+    table = fields.as_points(names, added, x, y, crs)
     deliverables.write_layer("OUTPUT", table, progress.part(0.3, 1))
 
 
@@ -62,31 +51,31 @@ def _copied_as_text(
     """From text with decimal points to CSV, cells stay as they are, which is many times faster."""
     with open_rows(source, "POINTS", Progress()) as table:
         first = next(table.batches)
-        columns = zip(*first, strict=True)
-        if not table.is_text or any(decimal_mark(column) == "," for column in columns):
+        if not table.is_text or any(decimal_mark(column) == "," for column in first):
             return False
         names = [name for name in table.names if name not in (GEOMETRY_X, GEOMETRY_Y)]
-        width, stop = len(names), 0
+        stop = 0
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
-            writer.writerow(map(_inert, [*_made_room(names, added), *added]))
+            writer.writerow(_inert([*_made_room(names, added), *added]))
             for batch in chain([first], table.batches):
-                start, stop = stop, stop + len(batch)
-                if FORMULA.search("\0".join(chain([""], *batch, [""]))):
-                    batch = [list(map(_inert, row)) for row in batch]
-                more = zip(*(_texts(column[start:stop]) for column in added.values()), strict=True)
-                writer.writerows([*row[:width], *new] for row, new in zip(batch, more, strict=True))
+                start, stop = stop, stop + len(batch[0])
+                own = map(_inert, batch[: len(names)])
+                more = (_texts(column[start:stop]) for column in added.values())
+                writer.writerows(zip(*own, *more, strict=True))
                 progress.reach(stop / len(added["mean"]))
     return True
 
 
-def _inert(cell: str) -> str:
-    return f"'{cell}" if FORMULA.match(f"\0{cell}\0") else cell
+def _inert(cells: Sequence[str]) -> Sequence[str]:
+    if not FORMULA.search("\0".join(["", *cells, ""])):
+        return cells
+    return [f"'{cell}" if FORMULA.match(f"\0{cell}\0") else cell for cell in cells]
 
 
-def _texts(column: np.ndarray) -> list[str]:
+def _texts(column: np.ndarray) -> Sequence[str]:
     if column.dtype.kind != "f":
-        return [_inert(label or "") for label in column.tolist()]
+        return _inert([label or "" for label in column.tolist()])
     # Nine digits tell every float32 apart.
     return ("%.9g," * len(column) % tuple(column.tolist())).replace("nan", "").split(",")[:-1]
 

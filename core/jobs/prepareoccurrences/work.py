@@ -11,7 +11,6 @@ import numpy as np
 from ...common.errors import require
 from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
-from ...common.tables import Table
 from ...common.wording import counted
 from ...common.workers import Workers
 from ...data.geometry.coordinates import chord, is_geographic, positions
@@ -35,7 +34,7 @@ from ...data.occurrences.records import Records, read_records
 from ...data.occurrences.responses import read_response
 from ...data.occurrences.species import choose_species, split_species
 from ...data.occurrences.thinning import thinned_out
-from ...data.tables.columns import read_fields
+from ...data.tables.fields import Fields
 from ...data.tables.point_tables import PointTable
 from ...data.tables.values import parse_column
 from ...data.vocabulary import PREPARATION_FIELD, plain_name, role_of
@@ -126,27 +125,16 @@ def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -
     is_kept = np.zeros(prepared.ledger.read, bool)
     is_kept[prepared.kept] = True
     old = {*prepared.superseded, *_rivals(source, x, y)}
-    types, batches = read_fields(source, "OCCURRENCES", is_kept.tolist(), progress)
-    names = {name: f"old_{name}" if name in old else name for name in types}
+    fields = Fields(source, "OCCURRENCES", is_kept, progress)
+    names = {name: f"old_{name}" if name in old else name for name in fields.types}
     names = {
         n: new for n, new in names.items() if new.lower() not in (x, y, GEOMETRY_X, GEOMETRY_Y)
     }
-
-    account = {PREPARATION_FIELD: prepared.account} if prepared.account else {}
-
-    def parts() -> Iterator[Table]:
-        stop = 0
-        for batch in batches:
-            start, stop = stop, stop + len(Table(batch))
-            # The coordinates are fields too, or a CSV would lose them.
-            places = {x: prepared.x[start:stop], y: prepared.y[start:stop]}
-            added = {name: [text] * (stop - start) for name, text in account.items()}
-            yield Table({new: batch[name] for name, new in names.items()} | places | added)
-
-    types = {new: types[name] for name, new in names.items()} | {x: float, y: float}
-    return PointTable(
-        types | dict.fromkeys(account, str), parts(), len(prepared.kept), x, y, prepared.ledger.crs
-    )
+    # The coordinates are fields too, or a CSV would lose them.
+    added = {x: prepared.x, y: prepared.y}
+    if prepared.account:
+        added[PREPARATION_FIELD] = np.broadcast_to(prepared.account, len(prepared.kept))
+    return fields.as_points(names, added, x, y, prepared.ledger.crs)
 
 
 def _rivals(source: PointSource, x: str, y: str) -> Iterator[str]:

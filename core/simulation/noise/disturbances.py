@@ -14,7 +14,8 @@ from ...common.progress import Progress
 from ...data.landscape import Landscape
 from ...data.rasters.files import describe_rasters
 from ...data.rasters.stack import Companion
-from ...data.tables.number_tables import parse_number, read_number_table
+from ...data.tables.number_tables import read_number_table
+from ...data.tables.values import parse_number
 from ...settings.noise import COVARIATE_NOISES, CovariateNoise
 from ...settings.run import RunSettings
 from ...settings.sources import RasterSource
