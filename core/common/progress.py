@@ -60,6 +60,10 @@ class Progress:
     def part(self, start: float, end: float) -> Progress:
         return Progress(self.feedback, self.notes, self._overall(start), self._overall(end))
 
+    def divided(self, count: int) -> list[Progress]:
+        """That many equal parts."""
+        return [self.part(index / count, (index + 1) / count) for index in range(count)]
+
     def quiet(self) -> Progress:
         """One that can be cancelled, but shows nothing and keeps its notes to itself."""
         return Progress(Silent(self.feedback.is_cancelled))

@@ -55,7 +55,8 @@ class Landscape:
 
     `sample` is a random sample of the study area (all of it, when small), in cell order and
     weighted by true cell area. `overview` holds the valid ones among the cells whose row and
-    column are both multiples of `overview_step`.
+    column are both multiples of `overview_step`. If the covariates are a saved model's, `layers`
+    names the layer that stands for each.
     """
 
     stack: Stack
@@ -65,6 +66,7 @@ class Landscape:
     sample: Points
     overview: Points
     overview_step: int
+    layers: Mapping[str, str] | None = None
 
     @property
     def has_maps(self) -> bool:

@@ -81,12 +81,9 @@ class SiteChoice:
         Each fold of the iterations is predicted from sites, and with weights, that the others
         gave. No share is above a later one, so chance can only lower the curve.
         """
-        folds, left = (
-            np.arange(len(self.products)) * FOLDS // len(self.products),
-            np.zeros(count + 1),
-        )
-        for fold in range(FOLDS):
-            part = progress.part(fold / FOLDS, (fold + 1) / FOLDS)
+        folds = np.arange(len(self.products)) * FOLDS // len(self.products)
+        left = np.zeros(count + 1)
+        for fold, part in enumerate(progress.divided(FOLDS)):
             errors = self._condition(count, merit, folds == fold, part)[1]
             left += np.pad(errors, (0, count + 1 - len(errors)), "edge")
         return np.minimum.accumulate(1 - left[:0:-1] / left[0])[::-1].clip(min=0)

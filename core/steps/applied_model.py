@@ -8,7 +8,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..common.errors import InputError
 from ..data.landscape import Landscape, covariate_names
 from ..models.saved import SavedModel
 from ..report.sections.worries import projection_worries
@@ -23,8 +22,7 @@ from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of
 from ..simulation.maps.projection import ProjectionResult
 from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.predictions import Predictions
-from .habitat_maps import check_threshold, legends_of, summary_paths, thresholds_of
-from .layer_matching import match_layers
+from .habitat_maps import legends_of, summary_paths
 from .tables import covariate_table, habitat_table
 
 
@@ -35,41 +33,23 @@ def with_layers(settings: RunSettings, layers: Sequence[RasterSource]) -> RunSet
     return replace(settings, covariates=tuple(layers), covariate_mapping=mapping)
 
 
-def any_thresholds(saved: SavedModel, settings: RunSettings) -> np.ndarray | None:
-    """Each iteration's threshold, by the rule that was asked for or else by the model's own."""
-    settings = settings.with_threshold_of(saved)
-    check_threshold(settings, saved.model.scale.name, saved.response_type)
-    return thresholds_of(saved, settings)
-
-
-def habitat_thresholds(saved: SavedModel, settings: RunSettings) -> np.ndarray:
-    """The same, for a job that cannot do without habitat."""
-    thresholds = any_thresholds(saved, settings)
-    if thresholds is None:
-        raise InputError(
-            "This model predicts classes, so it has no area of habitat."
-            if saved.kind.has_classes
-            else "This model has no threshold; for areas, set THRESHOLD_RULE to Fixed value."
-        )
-    return thresholds
-
-
 def apply_model(
     run: Run,
     landscape: Landscape,
+    thresholds: np.ndarray | None,
     painter_of: Callable[[Summaries], Painter],
     own_maps: Sequence[Map] = (),
 ) -> tuple[Findings, dict[str, Any]]:
     """Map the run's saved model and its novelty, and write the tables of a projection.
 
-    The job's painter must paint the summaries that it is made from, and `own_maps`.
+    `thresholds` come from `thresholds_of`. The job's painter must paint the summaries
+    that it is made from, and `own_maps`.
 
     Returns:
         Findings whose result is a `ProjectionResult`, and the painter's totals.
     """
     saved, progress, wanted = cast(SavedModel, run.saved), run.progress, run.deliverables.paths
     settings = run.settings.with_threshold_of(saved)
-    thresholds = any_thresholds(saved, settings)
     paths = summary_paths(wanted, thresholds is not None, progress)
     paths |= {each.name: wanted.get(each.name) for each in (MESS, *own_maps)}
     if not saved.has_points:
@@ -79,15 +59,12 @@ def apply_model(
     summaries = Summaries(
         Predictions(saved.iterations), thresholds, tuple(paths), saved.kind.has_classes
     )
-    painter = WithNovelty(painter_of(summaries), Similarity(saved.domain, saved.reference))
+    painter = WithNovelty(painter_of(summaries), Similarity(saved))
     request = MapRequest(painter, paths, legends=legends_of(saved, (*SUMMARY_MAPS, *own_maps)))
     if JOINT in run.job.outputs:
         request = with_joint_map(request, saved, wanted)
     (mapped,) = paint_maps(
         landscape.stack, [request], settings.tile_size, run.workers, progress.part(0.2, 0.8)
-    )
-    layers = match_layers(
-        saved.domain.names, covariate_names(settings.covariates), settings.covariate_mapping
     )
     rule = settings.threshold_rule
     habitat = None if thresholds is None else habitat_area(rule, thresholds, mapped.totals)
@@ -95,7 +72,7 @@ def apply_model(
         settings,
         saved,
         landscape,
-        novelty_of(saved, landscape, mapped.totals, progress, layers),
+        novelty_of(saved, landscape, mapped.totals, progress, landscape.layers),
         habitat,
         None,
         mapped.previews,

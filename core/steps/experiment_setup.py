@@ -135,7 +135,7 @@ def open_landscape(
         mapped = [name for name, _ in settings.covariate_mapping]
         check_band_order(saved.ranges, landscape, mapped, settings.ignore_range_check, progress)
         check_ranges(saved, landscape, settings.ignore_range_check, progress)
-    return landscape
+    return replace(landscape, layers=layers)
 
 
 def announce_compiling(progress: Progress) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..common.errors import require
+from ..common.errors import InputError, require
 from ..common.progress import Progress
 from ..models.saved import SavedModel
 from ..settings.outputs import HABITAT, MAIN_MAPS, SUMMARY_MAPS, Map, Output
@@ -25,10 +25,27 @@ def check_threshold(settings: RunSettings, scale: str, response_type: str) -> No
 
 
 def thresholds_of(saved: SavedModel, settings: RunSettings) -> np.ndarray | None:
-    """Each iteration's threshold, or None where the model or its response has none."""
+    """Each iteration's threshold, by the rule that was asked for or else by the model's own.
+
+    None where the model or its response has none.
+    """
+    settings = settings.with_threshold_of(saved)
+    check_threshold(settings, saved.model.scale.name, saved.response_type)
     if settings.threshold_rule == "Fixed value" and not saved.class_labels:
         return np.full(len(saved.iterations), settings.threshold_value)
     return saved.thresholds.get(settings.threshold_rule)
+
+
+def habitat_thresholds(saved: SavedModel, settings: RunSettings) -> np.ndarray:
+    """The same, for a job that cannot do without habitat."""
+    thresholds = thresholds_of(saved, settings)
+    if thresholds is None:
+        raise InputError(
+            "This model predicts classes, so it has no area of habitat."
+            if saved.kind.has_classes
+            else "This model has no threshold; for areas, set THRESHOLD_RULE to Fixed value."
+        )
+    return thresholds
 
 
 def summary_paths(

@@ -33,7 +33,7 @@ from ...simulation.maps.projection import PredictionResult
 from ...simulation.maps.summaries import Summaries
 from ...simulation.predictions import Predictions
 from ...steps.experiment_setup import announce_compiling, read_landscape
-from ...steps.habitat_maps import check_threshold, thresholds_of
+from ...steps.habitat_maps import thresholds_of
 from ...steps.layer_matching import match_layers
 from .rows import write_predicted
 
@@ -45,7 +45,7 @@ LEAST_FOR_UNITS = 30
 def work(run: Run) -> Findings:
     saved, progress = cast(SavedModel, run.saved), run.progress
     settings = run.settings.with_threshold_of(saved)
-    check_threshold(settings, saved.model.scale.name, saved.response_type)
+    thresholds = thresholds_of(saved, settings)
     read = _read_on_rasters if settings.covariates else _read_with_covariates
     source, records, crs, values = read(run, saved, progress.part(0, 0.3))
     rows = _as_landscape(values, run, saved, progress.part(0.3, 0.35))
@@ -54,9 +54,8 @@ def work(run: Run) -> Findings:
         check_ranges(saved, rows, is_lenient, progress)
 
     progress.say(f"Predicting {rows.cell_count:,} of the {len(records):,} rows.")
-    thresholds = thresholds_of(saved, settings)
     summaries = Summaries(Predictions(saved.iterations), thresholds, FIELDS, saved.kind.has_classes)
-    painter = WithNovelty(summaries, Similarity(saved.domain, saved.reference))
+    painter = WithNovelty(summaries, Similarity(saved))
     painted = _paint_rows(painter, rows.stack, run, progress.part(0.35, 0.6))
     columns = {name.lower(): painted.maps[name] for name in FIELDS}
     for column in [] if saved.has_points else list(columns.values())[1:]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from ...models.saved import SavedModel
@@ -11,27 +12,27 @@ from ...running.runner import Run
 from ...settings.outputs import CHANGE
 from ...simulation.maps.projection import Projection, change_table, iteration_areas
 from ...simulation.spread import named_interval
-from ...steps.applied_model import apply_model, habitat_thresholds, with_layers
+from ...steps.applied_model import apply_model, with_layers
 from ...steps.experiment_setup import read_landscape
+from ...steps.habitat_maps import habitat_thresholds, thresholds_of
 
 
 def work(run: Run) -> Findings:
-    settings, progress = run.settings, run.progress
-    if settings.baseline_covariates:
-        habitat_thresholds(cast(SavedModel, run.saved), settings)
+    settings, progress, saved = run.settings, run.progress, cast(SavedModel, run.saved)
+    has_baseline = bool(settings.baseline_covariates)
+    thresholds = (habitat_thresholds if has_baseline else thresholds_of)(saved, settings)
     landscape = read_landscape(settings, run, progress.part(0, 0.1))
-    if settings.baseline_covariates:
+    if has_baseline:
         earlier = with_layers(settings, settings.baseline_covariates)
         baseline = read_landscape(earlier, run, progress.part(0.1, 0.2), landscape.stack.grid).stack
-        found, totals = apply_model(run, landscape, lambda own: Projection(own, baseline), [CHANGE])
+        painter = partial(Projection, baseline=baseline)
+        found, totals = apply_model(run, landscape, thresholds, painter, [CHANGE])
         change = change_table(totals)
-        net = named_interval("NET_PERCENT", change.row(-1), "percent")
-        found = replace(
-            found, values=found.values | net, result=replace(found.result, change=change)
-        )
+        found.values.update(named_interval("NET_PERCENT", change.row(-1), "percent"))
+        found = replace(found, result=replace(found.result, change=change))
     else:
         progress.say("No BASELINE_COVARIATES were given, so gain and loss are not mapped.")
-        found, totals = apply_model(run, landscape, lambda own: own)
+        found, totals = apply_model(run, landscape, thresholds, lambda own: own)
     areas = iteration_areas(totals) if found.result.habitat else None
     run.deliverables.write_tables({"change": found.result.change, "iteration_areas": areas})
     return found

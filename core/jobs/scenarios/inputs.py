@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ...common.errors import InputError, require
@@ -14,35 +14,14 @@ from ...common.workers import Workers
 from ...data.landscape import Landscape, covariate_names
 from ...data.rasters.climate_folder import Climate
 from ...data.rasters.covariates import list_covariates, matched_name
-from ...models.model_file import load_model
 from ...models.saved import SavedModel
 from ...settings.outputs import OUTPUT_MODEL
 from ...settings.run import RunSettings
-from ...settings.sources import RasterSource
-from ...simulation.maps.futures import Species
-from ...simulation.maps.novelty import Similarity
-from ...simulation.predictions import Predictions
-from ...steps.applied_model import habitat_thresholds, with_layers
+from ...steps.applied_model import with_layers
 from ...steps.experiment_setup import open_landscape
 from ...steps.layer_matching import match_layers
 
 MOST_FAULTS = 5
-
-
-def prepared(saved: SavedModel, settings: RunSettings) -> Species:
-    similarity = Similarity(saved.domain, saved.reference)
-    return Species(Predictions(saved.iterations), habitat_thresholds(saved, settings), similarity)
-
-
-@dataclass(frozen=True)
-class OnDisk:
-    """A species that is loaded each time that it is needed."""
-
-    path: Path
-    settings: RunSettings
-
-    def __call__(self) -> Species:
-        return prepared(load_model(self.path), self.settings)
 
 
 def batch_models(folder: Path) -> dict[str, Path]:
@@ -87,7 +66,7 @@ def settings_of_climates(
             faults.append(
                 f"'{climate.name}' has no layer, or several, for {listed(missing)} (it has {has})"
             )
-        borrowed: list[RasterSource] = [
+        borrowed = [
             replace(source, name=name, bands=str(each.band.index))
             for name in lacking
             for source, each in [found[layers[name]]]

@@ -29,25 +29,19 @@ def paint_groups(
     for place, climate in enumerate(climates):
         groups.setdefault(climate.group or climate.name, []).append(place)
     names, members = list(groups), list(groups.values())
-    files = {
-        f"{each.name}_MAPS": [
-            f"{MAPS_FOLDER}/{folder}/{each.file_name}" for folder in folder_names(names)
-        ]
-        for each in maps
-    }
+    folders = [f"{MAPS_FOLDER}/{folder}" for folder in folder_names(names)]
+    files = {f"{m.name}_MAPS": [f"{folder}/{m.file_name}" for folder in folders] for m in maps}
     totals, previews = [], {}
     for first in range(0, len(names), GROUPS_A_PASS):
         numbers = range(first, min(first + GROUPS_A_PASS, len(names)))
         start, end = members[first][0], members[numbers[-1]][-1] + 1
         stacks = whole.climates[start:end]
-        open_files = run.workers.count * sum(
-            len({c.file.path for c in s.covariates}) for s in stacks
-        )
+        open_files = sum(len({c.file.path for c in stack.covariates}) for stack in stacks)
         painter = replace(
             whole,
             climates=stacks,
             groups={n: [place - start for place in members[n]] for n in numbers if maps},
-            closes_files=open_files > MOST_OPEN_FILES,
+            closes_files=run.workers.count * open_files > MOST_OPEN_FILES,
         )
         paths: dict[str, Path | None] = {
             f"{each.name}_{n}": run.deliverables.side_file(files[f"{each.name}_MAPS"][n])
@@ -69,11 +63,8 @@ def paint_groups(
         for place, name in enumerate(list(previews)[:-GROUPS_A_PASS]):
             for each in maps[place < MOST_PREVIEWS :]:
                 previews[name].images.pop(each.name, None)
-    return (
-        {key: np.concatenate([each[key] for each in totals]) for key in totals[0]},
-        previews,
-        files,
-    )
+    joined = {key: np.concatenate([each[key] for each in totals]) for key in totals[0]}
+    return joined, previews, files
 
 
 def _of_group(previews: MapPreviews, maps: Sequence[Map], number: int) -> MapPreviews:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,6 @@ from ...data.geometry.reach import Reach
 from ...data.landscape import Landscape
 from ...data.rasters.climate_folder import Climate, find_climates
 from ...data.rasters.stack import Stack
-from ...models.history import Event
 from ...models.model_file import load_model
 from ...models.saved import SavedModel
 from ...report.sections.scenario_worries import scenario_worries
@@ -29,10 +28,11 @@ from ...settings.scenario_maps import (
 )
 from ...simulation.maps.futures import Futures, Species
 from ...simulation.scenario_tables import ScenariosResult, habitat_table, richness_table
-from ...steps.applied_model import habitat_thresholds, with_layers
+from ...steps.applied_model import with_layers
 from ...steps.experiment_setup import open_landscape
+from ...steps.habitat_maps import habitat_thresholds
 from ...steps.tables import covariate_table
-from .inputs import OnDisk, batch_models, open_climate, prepared, settings_of_climates
+from .inputs import batch_models, open_climate, settings_of_climates
 from .passes import paint_groups
 
 WORRYING_GAP = 0.01
@@ -41,7 +41,17 @@ WORRYING_GAP = 0.01
 def work(run: Run) -> Findings:
     settings, progress, is_batch = run.settings, run.progress, bool(run.settings.batch_folder)
     require(bool(settings.model) != is_batch, "Give either MODEL or BATCH_FOLDER, and not both.")
-    saved, species, histories, iterations, has_spread = _species(run)
+    paths = batch_models(Path(settings.batch_folder)) if is_batch else {}
+    saved = run.saved or load_model(next(iter(paths.values())))
+    thresholds, histories, has_spread = [], {}, False
+    models = map(load_model, paths.values()) if is_batch else [saved]
+    for name, each in zip(paths or [saved.species], models, strict=True):
+        progress.check()
+        require(each.domain.names == saved.domain.names, f"{name} has covariates of its own.")
+        thresholds.append(habitat_thresholds(each, settings))
+        histories[name], has_spread = each.history, has_spread or each.has_spread
+    species = [*zip(paths.values(), thresholds, strict=False)] or [Species(saved, thresholds[0])]
+    iterations = max(map(len, thresholds))
     output = Path(settings.output_folder)
     skipped = output, output / MAPS_FOLDER
     climates = find_climates(Path(settings.scenario_folder), skipped, progress)
@@ -76,28 +86,6 @@ def work(run: Run) -> Findings:
     return Findings({"CLIMATES": len(climates), **files}, result, legends, scenario_worries(result))
 
 
-def _species(
-    run: Run,
-) -> tuple[SavedModel, list[Callable[[], Species]], dict[str, tuple[Event, ...]], int, bool]:
-    """One of the models, what loads each, their histories by name, the most iterations, and
-    whether the iterations of any differ.
-    """
-    if saved := run.saved:
-        histories = {saved.species: saved.history}
-        iterations = len(saved.iterations)
-        return saved, [prepared(saved, run.settings)], histories, iterations, saved.has_spread
-    paths, histories, iterations = batch_models(Path(run.settings.batch_folder)), {}, 0
-    first, has_spread = load_model(next(iter(paths.values()))), False
-    for name, path in paths.items():
-        run.progress.check()
-        each = load_model(path)
-        require(each.domain.names == first.domain.names, f"{name} has covariates of its own.")
-        iterations = max(iterations, len(habitat_thresholds(each, run.settings)))
-        histories[name], has_spread = each.history, has_spread or each.has_spread
-    species: list[Callable[[], Species]] = [OnDisk(path, run.settings) for path in paths.values()]
-    return first, species, histories, iterations, has_spread
-
-
 def _open(climates: list[Climate], saved: SavedModel, run: Run) -> tuple[Landscape, list[Stack]]:
     """Check the names of all the layers, then the units of each, and write what was found."""
     settings, progress = run.settings, run.progress
@@ -107,8 +95,8 @@ def _open(climates: list[Climate], saved: SavedModel, run: Run) -> tuple[Landsca
     baseline = open_landscape(of_baseline, saved, run.workers, progress.part(0, 0.02))
     run.resources.enter_context(baseline.stack)
     stacks, ranges = [], []
-    for place, (climate, own) in enumerate(zip(climates, of_climates, strict=True)):
-        part = progress.part(0.02, 0.2).part(place / len(climates), (place + 1) / len(climates))
+    parts = progress.part(0.02, 0.2).divided(len(climates))
+    for climate, own, part in zip(climates, of_climates, parts, strict=True):
         landscape = open_climate(climate.name, own, saved, baseline, run.workers, part)
         stacks.append(run.resources.enter_context(landscape.stack))
         ranges += [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -34,6 +35,7 @@ from ...simulation.site_choice import (
 )
 from ...steps.applied_model import apply_model
 from ...steps.experiment_setup import read_landscape
+from ...steps.habitat_maps import thresholds_of
 
 LEAST_ITERATIONS, MOST_ITERATIONS = 10, 500
 RANDOM_CHOICES = 5
@@ -53,9 +55,8 @@ def work(run: Run) -> Findings:
         polygons = read_polygons(settings.accessible_area, "ACCESSIBLE_AREA")
         accessible = crop_to_area(grid, polygons, progress, keep_extent=True)[1]
     calibration = None if settings.anywhere else Calibration(saved)
-    found, totals = apply_model(
-        run, landscape, lambda inner: SiteSamples(inner, calibration, accessible, settings.seed)
-    )
+    painter = partial(SiteSamples, calibration, accessible, settings.seed)
+    found, totals = apply_model(run, landscape, thresholds_of(saved, settings), painter)
     candidates, sample = (totals[name].in_cell_order() for name in ("candidates", "sample"))
     where = "ACCESSIBLE_AREA" if accessible else "the study area"
     if near := calibration and calibration.near_background(grid, sample, candidates):
@@ -105,10 +106,8 @@ def _curves(choice: SiteChoice, settings: RunSettings, progress: Progress) -> Ta
     draws = generator(settings.seed, Purpose.SITES).random((RANDOM_CHOICES, len(choice.places)))
     merits = [most_telling, most_uncertain, *map(in_order_of, draws)]
     own, uncertain, *at_random = (
-        choice.explained(
-            settings.sites, merit, progress.part(i / len(merits), (i + 1) / len(merits))
-        )
-        for i, merit in enumerate(merits)
+        choice.explained(settings.sites, merit, part)
+        for merit, part in zip(merits, progress.divided(len(merits)), strict=True)
     )
     return Table(
         {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -20,8 +21,9 @@ from ...settings.outputs import INSIDE
 from ...settings.sources import AreaSource
 from ...simulation.maps.zones import ZonesResult, ZoneSums, zone_table
 from ...simulation.spread import named_interval
-from ...steps.applied_model import apply_model, habitat_thresholds
+from ...steps.applied_model import apply_model
 from ...steps.experiment_setup import read_landscape
+from ...steps.habitat_maps import habitat_thresholds
 
 # Zones times iterations.
 MOST_SUMS = 30_000_000
@@ -30,9 +32,9 @@ WORRYING_UNMAPPED = 10
 
 def work(run: Run) -> Findings:
     settings, progress = run.settings, run.progress
-    iterations = len(habitat_thresholds(cast(SavedModel, run.saved), settings))
+    thresholds = habitat_thresholds(cast(SavedModel, run.saved), settings)
     polygons = read_polygons(cast(AreaSource, settings.zones), "ZONES")
-    count, fields = len(polygons.features), zone_fields(polygons)
+    count, iterations, fields = len(polygons.features), len(thresholds), zone_fields(polygons)
     require(
         count * iterations <= MOST_SUMS,
         f"ZONES has {count:,} zones; with {iterations:,} iterations the limit is "
@@ -46,9 +48,8 @@ def work(run: Run) -> Findings:
     off_the_map = "No zone of ZONES lies on cells with data; check the layer's place and its CRS."
     require(len(zones.union.shares), off_the_map)
 
-    found, totals = apply_model(
-        run, landscape, lambda summaries: ZoneSums(summaries, zones, grid.width), [INSIDE]
-    )
+    painter = partial(ZoneSums, zones=zones, width=grid.width)
+    found, totals = apply_model(run, landscape, thresholds, painter, [INSIDE])
     sums = totals["zones"]
     table = zone_table(names, sums[:count], zones.sizes, sums[-1])
     require(table.numbers("area_km2").any(), off_the_map)

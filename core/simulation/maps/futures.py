@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from rasterio.windows import Window
 from ...compiled import kernel
 from ...data.geometry.reach import Reach
 from ...data.rasters.stack import Stack, Tile
+from ...models.model_file import load_model
+from ...models.saved import SavedModel
 from ..predictions import Predictions
 from .change import Comparison, OtherTime, change_classes
 from .map_pass import Painted
@@ -22,16 +25,12 @@ from .summaries import TileSummary
 BYTES_A_TILE = 2**27
 
 
-@dataclass(frozen=True, eq=False)
 class Species:
-    """A saved model, ready to be painted."""
+    """A saved model and its iterations' thresholds, ready to be painted."""
 
-    predictions: Predictions
-    thresholds: np.ndarray
-    similarity: Similarity
-
-    def __call__(self) -> Species:
-        return self
+    def __init__(self, saved: SavedModel, thresholds: np.ndarray) -> None:
+        self.predictions, self.similarity = Predictions(saved.iterations), Similarity(saved)
+        self.thresholds = thresholds
 
     def reached(self, stack: Stack, tile: Tile, reach: Reach) -> np.ndarray:
         """Bytes [cell, byte], with a bit for each iteration that has habitat within `reach`."""
@@ -59,13 +58,13 @@ class Futures:
     "suitability n" is summed over the area, as [climate, baseline or change, iteration].
 
     Attributes:
-        species: Each gives its `Species`, so that a batch holds only one at a time.
+        species: A batch gives each one's file and thresholds, so that it holds one at a time.
         groups: The places among `climates` of each group's members, by the group's number.
         sums_species: Whether the maps are of the change in the species' summed suitability.
         closes_files: Whether there are too many files to keep them open between tiles.
     """
 
-    species: Sequence[Callable[[], Species]]
+    species: Sequence[Species | tuple[Path, np.ndarray]]
     baseline: Stack
     climates: Sequence[Stack]
     groups: dict[int, list[int]]
@@ -87,8 +86,9 @@ class Futures:
         # Summed over species: [mean, variance, novelty, baseline or votes][climate][cell]
         sums = np.zeros((6, len(futures), len(areas)), np.float32)
         totals: dict[str, Any] = {"area": np.array([areas[f.has_data].sum() for f in futures])}
-        for number, load in enumerate(self.species):
-            own = self._add(load(), tile, areas, futures, sums)
+        for number, each in enumerate(self.species):
+            species = each if isinstance(each, Species) else Species(load_model(each[0]), each[1])
+            own = self._add(species, tile, areas, futures, sums)
             totals |= {f"{name} {number}": total for name, total in own.items()}
         maps = {}
         for number, members in self.groups.items():
@@ -135,13 +135,9 @@ class Futures:
             sums[0, climate] += summary.maps["MEAN"]
             sums[1, climate] += summary.maps["UNCERTAINTY"] ** 2
             sums[4:, climate] += comparison.votes / np.float32(count)
-        return {
-            "km2": np.array([comparison.km2 for comparison in comparisons]),
-            "novel": np.array(
-                [each[flags].sum() for each, flags in zip(shared, novel, strict=True)]
-            ),
-            "suitability": suitability,
-        }
+        km2 = np.array([comparison.km2 for comparison in comparisons])
+        novel_km2 = [each[flags].sum() for each, flags in zip(shared, novel, strict=True)]
+        return {"km2": km2, "novel": np.array(novel_km2), "suitability": suitability}
 
     def _group_maps(self, sums: np.ndarray) -> dict[str, np.ndarray]:
         mean, within, novelty, baseline, *agreement = sums.mean(axis=1, dtype=float)

@@ -12,7 +12,6 @@ from ...common.progress import Progress
 from ...common.tables import Table
 from ...data.landscape import Landscape
 from ...data.rasters.stack import Tile
-from ...models.domain import Domain
 from ...models.saved import SavedModel
 from .map_pass import Painted, Painter
 
@@ -34,9 +33,9 @@ class Similarity:
     the reference range beyond it. A class that the reference lacks scores -100.
     """
 
-    def __init__(self, domain: Domain, reference: np.ndarray) -> None:
-        self._domain = domain
-        self._ordered = np.sort(reference, axis=1)
+    def __init__(self, saved: SavedModel) -> None:
+        self._domain = saved.domain
+        self._ordered = np.sort(saved.reference, axis=1)
 
     def by_covariate(self, values: np.ndarray) -> np.ndarray:
         """[covariate, cell]. MESS is the lowest of each cell's."""

@@ -27,7 +27,7 @@ class Calibration:
     """
 
     def __init__(self, saved: SavedModel) -> None:
-        self.ranges = Similarity(saved.domain, saved.reference)
+        self.ranges = Similarity(saved)
         is_background = (saved.response == 0) & saved.kind.has_background
         self._background = np.unique(_fingerprints(saved.values[:, is_background]))
 
@@ -74,10 +74,10 @@ class Drawn:
 class SiteSamples:
     """Paints what `inner` does. A `calibration` puts background first, and bars the novel."""
 
-    inner: Painter
     calibration: Calibration | None
     accessible: AreaMask | None
     seed: int
+    inner: Painter
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         painted = self.inner.paint(tile, areas)
