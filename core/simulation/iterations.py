@@ -30,7 +30,17 @@ from .spread import finite_mean, finite_sd
 class Iterations:
     """The models and scores of all the iterations.
 
-    `thresholds` holds each learned rule's values. The tables are those of `RunResult`.
+    Attributes:
+        scores: A row for each iteration. Each score is there with `_train` and `_test`, and
+            `is_held_out` says whether the second has values.
+        thresholds: Each learned rule's values.
+        roc: Sensitivity [iteration, 101] at even steps of the false positive rate, on the test
+            points if there are any; None unless the response is presence.
+        pooled: A row for the model and for each member: model, n_presences, n_others, the scores.
+        calibration: Pooled probabilities against what was found: sites, predicted, observed.
+        members: An ensemble's members and itself on the same splits: model, weight, then the mean
+            and `_sd` of each score.
+        most_iterations: All that the scheme can give.
     """
 
     draws: list[Draws]
@@ -44,6 +54,7 @@ class Iterations:
     calibration: Table | None
     members: Table | None
     precision: Precision
+    most_iterations: float
 
 
 def run_iterations(experiment: Experiment, workers: Workers, progress: Progress) -> Iterations:
@@ -137,6 +148,7 @@ class _Tally:
             self._calibration() if is_held_out else None,
             self._members() if self._member_rows else None,
             self._tracker.precision(stopped_early=count < len(planned)),
+            self._experiment.splitter.most_iterations,
         )
 
     def _calibration(self) -> Table | None:

@@ -15,7 +15,8 @@ from ..models.model import Model
 from .analyses.jackknife import Jackknife
 from .analyses.response_curves import Plane, ResponseCurve
 from .analyses.sensitivity import Sensitivity
-from .convergence import LEAST_ITERATIONS, MAP_LIMIT, Convergence, Precision, iterations_needed
+from .convergence import LEAST_ITERATIONS, MAP_LIMIT, Convergence, iterations_needed
+from .iterations import Iterations
 from .maps.map_pass import MapPreviews
 from .maps.novelty import Novelty
 from .maps.summaries import HabitatArea
@@ -28,31 +29,17 @@ FEW_TESTED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class RunResult:
+class RunResult(Iterations):
     """The findings of `montecarlo`, `fit` or `sensitivity`.
 
-    `scores` has a row for each iteration. Each of `score_names` is there with `_train` and
-    `_test`; `is_held_out` says whether the second has values. The first name is the main score.
-    `roc` is sensitivity [iteration, 101] at even steps of the false positive rate, on the test
-    points if there are any; None unless the response is presence.
-    `pooled` has a row of scores for the model and for each member: model, n_presences,
-    n_others, and `score_names`. `members` compares an ensemble's members and itself on the same
-    splits: model, weight, then the mean and `_sd` of each score. `importance` is by permutation:
-    covariate, importance_percent, leading first. `likelihood` has the log_likelihood, parameters,
-    aic and aicc of the fit to all the data. `calibration` sets pooled probabilities against what
-    was found: sites, predicted, observed. `most_iterations` is all that the scheme can give.
+    The first of `score_names` is the main score. `importance` is by permutation: covariate,
+    importance_percent, leading first. `likelihood` has the log_likelihood, parameters, aic and aicc
+    of `model`, the fit to all the data.
     """
 
     inputs: RunInputs
     model: Model
-    iterations: tuple[Model, ...]
-    scores: Table
-    is_held_out: bool
-    roc: np.ndarray | None
-    pooled: Table | None
-    calibration: Table | None
     likelihood: dict[str, float]
-    members: Table | None
     importance: Table
     responses: tuple[ResponseCurve, ...]
     plane: Plane | None
@@ -60,8 +47,6 @@ class RunResult:
     iteration_maps: IterationMaps
     habitat: HabitatArea | None
     novelty: Novelty | None
-    precision: Precision
-    most_iterations: float
     jackknife: Jackknife | None
     sensitivity: Sensitivity | None
 
@@ -84,9 +69,8 @@ class RunResult:
     @property
     def reads_pooled(self) -> bool:
         """Whether iterations test so few records that the pooled scores speak for the run."""
-        tests_few = (
-            self.inputs.scheme.tests_few or self.scores.numbers("n_test").mean() < FEW_TESTED
-        )
+        tested = self.scores.numbers("n_test").mean()
+        tests_few = self.inputs.scheme.tests_few or tested < FEW_TESTED
         return bool(self.is_held_out and self.study.validation is None and tests_few)
 
     @property
@@ -130,13 +114,9 @@ class RunResult:
     @property
     def iterations_needed(self) -> float:
         """Enough to settle every score and the mean map, and to meet any TOLERANCE."""
-        count, precision, tolerance = (
-            len(self.scores),
-            self.precision,
-            self.inputs.settings.tolerance,
-        )
+        count, precision = len(self.scores), self.precision
         aims = [(precision.map_error, MAP_LIMIT)]
-        if tolerance:
+        if tolerance := self.inputs.settings.tolerance:
             aims += [(precision.map_error, tolerance), (precision.score_error, tolerance)]
         needs = [iterations_needed(error, count, limit) for error, limit in aims if error > 0]
         return max(LEAST_ITERATIONS, count, *needs, *(each.needed for each in self.convergences))

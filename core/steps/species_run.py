@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..common.progress import Progress
 from ..common.tables import Table
 from ..common.workers import Workers
@@ -89,9 +91,7 @@ class SpeciesRun:
         deliverables = self._deliverables
         result = self._result(mapped, progress)
         progress.reach(0.2)
-        deliverables.write_tables(
-            {**run_tables(result), "pooled_predictions": self._iterations.pooled_predictions}
-        )
+        deliverables.write_tables(run_tables(result))
         if "OUTPUT_MODEL" in deliverables.paths:
             save_model(self.saved, deliverables.paths["OUTPUT_MODEL"])
         if deliverables.wants("SAMPLES"):
@@ -141,13 +141,12 @@ class SpeciesRun:
 
     def _result(self, mapped: Mapped, progress: Progress) -> RunResult:
         experiment, study, iterations = self._experiment, self._study, self._iterations
-        scores, habitat, previews = iterations.scores, None, mapped.previews
+        habitat, previews = None, mapped.previews
         if self._thresholds is not None and study.landscape.has_maps:
-            habitat = habitat_area(
-                experiment.settings.threshold_rule, self._thresholds, mapped.totals
-            )
+            rule = experiment.settings.threshold_rule
+            habitat = habitat_area(rule, self._thresholds, mapped.totals)
             by_iteration = {"threshold": self._thresholds, "habitat_km2": mapped.totals["habitat"]}
-            scores = Table(scores.columns | by_iteration)
+            iterations = replace(iterations, scores=Table(iterations.scores.columns | by_iteration))
         importance = permutation_importance(experiment, progress)
         others = experiment.available
         if experiment.kind.has_absences:
@@ -158,16 +157,10 @@ class SpeciesRun:
             novelty = novelty_of(self.saved, study.landscape, mapped.totals, progress)
         ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
         return RunResult(
+            **vars(iterations),
             inputs=RunInputs.of(self._deliverables.job.key, experiment, progress),
             model=self.saved.model,
-            iterations=self.saved.iterations,
-            scores=scores,
-            is_held_out=iterations.is_held_out,
-            roc=iterations.roc,
-            pooled=iterations.pooled,
-            calibration=iterations.calibration,
             likelihood=likelihood_scores(experiment, experiment.all_data(), experiment.plain_fit()),
-            members=iterations.members,
             importance=importance,
             responses=views.responses(),
             plane=None if experiment.kind.has_classes else views.plane(importance),
@@ -175,8 +168,6 @@ class SpeciesRun:
             iteration_maps=iteration_maps(study.landscape, self.predictions, *ends),
             habitat=habitat,
             novelty=novelty,
-            precision=iterations.precision,
-            most_iterations=experiment.splitter.most_iterations,
             jackknife=self._jackknife,
             sensitivity=self._sensitivity,
         )
@@ -187,47 +178,38 @@ class SpeciesRun:
     def _make_raw_exact(self, workers: Workers, progress: Progress) -> None:
         saved, each = self.saved, [Predictions([self.saved.model]), self._predictions()]
         plain, totals = raw_totals(self._experiment.stack, each, workers, progress)
-        self.saved = replace(
-            saved,
-            model=divided(saved.model, plain[0]),
-            iterations=tuple(map(divided, saved.iterations, totals)),
-            # A hair lower, so that rounding cannot drop the record that set the threshold.
-            thresholds={rule: t / totals * (1 - 1e-5) for rule, t in saved.thresholds.items()},
-        )
+        models = tuple(map(divided, saved.iterations, totals))
+        # A hair lower, so that rounding cannot drop the record that set the threshold.
+        thresholds = {rule: t / totals * (1 - 1e-5) for rule, t in saved.thresholds.items()}
+        self._iterations = replace(self._iterations, models=models, thresholds=thresholds)
+        whole = divided(saved.model, plain[0])
+        self.saved = replace(saved, model=whole, iterations=models, thresholds=thresholds)
 
     def _quick_jackknife(self, workers: Workers, progress: Progress) -> Jackknife | None:
         experiment, settings = self._experiment, self._experiment.settings
         count = len(experiment.domain)
-        is_cheap = (
-            method_named(settings.method).is_quick and 1 < count <= QUICK_JACKKNIFE_COVARIATES
-        )
+        is_quick = settings.fit_model and method_named(settings.method).is_quick
         is_shown = self._deliverables.wants("REPORT")
-        if not (is_cheap and is_shown and settings.fit_model):
+        if not (is_quick and is_shown and 1 < count <= QUICK_JACKKNIFE_COVARIATES):
             return None
         iterations = min(len(self.saved.iterations), QUICK_JACKKNIFE_ITERATIONS)
-        return jackknife(
-            experiment, iterations, count <= QUICK_JACKKNIFE_ALL_SUBSETS, workers, progress
-        )
+        all_subsets = count <= QUICK_JACKKNIFE_ALL_SUBSETS
+        return jackknife(experiment, iterations, all_subsets, workers, progress)
 
     def _note_iterations(self, progress: Progress) -> None:
         iterations, tolerance = self._iterations, self._experiment.settings.tolerance
         count, precision = len(iterations.models), iterations.precision
-        if "points_not_moved" in iterations.scores.columns:
-            stuck = iterations.scores.numbers("points_not_moved").mean()
-            if stuck:
-                progress.note(
-                    f"On average {stuck:.3g} records found no cell with data and stayed put."
-                )
-        has_more = count < self._experiment.splitter.most_iterations
+        if stuck := np.mean(iterations.scores.columns.get("points_not_moved", 0)):
+            progress.note(f"On average {stuck:.3g} records found no cell with data and stayed put.")
+        has_more = count < iterations.most_iterations
         if count > 1 and has_more:
             progress.say(
                 f"Monte Carlo error after {count:,} iterations: {precision.score_error:.2g} in the "
                 f"main score and {precision.map_error:.2g} in the mean prediction."
             )
-        is_unsettled = precision.misses(tolerance)
         if precision.stopped_early:
             progress.note(
                 f"Stopped after {count:,} iterations, within the tolerance of {tolerance:g}."
             )
-        elif tolerance and is_unsettled and has_more:
+        elif tolerance and precision.misses(tolerance) and has_more:
             progress.warn(f"The tolerance of {tolerance:g} was not reached; raise ITERATIONS.")

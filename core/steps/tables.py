@@ -59,6 +59,7 @@ def run_tables(result: RunResult) -> dict[str, Table | None]:
         **jackknife_tables(result.jackknife),
         "iterations": result.scores,
         "pooled_scores": result.pooled,
+        "pooled_predictions": result.pooled_predictions,
         "calibration": result.calibration,
         "likelihood": Table.of_rows([result.likelihood]),
         "ranges": result.novelty.ranges if result.novelty else None,

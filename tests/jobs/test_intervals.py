@@ -221,7 +221,7 @@ def test_an_edited_default_model_makes_a_hemi_run(world, default_run, tmp_path):
     editing.move(0, 1, 40.0, 0.2)
     editing.save(tmp_path / "edited.hmc")
     settings = world.settings(tmp_path / "out", 60, model=tmp_path / "edited.hmc", iterations=3)
-    for model in run_monte_carlo(settings).result.iterations:
+    for model in run_monte_carlo(settings).result.models:
         assert model.method == "HEMI"
         assert model.predictor.numbers[0][2] == editing.curves[0].numbers[2]
 
