@@ -73,6 +73,5 @@ def _of_group(previews: MapPreviews, maps: Sequence[Map], number: int) -> MapPre
     def own(part: dict[str, Any]) -> dict[str, Any]:
         return {m.name: part[key] for m in maps if (key := f"{m.name}_{number}") in part}
 
-    images = {name: bands[0] for name, bands in previews.images.items()}
-    parts: tuple[Any, ...] = images, previews.lowest, previews.highest, previews.legends
+    parts: tuple[Any, ...] = previews.images, previews.lowest, previews.highest, previews.legends
     return MapPreviews(previews.grid, previews.step, *map(own, parts))

@@ -50,7 +50,9 @@ def work(run: Run) -> Findings:
         require(each.domain.names == saved.domain.names, f"{name} has covariates of its own.")
         thresholds.append(habitat_thresholds(each, settings))
         histories[name], has_spread = each.history, has_spread or each.has_spread
-    species = [*zip(paths.values(), thresholds, strict=False)] or [Species(saved, thresholds[0])]
+    species: list[Species | tuple[Path, np.ndarray]] = (
+        [*zip(paths.values(), thresholds, strict=True)] if paths else [Species(saved, *thresholds)]
+    )
     iterations = max(map(len, thresholds))
     output = Path(settings.output_folder)
     skipped = output, output / MAPS_FOLDER

@@ -19,9 +19,12 @@ from ...data.rasters.stack import Stack, Tile
 from ...data.rasters.survey import MANY_COVARIATES
 from ...settings import outputs
 from ...settings.map_styles import PREDICTION, MapStyle
-from .writer import BLOCK, NO_DATA, MapWriter
+from .writer import BLOCK, NO_DATA, map_writer
 
 PREVIEW_SIDE = 700
+
+# One map in one tile: its image [band, row, column], and its lowest and highest value.
+Layer = tuple[np.ndarray, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,9 @@ class MapRequest:
     band_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
     legends: dict[str, dict[int, str]] = field(default_factory=dict)
 
+    def bands(self, name: str) -> tuple[str, ...]:
+        return self.band_names.get(name, (name.lower(),))
+
 
 @dataclass(frozen=True, eq=False)
 class MapPreviews:
@@ -79,21 +85,42 @@ class MapPreviews:
         return float(cells.mean()) if len(cells) else self.highest[name]
 
 
-@dataclass(frozen=True, eq=False)
 class Mapped:
-    """What is kept of one request's maps once they are written."""
+    """Takes one request's tiles in order: to its files, its `previews` and its `totals`."""
 
-    previews: MapPreviews
-    totals: dict[str, np.ndarray]
+    def __init__(
+        self, stack: Stack, request: MapRequest, shape: tuple[int, int], files: ExitStack
+    ) -> None:
+        grid, names = stack.grid, request.paths
+        step = -(-max(grid.width, grid.height) // PREVIEW_SIDE)
+        size = -(-grid.height // step), -(-grid.width // step)
+        lowest, highest = dict.fromkeys(names, np.inf), dict.fromkeys(names, -np.inf)
+        self.previews = MapPreviews(grid, step, {}, lowest, highest, request.legends)
+        self.totals: dict[str, np.ndarray] = {}
+        self._writers = {}
+        for name, path in request.paths.items():
+            bands = request.bands(name)
+            image = np.full((len(bands), *size), np.nan, np.float32)
+            self.previews.images[name] = image if len(bands) > 1 else image[0]
+            # Only no-data and classes compress well; for the rest it would take half the pass.
+            compress = stack.share_with_data < 0.5 or name in request.legends
+            if path is not None:
+                writer = map_writer(path, grid, bands, shape, compress)
+                self._writers[name] = files.enter_context(writer)
 
-
-@dataclass(frozen=True, eq=False)
-class _Layer:
-    """One map in one tile: [band, row, column]."""
-
-    image: np.ndarray
-    lowest: float
-    highest: float
+    def add(self, window: Window, layers: dict[str, Layer], totals: dict[str, np.ndarray]) -> None:
+        previews, step = self.previews, self.previews.step
+        top, left = -(-window.row_off // step), -(-window.col_off // step)
+        for name, (image, lowest, highest) in layers.items():
+            if name in self._writers:
+                self._writers[name](image, window)
+            small = image[:, -window.row_off % step :: step, -window.col_off % step :: step]
+            place = ..., slice(top, top + small.shape[1]), slice(left, left + small.shape[2])
+            previews.images[name][place] = np.where(small == NO_DATA, np.nan, small)
+            previews.lowest[name] = min(previews.lowest[name], lowest)
+            previews.highest[name] = max(previews.highest[name], highest)
+        for name, total in totals.items():
+            self.totals[name] = self.totals.get(name, 0) + total
 
 
 def paint_maps(
@@ -107,29 +134,28 @@ def paint_maps(
 
     `tile_size` is the side, in cells, of the squares that workers paint; it changes no result.
     """
-    bands = sum(len(requests[0].band_names.get(name, [name])) for name in requests[0].paths)
+    bands = sum(len(requests[0].bands(name)) for name in requests[0].paths)
     if len(stack.covariates) + bands > MANY_COVARIATES:
         tile_size = min(tile_size, BLOCK)
     windows = stack.windows(tile_size)
     shared = stack, [(request.painter, tuple(request.paths)) for request in requests]
+    shape, sizes = stack.window_shape(tile_size), stack.fullness(tile_size)
     with ExitStack() as files:
-        canvases = [
-            _Canvas(stack, request, stack.window_shape(tile_size), files) for request in requests
-        ]
-        tiles = files.enter_context(
-            closing(
-                workers.map(_paint, shared, windows, progress, "Mapping", stack.fullness(tile_size))
-            )
-        )
-        for window, painted in zip(windows, tiles, strict=True):
-            for canvas, (layers, totals) in zip(canvases, painted, strict=False):
-                canvas.add(window, layers, totals)
-    return [canvas.finish() for canvas in canvases]
+        every = [Mapped(stack, request, shape, files) for request in requests]
+        tiles = workers.map(_paint, shared, windows, progress, "Mapping", sizes)
+        for window, painted in zip(windows, files.enter_context(closing(tiles)), strict=True):
+            for mapped, (layers, totals) in zip(every, painted, strict=False):
+                mapped.add(window, layers, totals)
+    for request in requests:
+        for name, legend in request.legends.items():
+            if path := request.paths.get(name):
+                write_class_labels(path, legend, _style(name, legend))
+    return every
 
 
 def _paint(
     shared: tuple[Stack, list[tuple[Painter, tuple[str, ...]]]], window: Window
-) -> list[tuple[dict[str, _Layer], dict[str, np.ndarray]]]:
+) -> list[tuple[dict[str, Layer], dict[str, np.ndarray]]]:
     stack, painters = shared
     tile = stack.read(window)
     if not len(tile.cells):
@@ -143,7 +169,7 @@ def _paint(
     return results
 
 
-def _lay_out(values: np.ndarray, valid: np.ndarray) -> _Layer:
+def _lay_out(values: np.ndarray, valid: np.ndarray) -> Layer:
     lowest, highest = float(values.min()), float(values.max())
     if np.isnan(lowest):
         known = values[~np.isnan(values)]
@@ -153,7 +179,7 @@ def _lay_out(values: np.ndarray, valid: np.ndarray) -> _Layer:
     image = np.full((len(bands), *valid.shape), NO_DATA, np.float32)
     for picture, band in zip(image, bands, strict=True):
         picture[valid] = band
-    return _Layer(image, lowest, highest)
+    return image, lowest, highest
 
 
 def _style(name: str, legend: dict[int, str]) -> MapStyle:
@@ -161,59 +187,3 @@ def _style(name: str, legend: dict[int, str]) -> MapStyle:
     maps = (each for each in vars(outputs).values() if isinstance(each, outputs.Map))
     alike = (each for each in maps if each.name == name or each.legend == tuple(legend.values()))
     return next((each.style for each in alike), PREDICTION)
-
-
-class _Canvas:
-    """Takes one request's tiles in order: to its files, its previews and its totals."""
-
-    def __init__(
-        self, stack: Stack, request: MapRequest, shape: tuple[int, int], files: ExitStack
-    ) -> None:
-        self._grid = grid = stack.grid
-        self._request = request
-        self._step = -(-max(grid.width, grid.height) // PREVIEW_SIDE)
-        size = -(-grid.height // self._step), -(-grid.width // self._step)
-        bands = {name: request.band_names.get(name, (name.lower(),)) for name in request.paths}
-        # Only no-data and classes compress well; for the rest it would take half the pass.
-        is_sparse = stack.share_with_data < 0.5
-        self._writers = {
-            name: files.enter_context(
-                MapWriter(path, grid, bands[name], shape, is_sparse or name in request.legends)
-            )
-            for name, path in request.paths.items()
-            if path is not None
-        }
-        self._images = {
-            name: np.full((len(bands[name]), *size), np.nan, np.float32) for name in bands
-        }
-        self._lowest = dict.fromkeys(bands, np.inf)
-        self._highest = dict.fromkeys(bands, -np.inf)
-        self._totals: dict[str, np.ndarray] = {}
-
-    def add(self, window: Window, layers: dict[str, _Layer], totals: dict[str, np.ndarray]) -> None:
-        step = self._step
-        top, left = -(-window.row_off // step), -(-window.col_off // step)
-        for name, layer in layers.items():
-            if name in self._writers:
-                self._writers[name].write(layer.image, window)
-            small = layer.image[:, -window.row_off % step :: step, -window.col_off % step :: step]
-            self._images[name][:, top : top + small.shape[1], left : left + small.shape[2]] = (
-                np.where(small == NO_DATA, np.nan, small)
-            )
-            self._lowest[name] = min(self._lowest[name], layer.lowest)
-            self._highest[name] = max(self._highest[name], layer.highest)
-        for name, total in totals.items():
-            self._totals[name] = self._totals.get(name, 0) + total
-
-    def finish(self) -> Mapped:
-        request = self._request
-        for name, legend in request.legends.items():
-            if path := request.paths.get(name):
-                write_class_labels(path, legend, _style(name, legend))
-        images = {
-            n: image if n in request.band_names else image[0] for n, image in self._images.items()
-        }
-        previews = MapPreviews(
-            self._grid, self._step, images, self._lowest, self._highest, request.legends
-        )
-        return Mapped(previews, self._totals)

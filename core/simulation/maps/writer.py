@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import errno
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import TracebackType
 
 import numpy as np
 import rasterio
@@ -19,77 +20,59 @@ NO_DATA = -9999.0
 BLOCK = 256
 
 
-class MapWriter:
-    def __init__(
-        self, path: Path, grid: Grid, bands: tuple[str, ...], shape: tuple[int, int], compress: bool
-    ) -> None:
-        self._path = path
-        rows, columns = shape
-        # Blocks that match the windows are written once, and need not wait in memory.
-        in_strips = columns >= grid.width and rows < BLOCK
-        layout = (
-            {"blockysize": rows}
-            if in_strips
-            else {"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK}
-        )
-        self._file = rasterio.open(
-            path,
-            "w",
-            driver="GTiff",
-            width=grid.width,
-            height=grid.height,
-            count=len(bands),
-            dtype="float32",
-            nodata=NO_DATA,
-            crs=grid.crs or None,
-            transform=grid.transform,
-            interleave="band",
-            bigtiff="if_safer",
-            **layout,
-            **({"compress": "deflate", "zlevel": 1} if compress else {}),
-        )
-        self._file.descriptions = bands
-        self._file.update_tags(TIFFTAG_SOFTWARE=PRODUCT)
+@contextmanager
+def map_writer(
+    path: Path, grid: Grid, bands: tuple[str, ...], shape: tuple[int, int], compress: bool
+) -> Iterator[Callable[[np.ndarray, Window], None]]:
+    """Give the function that writes an image [band, row, column] into a window of that `shape`."""
 
-    def write(self, image: np.ndarray, window: Window) -> None:
+    def write(image: np.ndarray, window: Window) -> None:
         try:
-            self._file.write(image, window=window)
+            file.write(image, window=window)
         except RASTER_ERRORS as error:
-            raise self._failure() from error
+            raise _failure(path) from error
 
-    def __enter__(self) -> MapWriter:
-        return self
+    rows, columns = shape
+    # Blocks that match the windows are written once, and need not wait in memory.
+    in_strips = columns >= grid.width and rows < BLOCK
+    tiles = {"tiled": True, "blockxsize": BLOCK, "blockysize": BLOCK}
+    with rasterio.open(
+        path,
+        "w",
+        driver="GTiff",
+        width=grid.width,
+        height=grid.height,
+        count=len(bands),
+        dtype="float32",
+        nodata=NO_DATA,
+        crs=grid.crs or None,
+        transform=grid.transform,
+        interleave="band",
+        bigtiff="if_safer",
+        **({"blockysize": rows} if in_strips else tiles),
+        **({"compress": "deflate", "zlevel": 1} if compress else {}),
+    ) as file:
+        file.descriptions = bands
+        file.update_tags(TIFFTAG_SOFTWARE=PRODUCT)
+        yield write
+    if not _is_whole(path):
+        raise _failure(path)
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self._file.close()
-        if error is None and not self._is_whole():
-            raise self._failure()
 
-    def _is_whole(self) -> bool:
-        """GDAL writes its last blocks on closing, and rasterio does not report a failure then."""
-        size = self._path.stat().st_size
-        try:
-            with rasterio.open(self._path) as written:
-                for band in written.indexes:
-                    for (row, column), _ in written.block_windows(band):
-                        start, length = (
-                            int(
-                                written.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", band)
-                                or 0
-                            )
-                            for item in ("OFFSET", "SIZE")
-                        )
-                        if not (start and length and start + length <= size):
-                            return False
-        except RASTER_ERRORS:
-            return False
+def _is_whole(path: Path) -> bool:
+    """GDAL writes its last blocks on closing, and rasterio does not report a failure then."""
+    size = path.stat().st_size
+    with suppress(*RASTER_ERRORS), rasterio.open(path) as written:
+        for band in written.indexes:
+            for (row, column), _ in written.block_windows(band):
+                tags = (f"BLOCK_{item}_{column}_{row}" for item in ("OFFSET", "SIZE"))
+                start, length = (int(written.get_tag_item(tag, "TIFF", band) or 0) for tag in tags)
+                if not (start and length and start + length <= size):
+                    return False
         return True
+    return False
 
-    def _failure(self) -> OSError:
-        is_full = shutil.disk_usage(self._path.parent).free < 2**22
-        return OSError(errno.ENOSPC if is_full else errno.EIO, f"{self._path.name} is incomplete")
+
+def _failure(path: Path) -> OSError:
+    is_full = shutil.disk_usage(path.parent).free < 2**22
+    return OSError(errno.ENOSPC if is_full else errno.EIO, f"{path.name} is incomplete")
