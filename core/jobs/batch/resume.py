@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import json
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -14,21 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from ...common.progress import Progress
 from ...common.version import product_version
 from ...data.landscape import Landscape
 from ...data.rasters.file_stamps import file_stamps
 from ...data.study import Study
-from ...publishing.unrecorded import RECEIPT
+from ...publishing.record import RECORD, read_record, stamp
+from ...publishing.unrecorded import RECEIPT, SETTINGS
 from ...settings.kinds import File, Raster, Rows
 from ...settings.run import RunSettings
-
-BYTES_A_READ = 2**24
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """Written last in a species' folder. `checksums` are those of its main files, by name.
+    """Written last in a species' folder. `files` are the names of its main files.
 
     `row` is its row of the summary table. `not_a_share` says why its map cannot count towards
     richness, and is empty if it can. `is_probability` says whether that map is the chance of
@@ -36,7 +33,7 @@ class Receipt:
     """
 
     fingerprint: str
-    checksums: dict[str, int]
+    files: list[str]
     row: dict[str, Any]
     not_a_share: str
     is_probability: bool
@@ -44,9 +41,7 @@ class Receipt:
 
     def write(self, path: Path) -> None:
         content = {name: value for name, value in asdict(self).items() if name != "folder"}
-        # The seal shows any damage to the receipt itself.
-        sealed = {**content, "seal": digest(json.dumps(content))}
-        path.write_text(json.dumps(sealed, indent=2), encoding="utf-8")
+        path.write_text(json.dumps(content, indent=2), encoding="utf-8")
 
 
 def folders_with_receipts(folder: Path) -> list[Path]:
@@ -54,32 +49,19 @@ def folders_with_receipts(folder: Path) -> list[Path]:
     return [path.parent for where in ("", "montecarlo*/") for path in folder.glob(where + RECEIPT)]
 
 
-def earlier_receipt(folder: Path, fingerprint: str, progress: Progress) -> Receipt | None:
+def earlier_receipt(folder: Path, fingerprint: str) -> Receipt | None:
     """The species' receipt, if it is for these inputs and its files are as they were left."""
     for each in folders_with_receipts(folder):
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            content = json.loads((each / RECEIPT).read_bytes())
-            is_whole = content.pop("seal") == digest(json.dumps(content))
-            receipt = Receipt(**content, folder=each)
-            if (
-                is_whole
-                and receipt.fingerprint == fingerprint
-                and all(
-                    checksum(each / name, progress) == value
-                    for name, value in receipt.checksums.items()
-                )
-            ):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            receipt = Receipt(**json.loads((each / RECEIPT).read_bytes()), folder=each)
+            if receipt.fingerprint != fingerprint or not (each / RECORD).exists():
+                continue
+            # The record drops a file that has changed, but for these two.
+            record = read_record(each)
+            is_unedited = all(record[n].stamp == stamp(each / n) for n in (RECEIPT, SETTINGS))
+            if is_unedited and set(receipt.files) <= set(record):
                 return receipt
     return None
-
-
-def checksum(path: Path, progress: Progress) -> int:
-    value = 0
-    with path.open("rb") as file:
-        while chunk := file.read(BYTES_A_READ):
-            progress.check()
-            value = zlib.crc32(chunk, value)
-    return value
 
 
 def batch_fingerprint(settings: RunSettings, landscape: Landscape) -> str:

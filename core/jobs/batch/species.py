@@ -26,7 +26,7 @@ from ...simulation.spread import finite_sd
 from ...steps.experiment_setup import start_experiment
 from ...steps.species_run import SpeciesRun
 from .. import montecarlo
-from .resume import Receipt, checksum, digest
+from .resume import Receipt, digest
 
 PLAIN_NAME = re.compile(r"[A-Za-z0-9]+([ _-][A-Za-z0-9]+)*")
 WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
@@ -74,32 +74,24 @@ def run_group(
     plan: Plan, group: Sequence[Assignment], workers: Workers, progress: Progress
 ) -> list[Receipt | str]:
     """For each species, its receipt or the cause of its failure."""
-    results: dict[Assignment, Receipt | str] = {}
     with ExitStack() as unfinished:
         stack = unfinished.enter_context(group[0].study.landscape.stack)
-        fitted: list[_Species] = []
-        for index, assignment in enumerate(group):
-            species = unfinished.enter_context(_Species(plan, assignment))
-            if species.fit(workers, _share(progress.part(0, 0.4), index, len(group))):
-                fitted.append(species)
-            else:
-                results[assignment] = species.failure
+        every = [unfinished.enter_context(_Species(plan, assignment)) for assignment in group]
+        for species, part in zip(every, progress.part(0, 0.4).divided(len(every)), strict=True):
+            species.fit(workers, part)
+        fitted = [species for species in every if not species.outcome]
         requests = [species.run.map_request for species in fitted]
         size, mapping = plan.settings.tile_size, progress.part(0.4, 0.7)
         maps = paint_maps(stack, requests, size, workers, mapping) if requests else []
-        for index, (species, mapped) in enumerate(zip(fitted, maps, strict=True)):
-            receipt = species.deliver(mapped, _share(progress.part(0.7, 1), index, len(fitted)))
-            results[species.assignment] = receipt or species.failure
-    return [results[assignment] for assignment in group]
+        parts = progress.part(0.7, 1).divided(len(fitted))
+        for species, mapped, part in zip(fitted, maps, parts, strict=True):
+            species.deliver(mapped, part)
+    return [species.outcome for species in every]
 
 
 def run_group_alone(plan: Plan, group: Sequence[Assignment]) -> list[Receipt | str]:
     """A whole group as one task."""
     return run_group(plan, group, Workers(), Progress(_Quiet(stop_signal())))
-
-
-def _share(progress: Progress, index: int, count: int) -> Progress:
-    return progress.part(index / count, (index + 1) / count)
 
 
 @dataclass
@@ -113,20 +105,22 @@ class _Quiet(Silent):
 
 
 class _Species(ExitStack):
-    """Its files take their names as soon as it is delivered, whatever becomes of the others."""
+    """Its files take their names as soon as it is delivered, whatever becomes of the others.
+
+    `outcome` becomes its receipt, or the cause of its failure.
+    """
 
     run: SpeciesRun
+    outcome: Receipt | str = ""
 
     def __init__(self, plan: Plan, assignment: Assignment) -> None:
         super().__init__()
-        self.assignment = assignment
-        self.failure = ""
-        self._plan = plan
+        self._plan, self._assignment = plan, assignment
         self._notes = [*plan.notes, *assignment.study.notes]
 
-    def fit(self, workers: Workers, progress: Progress) -> bool:
-        plan, study, progress = self._plan, self.assignment.study, self._own(progress)
-        own: dict[str, Any] = {"species": study.species, "output_folder": self.assignment.folder}
+    def fit(self, workers: Workers, progress: Progress) -> None:
+        plan, study, progress = self._plan, self._assignment.study, self._own(progress)
+        own: dict[str, Any] = {"species": study.species, "output_folder": self._assignment.folder}
         if plan.settings.species_columns:
             own |= {"species_columns": (), "response_field": study.species}
         settings = replace(plan.settings, **own)
@@ -138,9 +132,8 @@ class _Species(ExitStack):
             self.run = SpeciesRun(experiment, self._files, workers, progress, with_jackknife=True)
         except SPECIES_FAULTS as error:
             self._fail(error)
-        return not self.failure
 
-    def deliver(self, mapped: Mapped, progress: Progress) -> Receipt | None:
+    def deliver(self, mapped: Mapped, progress: Progress) -> None:
         try:
             findings = self.run.deliver(mapped, self._own(progress))
             result = findings.result
@@ -148,19 +141,18 @@ class _Species(ExitStack):
             self._files.write_report(result, link(page, self._plan.index, Path(root)))
         except SPECIES_FAULTS as error:
             self._fail(error)
-            return None
+            return
         self._files.write_settings()
-        made = filter(Path.exists, [self._files.settings_file, *self._files.paths.values()])
         receipt = Receipt(
-            self.assignment.fingerprint,
-            {path.name: checksum(path, progress) for path in made},
+            self._assignment.fingerprint,
+            [path.name for path in self._files.paths.values() if path.exists()],
             _row(result, self._notes[len(self._plan.notes) :], findings.worries),
             _why_not_a_share(result),
             result.model.scale.kind.is_probability and result.inputs.response.has_absences,
         )
         receipt.write(self._files.side_file(RECEIPT))
         self.close()
-        return replace(receipt, folder=self._files.folder)
+        self.outcome = replace(receipt, folder=self._files.folder)
 
     def _own(self, progress: Progress) -> Progress:
         quiet = _Quiet(progress.feedback.is_cancelled, progress.feedback.set_progress)
@@ -168,7 +160,7 @@ class _Species(ExitStack):
 
     def _fail(self, error: Exception) -> None:
         cause = str(error) if isinstance(error, InputError) else repr(error)
-        self.failure = " ".join(cause.split())
+        self.outcome = " ".join(cause.split())
         self.__exit__(type(error), error, error.__traceback__)
 
 
@@ -188,9 +180,8 @@ def _row(result: RunResult, notes: Sequence[Note], worries: Sequence[str]) -> di
         "aic": result.likelihood["aic"],
     }
     if habitat := result.habitat:
-        row |= {
-            f"habitat_{n}_km2": getattr(habitat, f"{n}_km2") for n in ("mean", "lower", "upper")
-        }
+        for name in ("mean_km2", "lower_km2", "upper_km2"):
+            row[f"habitat_{name}"] = getattr(habitat, name)
     return row | {
         "leading_covariate": str(result.importance.columns["covariate"][0]),
         "warnings": " ".join(dict.fromkeys(note.text for note in notes if note.is_warning)),

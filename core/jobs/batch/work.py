@@ -30,7 +30,7 @@ from ...settings.data import CLASSES, PRESENCE_ABSENCE
 from ...settings.kinds import AUTOMATIC
 from ...settings.run import RunSettings
 from ...simulation.maps.map_pass import MapPreviews, MapRequest, paint_maps
-from ...simulation.maps.richness import RICHNESS_MAPS, BatchResult, Richness, SpeciesFiles
+from ...simulation.maps.richness import RICHNESS_MAPS, BatchResult, Richness
 from ...simulation.noise.disturbances import Disturbance, read_disturbances
 from ...simulation.spread import finite_mean
 from ...steps.experiment_setup import check_fitting, read_landscape
@@ -87,36 +87,33 @@ def work(run: Run) -> Findings:
         run.resources.callback(disturbance.close)
 
     root = Path(settings.output_folder, SPECIES_FOLDER)
-    folders = {name: root / folder_name(name) for name in studies}
-    results = _run_all(plan, landscape, studies, folders, run.workers, progress.part(0.05, 0.9))
-    receipts = {name: each for name, each in results.items() if isinstance(each, Receipt)}
+    results = _run_all(plan, landscape, studies, root, run.workers, progress.part(0.05, 0.9))
+    receipts = [each for each in results.values() if isinstance(each, Receipt)]
     if not receipts:
         name, cause = next(iter(results.items()))
         raise InputError(f"No species could be modelled. The first is {name}: {cause}")
 
-    maps, no_richness = _map_richness(receipts, landscape, disturbances, settings, run)
-    _warn_of_others(root, [folders[name] for name in receipts], progress)
+    maps, no_richness = _map_richness(receipts, landscape, disturbances, run)
+    _warn_of_others(root, receipts, progress)
+    page = outputs.REPORT.file_name
     result = BatchResult(
         settings,
         landscape,
         _summary(results, root.parent),
-        [
-            receipts[name].folder / outputs.REPORT.file_name if name in receipts else None
-            for name in results
-        ],
+        [None if isinstance(each, str) else each.folder / page for each in results.values()],
         maps,
         no_richness,
-        all(receipt.is_probability for receipt in receipts.values()),
+        all(receipt.is_probability for receipt in receipts),
         {disturbance.name: disturbance.description for disturbance in disturbances},
         progress.notes,
     )
-    return _deliver(result, list(receipts.values()), run)
+    return _deliver(result, receipts, run)
 
 
-def _warn_of_others(root: Path, current: list[Path], progress: Progress) -> None:
+def _warn_of_others(root: Path, current: list[Receipt], progress: Progress) -> None:
     """An earlier batch's results stay for the species that have now failed or are gone."""
     # Where case is ignored, a current folder may be spelt otherwise.
-    own = {folder.name.casefold() for folder in current}
+    own = {receipt.folder.relative_to(root).parts[0].casefold() for receipt in current}
     earlier = (each for each in sorted(root.glob("*")) if folders_with_receipts(each))
     if others := [each.name for each in earlier if each.name.casefold() not in own]:
         progress.warn(
@@ -139,7 +136,7 @@ def _run_all(
     plan: Plan,
     landscape: Landscape,
     studies: dict[str, Study | InputError],
-    folders: dict[str, Path],
+    root: Path,
     workers: Workers,
     progress: Progress,
 ) -> Results:
@@ -151,12 +148,12 @@ def _run_all(
             results[name] = str(study)
             progress.feedback.warn(f"{name} failed: {study}")
             continue
-        fingerprint = species_fingerprint(of_batch, study)
-        if receipt := earlier_receipt(folders[name], fingerprint, progress):
+        folder, fingerprint = root / folder_name(name), species_fingerprint(of_batch, study)
+        if receipt := earlier_receipt(folder, fingerprint):
             results[name] = receipt
             _log_worries(name, receipt, progress)
         else:
-            waiting.append(Assignment(study, folders[name], fingerprint))
+            waiting.append(Assignment(study, folder, fingerprint))
     if kept := sum(isinstance(result, Receipt) for result in results.values()):
         progress.say(f"Keeping {kept:,} species that an earlier batch finished.")
     if waiting:
@@ -204,12 +201,9 @@ def _outcomes(
                 yield from outcomes
         return
     began = time.monotonic()
-    for index, group in enumerate(groups):
-        part = progress.part(
-            index * size / len(waiting), (index * size + len(group)) / len(waiting)
-        )
+    for group, part in zip(groups, progress.divided(len(groups)), strict=True):
         yield from run_group(plan, group, workers, part)
-        if not index:
+        if group is groups[0]:
             rest = (time.monotonic() - began) * (len(waiting) / len(group) - 1)
             announce_duration("The rest of the batch", rest, progress)
 
@@ -225,33 +219,22 @@ def _group_size(settings: RunSettings, landscape: Landscape, threads: int) -> in
 
 
 def _map_richness(
-    receipts: dict[str, Receipt],
-    landscape: Landscape,
-    disturbances: Sequence[Disturbance],
-    settings: RunSettings,
-    run: Run,
+    receipts: list[Receipt], landscape: Landscape, disturbances: Sequence[Disturbance], run: Run
 ) -> tuple[MapPreviews | None, str]:
     """The maps, or why there are none."""
     paths = {name: run.deliverables.paths.get(name) for name in RICHNESS_MAPS}
     if not any(paths.values()):
         return None, ""
-    if causes := [receipt.not_a_share for receipt in receipts.values() if receipt.not_a_share]:
+    if causes := [receipt.not_a_share for receipt in receipts if receipt.not_a_share]:
         message = f"RICHNESS is not made: {causes[0]}."
         run.progress.feedback.warn(message)
         return None, message
     run.progress.say("Mapping richness.")
-    species = []
-    for receipt in receipts.values():
-        mean, sd, model = (
-            receipt.folder / each.file_name
-            for each in (outputs.MEAN, outputs.UNCERTAINTY, outputs.OUTPUT_MODEL)
-        )
-        species.append(SpeciesFiles(mean, sd, model, receipt.row["iterations"]))
-    painter = Richness(species, disturbances, landscape.stack.grid, settings.seed)
-    size, progress = painter.tile_size(settings.tile_size), run.progress.part(0.9, 0.98)
-    (mapped,) = paint_maps(
-        landscape.stack, [MapRequest(painter, paths)], size, run.workers, progress
-    )
+    species = {receipt.folder: receipt.row["iterations"] for receipt in receipts}
+    painter = Richness(species, disturbances, landscape.stack.grid, run.settings.seed)
+    size, progress = painter.tile_size(run.settings.tile_size), run.progress.part(0.9, 0.98)
+    request = MapRequest(painter, paths)
+    (mapped,) = paint_maps(landscape.stack, [request], size, run.workers, progress)
     return mapped.previews, ""
 
 

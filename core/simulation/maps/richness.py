@@ -17,6 +17,7 @@ from ...data.geometry.grid import Grid
 from ...data.landscape import Landscape
 from ...data.rasters.stack import Tile
 from ...models.model_file import load_model
+from ...settings.outputs import MEAN, OUTPUT_MODEL, UNCERTAINTY
 from ...settings.run import RunSettings
 from ..draws import Draws
 from ..noise.covariates import CovariateErrors
@@ -48,23 +49,16 @@ class BatchResult:
     notes: list[Note]
 
 
-@dataclass(frozen=True)
-class SpeciesFiles:
-    mean: Path
-    uncertainty: Path
-    model: Path
-    iterations: int
-
-
 @dataclass(frozen=True, eq=False)
 class Richness:
     """A `Painter` that holds one species at a time, however many there are.
 
     The variance of a sum is the sum of the variances and of the covariances. Species are
     resampled apart, so only the noise on the covariates, which all share, makes covariances.
+    `species` gives the number of iterations of each, by the folder of its results.
     """
 
-    species: Sequence[SpeciesFiles]
+    species: dict[Path, int]
     disturbances: Sequence[Disturbance]
     grid: Grid
     seed: int
@@ -72,15 +66,15 @@ class Richness:
     def tile_size(self, largest: int) -> int:
         if not self.disturbances:
             return largest
-        cells = SUMS_A_TILE / max(each.iterations for each in self.species)
+        cells = SUMS_A_TILE / max(self.species.values())
         return min(largest, 2 ** int(math.log2(cells) / 2))
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         mean, variance = np.zeros((2, len(tile.cells)))
-        for each in self.species:
+        for folder in self.species:
             checkpoint()
-            mean += _read(each.mean, tile)
-            variance += _read(each.uncertainty, tile) ** 2
+            mean += _read(folder / MEAN.file_name, tile)
+            variance += _read(folder / UNCERTAINTY.file_name, tile) ** 2
         if self.disturbances and len(self.species) > 1:
             variance += 2 * self._covariances(tile)
         return Painted(dict(zip(RICHNESS_MAPS, (mean, np.sqrt(variance.clip(0))), strict=True)), {})
@@ -90,22 +84,21 @@ class Richness:
 
         With the longest runs first, a species' deviations meet the sum of all before it.
         """
-        ordered = sorted(self.species, key=lambda each: -each.iterations)
-        sums = np.zeros((len(tile.cells), ordered[0].iterations), np.float32)
+        ordered = sorted(self.species.items(), key=lambda each: -each[1])
+        sums = np.zeros((len(tile.cells), max(self.species.values())), np.float32)
         covariances = np.zeros(len(tile.cells))
-        for each in ordered:
-            count = each.iterations
-            for part, block in self._predictions(each).blocks(tile.values, tile.cells):
+        for folder, count in ordered:
+            for part, block in self._predictions(folder).blocks(tile.values, tile.cells):
                 deviations = block[:, :count] - block[:, :count].mean(axis=1, keepdims=True)
                 products = np.einsum("ci,ci->c", sums[part, :count], deviations)
                 covariances[part] += products / max(count - 1, 1)
                 sums[part, :count] += deviations
         return covariances
 
-    def _predictions(self, species: SpeciesFiles) -> Predictions:
-        saved = load_model(species.model)
+    def _predictions(self, folder: Path) -> Predictions:
+        saved = load_model(folder / OUTPUT_MODEL.file_name)
         errors = CovariateErrors(self.disturbances, saved.domain, self.grid, self.seed)
-        draws = [Draws.of(number, len(saved.domain)) for number in range(species.iterations)]
+        draws = [Draws.of(number, len(saved.domain)) for number in range(len(saved.iterations))]
         return Predictions(saved.iterations, errors, draws)
 
 
