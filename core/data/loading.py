@@ -11,7 +11,7 @@ from ..common.progress import Progress
 from ..common.wording import counted
 from ..common.workers import Workers
 from ..settings.data import ALL_SPECIES, PRESENCE_ONLY, DataSettings
-from .background.selection import plan_background, visited_cells
+from .background.selection import BackgroundPlan, visited_cells
 from .background.target_group import choose_target_group
 from .landscape import Landscape
 from .occurrences.cleaning import PlacedTable, place_table
@@ -102,7 +102,7 @@ class _Loader:
         self._record_counts = np.array([len(each.members) for each in named], int)
         self._plan = self._visited = None
         if self._table.response.kind == PRESENCE_ONLY:
-            self._plan = plan_background(settings, landscape, workers, progress.part(0.5, 1))
+            self._plan = BackgroundPlan(settings, landscape, workers, progress.part(0.5, 1))
             if settings.target_group is not None:
                 self._visited = visited_cells(
                     settings.target_group, "TARGET_GROUP", landscape, workers, progress.part(1, 1)
@@ -132,7 +132,7 @@ class _Loader:
             background = some_points(self._landscape.sample, np.arange(0))
             rule = "No background: the response is modelled from the records alone."
         else:
-            background, rule = self._plan.choose(occurrences, self._workers, progress)
+            background, rule = self._plan.choose(occurrences, progress)
             progress.say(f"Background: {rule}")
         target_group = None
         if (visited := self._visited) is not None:
@@ -159,25 +159,23 @@ class _Loader:
         )
 
     def _read_validation(self, progress: Progress) -> PlacedTable | None:
-        if self._settings.validation_points is None:
+        settings, stack = self._settings, self._landscape.stack
+        if settings.validation_points is None:
             return None
-        source, crs = self._settings.validation_points, self._landscape.stack.grid.crs
+        source, crs = settings.validation_points, stack.grid.crs
         names = [each.name for each in (*self._table.species, *self._table.pooled_species)]
-        names.append(self._settings.species.strip(ALL_SPECIES))
-        label, columns = (
-            "VALIDATION_POINTS",
-            [n for n in names if n and not self._settings.response_field],
-        )
-        records = read_records(source, label, self._settings, progress, crs, None, columns)
+        names.append(settings.species.strip(ALL_SPECIES))
+        columns = [name for name in names if name and not settings.response_field]
+        records = read_records(source, "VALIDATION_POINTS", settings, progress, crs, None, columns)
         response = self._table.response
         require(
             records.response or response.kind == PRESENCE_ONLY,
-            f"VALIDATION_POINTS has no column '{self._settings.response_field}', "
+            f"VALIDATION_POINTS has no column '{settings.response_field}', "
             "which RESPONSE_FIELD names."
-            if self._settings.response_field
+            if settings.response_field
             else "VALIDATION_POINTS has none of the SPECIES_COLUMNS.",
         )
-        everything, stack = np.arange(len(records)), self._landscape.stack
+        everything = np.arange(len(records))
         return place_table(
             records, everything, response.kind, stack, self._workers, progress, response.labels
         )

@@ -3,6 +3,7 @@
 import csv
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -36,7 +37,11 @@ def rows_of(path):
 def prepare(occurrences, **settings):
     with tempfile.TemporaryDirectory() as folder:
         asked = RunSettings(occurrences=occurrences, output_folder=folder, **settings)
-        return run_prepare_occurrences(asked).result
+        result = run_prepare_occurrences(asked)
+        rows, ledger = rows_of(result.files["OUTPUT"]), result.result
+    kept = np.delete(np.arange(ledger.read), ledger.dropped_records.columns["record"] - 1)
+    x = np.array([row.get("longitude") for row in rows], float)
+    return SimpleNamespace(kept=kept, x=x, ledger=ledger)
 
 
 def test_a_download_is_cleaned_and_thinned_by_species(tmp_path):

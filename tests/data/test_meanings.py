@@ -218,9 +218,9 @@ def test_some_records_may_be_in_degrees_and_others_in_metres():
 
 def test_a_datum_is_applied_except_to_a_portals_converted_coordinates():
     own = records_of(with_columns(datum=["NAD27"] * 4))
-    assert "NAD27" in own.place.crs
+    assert "NAD27" in own.crs
     columns = {"decimalLongitude": [1.5], "decimalLatitude": [2.5], "geodeticDatum": ["NAD27"]}
-    assert not records_of(PointSource(columns=columns)).place.crs
+    assert not records_of(PointSource(columns=columns)).crs
 
 
 @pytest.mark.parametrize("names", [("lon", "lat"), ("x", "y")])

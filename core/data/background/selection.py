@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from ..occurrences.placing import place_records
 from ..occurrences.records import read_places
 from ..points import Points, cell_points, some_points
 from ..rasters.cell_samples import cell_keys
-from ..rasters.stack import Companion
 from .effort import sample_by_effort, weighted_by_effort
 from .vicinity import Vicinity
 
@@ -25,19 +24,32 @@ MIN_BACKGROUND = 10
 FEW_BACKGROUND = 100
 
 
-@dataclass(frozen=True)
 class BackgroundPlan:
     """What all species share: the user's own points, the effort, and cells drawn by effort."""
 
-    settings: DataSettings
-    landscape: Landscape
-    own: Points | None
-    effort: Companion | None
-    by_effort: Points | None
+    def __init__(
+        self, settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
+    ) -> None:
+        self.settings, self.landscape, self.workers = settings, landscape, workers
+        self.own = self.effort = self.by_effort = None
+        if source := settings.background or (not landscape.has_maps and settings.occurrences):
+            is_shared = not settings.background
+            self.own = visited_cells(source, "BACKGROUND", landscape, workers, progress, is_shared)
+        if settings.bias is None:
+            return
+        self.effort = effort = landscape.stack.companion(settings.bias)
+        require(effort.band_count == 1, f"BIAS has {effort.band_count} bands; it must have one.")
+        if (alignment := effort.raster.describe(is_categorical=False)) != "Same grid":
+            progress.note(f"{alignment} to the target grid: BIAS.")
+        if self.own is not None:
+            progress.warn(
+                "BACKGROUND and BIAS are both given. If those points are a target group, "
+                "they already carry the bias, and it is corrected twice."
+            )
+        elif not settings.background_distance and len(landscape.sample) < landscape.cell_count:
+            self.by_effort = sample_by_effort(landscape, effort, settings.seed, workers, progress)
 
-    def choose(
-        self, occurrences: Points, workers: Workers, progress: Progress
-    ) -> tuple[Points, str]:
+    def choose(self, occurrences: Points, progress: Progress) -> tuple[Points, str]:
         """The background for one species, and a sentence on how it was chosen."""
         settings, stack = self.settings, self.landscape.stack
         size, distance = settings.background_size, settings.background_distance
@@ -47,7 +59,7 @@ class BackgroundPlan:
             where = f"within {distance:,.8g} m of an occurrence"
             vicinity = Vicinity(stack.grid, occurrences, distance)
             if self.own is None and len(points) < self.landscape.cell_count:
-                points = vicinity.sample(stack, size, settings.seed, workers, progress)
+                points = vicinity.sample(stack, size, settings.seed, self.workers, progress)
             else:
                 points = some_points(points, vicinity.contains(points.x, points.y))
         if len(points) > size:
@@ -77,28 +89,6 @@ class BackgroundPlan:
             what = f"{len(points):,} random cells"
         weighted = f", weighted by {' and '.join(weighting)}" if weighting else ""
         return points, f"{what} {where}{weighted}."
-
-
-def plan_background(
-    settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
-) -> BackgroundPlan:
-    own = effort = by_effort = None
-    if source := settings.background or (not landscape.has_maps and settings.occurrences):
-        is_shared = not settings.background
-        own = visited_cells(source, "BACKGROUND", landscape, workers, progress, is_shared)
-    if settings.bias is not None:
-        effort = landscape.stack.companion(settings.bias)
-        require(effort.band_count == 1, f"BIAS has {effort.band_count} bands; it must have one.")
-        if effort.alignment != "Same grid":
-            progress.note(f"{effort.alignment} to the target grid: BIAS.")
-        if own is not None:
-            progress.warn(
-                "BACKGROUND and BIAS are both given. If those points are a target group, "
-                "they already carry the bias, and it is corrected twice."
-            )
-        elif not settings.background_distance and len(landscape.sample) < landscape.cell_count:
-            by_effort = sample_by_effort(landscape, effort, settings.seed, workers, progress)
-    return BackgroundPlan(settings, landscape, own, effort, by_effort)
 
 
 def at_most(points: Points, size: int, seed: int) -> Points:

@@ -3,41 +3,39 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.wording import listed
+from ...common.errors import require
+from ...common.progress import Progress
+from ...common.wording import counted, listed
 from ..tables.clues import YES, as_word, yes_and_no
 from ..tables.columns import VAGUE_ROLES, Column, PointColumns
 from ..vocabulary import BACKGROUND, FREQUENCIES, SPELT_OUT, plain_name, role_of
+from .coordinates import Coordinates
 
 STATUS_ROLES = ("status", "any status")
 
 
-@dataclass(frozen=True)
-class Absences:
-    """`rows` flags the records that the columns `marked_by` call absences.
-
-    `doubt` is the message about columns that might mark others, if there are any.
-    """
-
-    rows: np.ndarray
-    marked_by: str
-    doubt: str = ""
-
-
 def find_absences(
-    table: PointColumns, label: str, is_located: np.ndarray, accepts_guesses: bool
-) -> Absences:
-    """Obey the columns whose names leave no doubt. With a response, only a status counts."""
+    table: PointColumns,
+    place: Coordinates,
+    all_presences: bool,
+    may_guess: bool,
+    progress: Progress,
+) -> tuple[np.ndarray, str]:
+    """Flag the records that the table calls absences, and name the columns that do so.
+
+    Columns whose names leave no doubt are obeyed, and any other that might mark absences stops
+    the run. With a response, only a status counts.
+    """
     has_response = "RESPONSE_FIELD" in table.named
-    nothing = np.zeros(len(table.x.places), bool)
+    nothing = np.zeros(len(place), bool)
     present, stating, counts, vague = nothing.copy(), [], [], []
     denials: dict[str, np.ndarray] = {}
     for column in table.others:
         role = role_of(column.name)
-        if accepts_guesses and plain_name(column.name) == "pa":
+        if may_guess and plain_name(column.name) == "pa":
             role = "presence"
         if has_response and role not in STATUS_ROLES:
             continue
@@ -57,11 +55,21 @@ def find_absences(
         # Museums give a count of 0 where none was made, so a stated presence wins.
         denials[column.name] = _holding(column, f"0|{SPELT_OUT[1]}") & ~present
     absent = np.any([nothing, *denials.values()], axis=0)
+    marked_by = listed(name for name, rows in denials.items() if rows.any())
+    if all_presences:
+        if absent.any():
+            progress.warn(
+                f"ALL_PRESENCES makes presences of {counted(absent.sum(), 'record')} that "
+                f"'{marked_by}' marks as absent."
+            )
+        return nothing, ""
     from_atlas = np.any([nothing, *(~_holding(c, "") for c in table.with_role("atlas"))], axis=0)
     # A row of units is no record, but samples with data need no places.
-    is_open = ~(absent | present | from_atlas) & (is_located | ~is_located.any())
-    doubt = "" if has_response else _doubt(stating, vague, is_open, label)
-    return Absences(absent, listed(name for name, rows in denials.items() if rows.any()), doubt)
+    is_open = ~(absent | present | from_atlas) & (place.located | ~place.located.any())
+    if not has_response and (doubt := _doubt(stating, vague, is_open, place.label)):
+        require(may_guess, doubt)
+        progress.warn(doubt)
+    return absent, marked_by
 
 
 def _doubt(stating: list[Column], vague: list[Column], is_open: np.ndarray, label: str) -> str:

@@ -43,11 +43,8 @@ class PlacedTable:
         if not (columns := self.records.species_columns):
             return self
         require(name in columns, f"{self.records.label} has no column for {name}.")
-        own, everything = (
-            replace(self.records, response=columns[name]),
-            np.arange(len(self.records)),
-        )
-        records, response = _with_response(own, everything, self.response.kind, progress, {})
+        own = replace(self.records, response=columns[name])
+        records, response = _with_response(own, self.response.kind, progress, {})
         return PlacedTable(records, self.placed, response)
 
     def clean(self, tally: Tally, progress: Progress) -> None:
@@ -137,31 +134,24 @@ def place_table(
         # `of_species` reads each column in its turn, so that a fault in one stops only that one.
         response = Response(kind, np.ones(len(records)), {})
     else:
-        records, response = _with_response(records, members, kind, progress, labels)
+        records, response = _with_response(records, kind, progress, labels)
+        if labels is None and response.kind == PRESENCE_ABSENCE and response.values[members].all():
+            progress.note("RESPONSE_FIELD holds no absence, so the records are presence only.")
+            response = replace(response, kind=PRESENCE_ONLY)
     return PlacedTable(records, place_records(records, members, stack, workers, progress), response)
 
 
 def _with_response(
-    records: Records,
-    members: np.ndarray,
-    kind: str,
-    progress: Progress,
-    labels: dict[int, str] | None,
+    records: Records, kind: str, progress: Progress, labels: dict[int, str] | None
 ) -> tuple[Records, Response]:
-    response = Response(PRESENCE_ONLY, np.ones(len(records)), {})
-    if records.response is not None:
-        asked = PRESENCE_ABSENCE if kind == PRESENCE_ONLY else kind
-        response = read_response(records.response, asked, progress, labels)
-        if response.kind in (PRESENCE_ABSENCE, COUNTS):
-            is_implied = records.absent & np.isnan(response.values)
-            response = replace(response, values=np.where(is_implied, 0, response.values))
-        is_zero = response.values == 0
-        if kind == PRESENCE_ONLY:
-            records = replace(
-                records, absent=records.absent | is_zero, absent_by=records.response.name
-            )
-            response = Response(kind, np.where(is_zero, 1, response.values), {})
-        elif labels is None and response.kind == PRESENCE_ABSENCE and not is_zero[members].any():
-            progress.note("RESPONSE_FIELD holds no absence, so the records are presence only.")
-            response = replace(response, kind=PRESENCE_ONLY)
-    return records, response
+    if records.response is None:
+        return records, Response(PRESENCE_ONLY, np.ones(len(records)), {})
+    asked = PRESENCE_ABSENCE if kind == PRESENCE_ONLY else kind
+    response = read_response(records.response, asked, progress, labels)
+    if response.kind in (PRESENCE_ABSENCE, COUNTS):
+        response.values[records.absent & np.isnan(response.values)] = 0
+    if kind != PRESENCE_ONLY:
+        return records, response
+    is_zero = response.values == 0
+    records = replace(records, absent=records.absent | is_zero, absent_by=records.response.name)
+    return records, Response(kind, np.where(is_zero, 1, response.values), {})

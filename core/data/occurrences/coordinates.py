@@ -32,18 +32,25 @@ AXES = (("longitude", "e", "w"), ("latitude", "n", "s"))
 
 @dataclass(frozen=True)
 class Coordinates:
-    """`x` and `y` are NaN where they are missing or unreadable. `crs` may be empty.
+    """Of the input `label`. `x` and `y` are NaN where missing or unreadable. `crs` may be empty.
 
-    `named_as_degrees` says that their `fields` are called longitude and latitude. `superseded`
-    names the columns that say otherwise than `x` and `y`, once all qualifiers are applied.
+    `fields` names their columns. `superseded` names the columns that say otherwise than `x` and
+    `y`, once all qualifiers are applied.
     """
 
+    label: str
     x: np.ndarray
     y: np.ndarray
     crs: str
-    named_as_degrees: bool
     fields: tuple[str, str]
-    superseded: tuple[str, ...] = ()
+    superseded: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def located(self) -> np.ndarray:
+        return np.isfinite(self.x + self.y)
 
 
 def read_coordinates(
@@ -92,7 +99,7 @@ def read_coordinates(
     for values, written, column in zip((x, y), as_written, (table.x, table.y), strict=True):
         if not np.array_equal(values, written, equal_nan=True):
             used.append(column.name)
-    return Coordinates(x, y, crs, is_named, (table.x.name, table.y.name), tuple(used))
+    return Coordinates(label, x, y, crs, (table.x.name, table.y.name), tuple(used))
 
 
 def mostly_degrees(x: np.ndarray, y: np.ndarray) -> bool:
@@ -101,12 +108,12 @@ def mostly_degrees(x: np.ndarray, y: np.ndarray) -> bool:
     return bool(2 * fitting >= np.count_nonzero(np.isfinite(x + y)))
 
 
-def off_the_globe(label: str, x: np.ndarray, y: np.ndarray) -> InputError:
+def off_the_globe(place: Coordinates) -> InputError:
     """The error for coordinates that should be degrees, and mostly are not."""
-    known = np.isfinite(x + y)
+    x, y, known = place.x, place.y, place.located
     stray = np.flatnonzero(known & ~within_degrees(x, y))
     return InputError(
-        f"{len(stray):,} of the {known.sum():,} places in {label} are off the globe, such as "
+        f"{len(stray):,} of the {known.sum():,} places in {place.label} are off the globe, such as "
         f"{x[stray[0]]:.10g}, {y[stray[0]]:.10g} in record {stray[0] + 1} "
         f"({extent(x[known], y[known])}). A spreadsheet may have lost or moved their decimal "
         "marks: export them again. If they are not degrees, set their CRS in OCCURRENCES_CRS."
@@ -167,10 +174,8 @@ def _signed(
             f"The column '{column.name}' says {plus.upper()} where the {name} is negative; "
             "correct one of them.",
         )
-        values, is_unsigned = (
-            np.where(is_minus, -np.abs(values), values),
-            is_unsigned and not (is_plus.any() or is_minus.any()),
-        )
+        values = np.where(is_minus, -np.abs(values), values)
+        is_unsigned = is_unsigned and not (is_plus | is_minus).any()
     if not is_unsigned:
         return values
     title = re.sub(r"[\s_.()\[\]°º]", "", own.name.casefold())

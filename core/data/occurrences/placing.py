@@ -23,6 +23,7 @@ from ..geometry.coordinates import (
 from ..geometry.grid import Grid
 from ..rasters.row_stack import RowStack
 from ..rasters.stack import Stack
+from ..vocabulary import role_of
 from .coordinates import mostly_degrees, off_the_globe
 from .records import Records
 from .sites import known_places, site_numbers, sites_crs
@@ -57,7 +58,7 @@ def place_records(
         return _placed_by_table(records, stack, progress)
     grid = stack.grid
     crs = records_crs(records, grid, progress)
-    is_invalid = invalid_coordinates(records.x, records.y, crs)
+    is_invalid = invalid_coordinates(records, crs)
     tried = members[~is_invalid[members]]
     x, y = np.full((2, len(records)), np.nan)
     x[tried], y[tried] = transformed(crs, grid.crs, records.x[tried], records.y[tried])
@@ -68,9 +69,9 @@ def place_records(
     distinct, slots = np.unique(cells, return_inverse=True)
     values = sample_cells(stack, distinct, workers, progress)
     has_data = ~np.isnan(values[0])[slots]
-    located = members[np.isfinite(records.x + records.y)[members]]
+    located = members[records.located[members]]
     if 2 * np.count_nonzero(has_data) < len(located):
-        _check_swap(records, located, has_data, crs, stack, progress)
+        _check_swap(records, located, has_data[located].mean(), crs, stack, progress)
     check_on_globe(records, members, crs, progress)
     if len(tried) and (cells < 0).all():
         raise InputError(_no_overlap(records, tried, crs, stack))
@@ -81,7 +82,7 @@ def _placed_by_table(records: Records, stack: RowStack, progress: Progress) -> P
     """Samples with data have their own covariates, and need a place only for spatial blocks."""
     grid, values = stack.grid, cast(np.ndarray, records.values)[stack.rows]
     crs, known = sites_crs(records, grid.crs, progress), known_places(records)
-    is_invalid = invalid_coordinates(records.x, records.y, crs) & known.any()
+    is_invalid = invalid_coordinates(records, crs) & known.any()
     known &= ~is_invalid
     x, y = np.full((2, len(records)), np.nan)
     x[known], y[known] = transformed(crs, grid.crs, records.x[known], records.y[known])
@@ -102,27 +103,27 @@ def sample_cells(
     return np.concatenate(list(parts), axis=1)
 
 
-def invalid_coordinates(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
+def invalid_coordinates(records: Records, crs: str) -> np.ndarray:
     """Missing, off the globe, or at 0° 0°, where databases put records that have no place."""
+    x, y = records.x, records.y
     if turn := full_turn(crs):
         return ~within_degrees(x * (360 / turn), y * (360 / turn)) | ((x == 0) & (y == 0))
-    return ~np.isfinite(x + y)
+    return ~records.located
 
 
 def records_crs(records: Records, grid: Grid | None, progress: Progress) -> str:
     """The records' own CRS, or the likeliest one, which is then stated."""
-    label, crs = records.label, records.place.crs
-    located = np.isfinite(records.x + records.y)
-    x, y = records.x[located], records.y[located]
+    label, crs = records.label, records.crs
+    x, y = records.x[records.located], records.y[records.located]
     fit_degrees = mostly_degrees(x, y)
     if crs and (fit_degrees or not is_geographic(crs)):
         if grid and grid.crs and crs_name(crs) != crs_name(grid.crs):
             progress.note(f"{label} is transformed from {crs_name(crs)} to {crs_name(grid.crs)}.")
         return crs
     own = grid.crs if grid else ""
-    said_to_be_degrees = bool(crs) or records.place.named_as_degrees
+    said_to_be_degrees = bool(crs) or role_of(records.fields[0]) == "longitude"
     if not fit_degrees and (is_geographic(own) or (said_to_be_degrees and not _land(x, y, grid))):
-        raise off_the_globe(label, records.x, records.y)
+        raise off_the_globe(records)
     if crs:
         progress.warn(
             f"{label} is marked as {crs_name(crs)}, but is not in degrees ({extent(x, y)}); "
@@ -148,7 +149,7 @@ def check_on_globe(records: Records, members: np.ndarray, crs: str, progress: Pr
     known = np.isfinite(x + y)
     if full_turn(crs) == 360 and (count := np.sum(known & ~within_degrees(x, y))):
         if 2 * count > known.sum():
-            raise off_the_globe(records.label, records.x, records.y)
+            raise off_the_globe(records)
         progress.warn(
             f"Off the globe, and counted as invalid: {counted(count, 'record')} of "
             f"{records.label}. A spreadsheet may have lost or moved their decimal marks."
@@ -176,15 +177,15 @@ def _lands_only_as_degrees(x: np.ndarray, y: np.ndarray, grid: Grid) -> bool:
 def _check_swap(
     records: Records,
     located: np.ndarray,
-    has_data: np.ndarray,
+    as_given: float,
     crs: str,
     stack: Stack,
     progress: Progress,
 ) -> None:
+    """`as_given` is the share of the `located` records that lie on the rasters' data."""
     trials = located[:: -(-len(located) // SWAP_TRIALS)]
     swapped = transformed(crs, stack.grid.crs, records.y[trials], records.x[trials])
     if_swapped = np.mean(~np.isnan(stack.values_at(stack.grid.cells_at(*swapped))[0]))
-    as_given = has_data[located].mean()
     axes = "Latitude and longitude" if is_geographic(crs) else "x and y"
     problem = (
         f"{axes} look swapped in {records.label}: {as_given:.0%} of the records lie on the "

@@ -10,13 +10,13 @@ import numpy as np
 
 from ...common.errors import InputError, require
 from ...common.progress import Progress
-from ...common.wording import counted, listed
+from ...common.wording import listed
 from ...settings.data import ALL_SPECIES, DataSettings
 from ...settings.sources import PointSource
 from ..tables.clues import is_binomial
 from ..tables.columns import Column, PointColumns, read_columns
 from ..vocabulary import plain_name
-from .absences import Absences, background_rows, find_absences
+from .absences import background_rows, find_absences
 from .coordinates import Coordinates, read_coordinates
 from .species_columns import named_columns, of_presence
 from .uncertainty import find_radii, read_radii
@@ -27,8 +27,8 @@ ROWS_A_NAME = 5
 
 
 @dataclass(frozen=True)
-class Records:
-    """`label` names the input. `radius` is the position error in metres, NaN where unknown.
+class Records(Coordinates):
+    """`radius` is the position error in metres, NaN where unknown.
 
     `absent` marks records that the table itself, in `absent_by`, calls absences. `preparation`
     is the column in which `prepareoccurrences` said what it had done.
@@ -36,27 +36,14 @@ class Records:
     species' response, in a site-by-species table.
     """
 
-    label: str
-    place: Coordinates
     radius: np.ndarray
     absent: np.ndarray
-    absent_by: str
-    species: Column | None
     response: Column | None
+    values: np.ndarray | None
+    absent_by: str = ""
+    species: Column | None = None
     preparation: Column | None = None
-    values: np.ndarray | None = None
     species_columns: dict[str, Column] = field(default_factory=dict)
-
-    @property
-    def x(self) -> np.ndarray:
-        return self.place.x
-
-    @property
-    def y(self) -> np.ndarray:
-        return self.place.y
-
-    def __len__(self) -> int:
-        return len(self.x)
 
 
 def read_places(
@@ -69,9 +56,9 @@ def read_places(
     """
     table = read_columns(source, label, {"RESPONSE_FIELD": response}, progress)
     place = read_coordinates(table, source, label, likely_crs, progress)
-    radius, observed = np.full(len(place.x), np.nan), table.named.get("RESPONSE_FIELD")
+    radius, observed = np.full(len(place), np.nan), table.named.get("RESPONSE_FIELD")
     absent = background_rows(table) & bool(source.covariate_columns)
-    return Records(label, place, radius, absent, "", None, observed, values=table.values)
+    return Records(*vars(place).values(), radius, absent, observed, table.values)
 
 
 def read_records(
@@ -124,41 +111,25 @@ def read_records(
         radius is not None or not needs_radius,
         f"{label} has no known column of position errors; name it in OCCURRENCE_RADIUS_FIELD.",
     )
-    radius = np.full(len(place.x), np.nan) if radius is None else radius
-    found = find_absences(table, label, np.isfinite(place.x + place.y), source.accepts_guesses)
-    absences = _settled(found, source, settings, progress)
+    require(
+        not (settings.all_presences and settings.response_field),
+        "ALL_PRESENCES and RESPONSE_FIELD contradict each other; set only one of them.",
+    )
+    radius = np.full(len(place), np.nan) if radius is None else radius
+    absent, absent_by = find_absences(
+        table, place, settings.all_presences, source.accepts_guesses, progress
+    )
     preparation = next(iter(table.with_role("preparation")), None)
-    columns = species, response, preparation, table.values, by_species
-    return Records(label, place, radius, absences.rows, absences.marked_by, *columns)
+    columns = response, table.values, absent_by, species, preparation, by_species
+    return Records(*vars(place).values(), radius, absent, *columns)
 
 
 def count_located(source: PointSource) -> int:
     """Count the records that have coordinates, or give 0 if the table cannot be read."""
     try:
-        records = read_places(source, "", Progress())
+        return int(read_places(source, "", Progress()).located.sum())
     except InputError:
         return 0
-    return int(np.count_nonzero(np.isfinite(records.x + records.y)))
-
-
-def _settled(
-    found: Absences, source: PointSource, settings: DataSettings, progress: Progress
-) -> Absences:
-    require(
-        not (settings.all_presences and settings.response_field),
-        "ALL_PRESENCES and RESPONSE_FIELD contradict each other; set only one of them.",
-    )
-    if settings.all_presences:
-        if found.rows.any():
-            progress.warn(
-                f"ALL_PRESENCES makes presences of {counted(found.rows.sum(), 'record')} that "
-                f"'{found.marked_by}' marks as absent."
-            )
-        return Absences(np.zeros_like(found.rows), "")
-    if found.doubt:
-        require(source.accepts_guesses, found.doubt)
-        progress.warn(found.doubt)
-    return found
 
 
 def _species_column(

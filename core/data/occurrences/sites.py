@@ -12,7 +12,7 @@ from .records import Records
 
 def known_places(records: Records) -> np.ndarray:
     """Which rows have coordinates: none, if few do, or if one dummy pair stands for all."""
-    known = np.isfinite(records.x + records.y)
+    known = records.located
     differ = 2 * known.sum() >= len(known) and np.ptp(records.x[known]) + np.ptp(records.y[known])
     return known & bool(differ)
 
@@ -20,8 +20,8 @@ def known_places(records: Records) -> np.ndarray:
 def sites_crs(records: Records, likely: str, progress: Progress) -> str:
     """The table's own CRS, or else the likeliest. It bears only on the size of blocks."""
     known = known_places(records)
-    if records.place.crs or not known.any():
-        return records.place.crs
+    if records.crs or not known.any():
+        return records.crs
     are_degrees = within_degrees(records.x[known], records.y[known]).all()
     if likely and are_degrees == is_geographic(likely):
         return likely

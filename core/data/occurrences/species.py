@@ -68,12 +68,9 @@ def choose_species(
                 f"{records.label} has no species column, so all its records count as '{wanted}'."
             )
         return Species(wanted, (), np.arange(len(records)))
-    chosen = None
-    if wanted:
-        for pool_variants in (not is_named_field, is_named_field):
-            chosen = chosen or find_species(split_species(records, pool_variants), wanted)
-    if chosen is None:
-        chosen = _only_species(records, wanted, progress)
+    poolings = (not is_named_field, is_named_field) if wanted else ()
+    found = (find_species(split_species(records, pooled), wanted) for pooled in poolings)
+    chosen = next(filter(None, found), None) or _only_species(records, wanted, progress)
     note_variants(chosen, progress)
     return chosen
 
@@ -91,7 +88,7 @@ def note_variants(species: Species, progress: Progress) -> None:
 
 def _only_species(records: Records, wanted: str, progress: Progress) -> Species:
     everything = split_species(records, pool_variants=True)
-    located = np.isfinite(records.x + records.y)
+    located = records.located
     named = [species for species in everything if species.name and located[species.members].any()]
     named.sort(key=lambda species: -len(species.members))
     choices = listed(f"{species.name[:45]} ({len(species.members):,})" for species in named)

@@ -106,14 +106,11 @@ def read_columns(
     require(found[table.x].values, f"{label} has no records; check its selection and filter.")
     first = {place: list(islice(cells.values, CELLS_TO_JUDGE)) for place, cells in found.items()}
     mark = decimal_mark(first[table.x], first[table.y])
-    columns = {
-        place: Column(
-            names[place].strip() or f"column {place + 1}",
-            *cells.gathered(),
-            mark if any(isinstance(cell, str) for cell in first[place]) else "",
-        )
-        for place, cells in found.items()
-    }
+    columns = {}
+    for place, cells in found.items():
+        name, (texts, rows) = names[place].strip() or f"column {place + 1}", cells.gathered()
+        is_text = any(isinstance(cell, str) for cell in first[place])
+        columns[place] = Column(name, texts, rows, mark if is_text else "")
     others = [column for place, column in columns.items() if place not in axes]
     chosen = {setting: columns[place] for setting, place in named.items()}
     numbers = covariates.values(progress) if source.covariate_columns else None

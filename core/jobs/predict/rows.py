@@ -91,10 +91,10 @@ def _made_room(names: list[str], added: Collection[str]) -> list[str]:
 
 def _coordinate_fields(records: Records, crs: str, types: dict[str, type]) -> tuple[str, ...]:
     """The table's own, if they are plain numbers; or new ones; or none, without coordinates."""
-    place, usual = records.place, ("longitude", "latitude") if is_geographic(crs) else ("x", "y")
-    if np.isnan(place.x).all():
+    usual = ("longitude", "latitude") if is_geographic(crs) else ("x", "y")
+    if np.isnan(records.x).all():
         return "", ""
-    is_plain = not place.superseded and str not in map(types.get, place.fields)
-    if is_plain and GEOMETRY_X not in place.fields:
-        return place.fields
+    is_plain = not records.superseded and str not in map(types.get, records.fields)
+    if is_plain and GEOMETRY_X not in records.fields:
+        return records.fields
     return (GEOMETRY_X, GEOMETRY_Y) if set(usual) & set(map(str.lower, types)) else usual

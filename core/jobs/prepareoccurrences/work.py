@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -12,9 +11,8 @@ from ...common.errors import require
 from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
 from ...common.wording import counted
-from ...common.workers import Workers
 from ...data.geometry.coordinates import chord, is_geographic, positions
-from ...data.landscape import Landscape, survey_landscape
+from ...data.landscape import survey_landscape
 from ...data.occurrences.ledger import (
     ABSENT,
     INVALID,
@@ -34,6 +32,7 @@ from ...data.occurrences.records import Records, read_records
 from ...data.occurrences.responses import read_response
 from ...data.occurrences.species import choose_species, split_species
 from ...data.occurrences.thinning import thinned_out
+from ...data.rasters.stack import Stack
 from ...data.tables.fields import Fields
 from ...data.tables.point_tables import PointTable
 from ...data.tables.values import parse_column
@@ -47,68 +46,49 @@ from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
 SAME_COORDINATE = 1e-5
 
 
-@dataclass(frozen=True)
-class Prepared:
-    """`kept` holds the places of the kept records in the input, from 0 and in order.
-
-    `x` and `y` are theirs, in `ledger.crs`. The ledger numbers the dropped records from 1.
-    `superseded` names the table's columns that disagree with these coordinates. `account` says
-    what was done, now and before, and is empty if that is nothing.
-    """
-
-    kept: np.ndarray
-    x: np.ndarray
-    y: np.ndarray
-    ledger: Ledger
-    superseded: tuple[str, ...]
-    account: str
-
-
 def work(run: Run) -> Findings:
-    settings, progress, deliverables = run.settings, run.progress, run.deliverables
-    source = cast(PointSource, settings.occurrences)
-    prepared = _prepared(source, settings, run.workers, progress.part(0, 0.1))
-    ledger = prepared.ledger
-    # Writing takes most of the time, and a kept record has more to write than a dropped one.
-    split = 1 - 0.3 * len(ledger.dropped_records) / ledger.read
-    if deliverables.wants("OUTPUT"):
-        kept = _kept_records(source, prepared, progress.part(0.1, 0.25))
-        deliverables.write_layer("OUTPUT", kept, progress.part(0.25, split))
-    deliverables.write_layer("DROPPED", PointTable.of_dropped(ledger), progress.part(split, 1))
-    return Findings({"OCCURRENCES_USED": ledger.used}, prepared)
-
-
-def _prepared(
-    source: PointSource, settings: RunSettings, workers: Workers, progress: Progress
-) -> Prepared:
     """Species are treated apart. Where one of several records can stay, the most precise does."""
+    settings, progress, deliverables = run.settings, run.progress, run.deliverables
     require(
         settings.covariates or not settings.study_area,
         "STUDY_AREA needs COVARIATES here, whose cells it selects.",
     )
-    landscape = None
+    stack = None
     if settings.covariates:
-        landscape = survey_landscape(settings, workers, progress.part(0, 0.4))
-    likely_crs = landscape.stack.grid.crs if landscape else ""
+        stack = survey_landscape(settings, run.workers, progress.part(0, 0.04)).stack
+    source, likely_crs = cast(PointSource, settings.occurrences), stack.grid.crs if stack else ""
     needs_radius = bool(settings.max_uncertainty or settings.drop_unknown_uncertainty)
     records = read_records(source, "OCCURRENCES", settings, progress, likely_crs, needs_radius)
-    tally, crs = _clean(records, landscape, settings, workers, progress.part(0.4, 1))
-    kept = tally.kept
-    require(len(kept), f"No record is left ({tally.summary()}).")
+    tally, crs = _clean(records, stack, run, progress.part(0.04, 0.1))
+    require(len(tally.kept), f"No record is left ({tally.summary()}).")
     progress.note(f"Records: {tally.summary()}.")
     ledger = tally.ledger(records, crs)
-    return Prepared(
-        kept,
-        records.x[kept],
-        records.y[kept],
-        ledger,
-        records.place.superseded,
-        _account(ledger, settings),
-    )
+
+    # Writing takes most of the time, and a kept record has more to write than a dropped one.
+    split = 1 - 0.3 * len(ledger.dropped_records) / ledger.read
+    if deliverables.wants("OUTPUT"):
+        is_kept = np.bincount(tally.kept, minlength=len(records)) > 0
+        fields = Fields(source, "OCCURRENCES", is_kept, progress.part(0.1, 0.25))
+        x, y = ("longitude", "latitude") if is_geographic(crs) else ("x", "y")
+        # The coordinates are fields too, or a CSV would lose them.
+        added = {x: records.x[is_kept], y: records.y[is_kept]}
+        if account := _account(ledger, settings):
+            added[PREPARATION_FIELD] = np.broadcast_to(account, ledger.used)
+        old = {*records.superseded, *_rivals(source, x, y)}
+        names = {name: f"old_{name}" if name in old else name for name in fields.types}
+        taken = x, y, GEOMETRY_X, GEOMETRY_Y
+        names = {name: new for name, new in names.items() if new.lower() not in taken}
+        kept = fields.as_points(names, added, x, y, crs)
+        deliverables.write_layer("OUTPUT", kept, progress.part(0.25, split))
+    deliverables.write_layer("DROPPED", PointTable.of_dropped(ledger), progress.part(split, 1))
+    return Findings({"OCCURRENCES_USED": ledger.used}, ledger)
 
 
 def _account(ledger: Ledger, settings: RunSettings) -> str:
-    """For a field, which alone follows the records into any format and through the modeler."""
+    """What was done, now and before. It is empty if that is nothing.
+
+    It goes in a field, which alone follows the records into any format and through the modeler.
+    """
     words = {THINNED: f"thinned to a spacing of {settings.thin_distance:,.8g} m"}
     if settings.max_uncertainty:
         words[TOO_UNCERTAIN] = f"not placed to within {settings.max_uncertainty:,.8g} m"
@@ -117,24 +97,6 @@ def _account(ledger: Ledger, settings: RunSettings) -> str:
     causes = ", ".join(f"{count:,} {words.get(why, why)}" for why, count in counts.items())
     own = f"{ledger.used:,} of {ledger.read:,} kept ({causes})" if causes else ""
     return ", then ".join(filter(None, (" or ".join(ledger.preparations), own)))
-
-
-def _kept_records(source: PointSource, prepared: Prepared, progress: Progress) -> PointTable:
-    """The kept records with all their fields."""
-    x, y = ("longitude", "latitude") if is_geographic(prepared.ledger.crs) else ("x", "y")
-    is_kept = np.zeros(prepared.ledger.read, bool)
-    is_kept[prepared.kept] = True
-    old = {*prepared.superseded, *_rivals(source, x, y)}
-    fields = Fields(source, "OCCURRENCES", is_kept, progress)
-    names = {name: f"old_{name}" if name in old else name for name in fields.types}
-    names = {
-        n: new for n, new in names.items() if new.lower() not in (x, y, GEOMETRY_X, GEOMETRY_Y)
-    }
-    # The coordinates are fields too, or a CSV would lose them.
-    added = {x: prepared.x, y: prepared.y}
-    if prepared.account:
-        added[PREPARATION_FIELD] = np.broadcast_to(prepared.account, len(prepared.kept))
-    return fields.as_points(names, added, x, y, prepared.ledger.crs)
 
 
 def _rivals(source: PointSource, x: str, y: str) -> Iterator[str]:
@@ -152,13 +114,9 @@ def _rivals(source: PointSource, x: str, y: str) -> Iterator[str]:
 
 
 def _clean(
-    records: Records,
-    landscape: Landscape | None,
-    settings: RunSettings,
-    workers: Workers,
-    progress: Progress,
+    records: Records, stack: Stack | None, run: Run, progress: Progress
 ) -> tuple[Tally, str]:
-    tally = Tally(np.arange(len(records)))
+    settings, tally = run.settings, Tally(np.arange(len(records)))
     is_named_field = bool(settings.species_field)
     if settings.species:
         everything = [choose_species(records, settings.species, is_named_field, progress)]
@@ -172,9 +130,9 @@ def _clean(
         progress.note(f"{len(everything):,} species are cleaned and thinned apart.")
 
     placed = None
-    if landscape:
-        with landscape.stack as stack:
-            placed = place_records(records, tally.kept, stack, workers, progress)
+    if stack:
+        with stack:
+            placed = place_records(records, tally.kept, stack, run.workers, progress)
         crs = placed.crs
     else:
         crs = records_crs(records, None, progress)
@@ -182,7 +140,7 @@ def _clean(
     response = np.ones(len(records))
     if records.response:
         response = read_response(records.response, PRESENCE_ABSENCE, progress).values
-    is_invalid = invalid_coordinates(records.x, records.y, crs) | np.isnan(response)
+    is_invalid = invalid_coordinates(records, crs) | np.isnan(response)
     tally.drop(INVALID, is_invalid[tally.kept])
     tally.drop(ABSENT, (records.absent | (response == 0))[tally.kept])
     tally.drop(TOO_UNCERTAIN, _too_uncertain(records.radius, settings, progress)[tally.kept])
@@ -191,7 +149,14 @@ def _clean(
     same_place = (placed.cells,) if placed else (records.x, records.y)
     tally.drop_repeats((species, *same_place), (records.radius,))
     if settings.thin_distance and len(tally.kept):
-        tally.drop(THINNED, _thinned(records, tally.kept, species, crs, settings, progress))
+        kept, reach = tally.kept, chord(crs, settings.thin_distance)
+        places = positions(crs, records.x[kept], records.y[kept])
+        require(np.isfinite(places).all(), "Some records lie off the globe; check their CRS.")
+        # One more axis holds the species out of each other's reach.
+        places = np.column_stack([places, species[kept] * 2 * reach])
+        lots = generator(settings.seed, Purpose.THINNING).random(len(kept))
+        turns = np.lexsort((lots, records.radius[kept]))
+        tally.drop(THINNED, thinned_out(places, reach, turns, progress))
     return tally, crs
 
 
@@ -207,20 +172,3 @@ def _too_uncertain(radius: np.ndarray, settings: RunSettings, progress: Progress
         progress.note(f"Kept without a known uncertainty: {counted(is_unknown.sum(), 'record')}.")
     too_wide = radius > (settings.max_uncertainty or np.inf)
     return too_wide | (is_unknown & settings.drop_unknown_uncertainty)
-
-
-def _thinned(
-    records: Records,
-    kept: np.ndarray,
-    species: np.ndarray,
-    crs: str,
-    settings: RunSettings,
-    progress: Progress,
-) -> np.ndarray:
-    reach = chord(crs, settings.thin_distance)
-    places = positions(crs, records.x[kept], records.y[kept])
-    require(np.isfinite(places).all(), "Some records lie off the globe; check their CRS.")
-    # One more axis holds the species out of each other's reach.
-    places = np.column_stack([places, species[kept] * 2 * reach])
-    lots = generator(settings.seed, Purpose.THINNING).random(len(kept))
-    return thinned_out(places, reach, np.lexsort((lots, records.radius[kept])), progress)
