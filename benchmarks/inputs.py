@@ -24,7 +24,7 @@ from habitatmc.core.common.progress import Progress
 from habitatmc.core.common.workers import Workers
 from habitatmc.core.data.landscape import survey_landscape
 from habitatmc.core.data.loading import load_study
-from habitatmc.core.data.rasters.stack import raster_environment
+from habitatmc.core.data.rasters.files import raster_environment
 
 ROW_COUNTS = (125_000, 250_000, 500_000, 1_000_000)
 GBIF_COLUMNS = 50

@@ -19,7 +19,8 @@ from habitatmc.core.common.progress import Progress
 from habitatmc.core.common.workers import thread_workers
 from habitatmc.core.data.landscape import survey_landscape
 from habitatmc.core.data.loading import load_study
-from habitatmc.core.data.rasters.stack import Tile, raster_environment
+from habitatmc.core.data.rasters.files import raster_environment
+from habitatmc.core.data.rasters.stack import Tile
 from habitatmc.core.settings.methods import METHOD_NAMES
 from habitatmc.core.simulation.experiment import Experiment
 from habitatmc.core.simulation.iterations import Iterations, run_iterations

@@ -16,11 +16,10 @@ from .geometry.grid import Grid
 from .limits import MAX_BACKGROUND_VALUES, MAX_CLASS_CODE
 from .no_data import END_VALUES, beyond, marker_range
 from .points import Points, cell_points
-from .rasters.cell_samples import Draw
 from .rasters.covariates import covariate_names
 from .rasters.row_stack import RowStack
 from .rasters.stack import Stack
-from .rasters.survey import Survey, Totals, read_survey
+from .rasters.survey import Totals, read_survey
 from .rasters.target_grid import open_stack
 from .samples import open_samples
 
@@ -120,9 +119,12 @@ def survey_stack(
     masked: dict[str, tuple[str, int]] = {}
     while True:
         with stack:
-            survey = Survey(stack, settings.seed, settings.background_size, step)
-            totals, sample, overview = read_survey(survey, workers, progress)
-        _report_masked(stack, totals, masked, progress)
+            totals, sample, overview = read_survey(
+                stack, settings.seed, settings.background_size, step, workers, progress
+            )
+        for name, (what, before) in masked.items():
+            lost = counted(before - totals.with_data[stack.names.index(name)], "cell")
+            progress.warn(f"'{name}' holds {what} and not tagged as no-data. Masked: {lost}.")
         repaired, masked = _without_fill(stack, totals)
         if repaired is stack:
             _require_cells(stack, totals)
@@ -135,8 +137,12 @@ def survey_stack(
     summaries = _summaries(stack, totals)
     if not isinstance(stack, RowStack):
         _report_losses(summaries, totals, progress)
-    if is_for_fitting:
-        _warn_of_undeclared_classes(stack, sample, progress)
+    for covariate, values in zip(stack.covariates, sample.values, strict=True):
+        if is_for_fitting and not covariate.is_categorical and (count := apparent_classes(values)):
+            progress.warn(
+                f"'{covariate.name}' holds only {count} whole numbers, and counts as a quantity. "
+                "If they are class codes, name it in CATEGORICAL."
+            )
     share = totals.count / (stack.grid.width * stack.grid.height)
     return Landscape(
         replace(stack, share_with_data=share, lattice=overview.cells),
@@ -173,16 +179,6 @@ def _without_fill(stack: Stack, totals: Totals) -> tuple[Stack, dict[str, tuple[
             found = listed(f"{value:.6g}" for value in values)
             masked[covariate.name] = f"{found}, {reason}", int(totals.with_data[i])
     return replace(stack, covariates=tuple(covariates)) if masked else stack, masked
-
-
-def _report_masked(
-    stack: Stack, totals: Totals, masked: dict[str, tuple[str, int]], progress: Progress
-) -> None:
-    for name, (what, before) in masked.items():
-        lost = before - totals.with_data[stack.names.index(name)]
-        progress.warn(
-            f"'{name}' holds {what} and not tagged as no-data. Masked: {counted(lost, 'cell')}."
-        )
 
 
 def _without_constants(stack: Stack, totals: Totals, progress: Progress) -> Stack:
@@ -242,18 +238,10 @@ def apparent_classes(values: np.ndarray, most: int = FEW_CODES) -> int:
     return count if 2 < count <= min(most, len(values) / FEW_CODES) else 0
 
 
-def _warn_of_undeclared_classes(stack: Stack, sample: Draw, progress: Progress) -> None:
-    for covariate, values in zip(stack.covariates, sample.values, strict=True):
-        if not covariate.is_categorical and (count := apparent_classes(values)):
-            progress.warn(
-                f"'{covariate.name}' holds only {count} whole numbers, and counts as a quantity. "
-                "If they are class codes, name it in CATEGORICAL."
-            )
-
-
 def _summaries(stack: Stack, totals: Totals) -> tuple[CovariateSummary, ...]:
     # Rounded, so that the order of summing, which follows the files' layout, does not show.
     mean, sd = np.array([totals.mean, np.sqrt(totals.squares / totals.count)], np.float32)
+    alignments = stack.alignments
     return tuple(
         CovariateSummary(
             covariate.name,
@@ -264,12 +252,10 @@ def _summaries(stack: Stack, totals: Totals) -> tuple[CovariateSummary, ...]:
             float(mean[i]),
             float(sd[i]),
             int(totals.with_data[-1] - totals.with_data[i]),
-            alignment,
+            alignments[i],
             tuple(int(code) for code in totals.classes.get(i, ())),
         )
-        for i, (covariate, alignment) in enumerate(
-            zip(stack.covariates, stack.alignments, strict=True)
-        )
+        for i, covariate in enumerate(stack.covariates)
     )
 
 

@@ -100,3 +100,9 @@ def whole(stack, tile_size=512):
 
 def told(progress, warnings_only=False):
     return " ".join(note.text for note in progress.notes if note.is_warning or not warnings_only)
+
+
+def kept_by(result):
+    """The places of the records that prepareoccurrences kept, from 0."""
+    ledger = result.result
+    return np.delete(np.arange(ledger.read), ledger.dropped_records.columns["record"] - 1)

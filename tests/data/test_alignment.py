@@ -17,7 +17,7 @@ from habitatmc.core.data.geometry import study_area
 from habitatmc.core.data.rasters import alignment
 from habitatmc.core.data.rasters import files as raster_files
 from habitatmc.core.data.rasters import survey as raster_survey
-from habitatmc.core.data.rasters.stack import raster_environment
+from habitatmc.core.data.rasters.files import raster_environment
 from habitatmc.core.data.tables.snapshots import write_area
 from habitatmc.core.settings.sources import AreaSource, RasterSource
 from habitatmc.tests.data.helper import (

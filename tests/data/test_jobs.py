@@ -13,7 +13,7 @@ from habitatmc.core.common.errors import InputError
 from habitatmc.core.data.collinearity.correlation import correlation_matrix, variance_inflation
 from habitatmc.core.data.collinearity.screening import drop_repetition
 from habitatmc.core.settings.sources import PointSource, RasterSource
-from habitatmc.tests.data.helper import points_in, raster, study, survey, table, whole
+from habitatmc.tests.data.helper import kept_by, points_in, raster, study, survey, table, whole
 from habitatmc.tests.virtual import sample_data
 
 DOWNLOAD = """\
@@ -38,10 +38,8 @@ def prepare(occurrences, **settings):
     with tempfile.TemporaryDirectory() as folder:
         asked = RunSettings(occurrences=occurrences, output_folder=folder, **settings)
         result = run_prepare_occurrences(asked)
-        rows, ledger = rows_of(result.files["OUTPUT"]), result.result
-    kept = np.delete(np.arange(ledger.read), ledger.dropped_records.columns["record"] - 1)
-    x = np.array([row.get("longitude") for row in rows], float)
-    return SimpleNamespace(kept=kept, x=x, ledger=ledger)
+        x = np.array([row.get("longitude") for row in rows_of(result.files["OUTPUT"])], float)
+    return SimpleNamespace(kept=kept_by(result), x=x, ledger=result.result)
 
 
 def test_a_download_is_cleaned_and_thinned_by_species(tmp_path):

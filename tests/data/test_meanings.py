@@ -14,6 +14,7 @@ from habitatmc.tests.data import awkward
 from habitatmc.tests.data.helper import (
     UTM,
     WGS84,
+    kept_by,
     points_in,
     records_of,
     study,
@@ -298,7 +299,7 @@ def test_a_subtotal_is_no_species(plain):
 )
 def test_the_portals_uncertainty_and_obscured_places_are_known(tmp_path, columns):
     result = prepared(tmp_path, with_columns(**columns), max_uncertainty=1000)
-    assert result.result.kept.tolist() == [0, 1]
+    assert kept_by(result).tolist() == [0, 1]
 
 
 def test_a_limit_on_uncertainty_needs_a_column_of_it(tmp_path):
@@ -306,9 +307,9 @@ def test_a_limit_on_uncertainty_needs_a_column_of_it(tmp_path):
     with pytest.raises(InputError, match="name it in OCCURRENCE_RADIUS_FIELD"):
         prepared(tmp_path, source, max_uncertainty=1000)
     result = prepared(tmp_path, source, max_uncertainty=1000, occurrence_radius_field="err")
-    assert result.result.kept.tolist() == [0, 1, 3]
+    assert kept_by(result).tolist() == [0, 1, 3]
 
 
 def test_preparing_drops_the_zeros_of_a_response(tmp_path):
     result = prepared(tmp_path, with_columns(found=[1, 0, 1, None]), response_field="found")
-    assert result.result.kept.tolist() == [0, 2]
+    assert kept_by(result).tolist() == [0, 2]

@@ -10,7 +10,7 @@ import numpy as np
 from ...common.progress import Note
 from ...common.tables import Table
 from ..landscape import CovariateSummary
-from .correlation import correlation_table, variance_inflation
+from .correlation import variance_inflation
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,6 @@ class Screening:
             rows.append(row)
         return Table.of_rows(rows)
 
-    def correlation_table(self) -> Table:
-        return correlation_table(self.names, self.correlations)
-
 
 def drop_repetition(
     names: tuple[str, ...],
@@ -67,34 +64,15 @@ def drop_repetition(
     max_vif: float,
     protected: Collection[str],
 ) -> dict[str, str]:
-    """The names to drop, each with its reason. One comes back if all that it repeated went too."""
-    dropped = _drop_in_turn(names, correlations, max_correlation, max_vif, protected)
-    for name in reversed(list(dropped)):
-        place = names.index(name)
-        others = [i for i, other in enumerate(names) if other not in dropped]
-        together = correlations[np.ix_([place, *others], [place, *others])]
-        is_distinct = np.abs(together[0, 1:]).max() <= max_correlation
-        if is_distinct and variance_inflation(together).max() <= max_vif:
-            del dropped[name]
-    return dropped
+    """The names to drop, each with its reason.
 
-
-def _drop_in_turn(
-    names: tuple[str, ...],
-    correlations: np.ndarray,
-    max_correlation: float,
-    max_vif: float,
-    protected: Collection[str],
-) -> dict[str, str]:
-    """First, from the most correlated pair goes the one that the rest explain better. Then the
-    highest VIF goes, until all are within the limit. A tie goes against the later layer.
+    First, from the most correlated pair goes the one that the rest explain better. Then the highest
+    VIF goes, until all are within the limit. A tie goes against the later layer. Last, one comes
+    back if all that it repeated went too.
     """
     dropped: dict[str, str] = {}
-    while True:
-        left = np.array([i for i, name in enumerate(names) if name not in dropped], dtype=int)
-        is_free = np.array([names[i] not in protected for i in left], dtype=bool)
-        if len(left) < 2:
-            return dropped
+    while len(left := [i for i, name in enumerate(names) if name not in dropped]) > 1:
+        is_free = np.array([names[i] not in protected for i in left])
         matrix = correlations[np.ix_(left, left)]
         vif = variance_inflation(matrix)
         rank = np.where(is_free, np.round(np.log(vif), 6), -1)
@@ -110,4 +88,11 @@ def _drop_in_turn(
             reason = "An exact sum of others" if is_exact else f"VIF of {vif[worst]:,.1f}"
             dropped[names[left[worst]]] = reason
         else:
-            return dropped
+            break
+    for name in reversed(list(dropped)):
+        places = [names.index(name), *(i for i, other in enumerate(names) if other not in dropped)]
+        together = correlations[np.ix_(places, places)]
+        is_distinct = np.abs(together[0, 1:]).max() <= max_correlation
+        if is_distinct and variance_inflation(together).max() <= max_vif:
+            del dropped[name]
+    return dropped

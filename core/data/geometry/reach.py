@@ -62,14 +62,11 @@ class Reach:
         `marks` gives those of any window, as uint64 [row, column, word], and so does this.
         """
         reached = np.zeros((window.height, window.width, words), np.uint64)
+        geometry = self._ground, self._steps, self._turn, float(self._metres)
         for source, shift in self._sources(window, words):
             corners = window.row_off, window.col_off, source.row_off, source.col_off
-            _spread(marks(source), reached, corners, self._rows, shift, *self._geometry)
+            _spread(marks(source), reached, corners, self._rows, shift, *geometry)
         return reached
-
-    @property
-    def _geometry(self) -> tuple[np.ndarray, tuple[int, int], float, float]:
-        return self._ground, self._steps, self._turn, float(self._metres)
 
     def _sources(self, window: Window, words: int) -> Iterator[tuple[Window, float]]:
         """Windows that hold all within reach, each with the columns by which it wraps around."""

@@ -57,43 +57,36 @@ class AreaMask:
 def read_polygons(source: AreaSource, label: str = "STUDY_AREA") -> Polygons:
     """Read the polygons of the setting `label`, leaving out any points and lines."""
     crs = source.crs
+    document: Any
     try:
-        if source.geometries is None and _needs_gdal(source.path):
+        if source.geometries is not None:
+            document = {"geometries": list(source.geometries)}
+        elif is_vector_file(source.path) and not source.path.lower().endswith("json"):
             geometries, own_crs = read_geometries(source.path, source.layer)
             document, crs = {"geometries": geometries}, crs or own_crs
-        elif source.geometries is None:
+        else:
             document = json.loads(Path(source.path).read_bytes(), object_hook=packed)
             crs = crs or (document.get("crs") or {}).get("properties", {}).get("name", "")
-        else:
-            document = {"geometries": list(source.geometries)}
         items = document.get("features", document.get("geometries", [document]))
         features = [as_feature(item or {}) for item in items]
-        owned = [
-            (
-                owner,
-                [np.array([xy[:2] for xy in (*ring, ring[0])], float) for ring in rings if ring],
-            )
-            for owner, feature in enumerate(features)
-            for rings in _polygons_in(feature)
-            if rings and len(rings[0]) >= 3
-        ]
+        owners, shapes = [], []
+        for owner, feature in enumerate(features):
+            for rings in (rings for rings in _polygons_in(feature) if rings and len(rings[0]) >= 3):
+                closed = ([xy[:2] for xy in (*ring, ring[0])] for ring in rings if ring)
+                shapes.append([np.array(ring, float) for ring in closed])
+                owners.append(owner)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"{label} cannot be read: {error}.") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"{label} is not valid GeoJSON: {source.path}.") from error
-    require(owned, f"{label} holds no polygons; check its selection and filter.")
-    owners, shapes = map(list, zip(*owned, strict=True))
+    require(shapes, f"{label} holds no polygons; check its selection and filter.")
     require(
         np.isfinite(np.concatenate([ring for shape in shapes for ring in shape])).all(),
         f"{label} has a corner whose coordinates are not numbers.",
     )
     return Polygons(shapes, as_wkt(crs), label, features, owners)
-
-
-def _needs_gdal(path: str) -> bool:
-    return is_vector_file(path) and not path.lower().endswith("json")
 
 
 def _polygons_in(item: dict[str, Any] | None) -> Iterator[Any]:

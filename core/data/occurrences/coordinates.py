@@ -30,7 +30,7 @@ AS_THEY_ARE = "name the coordinates in X_FIELD and Y_FIELD to have them read as 
 AXES = (("longitude", "e", "w"), ("latitude", "n", "s"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Coordinates:
     """Of the input `label`. `x` and `y` are NaN where missing or unreadable. `crs` may be empty.
 
@@ -99,7 +99,8 @@ def read_coordinates(
     for values, written, column in zip((x, y), as_written, (table.x, table.y), strict=True):
         if not np.array_equal(values, written, equal_nan=True):
             used.append(column.name)
-    return Coordinates(label, x, y, crs, (table.x.name, table.y.name), tuple(used))
+    fields = table.x.name, table.y.name
+    return Coordinates(label=label, x=x, y=y, crs=crs, fields=fields, superseded=tuple(used))
 
 
 def mostly_degrees(x: np.ndarray, y: np.ndarray) -> bool:

@@ -58,7 +58,7 @@ def read_places(
     place = read_coordinates(table, source, label, likely_crs, progress)
     radius, observed = np.full(len(place), np.nan), table.named.get("RESPONSE_FIELD")
     absent = background_rows(table) & bool(source.covariate_columns)
-    return Records(*vars(place).values(), radius, absent, observed, table.values)
+    return Records(radius, absent, observed, table.values, **vars(place))
 
 
 def read_records(
@@ -121,7 +121,7 @@ def read_records(
     )
     preparation = next(iter(table.with_role("preparation")), None)
     columns = response, table.values, absent_by, species, preparation, by_species
-    return Records(*vars(place).values(), radius, absent, *columns)
+    return Records(radius, absent, *columns, **vars(place))
 
 
 def count_located(source: PointSource) -> int:

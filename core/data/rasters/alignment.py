@@ -82,16 +82,11 @@ class AlignedRaster:
         return int(whole[0, 0]), int(whole[1, 0])
 
     def read(
-        self,
-        bands: Sequence[Band],
-        categorical: Sequence[bool],
-        window: Window,
-        out: np.ndarray,
-        extremes: Sequence[Extremes] = (),
+        self, bands: Sequence[Band], window: Window, out: np.ndarray, extremes: Sequence[Extremes]
     ) -> None:
         """Fill `out`, [band, row, column]. Cells without data are not finite."""
         if self.offset is None:
-            self._resample(bands, categorical, *self._positions(window), out, extremes)
+            self._resample(bands, *self._positions(window), out, extremes)
             return
         top, left = window.row_off + self.offset[0], window.col_off + self.offset[1]
         covered = self._clipped(top, top + window.height, left, left + window.width)
@@ -103,6 +98,12 @@ class AlignedRaster:
             row, column = covered.row_off - top, covered.col_off - left
             part = self._source(bands, covered, extremes)
             out[:, row : row + covered.height, column : column + covered.width] = part
+
+    def pick(self, bands: Sequence[Band], window: Window, places: np.ndarray) -> np.ndarray:
+        """Give [band, place], for some `places` among the window's cells."""
+        box = np.empty((len(bands), window.height, window.width), np.float32)
+        self.read(bands, window, box, ())
+        return box.reshape(len(bands), -1).take(places, axis=1)
 
     def _source(
         self, bands: Sequence[Band], window: Window, extremes: Sequence[Extremes]
@@ -122,7 +123,6 @@ class AlignedRaster:
     def _resample(
         self,
         bands: Sequence[Band],
-        categorical: Sequence[bool],
         u: np.ndarray,
         v: np.ndarray,
         out: np.ndarray,
@@ -141,13 +141,14 @@ class AlignedRaster:
             )
             halves = (np.array_split(a, 2, axis=-2 if by_rows else -1) for a in (u, v, out))
             for half_u, half_v, half_out in zip(*halves, strict=True):
-                self._resample(bands, categorical, half_u, half_v, half_out, extremes)
+                self._resample(bands, half_u, half_v, half_out, extremes)
         else:
             columns, rows = (u - covered.col_off).ravel(), (v - covered.row_off).ravel()
             result = np.empty(u.size, np.float32)
-            for position, values in enumerate(self._source(bands, covered, extremes)):
-                resample(values, columns, rows, width, height, categorical[position], result)
-                out[position] = result.reshape(u.shape)
+            source = self._source(bands, covered, extremes)
+            for band, values, target in zip(bands, source, out, strict=True):
+                resample(values, columns, rows, width, height, band.is_categorical, result)
+                target[:] = result.reshape(u.shape)
 
     def _exact_positions(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The file's columns and rows, as fractions, at these of the grid."""

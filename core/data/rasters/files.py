@@ -86,7 +86,8 @@ class Handles:
 class Band:
     """`masked` holds the (lowest, highest) stored values that mean no data.
 
-    `valid` is the range of stored values that the file's metadata allow.
+    `valid` is the range of stored values that the file's metadata allow. A stack marks the bands
+    of its categorical covariates, which are resampled as classes.
     """
 
     index: int
@@ -96,6 +97,7 @@ class Band:
     masked: tuple[tuple[float, float], ...]
     has_mask_band: bool
     valid: tuple[float, float]
+    is_categorical: bool = False
 
 
 @dataclass(frozen=True)
@@ -118,21 +120,14 @@ class RasterFile:
     def is_striped(self) -> bool:
         return self.block_shape[1] >= self.width
 
-    def coordinates_of(self, column: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        t = self.transform
-        return t.c + t.a * column + t.b * row, t.f + t.d * column + t.e * row
-
     def outline(self, points_a_side: int = 2) -> tuple[np.ndarray, np.ndarray]:
         """A lattice of coordinates from edge to edge."""
         shares = np.linspace(0, 1, points_a_side)
-        return self.coordinates_of(*np.meshgrid(shares * self.width, shares * self.height))
+        t, (column, row) = self.transform, np.meshgrid(shares * self.width, shares * self.height)
+        return t.c + t.a * column + t.b * row, t.f + t.d * column + t.e * row
 
     def read(
-        self,
-        bands: Sequence[Band],
-        window: Window,
-        out: np.ndarray,
-        extremes: Sequence[Extremes] = (),
+        self, bands: Sequence[Band], window: Window, out: np.ndarray, extremes: Sequence[Extremes]
     ) -> None:
         """Fill `out`, [band, row, column], in real units. `extremes` see the stored values."""
         stored = out if self.stored_types.issubset(EXACT_IN_FLOAT32) else np.empty(out.shape)

@@ -18,9 +18,7 @@ from ..geometry.study_area import AreaMask
 from ..no_data import UNMISTAKABLE, Extremes
 from .alignment import AlignedRaster
 from .covariates import Covariate
-from .files import Band, RasterFile, describe_rasters, raster_environment
-
-__all__ = ["Companion", "Stack", "Tile", "raster_environment"]
+from .files import Band, RasterFile, describe_rasters
 
 # Points are read in groups, each from the box around those in one tile of this size.
 POINT_TILE_SIZE = 512
@@ -68,15 +66,13 @@ class Stack:
     def alignments(self) -> tuple[str, ...]:
         """In words, how each covariate is brought onto the grid."""
         return tuple(
-            raster.describe(flag)
-            for raster, part in self._rasters
-            for flag in self.categorical[part]
+            raster.describe(band.is_categorical)
+            for raster, bands, _ in self._rasters
+            for band in bands
         )
 
     def window_shape(self, tile_size: int) -> tuple[int, int]:
-        return _window_shape(
-            [covariate.file for covariate in self.covariates], self.grid, tile_size
-        )
+        return _window_shape([each.file for each in self.covariates], self.grid, tile_size)
 
     def windows(self, tile_size: int) -> list[Window]:
         rows, columns = self.window_shape(tile_size)
@@ -89,15 +85,12 @@ class Stack:
 
     def fullness(self, tile_size: int) -> list[int]:
         """In proportion to the cells with data in each of the `windows`; empty if unknown."""
+        if not len(self.lattice):
+            return []
         (rows, columns), width = self.window_shape(tile_size), self.grid.width
-        places = (
-            self.lattice // width // rows * -(-width // columns) + self.lattice % width // columns
-        )
-        return (
-            np.bincount(places, minlength=len(self.windows(tile_size))).tolist()
-            if len(places)
-            else []
-        )
+        row, column = np.divmod(self.lattice, width)
+        places = row // rows * -(-width // columns) + column // columns
+        return np.bincount(places, minlength=len(self.windows(tile_size))).tolist()
 
     def read(self, window: Window) -> Tile:
         return self.read_and_count(window)[0]
@@ -136,9 +129,8 @@ class Stack:
             cells = np.where(self.area.contains(cells), cells, -1)
         values = np.full((len(self.covariates), len(cells)), np.nan, np.float32)
         for window, points, places in _boxes(cells, self.grid, self.window_shape(POINT_TILE_SIZE)):
-            for raster, part in self._rasters:
-                bands = [covariate.band for covariate in self.covariates[part]]
-                values[part, points] = _pick(raster, bands, self.categorical[part], window, places)
+            for raster, bands, part in self._rasters:
+                values[part, points] = raster.pick(bands, window, places)
         values[:, ~np.isfinite(values).all(axis=0)] = np.nan
         return values
 
@@ -161,19 +153,20 @@ class Stack:
         self.close()
 
     def _fill(self, window: Window, out: np.ndarray, extremes: Sequence[Extremes]) -> None:
-        for raster, part in self._rasters:
+        for raster, bands, part in self._rasters:
             checkpoint()
-            bands = [covariate.band for covariate in self.covariates[part]]
-            raster.read(bands, self.categorical[part], window, out[part], extremes[part])
+            raster.read(bands, window, out[part], extremes[part])
 
     @cached_property
-    def _rasters(self) -> list[tuple[AlignedRaster, slice]]:
+    def _rasters(self) -> list[tuple[AlignedRaster, list[Band], slice]]:
         """Neighbouring covariates from one file are read together."""
         rasters, start = [], 0
-        for file, group in groupby(covariate.file for covariate in self.covariates):
-            end = start + len(list(group))
-            rasters.append((AlignedRaster(file, self.grid), slice(start, end)))
-            start = end
+        for file, group in groupby(self.covariates, lambda covariate: covariate.file):
+            bands = [replace(each.band, is_categorical=each.is_categorical) for each in group]
+            rasters.append(
+                (AlignedRaster(file, self.grid), bands, slice(start, start + len(bands)))
+            )
+            start += len(bands)
         return rasters
 
 
@@ -185,10 +178,6 @@ class Companion:
     def band_count(self) -> int:
         return len(self.raster.file.bands)
 
-    @property
-    def alignment(self) -> str:
-        return self.raster.describe(is_categorical=False)
-
     def values_at(self, cells: np.ndarray, bands: Sequence[int] = (1,)) -> np.ndarray:
         """Float32 [band, cell], NaN where there is no data. Bands count from 1."""
         cells = np.asarray(cells, dtype=np.int64)
@@ -199,9 +188,8 @@ class Companion:
         for window, points, places in _boxes(cells, grid, shape):
             step = max(1, MAX_VALUES_A_READ // (window.width * window.height))
             for start in range(0, len(chosen), step):
-                some = chosen[start : start + step]
-                picked = _pick(self.raster, some, [False] * len(some), window, places)
-                values[start : start + step, points] = picked
+                part = slice(start, start + step)
+                values[part, points] = self.raster.pick(chosen[part], window, places)
         values[np.isinf(values)] = np.nan
         return values
 
@@ -249,15 +237,3 @@ def _boxes(
             yield group
         else:
             yield from map(box, members[:, None])
-
-
-def _pick(
-    raster: AlignedRaster,
-    bands: Sequence[Band],
-    categorical: Sequence[bool],
-    window: Window,
-    places: np.ndarray,
-) -> np.ndarray:
-    box = np.empty((len(bands), window.height, window.width), np.float32)
-    raster.read(bands, categorical, window, box)
-    return box.reshape(len(bands), -1).take(places, axis=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from rasterio.windows import Window
@@ -12,7 +13,7 @@ from ...common.workers import Workers
 from ...settings.data import MAX_CLASSES
 from ..no_data import Extremes
 from .cell_samples import Draw, Reservoir, cell_keys
-from .stack import Stack, Tile
+from .stack import Stack
 
 SURVEY_TILE_SIZE = 512
 MANY_COVARIATES = 64
@@ -35,7 +36,7 @@ class Totals:
     classes: dict[int, np.ndarray]
     extremes: list[Extremes]
 
-    def merge(self, other: Totals) -> None:
+    def merged(self, other: Totals) -> Totals:
         share = other.count / max(self.count + other.count, 1)
         gap = other.mean - self.mean
         self.squares += other.squares + gap**2 * self.count * share
@@ -49,14 +50,7 @@ class Totals:
             self.classes[position] = np.union1d(self.classes[position], codes)[: MAX_CLASSES + 1]
         for mine, theirs in zip(self.extremes, other.extremes, strict=True):
             mine.merge(theirs)
-
-
-@dataclass(frozen=True)
-class Survey:
-    stack: Stack
-    seed: int
-    sample_size: int
-    overview_step: int
+        return self
 
 
 def survey_windows(stack: Stack) -> list[Window]:
@@ -64,25 +58,23 @@ def survey_windows(stack: Stack) -> list[Window]:
     return stack.windows(SURVEY_TILE_SIZE // 2 if many else SURVEY_TILE_SIZE)
 
 
-def read_survey(survey: Survey, workers: Workers, progress: Progress) -> tuple[Totals, Draw, Draw]:
-    grid = survey.stack.grid
-    sample, overview = Reservoir(survey.sample_size), Reservoir(grid.width * grid.height)
-    windows = survey_windows(survey.stack)
-    merged: list[Totals] = []
+def read_survey(
+    stack: Stack, seed: int, size: int, step: int, workers: Workers, progress: Progress
+) -> tuple[Totals, Draw, Draw]:
+    """Give the totals, a sample of `size` cells, and the cells of every `step`th row and column."""
+    sample, overview = Reservoir(size), Reservoir(stack.grid.width * stack.grid.height)
+    shared, windows, total = (stack, seed, size, step), survey_windows(stack), None
     for totals, drawn, seen in workers.map(
-        _survey_tile, survey, windows, progress, "Reading the covariates"
+        _survey_tile, shared, windows, progress, "Reading the covariates"
     ):
         sample.add(drawn)
         overview.add(seen)
-        if merged:
-            merged[0].merge(totals)
-        else:
-            merged.append(totals)
-    return merged[0], sample.in_cell_order(), overview.in_cell_order()
+        total = total.merged(totals) if total else totals
+    return cast(Totals, total), sample.in_cell_order(), overview.in_cell_order()
 
 
-def _survey_tile(survey: Survey, window: Window) -> tuple[Totals, Draw, Draw]:
-    stack = survey.stack
+def _survey_tile(shared: tuple[Stack, int, int, int], window: Window) -> tuple[Totals, Draw, Draw]:
+    stack, seed, size, step = shared
     extremes = [Extremes() for _ in stack.covariates]
     tile, with_data = stack.read_and_count(window, extremes)
     mean, squares = np.zeros((2, len(extremes)))
@@ -103,18 +95,12 @@ def _survey_tile(survey: Survey, window: Window) -> tuple[Totals, Draw, Draw]:
         {int(i): _distinct(tile.values[i]) for i in np.flatnonzero(stack.categorical)},
         extremes,
     )
-    draw = Draw(cell_keys(tile.cells, survey.seed), tile.cells, tile.values)
-    return totals, draw.lowest(survey.sample_size), draw.take(_overview_places(survey, tile))
+    draw = Draw(cell_keys(tile.cells, seed), tile.cells, tile.values)
+    on_lattice = np.zeros_like(tile.valid)
+    on_lattice[-window.row_off % step :: step, -window.col_off % step :: step] = True
+    return totals, draw.lowest(size), draw.take(np.flatnonzero(on_lattice[tile.valid]))
 
 
 def _distinct(codes: np.ndarray) -> np.ndarray:
     """Classes come in patches, so only the places where they change are sorted."""
     return np.union1d(codes[:1], codes[1:][codes[1:] != codes[:-1]])[: MAX_CLASSES + 1]
-
-
-def _overview_places(survey: Survey, tile: Tile) -> np.ndarray:
-    step, window = survey.overview_step, tile.window
-    top, left = -window.row_off % step, -window.col_off % step
-    rows, columns = np.nonzero(tile.valid[top::step, left::step])
-    rows, columns = rows * step + top + window.row_off, columns * step + left + window.col_off
-    return np.searchsorted(tile.cells, rows * survey.stack.grid.width + columns)

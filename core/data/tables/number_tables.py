@@ -34,7 +34,14 @@ def read_number_table(path: str | Path, progress: Progress | None = None) -> np.
     """
     progress = progress or Progress()
     file = Path(path).name
-    names, lines, cells = _read_cells(path)
+    with open_table(path, lambda head: _find_header(head, path)) as (names, unread):
+        names, rows = [name.strip() for name in names], dict(unread)
+    for line, values in rows.items():
+        require(
+            len(values) == len(names),
+            f"Line {line} of {path} has {len(values)} values, but the others have {len(names)}.",
+        )
+    lines, cells = list(rows), list(zip(*rows.values(), strict=True))
     plain = [plain_name(name) for name in names]
     mark = decimal_mark(*cells)
     columns = {
@@ -55,12 +62,8 @@ def read_number_table(path: str | Path, progress: Progress | None = None) -> np.
     if unused := [names[i] or f"column {i + 1}" for i in others if any(map(as_text, cells[i]))]:
         progress.note(f"Columns of {file} that are not used as errors: {listed(unused)}.")
 
-    is_summary = np.array(
-        [
-            any(SUMMARY_LABEL.fullmatch(plain_name(c)) for c in row)
-            for row in zip(*cells, strict=True)
-        ]
-    )
+    words = (map(plain_name, values) for values in rows.values())
+    is_summary = np.array([any(map(SUMMARY_LABEL.fullmatch, each)) for each in words])
     for place in chosen:
         for row in columns[place].unreadable:
             require(
@@ -83,19 +86,6 @@ def _is_label(name: str, values: np.ndarray) -> bool:
     values = values[~np.isnan(values)]
     counts_rows = len(values) > 2 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     return bool(ID_NAME.fullmatch(name) or counts_rows)
-
-
-def _read_cells(path: str | Path) -> tuple[list[str], list[int], list[tuple[str, ...]]]:
-    """The columns' names, the rows' line numbers, and the cells by column."""
-    with open_table(path, lambda head: _find_header(head, path)) as (names, unread):
-        rows = list(unread)
-    for number, row in rows:
-        require(
-            len(row) == len(names),
-            f"Line {number} of {path} has {len(row)} values, but the others have {len(names)}.",
-        )
-    cells = list(zip(*(row for _, row in rows), strict=True))
-    return [name.strip() for name in names], [number for number, _ in rows], cells
 
 
 def _find_header(head: list[Line], path: str | Path) -> Header:

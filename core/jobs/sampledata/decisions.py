@@ -11,6 +11,8 @@ from ...data.geometry.coordinates import WGS84, transformed
 from ...data.tables.polygon_tables import PolygonTable
 from .virtual_island import Island
 
+# The warming in °C and the share of the rain, for the covariates of a single projection.
+FUTURE = 2.0, 0.92
 PERIOD = "2041-2060"
 WARMING = {"ssp126": 1.0, "ssp585": 2.5}
 # Each climate model's multiple of that warming, and its change in rain for each °C.
@@ -31,17 +33,18 @@ RESERVES = {
 }
 
 
+def changed(island: Island, warming: float, rain: float) -> dict[str, np.ndarray]:
+    """The covariates that change in another climate."""
+    heat, wet = island.covariates["temperature"], island.covariates["precipitation"]
+    return {"temperature": heat + warming, "precipitation": wet * rain}
+
+
 def climates(island: Island) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     """The name of each climate, and the covariates that change in it."""
-    heat, rain = island.covariates["temperature"], island.covariates["precipitation"]
     for pathway, degrees in WARMING.items():
         for model, (multiple, wetting) in CLIMATE_MODELS.items():
             warming = degrees * multiple
-            changed = {
-                "temperature": heat + warming,
-                "precipitation": rain * (1 + wetting * warming),
-            }
-            yield f"{model}_{pathway}_{PERIOD}", changed
+            yield f"{model}_{pathway}_{PERIOD}", changed(island, warming, 1 + wetting * warming)
 
 
 def reserves(island: Island) -> PolygonTable:

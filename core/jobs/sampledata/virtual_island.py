@@ -17,8 +17,6 @@ CORNER = (460_000.0, 5_400_000.0)
 SIDE_METRES = 75_000.0
 SUMMIT_METRES = 2400.0
 LAPSE_RATE = 0.0062
-WARMING = 2.0
-FUTURE_RAIN = 0.92
 FARMLAND, GRASSLAND, SHRUBLAND, FOREST, ROCK = 1, 2, 3, 4, 5
 LANDCOVER_NAMES = dict(enumerate(("Farmland", "Grassland", "Shrubland", "Forest", "Rock"), 1))
 LANDCOVER_SUITABILITY = {FARMLAND: 0.1, GRASSLAND: 0.3, SHRUBLAND: 0.6, FOREST: 1.0, ROCK: 0.05}
@@ -30,7 +28,6 @@ class Island:
 
     grid: Grid
     covariates: dict[str, np.ndarray]
-    future: dict[str, np.ndarray]
     suitability: np.ndarray
 
 
@@ -84,14 +81,9 @@ def make_island(seed: int, size: int) -> Island:
         "soil_ph": soil_ph,
         "landcover": landcover,
     }
-    future = covariates | {
-        "temperature": temperature + WARMING,
-        "precipitation": rain * FUTURE_RAIN,
-    }
     sea = np.where(inland > 0, 0, np.nan)
     return Island(
         Grid(as_wkt(CRS), Affine(cell, 0, CORNER[0], 0, -cell, CORNER[1]), size, size),
         {name: values + sea for name, values in covariates.items()},
-        {name: values + sea for name, values in future.items()},
         suitability + sea,
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from rasterio.io import MemoryFile
 
 from ...common.randomness import Purpose, generator
@@ -17,7 +18,7 @@ from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.map_styles import PREDICTION
 from . import CLIMATES, NAMES, OCCURRENCES, RESERVES, TRUTH
-from .decisions import climates, reserves
+from .decisions import FUTURE, changed, climates, reserves
 from .virtual_island import LANDCOVER_NAMES, Island, make_island
 
 SPECIES = "Avis imaginaria"
@@ -30,18 +31,15 @@ def work(run: Run) -> Findings:
     settings, place = run.settings, run.deliverables.side_file
     island = make_island(settings.seed, settings.size)
     present = {f"{name}.tif": island.covariates[name] for name in NAMES}
-    future = {f"future/{name}.tif": island.future[name] for name in NAMES}
+    warmer = island.covariates | changed(island, *FUTURE)
+    future = {f"future/{name}.tif": warmer[name] for name in NAMES}
     rasters = present | future | {TRUTH: island.suitability}
     for done, (name, cells) in enumerate(rasters.items()):
         run.progress.reach(done / len(rasters))
-        holds_classes = Path(name).stem == CATEGORICAL
-        place(name).write_bytes(_geotiff(island.grid, cells, holds_classes, name == TRUTH))
-        if holds_classes:
-            write_class_labels(place(name), LANDCOVER_NAMES, PREDICTION)
-    for name, changed in climates(island):
+        _write_geotiff(place(name), island.grid, cells)
+    for name, bands in climates(island):
         run.progress.check()
-        bands = np.array([*changed.values()])
-        place(f"{CLIMATES}/{name}.tif").write_bytes(_geotiff(island.grid, bands, names=(*changed,)))
+        _write_geotiff(place(f"{CLIMATES}/{name}.tif"), island.grid, [*bands.values()], (*bands,))
     reserves(island).write_geojson(place(RESERVES))
     _records(island, settings.seed, settings.records).write(place(OCCURRENCES))
     run.progress.say(f"Made {settings.records:,} records of {SPECIES} and {len(NAMES)} covariates.")
@@ -51,15 +49,9 @@ def work(run: Run) -> Findings:
     return Findings(values, legends={CATEGORICAL: LANDCOVER_NAMES})
 
 
-def _geotiff(
-    grid: Grid,
-    values: np.ndarray,
-    holds_classes: bool = False,
-    is_result: bool = False,
-    names: tuple[str, ...] = (),
-) -> bytes:
-    """Made in memory, because GDAL does not always report a full disk."""
-    dtype, nodata = ("uint8", 255) if holds_classes else ("float32", -9999)
+def _write_geotiff(path: Path, grid: Grid, values: ArrayLike, names: tuple[str, ...] = ()) -> None:
+    """It is made in memory, because GDAL does not always report a full disk."""
+    dtype, nodata = ("uint8", 255) if path.stem == CATEGORICAL else ("float32", -9999)
     with MemoryFile() as memory:
         with memory.open(
             driver="GTiff",
@@ -75,10 +67,12 @@ def _geotiff(
             raster.write(np.array(np.nan_to_num(values, nan=nodata), dtype, ndmin=3))
             if names:
                 raster.descriptions = names
-            if is_result:
+            if path.name == TRUTH:
                 # Marked as our maps are, so that the folder can be given as COVARIATES.
                 raster.update_tags(TIFFTAG_SOFTWARE=PRODUCT)
-        return memory.read()
+        path.write_bytes(memory.read())
+    if path.stem == CATEGORICAL:
+        write_class_labels(path, LANDCOVER_NAMES, PREDICTION)
 
 
 def _records(island: Island, seed: int, count: int) -> Table:

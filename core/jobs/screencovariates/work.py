@@ -10,7 +10,11 @@ import numpy as np
 from ...common.errors import require
 from ...common.progress import Progress
 from ...common.wording import listed
-from ...data.collinearity.correlation import correlation_matrix, variance_inflation
+from ...data.collinearity.correlation import (
+    correlation_matrix,
+    correlation_table,
+    variance_inflation,
+)
 from ...data.collinearity.screening import Screening, drop_repetition
 from ...data.landscape import Landscape, survey_landscape
 from ...data.rasters.covariates import Covariate, matched_name
@@ -24,9 +28,8 @@ from ...settings.sources import RasterSource
 def work(run: Run) -> Findings:
     landscape = survey_landscape(run.settings, run.workers, run.progress.part(0, 0.8))
     found = _screening(landscape, run.settings, run.progress)
-    run.deliverables.write_tables(
-        {"TABLE": found.table(), "CORRELATIONS": found.correlation_table()}
-    )
+    matrix = correlation_table(found.names, found.correlations)
+    run.deliverables.write_tables({"TABLE": found.table(), "CORRELATIONS": matrix})
     names = found.suggested
     kept = [each for each in landscape.stack.covariates if each.name in names]
     values = {
