@@ -8,16 +8,7 @@ from pathlib import Path
 
 from qgis.core import QgsProject, QgsProviderRegistry, QgsRasterLayer
 from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QFileDialog,
-    QHBoxLayout,
-    QHeaderView,
-    QPushButton,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QFileDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ..core.common.errors import InputError
 from ..core.common.progress import Progress
@@ -25,6 +16,7 @@ from ..core.runtime.calls import call_core
 from ..core.settings.sources import RasterSource
 from .runs import made_by
 from .tasks import Runner
+from .widgets import button, hbox, panel, vbox
 
 USE, CLASSES = 0, 1
 SOURCE = Qt.ItemDataRole.UserRole
@@ -40,15 +32,15 @@ def project_rasters() -> Iterator[QgsRasterLayer]:
             yield layer
 
 
-def layers_named(covariates: Sequence[str]) -> list[str]:
-    """The ids of the layers for those covariates that exactly one layer of the project holds."""
+def layers_named(covariates: Sequence[str]) -> dict[str, str]:
+    """The id of the layer for each covariate that exactly one layer of the project holds."""
     names = {layer.id(): [layer.name()] for layer in project_rasters()}
     for stack in (layer for layer in project_rasters() if layer.bandCount() > 1):
         with suppress(InputError):
             sources = [_raster(stack.id())]
             names[stack.id()] = call_core("data.rasters.covariates:covariate_names", sources)
-    found = ([layer for layer in names if name in names[layer]] for name in covariates)
-    return list(dict.fromkeys(ids[0] for ids in found if len(ids) == 1))
+    found = {name: [layer for layer in names if name in names[layer]] for name in covariates}
+    return {name: ids[0] for name, ids in found.items() if len(ids) == 1}
 
 
 class CovariateList(QTreeWidget):
@@ -94,22 +86,13 @@ class CovariateList(QTreeWidget):
         return names + [name for name in self._given if name not in listed]
 
     def with_buttons(self) -> QWidget:
-        panel, column = QWidget(), QVBoxLayout()
-        for text, act in (
-            ("All", lambda: self.tick_all(True)),
-            ("None", lambda: self.tick_all(False)),
-            ("Add Files…", self._browse),
-        ):
-            button = QPushButton(text)
-            button.setAutoDefault(False)
-            button.clicked.connect(act)
-            column.addWidget(button)
-        column.addStretch()
-        layout = QHBoxLayout(panel)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self, 1)
-        layout.addLayout(column)
-        return panel
+        buttons = vbox(
+            button("All", lambda: self.tick_all(True)),
+            button("None", lambda: self.tick_all(False)),
+            button("Add Files…", self._browse),
+            1,
+        )
+        return panel(hbox(self, buttons, grow=[self]))
 
     def list_layers(self) -> None:
         """Follow the project's layers, as they come, go and are renamed."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from qgis import processing
@@ -12,7 +11,6 @@ from qgis.core import (
     QgsNotSupportedException,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProject,
     QgsRasterLayer,
 )
@@ -29,10 +27,13 @@ from qgis.PyQt.QtWidgets import QComboBox, QDialog, QToolButton, QWidget
 from ..core.common.errors import InputError, require
 from ..core.settings.kinds import Points
 from ..core.settings.map_styles import PREDICTION
-from ..core.settings.run import SETTINGS, RunSettings
+from ..core.settings.run import SETTINGS
 from .identity import TITLE
 from .runs import MAIN_JOB, made_by, mark_result
 from .styles import style_map, tidy_legend
+
+# Python must hold a dialog for as long as its run may last.
+_dialogs: list[QWidget] = []
 
 
 def algorithm_named(name: str) -> QgsProcessingAlgorithm:
@@ -45,13 +46,6 @@ def project_context() -> QgsProcessingContext:
     context = QgsProcessingContext()
     context.setProject(QgsProject.instance())
     return context
-
-
-def settings_reader(
-    parameters: dict[str, Any], feedback: QgsProcessingFeedback, algorithm: str = "fit"
-) -> Callable[[], RunSettings]:
-    """Open the layers now, as the algorithm would. What this returns reads them, on any thread."""
-    return algorithm_named(algorithm).read_inputs(parameters, project_context(), feedback)
 
 
 class StockFields(QgsProcessingContextGenerator):
@@ -112,14 +106,14 @@ def add_map(path: str, name: str) -> None:
     tidy_legend(project.layerTreeRoot().insertLayer(0, layer))
 
 
-def open_algorithm(name: str, parameters: dict[str, Any]) -> QWidget:
+def open_algorithm(name: str, parameters: dict[str, Any]) -> None:
     try:
         dialog = processing.createAlgorithmDialog(algorithm_named(name), parameters)
     except QgsNotSupportedException:
         raise InputError("Processing is switched off; enable it in the plugin manager.") from None
+    _dialogs.append(dialog)
     if isinstance(dialog, QDialog):
         dialog.show()
     else:
         # From QGIS 4.2 it is a dockable widget, which the toolbox too opens in this way.
         dialog.exec()
-    return dialog

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from qgis.core import (
     QgsMapLayer,
     QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterLayer,
 )
@@ -22,47 +21,19 @@ from .runs import PastRun, mark_result
 from .styles import style_map, style_vectors, tidy_legend
 
 
-class LayerStyler(QgsProcessingLayerPostProcessorInterface):
-    """Styles one output when QGIS has loaded it, which is on the main thread."""
+class _WhenLoaded(QgsProcessingLayerPostProcessorInterface):
+    """Calls a function with an output's layer when QGIS has loaded it, on the main thread."""
 
     # QGIS holds only the C++ half of a post-processor.
-    _alive: ClassVar[list[LayerStyler]] = []
+    _alive: ClassVar[list[_WhenLoaded]] = []
 
-    def __init__(
-        self,
-        output: Output | None,
-        legend: Mapping[int, str] | None,
-        is_ticked: bool,
-        run: PastRun | None,
-    ) -> None:
+    def __init__(self, then: Callable[[QgsMapLayer], None]) -> None:
         super().__init__()
-        self.output, self.legend, self.is_ticked, self.run = output, legend, is_ticked, run
-        self._alive[:] = [styler for styler in self._alive if not sip.isdeleted(styler)] + [self]
+        self._then = then
+        self._alive[:] = [each for each in self._alive if not sip.isdeleted(each)] + [self]
 
-    def postProcessLayer(
-        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> None:
-        # After a second run into one folder, this is the first run's layer, with its old cells.
-        if layer.providerType() != "memory":
-            layer.setDataSource(layer.source(), layer.name(), layer.providerType())
-        if self.output:
-            mark_result(layer, self.run.key if self.run else "other")
-        style = self.output.style if isinstance(self.output, Map) else PREDICTION
-        if isinstance(layer, QgsRasterLayer):
-            style_map(layer, style, self.legend)
-        elif layer.isSpatial():
-            style_vectors(layer, self.output if isinstance(self.output, VectorLayer) else None)
-        layer.triggerRepaint()
-        node = layer.project() and layer.project().layerTreeRoot().findLayer(layer)
-        if node is None:
-            return
-        if isinstance(layer, QgsRasterLayer):
-            tidy_legend(node, style.unit)
-        if self.run and node.parent().name() == self.run.title:
-            self.run.mark(node.parent())
-        if not self.is_ticked:
-            node.setItemVisibilityChecked(False)
-        node.setExpanded(self.is_ticked)
+    def postProcessLayer(self, layer: QgsMapLayer, *_: object) -> None:
+        self._then(layer)
 
 
 def load_on_completion(
@@ -78,12 +49,35 @@ def load_on_completion(
 
     It goes into the group of its `run`, if that is given. Without an `output`, it is no result.
     """
+
+    def present(layer: QgsMapLayer) -> None:
+        # After a second run into one folder, this is the first run's layer, with its old cells.
+        if layer.providerType() != "memory":
+            layer.setDataSource(layer.source(), layer.name(), layer.providerType())
+        if output:
+            mark_result(layer, run.key if run else "other")
+        style = output.style if isinstance(output, Map) else PREDICTION
+        if isinstance(layer, QgsRasterLayer):
+            style_map(layer, style, legend)
+        elif layer.isSpatial():
+            style_vectors(layer, output if isinstance(output, VectorLayer) else None)
+        layer.triggerRepaint()
+        node = layer.project() and layer.project().layerTreeRoot().findLayer(layer)
+        if node is None:
+            return
+        if isinstance(layer, QgsRasterLayer):
+            tidy_legend(node, style.unit)
+        if run and node.parent().name() == run.title:
+            run.mark(node.parent())
+        if not is_ticked:
+            node.setItemVisibilityChecked(False)
+        node.setExpanded(is_ticked)
+
     details.forceName = True
     if run:
         details.groupName = run.title
     context.addLayerToLoadOnCompletion(source, details)
-    styler = LayerStyler(output, legend, is_ticked, run)
-    context.layerToLoadOnCompletionDetails(source).setPostProcessor(styler)
+    context.layerToLoadOnCompletionDetails(source).setPostProcessor(_WhenLoaded(present))
 
 
 def open_report(path: str) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 
 from qgis.core import QgsLayerTreeGroup, QgsMapLayer, QgsProject
 
+from ..core.settings.outputs import OUTPUT_MODEL
+
 MAIN_JOB = "montecarlo"
 PROPERTY = "habitatmc/run"
 
@@ -22,6 +24,11 @@ class PastRun:
     parameters: dict[str, Any]
     results: dict[str, Any]
     ended: float = field(default_factory=time.time)
+
+    @property
+    def model(self) -> str:
+        """The path of the model that it made, if it made one."""
+        return self.results.get(OUTPUT_MODEL.name) or ""
 
     def mark(self, group: QgsLayerTreeGroup) -> None:
         """It is saved with the project."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,12 +16,10 @@ from qgis.PyQt.QtWidgets import (
     QLayout,
     QMessageBox,
     QProgressBar,
-    QVBoxLayout,
     QWidget,
 )
 
 from ..core.common.errors import InputError
-from ..core.common.progress import Progress
 from ..core.runtime import home, installer
 from ..core.runtime.calls import SetupNeeded, chosen_python
 from ..core.runtime.pins import megabytes, read_pins
@@ -30,6 +27,7 @@ from ..core.runtime.requirements import REQUIREMENTS
 from . import network
 from .identity import TITLE, icon
 from .tasks import Runner
+from .widgets import plain_label, vbox
 
 ROLES = QDialogButtonBox.ButtonRole
 # In lines of text.
@@ -52,20 +50,17 @@ class SetupWindow(QDialog):
         self.setWindowIcon(icon())
         self._closes_when_ready = closes_when_ready
         self.runner = Runner(self)
-        self.text, self.status, self.bar = QLabel(), QLabel(), QProgressBar()
-        self.status.setTextFormat(Qt.TextFormat.PlainText)
+        self.text, self.status, self.bar = QLabel(wordWrap=True), plain_label(), QProgressBar()
         buttons = QDialogButtonBox()
         self.install = buttons.addButton("", ROLES.AcceptRole)
         self.remove = buttons.addButton("&Remove", ROLES.DestructiveRole)
         self.leave = buttons.addButton("", ROLES.RejectRole)
 
-        line, layout = self.fontMetrics().height(), QVBoxLayout(self)
+        line, layout = self.fontMetrics().height(), vbox(self.text, self.bar, self.status, buttons)
         for label in (self.text, self.status):
-            label.setWordWrap(True)
             label.setFixedWidth(WIDTH * line)
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        for widget in (self.text, self.bar, self.status, buttons):
-            layout.addWidget(widget)
+        self.setLayout(layout)
         layout.setSpacing(line)
         layout.setContentsMargins(line, line, line, line)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
@@ -74,7 +69,7 @@ class SetupWindow(QDialog):
         self.remove.clicked.connect(self._remove)
         self.leave.clicked.connect(self.reject)
         self.runner.busy_changed.connect(self._show_state)
-        self.runner.progressed.connect(lambda percent: self.bar.setValue(int(percent)))
+        self.runner.progressed.connect(self.bar.setValue)
         self.runner.said.connect(self._say)
         self.runner.failed.connect(self._say)
         self._say("")
@@ -93,14 +88,10 @@ class SetupWindow(QDialog):
             if self._closes_when_ready:
                 self.accept()
 
-        self._start("Setting up", partial(installer.install, network.fetch), done)
+        self.runner.start("Setting up", partial(installer.install, network.fetch), done)
 
     def _remove(self) -> None:
-        self._start("Removing", lambda _: installer.remove(), lambda _: self._say("Removed."))
-
-    def _start(self, title: str, work: Callable[[Progress], object], then: Callable) -> None:
-        self.bar.setValue(0)
-        self.runner.start(title, work, then)
+        self.runner.start("Removing", lambda _: installer.remove(), lambda _: self._say("Removed."))
 
     def _say(self, message: str) -> None:
         self.status.setText(message)

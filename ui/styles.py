@@ -104,7 +104,7 @@ def style_vectors(layer: QgsVectorLayer, output: VectorLayer | None) -> None:
             QgsRendererRange(
                 a,
                 b,
-                symbol(_ramp(style).color(i / (STEPS - 1)).name()),
+                symbol(colour_ramp(style).color(i / (STEPS - 1)).name()),
                 f"{a:.3g} to {b:.3g}{style.unit}",
             )
             for i, (a, b) in enumerate(pairwise(ends))
@@ -135,14 +135,14 @@ def _label(layer: QgsVectorLayer, field: str) -> None:
     layer.setLabelsEnabled(True)
 
 
-def _ramp(style: MapStyle) -> QgsGradientColorRamp:
+def colour_ramp(style: MapStyle) -> QgsGradientColorRamp:
     stops = [QgsGradientStop(place, QColor(colour)) for place, colour in style.stops]
     return QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
 
 
 def _style_ramp(layer: QgsRasterLayer, style: MapStyle) -> None:
     low, high = style.limits(*value_range(layer))
-    colouring = QgsColorRampShader(low, high, _ramp(style))
+    colouring = QgsColorRampShader(low, high, colour_ramp(style))
     stops = [(low + (high - low) * place, QColor(colour)) for place, colour in style.stops]
     colouring.setColorRampItemList(
         [QgsColorRampShader.ColorRampItem(value, colour, f"{value:.3g}") for value, colour in stops]

@@ -10,7 +10,9 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..core.common.errors import Cancelled, InputError
 from ..core.common.progress import Progress
+from ..core.settings.run import RunSettings
 from .dependencies import advice_on_import
+from .processing_link import algorithm_named, project_context
 
 Work = Callable[[Progress], Any]
 FLAGS = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Flag.Silent
@@ -23,7 +25,7 @@ class Runner(QObject):
     """
 
     busy_changed = pyqtSignal()
-    progressed = pyqtSignal(float)
+    progressed = pyqtSignal(int)
     said = pyqtSignal(str)
     noted = pyqtSignal(list)
     failed = pyqtSignal(str)
@@ -49,11 +51,30 @@ class Runner(QObject):
         self._task = task = _Task(
             title, self._flags, work, feedback, lambda: self._finish(task, then)
         )
-        task.progressChanged.connect(self.progressed)
+        task.progressed.connect(self.progressed)
         task.said.connect(self.said)
+        self.progressed.emit(0)
         self.busy_changed.emit()
         self.said.emit(f"{title}…")
         QgsApplication.taskManager().addTask(task)
+
+    def start_on_layers(
+        self,
+        title: str,
+        algorithm: str,
+        parameters: dict[str, Any],
+        work: Callable[[RunSettings, Progress], Any],
+        then: Callable[[Any], None],
+    ) -> None:
+        """Open the layers now, as the algorithm would, and read them for `work` in the task."""
+        feedback = QgsProcessingFeedback()
+        try:
+            read = algorithm_named(algorithm).read_inputs(parameters, project_context(), feedback)
+        except InputError as error:
+            self.abandon()
+            self.failed.emit(str(error))
+        else:
+            self.start(title, lambda progress: work(read(), progress), then, feedback)
 
     def cancel(self) -> None:
         if self._task is not None:
@@ -87,6 +108,7 @@ class Runner(QObject):
 class _Task(QgsTask):
     """It is also the core's `Feedback`."""
 
+    progressed = pyqtSignal(int)
     said = pyqtSignal(str)
 
     def __init__(
@@ -125,6 +147,7 @@ class _Task(QgsTask):
 
     def set_progress(self, fraction: float) -> None:
         self.setProgress(100 * fraction)
+        self.progressed.emit(int(100 * fraction))
 
     def info(self, message: str) -> None:
         self.said.emit(message)

@@ -8,7 +8,7 @@ from ..data.landscape import Landscape
 from ..data.points import Points
 from ..models.model import Model
 from ..models.saved import SavedModel
-from .views import SHADES, PreviewLayout
+from .views import SHADES, Picture, PreviewLayout
 
 # The longer side, in cells.
 PREVIEW_SIZE = 320
@@ -51,13 +51,13 @@ class Preview:
     def layout(self) -> PreviewLayout:
         return PreviewLayout(self, self.aspect, self.dots, self.may_be_fitted)
 
-    def suitability(self, model: Model) -> tuple[np.ndarray, float, float]:
+    def suitability(self, model: Model) -> Picture:
         """The picture, and the values of its first and last shades."""
         values = model.evaluate(self._units)
         top = _full_scale(model, values)
         return self._picture(values / top), 0.0, top
 
-    def change(self, model: Model) -> tuple[np.ndarray, float, float]:
+    def change(self, model: Model) -> Picture:
         """The same for the difference from the start."""
         reach = _full_scale(model, self._at_start) / 2
         change = model.evaluate(self._units) - self._at_start

@@ -10,6 +10,8 @@ from .axes import Axis
 
 # Of a preview's picture. Shade 0 is no data.
 SHADES = 255
+# The shade of each cell, and the values of the first and last shades.
+Picture = tuple[np.ndarray, float, float]
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,8 @@ class Opened:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """What follows from some curves: their heights, the scores and their changes, and the preview.
-
-    The `picture` comes with the values of its two end shades.
-    """
+    """The heights of some curves, their scores with the changes in those, and the preview."""
 
     heights: list[np.ndarray]
     scores: dict[str, tuple[float, float]]
-    picture: tuple[np.ndarray, float, float] | None
+    picture: Picture | None

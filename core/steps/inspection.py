@@ -47,7 +47,7 @@ def glance(source: RasterSource, progress: Progress) -> dict[str, bool]:
         return {c.name: _has_classes(c, progress) for c in list_covariates([source], progress)}
 
 
-def check(given: RunSettings, response_type: str, progress: Progress) -> Checked:
+def check(response_type: str, given: RunSettings, progress: Progress) -> Checked:
     """Find the first problem that needs no data. `response_type` is empty until it is known."""
     found, blamed = Checked(), "model"
     try:

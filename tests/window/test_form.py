@@ -19,7 +19,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QComboBox
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox
 
 from habitatmc.algorithms.algorithm import JobAlgorithm
 from habitatmc.core import RunSettings, run_monte_carlo
@@ -261,3 +261,11 @@ def test_the_command_is_quoted_for_windows_and_refuses_a_selection(records):
         command_for(
             "x:y", {"OCCURRENCES": QgsProcessingFeatureSourceDefinition(records.id(), True)}
         )
+
+
+def test_a_tick_among_several_choices_reaches_the_parameters(window):
+    choose(reach(window, "method"), "Maxent")
+    settle(window)
+    boxes = reach(window, "feature_classes").findChildren(QCheckBox)
+    click(next(box for box in boxes if box.text() == "Linear"))
+    assert window.form.parameters()["FEATURE_CLASSES"] == ["Linear"]

@@ -19,7 +19,7 @@ BEST_ASPECT = 1.4
 class _Sheet(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(event.rect(), Marks.of(self).paper)
+            painter.fillRect(event.rect(), Marks(self).paper)
 
 
 class Board(QScrollArea):

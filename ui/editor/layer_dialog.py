@@ -6,20 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsScrollArea
-from qgis.PyQt.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
-    QFormLayout,
-    QFrame,
-    QLabel,
-    QVBoxLayout,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QLabel, QWidget
 
 from ...core.common.wording import listed
 from ..covariate_list import CovariateList
-from ..labels import plain_label
 from ..processing_link import StockFields, algorithm_named
+from ..widgets import panel, plain_label, vbox
 
 MORE = (
     *("SPECIES", "SPECIES_FIELD", "RESPONSE_FIELD", "X_FIELD", "Y_FIELD", "OCCURRENCES_CRS"),
@@ -65,31 +57,20 @@ class LayerDialog(QDialog):
         return values
 
     def _lay_out(self, needs: Sequence[str]) -> None:
-        sheet = QWidget()
-        body = QVBoxLayout(sheet)
-        body.setContentsMargins(0, 0, 0, 0)
         if needs:
-            body.addWidget(plain_label(f"Layers are matched by name to: {listed(needs, 40)}."))
+            first = plain_label(f"Layers are matched by name to: {listed(needs, 40)}.")
         else:
-            body.addLayout(self._form(["OCCURRENCES"]))
-        heading = QLabel("&Covariates")
+            first = self._form(["OCCURRENCES"])
+        heading, rasters = QLabel("&Covariates"), self.covariates.with_buttons()
         heading.setBuddy(self.covariates)
-        body.addWidget(heading)
-        body.addWidget(self.covariates.with_buttons(), 1)
         more = QgsCollapsibleGroupBoxBasic("More settings")
         more.setLayout(self._form(MORE_FOR_PREVIEW if needs else MORE))
         more.setCollapsed(True)
-        body.addWidget(more)
-
         line = self.fontMetrics().height()
         self.covariates.setMinimumHeight(10 * line)
-        scroller = QgsScrollArea()
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setWidgetResizable(True)
-        scroller.setWidget(sheet)
-        layout = QVBoxLayout(self)
-        for widget in (scroller, self.buttons):
-            layout.addWidget(widget)
+        scroller = QgsScrollArea(frameShape=QFrame.Shape.NoFrame, widgetResizable=True)
+        scroller.setWidget(panel(vbox(first, heading, rasters, more, grow=[rasters])))
+        self.setLayout(vbox(scroller, self.buttons))
         self.resize(38 * line, 34 * line)
 
     def _form(self, names: Sequence[str]) -> QFormLayout:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPalette, QPen, QResizeEvent
 from qgis.PyQt.QtWidgets import QWidget
@@ -13,42 +11,22 @@ LIGHT = "#ffffff", "#202020", "#0072b2"
 DARK = "#262626", "#e8e8e8", "#56b4e9"
 
 
-@dataclass(frozen=True)
 class Marks:
     """`size` is the radius of a point. Like all lengths here, it follows the font."""
 
-    paper: QColor
-    ink: QColor
-    curve: QColor
-    size: float
-
-    @classmethod
-    def of(cls, widget: QWidget) -> Marks:
+    def __init__(self, widget: QWidget) -> None:
         # The window's, since QGIS's own themes make a plain widget transparent.
         is_dark = widget.window().palette().color(QPalette.ColorRole.Window).lightness() < 128
-        paper, ink, curve = map(QColor, DARK if is_dark else LIGHT)
-        return cls(paper, ink, curve, widget.fontMetrics().height() / 3)
+        self.paper, self.ink, self.curve = map(QColor, DARK if is_dark else LIGHT)
+        self.size = widget.fontMetrics().height() / 3
+        self.records, self.background = QColor(230, 159, 0, 130), self.faint(0.2)
+        self.curve_pen = QPen(self.curve, self.size * 0.42)
+        self.start_pen = QPen(self.faint(0.7), self.size * 0.22, Qt.PenStyle.DashLine)
 
     def faint(self, strength: float) -> QColor:
         colour = QColor(self.ink)
         colour.setAlphaF(strength)
         return colour
-
-    @property
-    def background(self) -> QColor:
-        return self.faint(0.2)
-
-    @property
-    def records(self) -> QColor:
-        return QColor(230, 159, 0, 130)
-
-    @property
-    def curve_pen(self) -> QPen:
-        return QPen(self.curve, self.size * 0.42)
-
-    @property
-    def start_pen(self) -> QPen:
-        return QPen(self.faint(0.7), self.size * 0.22, Qt.PenStyle.DashLine)
 
     def draw_point(self, painter: QPainter, at: QPointF, is_locked: bool, scale: float = 1) -> None:
         """A ring, or a padlock: the shape tells them apart without colour."""
@@ -92,7 +70,7 @@ class Key(QWidget):
         self.setFixedHeight(round(top + 1.35 * line))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        marks = Marks.of(self)
+        marks = Marks(self)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(self.rect(), marks.paper)

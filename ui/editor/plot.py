@@ -56,6 +56,10 @@ class CurvePlot(QWidget):
         self.point = point
         self.chosen.emit(self)
 
+    def toggle_lock(self) -> None:
+        is_locked = self._editing.curves[self.column].locked[self.point]
+        self._editing.lock(self.column, [self.point], not is_locked)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             drawing = Drawing(self, painter, self._editing, self.column)
@@ -99,7 +103,7 @@ class CurvePlot(QWidget):
         point = self._point_near(QPointF(event.pos()))
         if event.button() == Qt.MouseButton.LeftButton and point is not None:
             self.choose(point)
-            self._toggle_lock()
+            self.toggle_lock()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
@@ -118,7 +122,7 @@ class CurvePlot(QWidget):
             numbers = self._editing.curves[self.column].numbers
             self._move(*self.axis.stepped(numbers, self.point, dx * step, dy * step))
         elif key == Qt.Key.Key_Space:
-            self._toggle_lock()
+            self.toggle_lock()
         else:
             super().keyPressEvent(event)
 
@@ -128,10 +132,6 @@ class CurvePlot(QWidget):
 
     def _move(self, x: float, y: float) -> None:
         self._editing.move(self.column, self.point, x, y)
-
-    def _toggle_lock(self) -> None:
-        is_locked = self._editing.curves[self.column].locked[self.point]
-        self._editing.lock(self.column, [self.point], not is_locked)
 
     def _let_go(self) -> None:
         self._pressed_at, self._is_dragging = None, False

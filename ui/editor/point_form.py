@@ -3,29 +3,19 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 from qgis.PyQt.QtCore import QEvent, QSignalBlocker, Qt
 from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDoubleSpinBox,
-    QFormLayout,
-    QGroupBox,
-    QHBoxLayout,
-    QPushButton,
-)
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QGroupBox
 
 from ...core.editor.axes import Axis, CurveAxis
 from ...core.editor.session import Editing
+from ..widgets import button, hbox
 from .plot import CurvePlot
 
 
 class _NumberBox(QDoubleSpinBox):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setKeyboardTracking(False)
-
     def event(self, event: QEvent) -> bool:
         """The keys for undo and redo act on the model, not on the text."""
         keys = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
@@ -41,33 +31,26 @@ class PointForm(QGroupBox):
         super().__init__()
         self._editing, self.plot = editing, plot
         self.points = QComboBox()
-        self.value_box, self.height_box = _NumberBox(), _NumberBox()
-        self.height_box.setRange(0, 1)
-        self.height_box.setDecimals(3)
-        self.height_box.setSingleStep(0.05)
-        self.locked = QCheckBox("Loc&ked")
-        self.locked.setToolTip(
-            "A refit, here or in a Monte Carlo run, leaves a locked point alone."
-        )
-        self.lock_all, self.free_all = QPushButton("Lock &All"), QPushButton("Fr&ee All")
-        self.reset = QPushButton("Rese&t")
+        self.value_box = _NumberBox(keyboardTracking=False)
+        self.height_box = _NumberBox(keyboardTracking=False, decimals=3, maximum=1, singleStep=0.05)
+        tip = "A refit, here or in a Monte Carlo run, leaves a locked point alone."
+        self.locked = QCheckBox("Loc&ked", toolTip=tip)
+        self.lock_all = button("Lock &All", partial(self._lock_all, True))
+        self.free_all = button("Fr&ee All", partial(self._lock_all, False))
+        self.reset = button("Rese&t", lambda: editing.reset(self.plot.column))
         self.lock_all.setToolTip("Lock every point of this curve.")
         self.free_all.setToolTip("Let a refit move every point of this curve.")
         self.reset.setToolTip("Put this curve back as it was at the start.")
-
         form = QFormLayout(self)
-        form.addRow("&Point", _row(self.points, self.locked))
+        form.addRow("&Point", hbox(self.points, self.locked, grow=[self.points]))
         form.addRow("&Value", self.value_box)
         form.addRow("&Height", self.height_box)
-        form.addRow(_row(self.lock_all, self.free_all, self.reset))
+        form.addRow(hbox(self.lock_all, self.free_all, self.reset))
         form.itemAt(0, QFormLayout.ItemRole.LabelRole).widget().setBuddy(self.points)
         self.points.activated.connect(lambda row: self.plot.choose(self.plot.axis.order[row]))
         self.value_box.valueChanged.connect(lambda: self._type(self.value_box))
         self.height_box.valueChanged.connect(lambda: self._type(self.height_box))
-        self.locked.clicked.connect(lambda is_locked: self._lock([self.plot.point], is_locked))
-        self.lock_all.clicked.connect(lambda: self._lock(self.plot.axis.order, True))
-        self.free_all.clicked.connect(lambda: self._lock(self.plot.axis.order, False))
-        self.reset.clicked.connect(lambda: editing.reset(self.plot.column))
+        self.locked.clicked.connect(lambda: self.plot.toggle_lock())
 
     def show_point(self, plot: CurvePlot) -> None:
         axis, (x, y) = plot.axis, self._editing.points(plot.column)[plot.point]
@@ -114,12 +97,5 @@ class PointForm(QGroupBox):
             self._editing.move(column, point, *axis.at_height(numbers, point, box.value()))
         self._editing.finish_move()
 
-    def _lock(self, points: list[int], is_locked: bool) -> None:
-        self._editing.lock(self.plot.column, points, is_locked)
-
-
-def _row(*widgets: QComboBox | QCheckBox | QPushButton) -> QHBoxLayout:
-    row = QHBoxLayout()
-    for widget in widgets:
-        row.addWidget(widget, 0 if isinstance(widget, QCheckBox) else 1)
-    return row
+    def _lock_all(self, is_locked: bool) -> None:
+        self._editing.lock(self.plot.column, self.plot.axis.order, is_locked)

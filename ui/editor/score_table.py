@@ -47,8 +47,7 @@ class ScoreTable(QGroupBox):
             )
 
     def _cell(self, text: str = "") -> QLabel:
-        cell = QLabel(text)
-        cell.setAlignment(Qt.AlignmentFlag.AlignRight)
+        cell = QLabel(text, alignment=Qt.AlignmentFlag.AlignRight)
         # A fixed size spares the window a new layout for every frame of a drag.
         metrics = self.fontMetrics()
         cell.setFixedSize(metrics.horizontalAdvance("+0.000  "), metrics.height() + 2)

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingFeedback, QgsProcessingUtils
+from qgis.core import QgsProcessingUtils
 from qgis.gui import QgsApplicationExitBlockerInterface
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QCloseEvent, QShowEvent
-from qgis.PyQt.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QMainWindow, QStackedWidget
 
 from ...core.common.errors import InputError
-from ...core.common.progress import Note, Progress
+from ...core.common.progress import Note
 from ...core.common.wording import counted
 from ...core.editor.axes import ClassAxis
 from ...core.editor.session import Editing
@@ -23,13 +23,14 @@ from ...core.editor.views import Curves, Opened, PreviewLayout
 from ...core.runtime.calls import Core
 from ...core.settings.forms import bears_on_data
 from ...core.settings.outputs import OUTPUT_MODEL
-from ...core.settings.run import SETTINGS, RunSettings
+from ...core.settings.run import SETTINGS
 from ..covariate_list import layers_named
 from ..identity import editor_icon
-from ..processing_link import add_map, open_algorithm, settings_reader
+from ..processing_link import add_map, open_algorithm
 from ..reopening import parameters_in
 from ..runs import PastRun, past_runs
 from ..tasks import Runner
+from ..widgets import panel, vbox
 from .commands import Commands
 from .layer_dialog import LayerDialog
 from .model_file import ask_model_to_open
@@ -68,11 +69,10 @@ class EditorWindow(QMainWindow):
         self._last_previewed: dict[str, Any] = {}
         self._last_tried: dict[str, Any] = {}
         self._is_replacing = False
-        self._dialogs: list[QWidget] = []
         self.reader, self.fitter = Runner(self), Runner(self)
         self.commands, self.messages, self.status = Commands(), Messages(), Status(self.reader)
         self._pages = QStackedWidget()
-        self.welcome = Welcome(self.commands.new, self.commands.open)
+        self.welcome = Welcome(self.commands.new, self.commands.open, self.open_run)
         self._lay_out()
         self._connect()
         self._show_state()
@@ -85,18 +85,18 @@ class EditorWindow(QMainWindow):
         self._last_tried = parameters
         self.messages.clearWidgets()
         fit = partial(self.core.call, "editor.files:fit_to_layers")
-        self._read_layers("Fitting a model to the layers", parameters, fit, show)
+        self.reader.start_on_layers("Fitting a model to the layers", "fit", parameters, fit, show)
         self._hold_edits()
 
     def open_file(self, path: str) -> None:
         def show(opened: Opened) -> None:
             self._show_model(opened, Path(path))
-            names = [axis.name for axis in opened.axes]
+            layers = layers_named([axis.name for axis in opened.axes])
             self._for_run = _parameters_behind(Path(path))
-            self._last_previewed = {"COVARIATES": layers_named(names)}
+            self._last_previewed = {"COVARIATES": list(dict.fromkeys(layers.values()))}
             if self._for_run.get("COVARIATES"):
                 self.preview_on({k: v for k, v in self._for_run.items() if k in FOR_PREVIEW})
-            elif all(layers_named([name]) for name in names):
+            elif len(layers) == len(opened.axes):
                 self.preview_on(self._last_previewed)
 
         self.messages.clearWidgets()
@@ -106,7 +106,7 @@ class EditorWindow(QMainWindow):
 
     def open_run(self, run: PastRun) -> None:
         if self._may_discard():
-            self.open_file(run.results[OUTPUT_MODEL.name])
+            self.open_file(run.model)
 
     def preview_on(self, parameters: dict[str, Any]) -> None:
         def show(bench: Workbench, preview: PreviewLayout) -> None:
@@ -117,8 +117,8 @@ class EditorWindow(QMainWindow):
 
         self._last_previewed = parameters
         if bench := self.bench:
-            read = bench.editing.in_core("files:read_preview")
-            self._read_layers("Reading the covariates", parameters, read, partial(show, bench))
+            read, then = bench.editing.in_core("files:read_preview"), partial(show, bench)
+            self.reader.start_on_layers("Reading the covariates", "fit", parameters, read, then)
 
     def put_away(self) -> bool:
         """Stop all work and drop the model, unless the user wants to keep unsaved edits."""
@@ -150,18 +150,13 @@ class EditorWindow(QMainWindow):
         self.addActions(self.commands.actions())
         self.setStatusBar(self.status)
         self._pages.addWidget(self.welcome)
-        self.setCentralWidget(QWidget())
-        layout = QVBoxLayout(self.centralWidget())
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.messages)
-        layout.addWidget(self._pages, 1)
+        self.setCentralWidget(panel(vbox(self.messages, self._pages, grow=[self._pages])))
+        self.centralWidget().layout().setSpacing(0)
         line, screen = self.fontMetrics().height(), self.screen().availableSize() * 0.9
         self.resize(min(WIDTH * line, screen.width()), min(HEIGHT * line, screen.height()))
 
     def _connect(self) -> None:
         commands = self.commands
-        self.welcome.wants_run.connect(self.open_run)
         commands.new.triggered.connect(lambda: self._attempt(self._ask_new))
         commands.open.triggered.connect(lambda: self._attempt(self._ask_open))
         for action, act in (
@@ -214,20 +209,6 @@ class EditorWindow(QMainWindow):
         if parameters := LayerDialog(self, self._last_previewed, bench.editing.names).ask():
             self.messages.clearWidgets()
             self.preview_on(parameters)
-
-    def _read_layers(
-        self,
-        title: str,
-        parameters: dict[str, Any],
-        work: Callable[[RunSettings, Progress], Any],
-        then: Callable[[Any], None],
-    ) -> None:
-        def start() -> None:
-            feedback = QgsProcessingFeedback()
-            read = settings_reader(parameters, feedback)
-            self.reader.start(title, lambda progress: work(read(), progress), then, feedback)
-
-        self._attempt(start)
 
     def _hold_edits(self) -> None:
         """An edit made while another model loads would be lost."""
@@ -293,8 +274,7 @@ class EditorWindow(QMainWindow):
     def _test_sensitivity(self, bench: Workbench) -> None:
         given = self._handed_over(bench).items()
         data = {key: value for key, value in given if bears_on_data(SETTINGS[key.lower()])}
-        # Python must hold a dialog for as long as its run may last.
-        self._dialogs.append(open_algorithm("sensitivity", data))
+        open_algorithm("sensitivity", data)
 
     def _show_model(self, opened: Opened, origin: Path | None) -> None:
         self._drop_model()
@@ -344,7 +324,7 @@ class EditorWindow(QMainWindow):
 def _parameters_behind(model: Path) -> dict[str, Any]:
     """Those of the run that made a model: one in the project, or the one in the model's folder."""
     for run in past_runs():
-        if Path(run.results.get(OUTPUT_MODEL.name) or "") == model:
+        if Path(run.model) == model:
             return {key: value for key, value in run.parameters.items() if value is not None}
     with suppress(InputError):
         if model.stem.removesuffix("_edited") == Path(OUTPUT_MODEL.file_name).stem:

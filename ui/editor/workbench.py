@@ -5,11 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QSplitter, QWidget
 
 from ...core.editor.session import Editing
 from ...core.editor.views import PreviewLayout
 from ...core.runtime.child import RuntimeStopped
+from ..widgets import panel, vbox
 from .board import Board
 from .marks import Key
 from .model_file import ModelFile
@@ -80,17 +81,11 @@ class Workbench(QSplitter):
         self.editing.finish_move()
 
     def _lay_out(self) -> None:
-        left, right = QWidget(), QWidget()
-        plots, side = QVBoxLayout(left), QVBoxLayout(right)
-        plots.setContentsMargins(0, 0, 0, 0)
+        plots, side = vbox(Key(*self.editing.opened.samples), Board(self.plots)), QWidget()
         plots.setSpacing(0)
-        plots.addWidget(Key(*self.editing.opened.samples))
-        plots.addWidget(Board(self.plots))
-        side.addWidget(self.panel, 1)
-        side.addWidget(self.form)
-        side.addWidget(self.scores)
-        self.addWidget(left)
-        self.addWidget(right)
+        side.setLayout(vbox(self.panel, self.form, self.scores, grow=[self.panel]))
+        self.addWidget(panel(plots))
+        self.addWidget(side)
         self.setChildrenCollapsible(False)
         self.setSizes([7000, 3000])
 

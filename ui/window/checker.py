@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsProcessingFeedback
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ...core.common.errors import InputError
 from ...core.runtime.calls import call_core
 from ...core.settings import forms, kinds
 from ...core.settings.forms import Checked, Inspected, Problem
-from ..processing_link import settings_reader
 from ..tasks import Runner
 from .form import Form
 
@@ -79,7 +75,8 @@ class Checker(QObject):
             self._data, self.inspected = data, None
             self._slow.abandon()
             if "OCCURRENCES" in data and data.keys() & {"COVARIATES", "COVARIATE_FIELDS"}:
-                self._call(self._slow, "inspect", data, self._take_data)
+                inspect = partial(call_core, "steps.inspection:inspect")
+                self._slow.start_on_layers("Checking", self._key, data, inspect, self._take_data)
             else:
                 self._take_data(Inspected())
         of_features = kinds.Points | kinds.Polygons
@@ -87,27 +84,9 @@ class Checker(QObject):
             k: v for k, v in parameters.items() if not isinstance(settings[k.lower()], of_features)
         }
         response_type = self.inspected.response_type if self.inspected else ""
-        self._call(self._quick, "check", light, self._take_check, response_type)
+        check = partial(call_core, "steps.inspection:check", response_type)
+        self._quick.start_on_layers("Checking", self._key, light, check, self._take_check)
         self.changed.emit()
-
-    def _call(
-        self,
-        runner: Runner,
-        function: str,
-        parameters: dict[str, Any],
-        then: Callable[[Any], None],
-        *arguments: Any,
-    ) -> None:
-        feedback, call = QgsProcessingFeedback(), partial(call_core, f"steps.inspection:{function}")
-        try:
-            read = settings_reader(parameters, feedback, self._key)
-        except InputError as error:
-            runner.abandon()
-            runner.failed.emit(str(error))
-        else:
-            runner.start(
-                "Checking", lambda progress: call(read(), *arguments, progress), then, feedback
-            )
 
     def _take_check(self, checked: Checked) -> None:
         self.checked = checked

@@ -8,13 +8,13 @@ from functools import partial
 from typing import Any
 
 from qgis.PyQt.QtCore import QSignalBlocker
-from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit
 
 from ...core.settings.kinds import Rows, Setting
 from ...core.settings.noise import COVARIATE_NOISES
 from ..covariate_list import CovariateList, project_rasters
-from ..labels import help_label, plain_label
-from .fields import Field
+from ..widgets import help_label, panel, plain_label
+from .fields import MAY_SHRINK, Field
 
 # In lines of text.
 LIST_HEIGHT = 10
@@ -31,10 +31,9 @@ CELLS = {
 
 class RastersField(Field):
     def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
         self.list = CovariateList()
         self.list.setFixedHeight(LIST_HEIGHT * self.list.fontMetrics().height())
-        self.widget = self.list.with_buttons()
+        super().__init__(setting, self.list.with_buttons())
         self.list.changed.connect(self.edited)
 
     @property
@@ -46,24 +45,25 @@ class RastersField(Field):
 
 
 class NoiseRow:
-    """One covariate's noise. Each of `first` and `second` takes a number, a layer or a file."""
+    """One covariate's noise. Each of `first` and `second` takes a number, a layer or a file.
 
-    def __init__(self, name: str) -> None:
-        self.range, self.distribution, self.distance = help_label(""), QComboBox(), QLineEdit()
+    The signal `edited` follows each change.
+    """
+
+    def __init__(self, name: str, edited: Any) -> None:
+        self.range, self.distribution = help_label(""), QComboBox()
         self.range.setWordWrap(False)
-        self.first, self.second = QComboBox(), QComboBox()
+        self.first, self.second = QComboBox(editable=True), QComboBox(editable=True)
+        self.distance = QLineEdit(placeholderText="0")
         self.distribution.addItem("By the percent", "")
         for choice in COVARIATE_NOISES:
             self.distribution.addItem(choice, choice)
-        self.distance.setPlaceholderText("0")
         for box in (self.first, self.second):
-            box.setEditable(True)
             box.setCompleter(None)
             box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-            box.setSizeAdjustPolicy(
-                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
+            box.setSizeAdjustPolicy(MAY_SHRINK)
             box.textActivated.connect(partial(self._browse, box))
+            box.editTextChanged.connect(edited)
         self.widgets = (
             *(plain_label(name), self.range, self.distribution),
             *(self.first, self.second, self.distance),
@@ -71,6 +71,8 @@ class NoiseRow:
         self._is_listed = False
         self.second.editTextChanged.connect(self._take_size)
         self.distribution.currentIndexChanged.connect(lambda: self.set_listed(self._is_listed))
+        self.distribution.currentIndexChanged.connect(edited)
+        self.distance.textChanged.connect(edited)
 
     @property
     def cells(self) -> list[str]:
@@ -119,12 +121,10 @@ class NoiseField(Field):
     setting: Rows
 
     def __init__(self, setting: Rows) -> None:
-        super().__init__(setting)
-        self.widget, self.rows = QWidget(), dict[str, NoiseRow]()
+        self._grid, self.rows = QGridLayout(), dict[str, NoiseRow]()
+        super().__init__(setting, panel(self._grid))
         self._names: Sequence[str] = ()
         self._layers: list[str] = []
-        self._grid = QGridLayout(self.widget)
-        self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)
         covariate, *others = setting.headers
         for column, heading in enumerate((covariate, "Its range", *others)):
@@ -173,14 +173,7 @@ class NoiseField(Field):
 
     def _row(self, name: str) -> NoiseRow:
         if name not in self.rows:
-            self.rows[name] = row = NoiseRow(name)
+            self.rows[name] = row = NoiseRow(name, self.edited)
             for column, widget in enumerate(row.widgets):
                 self._grid.addWidget(widget, len(self.rows), column)
-            row.distribution.currentIndexChanged.connect(self.edited)
-            for text in (
-                row.first.editTextChanged,
-                row.second.editTextChanged,
-                row.distance.textChanged,
-            ):
-                text.connect(self.edited)
         return self.rows[name]

@@ -15,9 +15,10 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.gui import QgsFileWidget
-from qgis.PyQt.QtWidgets import QCheckBox, QGridLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox
 
 from ...core.settings.outputs import OUTPUT_FOLDER, Map, VectorLayer
+from ..widgets import grid, panel
 from .sheets import Row, Sheet
 
 USUAL_NAME = QgsProcessing.TEMPORARY_OUTPUT
@@ -28,21 +29,20 @@ COLUMNS = 3
 class Destinations:
     def __init__(self, algorithm: QgsProcessingAlgorithm, sheet: Sheet) -> None:
         self._outputs = {output.name: output for output in algorithm.job.outputs}
-        self.folder, panel = QgsFileWidget(), QWidget()
+        self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.lineEdit().setPlaceholderText("Temporary: deleted when QGIS closes")
-        self.boxes = {name: QCheckBox(output.label) for name, output in self._outputs.items()}
-        self.opens_report = QCheckBox(algorithm.parameterDefinition(OPEN_REPORT).description())
-        self.opens_report.setChecked(True)
-        grid = QGridLayout(panel)
-        grid.setContentsMargins(0, 0, 0, 0)
-        for place, (name, box) in enumerate(self.boxes.items()):
-            box.setToolTip(f"<p>{self._outputs[name].help}</p>")
-            grid.addWidget(box, *divmod(place, COLUMNS))
-        grid.addWidget(self.opens_report, grid.rowCount(), 0, 1, COLUMNS)
+        self.boxes = {
+            name: QCheckBox(output.label, toolTip=f"<p>{output.help}</p>")
+            for name, output in self._outputs.items()
+        }
+        label = algorithm.parameterDefinition(OPEN_REPORT).description()
+        self.opens_report = QCheckBox(label, checked=True)
+        ticks = grid(self.boxes.values(), COLUMNS)
+        ticks.addWidget(self.opens_report, ticks.rowCount(), 0, 1, COLUMNS)
         help = "Each run gets a new folder inside it: run-1, run-2 and so on."
         sheet.add(Row(OUTPUT_FOLDER.label, self.folder, help))
-        sheet.add(Row("What to make", panel, "Point at one to see what it is."))
+        sheet.add(Row("What to make", panel(ticks), "Point at one to see what it is."))
         self.load({})
 
     def load(self, parameters: dict[str, Any]) -> None:

@@ -2,33 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from qgis.core import QgsCoordinateReferenceSystem
 from qgis.PyQt.QtCore import QObject, QSignalBlocker, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QGridLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
 
 from ...core.common.errors import InputError
 from ...core.common.wording import counted
 from ...core.settings import kinds
 from ...core.settings.data import ALL_SPECIES
 from ..processing_link import StockFields
+from ..widgets import grid
 
 CHOICES_IN_A_ROW = 4
 # In lines of text.
 SHORT_FIELD = 14
+MAY_SHRINK = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
 
 
 class Field(QObject):
     """`value` is in the form that the algorithm takes. `edited` follows each change by the user."""
 
     edited = pyqtSignal()
-    widget: QWidget
 
-    def __init__(self, setting: kinds.Setting) -> None:
+    def __init__(self, setting: kinds.Setting, widget: QWidget) -> None:
         super().__init__()
-        self.setting = setting
+        self.setting, self.widget = setting, widget
 
     @property
     def value(self) -> Any:
@@ -48,20 +50,32 @@ class Field(QObject):
 
 
 class PlainField(Field):
-    """One whose values the declaration can read."""
+    """One whose values the declaration can read. The rest are its widget's methods and signal."""
+
+    def __init__(
+        self, setting: kinds.Setting, widget: QWidget, read: Callable, write: Callable, changed: Any
+    ) -> None:
+        super().__init__(setting, widget)
+        self._read, self._write = read, write
+        changed.connect(self.edited)
+
+    @property
+    def value(self) -> Any:
+        value = self.setting.tidy(self._read())
+        return list(value) if isinstance(value, tuple) else value
 
     @property
     def is_default(self) -> bool:
-        return self.setting.tidy(self.value) == self.setting.default
+        return self.setting.tidy(self._read()) == self.setting.default
 
-    def show(self, value: Any) -> None:
+    def _show(self, value: Any) -> None:
         parsed = None
         with suppress(InputError):
             parsed = None if value is None else self.setting.parse(value)
-        super().show(self.setting.default if parsed is None else parsed)
-
-    def _shorten(self) -> None:
-        self.widget.setFixedWidth(SHORT_FIELD * self.widget.fontMetrics().height())
+        shown = self.setting.default if parsed is None else parsed
+        # Setting the same value would rewrite what is being typed.
+        if shown != self._read():
+            self._write(shown)
 
 
 class _Spinner(QDoubleSpinBox):
@@ -70,90 +84,34 @@ class _Spinner(QDoubleSpinBox):
         return super().textFromValue(value).rstrip("0").rstrip(self.locale().decimalPoint())
 
 
-class NumberField(PlainField):
-    def __init__(self, setting: kinds.Number) -> None:
-        super().__init__(setting)
-        self.widget = QDoubleSpinBox() if setting.is_whole else _Spinner()
-        self.widget.setDecimals(0 if setting.is_whole else 12)
-        self.widget.setRange(setting.lowest, setting.highest)
-        self.widget.setSingleStep(1 if setting.is_whole or setting.decimals < 3 else 0.01)
-        self.widget.valueChanged.connect(self.edited)
-        self._shorten()
+class _Ticks(QWidget):
+    changed = pyqtSignal()
 
-    @property
-    def value(self) -> float:
-        return self.setting.tidy(self.widget.value())
+    def __init__(self, choices: tuple[str, ...]) -> None:
+        super().__init__()
+        self._given: tuple[str, ...] = ()
+        self._boxes = {choice: QCheckBox(choice, toggled=self.changed) for choice in choices}
+        self.setLayout(layout := grid(self._boxes.values(), CHOICES_IN_A_ROW))
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setColumnStretch(CHOICES_IN_A_ROW, 1)
 
-    def _show(self, value: float) -> None:
-        # Setting the same value would rewrite what is being typed.
-        if value != self.widget.value():
-            self.widget.setValue(value)
-
-
-class FlagField(PlainField):
-    def __init__(self, setting: kinds.Flag) -> None:
-        super().__init__(setting)
-        self.widget = QCheckBox(setting.label)
-        self.widget.toggled.connect(self.edited)
-
-    @property
-    def value(self) -> bool:
-        return self.widget.isChecked()
-
-    def _show(self, value: bool) -> None:
-        self.widget.setChecked(value)
-
-
-class ChoiceField(PlainField):
-    def __init__(self, setting: kinds.Choice) -> None:
-        super().__init__(setting)
-        self.widget = QComboBox()
-        self.widget.addItems(sorted(setting.choices, key=lambda c: c != setting.default))
-        self.widget.setMaxVisibleItems(len(setting.choices))
-        self.widget.currentIndexChanged.connect(self.edited)
-        self._shorten()
-
-    @property
-    def value(self) -> str:
-        return self.widget.currentText()
-
-    def _show(self, value: str) -> None:
-        self.widget.setCurrentText(value)
-
-
-class ChoicesField(PlainField):
-    def __init__(self, setting: kinds.Choices) -> None:
-        super().__init__(setting)
-        self.widget, self._given = QWidget(), ()
-        self.boxes = {choice: QCheckBox(choice) for choice in setting.choices}
-        grid = QGridLayout(self.widget)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setColumnStretch(CHOICES_IN_A_ROW, 1)
-        for place, box in enumerate(self.boxes.values()):
-            grid.addWidget(box, *divmod(place, CHOICES_IN_A_ROW))
-            box.toggled.connect(self.edited)
-
-    @property
-    def value(self) -> list[str]:
+    def ticked(self) -> list[str]:
         """In the order that was given, which decides the random draws of an ensemble's members."""
-        return [c for c in dict.fromkeys((*self._given, *self.boxes)) if self.boxes[c].isChecked()]
+        in_order = dict.fromkeys((*self._given, *self._boxes))
+        return [choice for choice in in_order if self._boxes[choice].isChecked()]
 
-    def _show(self, value: Any) -> None:
-        self._given = value
-        for choice, box in self.boxes.items():
-            box.setChecked(choice in value)
+    def tick(self, choices: tuple[str, ...]) -> None:
+        self._given = choices
+        for choice, box in self._boxes.items():
+            box.setChecked(choice in choices)
 
 
 class SpeciesField(Field):
     """It lists the species in the records, once those have been read."""
 
     def __init__(self, setting: kinds.Setting) -> None:
-        super().__init__(setting)
-        self.widget, self._counts = QComboBox(), dict[str, int]()
-        self.widget.setMaxVisibleItems(20)
-        self.widget.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        super().__init__(setting, QComboBox(maxVisibleItems=20, sizeAdjustPolicy=MAY_SHRINK))
+        self._counts: dict[str, int] = {}
         self.widget.currentIndexChanged.connect(self.edited)
 
     @property
@@ -181,8 +139,8 @@ class SpeciesField(Field):
 
 class StockField(Field):
     def __init__(self, setting: kinds.Setting, stock: StockFields) -> None:
-        super().__init__(setting)
-        self._stock, self.widget = stock, stock.add(setting.key)
+        super().__init__(setting, stock.add(setting.key))
+        self._stock = stock
         self._known: Any = None
         stock.wrappers[setting.key].widgetValueHasChanged.connect(self._tell_if_changed)
 
@@ -204,14 +162,25 @@ class StockField(Field):
             self.edited.emit()
 
 
-_BY_KIND: dict[type, Any] = {
-    kinds.Number: NumberField,
-    kinds.Flag: FlagField,
-    kinds.Choice: ChoiceField,
-    kinds.Choices: ChoicesField,
-}
-
-
 def field_for(setting: kinds.Setting, stock: StockFields) -> Field:
-    own = _BY_KIND.get(type(setting))
-    return own(setting) if own else StockField(setting, stock)
+    if isinstance(setting, kinds.Flag):
+        box = QCheckBox(setting.label)
+        return PlainField(setting, box, box.isChecked, box.setChecked, box.toggled)
+    if isinstance(setting, kinds.Choices):
+        ticks = _Ticks(setting.choices)
+        return PlainField(setting, ticks, ticks.ticked, ticks.tick, ticks.changed)
+    if isinstance(setting, kinds.Choice):
+        box = _shortened(QComboBox(maxVisibleItems=len(setting.choices)))
+        box.addItems(sorted(setting.choices, key=lambda choice: choice != setting.default))
+        return PlainField(setting, box, box.currentText, box.setCurrentText, box.currentTextChanged)
+    if isinstance(setting, kinds.Number):
+        box = _shortened(QDoubleSpinBox(decimals=0) if setting.is_whole else _Spinner(decimals=12))
+        box.setRange(setting.lowest, setting.highest)
+        box.setSingleStep(1 if setting.is_whole or setting.decimals < 3 else 0.01)
+        return PlainField(setting, box, box.value, box.setValue, box.valueChanged)
+    return StockField(setting, stock)
+
+
+def _shortened(widget: QWidget) -> QWidget:
+    widget.setFixedWidth(SHORT_FIELD * widget.fontMetrics().height())
+    return widget

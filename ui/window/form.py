@@ -13,9 +13,9 @@ from qgis.PyQt.QtWidgets import QTabWidget
 
 from ...core.settings import forms, kinds
 from ...core.settings.forms import Checked, Inspected, Problem
-from ..labels import PROBLEM, WARNING
 from ..processing_link import StockFields
 from ..runs import made_by
+from ..widgets import PROBLEM, WARNING
 from .covariate_fields import NoiseField, RastersField
 from .fields import Field, SpeciesField, field_for
 from .sheets import Row, Sheet

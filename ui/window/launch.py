@@ -14,8 +14,6 @@ from qgis.gui import QgsGui
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import pyqtSignal
 
-from ...core.common.progress import Note
-
 UNLOADING_MILLISECONDS = 30_000
 
 
@@ -31,7 +29,6 @@ class Launch(QgsProcessingFeedback):
 
         self._algorithm, self.parameters = algorithm, parameters
         self._context = createContext(self)
-        self.notes: list[Note] = []
         self.error, self.has_failed = "", False
 
     def start(self) -> None:
@@ -64,20 +61,16 @@ class Launch(QgsProcessingFeedback):
 
     def pushInfo(self, info: str) -> None:
         super().pushInfo(info)
-        self._note(info, False)
+        self.said.emit(info)
 
     def pushWarning(self, warning: str) -> None:
         super().pushWarning(warning)
-        self._note(warning, True)
+        self.said.emit(warning)
 
     def reportError(self, error: str, is_fatal: bool = False) -> None:
         super().reportError(error, is_fatal)
         self.error = self.error or error.strip()
         self.has_failed |= not self.isCanceled()
-
-    def _note(self, text: str, is_warning: bool) -> None:
-        self.notes.append(Note(text, is_warning))
-        self.said.emit(text)
 
     def _finish(self, is_done: bool, results: dict[str, Any]) -> None:
         from processing.gui.Postprocessing import handleAlgorithmResults

@@ -6,7 +6,7 @@ from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsPanelWidget, QgsScrollArea
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QCheckBox, QFrame, QGridLayout, QVBoxLayout, QWidget
 
-from ..labels import Notice, help_label, plain_label
+from ..widgets import Notice, help_label, plain_label
 
 # In lines of text.
 LABEL_WIDTH = 11
@@ -39,9 +39,7 @@ class Sheet(QgsScrollArea):
     """One tab. The wheel scrolls it, and does not change the fields that pass under the pointer."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setWidgetResizable(True)
+        super().__init__(frameShape=QFrame.Shape.NoFrame, widgetResizable=True)
         # Processing's widget for a table opens its editor only from within a panel.
         self.setWidget(QgsPanelWidget())
         self.folds: dict[str, QgsCollapsibleGroupBoxBasic] = {}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,25 +16,22 @@ from qgis.PyQt.QtWidgets import (
     QApplication,
     QDialog,
     QFileDialog,
-    QHBoxLayout,
     QMenu,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
-    QVBoxLayout,
-    QWidget,
 )
 
 from ...core.common.errors import InputError
 from ...core.jobs import JOBS
 from ...core.running.next_steps import carried_over
 from ...core.settings.forms import Problem
-from ...core.settings.outputs import OUTPUT_FOLDER, OUTPUT_MODEL
+from ...core.settings.outputs import OUTPUT_FOLDER
 from ..identity import TITLE, icon
-from ..labels import NEWS, PROBLEM, Notice
 from ..processing_link import algorithm_named, open_algorithm
 from ..reopening import parameters_in, parameters_of
 from ..runs import MAIN_JOB, PastRun, past_runs
+from ..widgets import NEWS, PROBLEM, Notice, button, hbox, vbox
 from .checker import Checker
 from .command import command_for
 from .destinations import Destinations
@@ -60,11 +58,8 @@ class MonteCarloWindow(QDialog):
     def __init__(self, iface: Any) -> None:
         super().__init__(iface.mainWindow(), Qt.WindowType.Window)
         self._iface, self._algorithm = iface, algorithm_named(MAIN_JOB)
-        self.form, self.outcome, self.log = (
-            Form(self._algorithm),
-            Outcome(MAIN_JOB),
-            QPlainTextEdit(),
-        )
+        self.form, self.log = Form(self._algorithm), QPlainTextEdit(readOnly=True)
+        self.outcome = Outcome(MAIN_JOB, self.wants_editor.emit, self._follow_with)
         self._results = self.form.sheets["Results"]
         self.destinations = Destinations(self._algorithm, self._results)
         self.checker = Checker(self.form, MAIN_JOB)
@@ -73,7 +68,6 @@ class MonteCarloWindow(QDialog):
         # What the last run or button had to say. It stands until the next edit.
         self._news = ""
         self._failure: Problem | None = None
-        self._dialogs: list[QWidget] = []
         self.start, self.status, self.bar = Notice(), Notice(), QProgressBar()
         self._lay_out()
         self._connect()
@@ -108,42 +102,27 @@ class MonteCarloWindow(QDialog):
         self.setWindowTitle(TITLE)
         self.setWindowIcon(icon())
         line, screen = self.fontMetrics().height(), self.screen().availableSize() * 0.9
-        self.log.setReadOnly(True)
         self.log.setFixedHeight(LOG_HEIGHT * line)
         self._results.add(self.log, "Log of the last run")
         self._results.widget().layout().insertWidget(0, self.outcome)
-        self.reopen, self.copy = QPushButton("Re&open"), QPushButton("Copy as Co&mmand")
-        self.reset, self.run = QPushButton("Re&set"), QPushButton("&Run")
-        self.cancel, self.leave = QPushButton("Cancel Run"), QPushButton("Close")
+        self.reopen = QPushButton("Re&open", autoDefault=False)
         self.reopen.setToolTip("Take the settings of an earlier run")
-        self.copy.setToolTip("Copy these settings as a qgis_process command")
-        self.reopen.setMenu(QMenu(self.reopen))
-        row = QHBoxLayout()
-        for button in (self.reopen, self.copy, self.reset, self.run, self.cancel, self.leave):
-            # Enter in a field must not press one.
-            button.setAutoDefault(False)
-            row.addWidget(button)
-        row.insertWidget(row.indexOf(self.run), self.bar, 1)
+        self.reopen.setMenu(QMenu(self.reopen, aboutToShow=self._list_runs))
+        tip = "Copy these settings as a qgis_process command"
+        self.copy = button("Copy as Co&mmand", self._copy, tip)
+        self.reset, self.run = button("Re&set", self._reset), button("&Run", self._ask_for_run)
+        self.cancel, self.leave = button("Cancel Run", self._cancel), button("Close", self.close)
         keeps_its_room = self.bar.sizePolicy()
         keeps_its_room.setRetainSizeWhenHidden(True)
         self.bar.setSizePolicy(keeps_its_room)
-        layout = QVBoxLayout(self)
-        for widget in (self.start, self.form, self.status):
-            layout.addWidget(widget, widget is self.form)
-        layout.addLayout(row)
+        last = self.reopen, self.copy, self.reset, self.bar, self.run, self.cancel, self.leave
+        buttons = hbox(*last, grow=[self.bar])
+        self.setLayout(vbox(self.start, self.form, self.status, buttons, grow=[self.form]))
         self.resize(min(WIDTH * line, screen.width()), min(HEIGHT * line, screen.height()))
 
     def _connect(self) -> None:
-        self.run.clicked.connect(self._ask_for_run)
-        self.cancel.clicked.connect(self._cancel)
-        self.leave.clicked.connect(self.close)
-        self.reset.clicked.connect(self._reset)
-        self.copy.clicked.connect(lambda: self._attempt(self._copy))
-        self.reopen.menu().aboutToShow.connect(self._list_runs)
         self.form.edited.connect(self._forget_news)
         self.checker.changed.connect(self._follow_checks)
-        self.outcome.wants_editor.connect(lambda: self.wants_editor.emit(self.outcome.run))
-        self.outcome.wants_job.connect(lambda key: self._attempt(partial(self._follow_with, key)))
         QgsProject.instance().cleared.connect(self._forget_project)
         # Layers come and go in batches, and are ticked only once they are in the tree.
         self._layers_changed = QTimer(self, singleShot=True, interval=0)
@@ -156,9 +135,10 @@ class MonteCarloWindow(QDialog):
         if self.isVisible():
             self._layers_changed.start()
 
-    def _attempt(self, act: Callable[[], object]) -> None:
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
         try:
-            act()
+            yield
         except InputError as error:
             self._failure = Problem(self.checker.blame(str(error)).text, ())
         self._show_state()
@@ -178,29 +158,30 @@ class MonteCarloWindow(QDialog):
         menu = self.reopen.menu()
         menu.clear()
         for run in past_runs(MAIN_JOB):
-            reopen = partial(self._attempt, partial(self._reopen, run))
-            menu.addAction(run.title.replace("&", "&&"), reopen)
+            menu.addAction(run.title.replace("&", "&&"), partial(self._reopen, run))
         menu.addSeparator()
-        menu.addAction("From a Run's settings.json…", partial(self._attempt, self._ask_file))
+        menu.addAction("From a Run's settings.json…", self._ask_file)
 
     def _reopen(self, run: PastRun) -> None:
-        self.load(parameters_of(run))
+        with self._attempt():
+            self.load(parameters_of(run))
 
     def _ask_file(self) -> None:
         start, kinds = self.destinations.folder.filePath(), "Settings of a run (*.json)"
         if path := QFileDialog.getOpenFileName(self, "Reopen a Run", start, kinds)[0]:
-            self.load(parameters_in(path))
+            with self._attempt():
+                self.load(parameters_in(path))
 
     def _copy(self) -> None:
         parameters = self.form.parameters() | self.destinations.for_command()
-        QApplication.clipboard().setText(command_for(self._algorithm.id(), parameters))
-        self._news, self._failure = "The qgis_process command is on the clipboard.", None
+        with self._attempt():
+            QApplication.clipboard().setText(command_for(self._algorithm.id(), parameters))
+            self._news, self._failure = "The qgis_process command is on the clipboard.", None
 
     def _follow_with(self, key: str) -> None:
         run = self.outcome.run
-        parameters = carried_over(JOBS[key], run.parameters, run.results.get(OUTPUT_MODEL.name, ""))
-        # Python must hold a dialog for as long as its run may last.
-        self._dialogs.append(open_algorithm(key, parameters))
+        with self._attempt():
+            open_algorithm(key, carried_over(JOBS[key], run.parameters, run.model))
 
     def _ask_for_run(self) -> None:
         self._forget_news()
@@ -258,7 +239,8 @@ class MonteCarloWindow(QDialog):
                 run for run in past_runs(MAIN_JOB) if run.results[OUTPUT_FOLDER.name] == folder
             )
             run = next(grouped, PastRun("Results", MAIN_JOB, launch.parameters, results))
-            self.outcome.show_run(run, launch.notes, "hemi_fit" in self.checker.checked.options)
+            has_curves = "hemi_fit" in self.checker.checked.options
+            self.outcome.show_run(run, self.log.toPlainText(), has_curves)
             self.form.setCurrentWidget(self._results)
             self._results.verticalScrollBar().setValue(0)
             self._results.setFocus()
