@@ -127,7 +127,11 @@ class RasterFile:
         return t.c + t.a * column + t.b * row, t.f + t.d * column + t.e * row
 
     def read(
-        self, bands: Sequence[Band], window: Window, out: np.ndarray, extremes: Sequence[Extremes]
+        self,
+        bands: Sequence[Band],
+        window: Window,
+        out: np.ndarray,
+        extremes: Sequence[Extremes] = (),
     ) -> None:
         """Fill `out`, [band, row, column], in real units. `extremes` see the stored values."""
         stored = out if self.stored_types.issubset(EXACT_IN_FLOAT32) else np.empty(out.shape)
