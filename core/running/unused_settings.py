@@ -8,9 +8,6 @@ from ..settings.kinds import Setting
 from ..settings.run import SETTINGS, RunSettings
 from .job import Job
 
-# Settings files of format 1 hold these whether or not the method uses them.
-FORMER_DEFAULTS = {"validation": "Bootstrap", "hemi_fit": "Fixed penalty", "scale": "Cloglog"}
-
 
 def warn_of_unused(job: Job, given: RunSettings, used: RunSettings, progress: Progress) -> None:
     """`used` is the `given` settings as a saved model and the job's defaults completed them."""
@@ -41,11 +38,10 @@ def unused_settings(job: Job, given: RunSettings, used: RunSettings) -> dict[str
 
 def _why_unused(setting: Setting, given: RunSettings, changed: list[str], used: RunSettings) -> str:
     name, value = setting.name, getattr(given, setting.name)
-    is_changed = name in changed and value != FORMER_DEFAULTS.get(name)
     is_overruled = value is not None and value != getattr(used, name)
-    if is_overruled and (setting.from_model or (name == "validation" and is_changed)):
+    if is_overruled and (setting.from_model or (name == "validation" and name in changed)):
         return "when the model is not refitted"
-    if not is_changed:
+    if name not in changed:
         return ""
     if (when := setting.applies) and getattr(used, when.name) not in when.choices:
         return f"when {when.name.upper()} is {getattr(used, when.name)}"

@@ -63,3 +63,26 @@ def test_format_1_keeps_the_defaults_of_its_release(tmp_path):
     (tmp_path / "settings.json").write_text(json.dumps(content | {"settings": {}}))
     settings = load_settings(tmp_path / "settings.json")[1]
     assert (settings.method, settings.validation) == ("HEMI", "Bootstrap")
+
+
+@pytest.mark.parametrize("response_field", ["", "found"])
+@pytest.mark.parametrize("method", ["HEMI", "Maxent", "GLM", "BIOCLIM", "Ensemble"])
+def test_format_1_repeats_its_map_without_warning_of_its_own_defaults(
+    world, tmp_path, method, response_field
+):
+    header, *rows = Path(world.survey(60)).read_text().splitlines()
+    marked = [f"{header},found", *(f"{row},{int(n % 3 > 0)}" for n, row in enumerate(rows))]
+    (tmp_path / "plots.csv").write_text("\n".join(marked if response_field else [header, *rows]))
+    given = {"occurrences": tmp_path / "plots.csv", "response_field": response_field}
+    given |= {"method": method, "hemi_fit": "Fixed penalty", "scale": "Cloglog"}
+    given |= {"ensemble_methods": ["GLM", "BIOCLIM"]} if method == "Ensemble" else {}
+    first = run_fit(
+        world.settings(tmp_path / "a", covariates=world.paths[:3], categorical=[], **given)
+    )
+    content = json.loads((tmp_path / "a" / "settings.json").read_text()) | {"version": 1}
+    content["settings"] |= {"hemi_fit": "Joint", "output_folder": "again"}
+    (tmp_path / "settings.json").write_text(json.dumps(content))
+    log = Log()
+    again = run_fit(load_settings(tmp_path / "settings.json")[1], log)
+    np.testing.assert_array_equal(read_map(again.files["MEAN"]), read_map(first.files["MEAN"]))
+    assert not [warning for warning in log.warnings if "was changed" in warning]
