@@ -7,7 +7,6 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from types import TracebackType
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress
@@ -96,12 +95,7 @@ class Publication:
             self._claims = claims.pop_all()
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with termination_delayed(), self._claims:
             if error is None:
                 self._publish()

@@ -1,11 +1,10 @@
 """The settings that disturb the occurrences, the covariates and the fitted model."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from ..common.errors import require
-from . import groups
 from .declaring import Settings
+from .groups import COVARIATE_NOISE, OCCURRENCE_NOISE, PARAMETER_NOISE
 from .kinds import Choice, File, Number, Rasters, Rows, When
 from .sources import RasterSource
 
@@ -33,53 +32,40 @@ class CovariateNoise:
     correlation_distance: float | str = 0.0
 
 
-def _size(noise: str, label: str, unit: str, group: str, quantity: str) -> Number:
-    """One of the four numbers that describe normal or uniform noise."""
+def _size(group: str, quantity: str) -> Number:
+    """One of the four numbers that describe normal or uniform noise, on positions or parameters."""
+    label, unit = group, "as a share of a curve's axes or of a coefficient"
+    if group == OCCURRENCE_NOISE:
+        label, unit = f"{group} (m)", "in metres on the ground"
     distribution = "Uniform" if quantity in ("minimum", "maximum") else "Normal"
     return Number(
         f"{label}: {quantity}",
         f"The {quantity} of {distribution} noise, {unit}.",
         lowest=0 if quantity == "standard deviation" else -MAX_NOISE,
         highest=MAX_NOISE,
-        applies=When(noise, (distribution,)),
+        applies=When(group.lower().replace(" ", "_"), (distribution,)),
         group=group,
     )
 
 
-_of_positions = partial(
-    _size,
-    "occurrence_noise",
-    "Occurrence noise (m)",
-    "in metres on the ground",
-    groups.OCCURRENCE_NOISE,
-)
-_of_parameters = partial(
-    _size,
-    "parameter_noise",
-    "Parameter noise",
-    "as a share of a curve's axes or of a coefficient",
-    groups.PARAMETER_NOISE,
-)
-
-
 @dataclass(frozen=True, kw_only=True)
-class NoiseSettings(Settings, group=groups.COVARIATE_NOISE, advanced=True):
+class NoiseSettings(Settings, group=COVARIATE_NOISE, advanced=True):
     occurrence_noise: str = Choice(
         "Occurrence noise",
         "Moves each record in every iteration, along each axis, and reads the covariates there.",
         choices=OCCURRENCE_NOISES,
-        group=groups.OCCURRENCE_NOISE,
+        group=OCCURRENCE_NOISE,
     ).field("None")
-    occurrence_noise_mean: float = _of_positions("mean").field(0.0)
-    occurrence_noise_sd: float = _of_positions("standard deviation").field(0.0)
-    occurrence_noise_min: float = _of_positions("minimum").field(0.0)
-    occurrence_noise_max: float = _of_positions("maximum").field(0.0)
+    occurrence_noise_mean: float = _size(OCCURRENCE_NOISE, "mean").field(0.0)
+    occurrence_noise_sd: float = _size(OCCURRENCE_NOISE, "standard deviation").field(0.0)
+    occurrence_noise_min: float = _size(OCCURRENCE_NOISE, "minimum").field(0.0)
+    occurrence_noise_max: float = _size(OCCURRENCE_NOISE, "maximum").field(0.0)
     occurrence_noise_file: str = File(
         "Occurrence noise (m): file",
         "Measured position errors for File noise to draw from: one column, or dx and dy.",
         file_filter="Tables (*.csv *.tsv *.txt);;All files (*.*)",
         applies=When("occurrence_noise", ("File",)),
-        group=groups.OCCURRENCE_NOISE,
+        group=OCCURRENCE_NOISE,
     ).field("")
     covariate_noise_percent: float = Number(
         "Covariate noise (percent of each SD)",
@@ -115,12 +101,12 @@ class NoiseSettings(Settings, group=groups.COVARIATE_NOISE, advanced=True):
         "Disturbs the fitted model: HEMI's control points and class heights, or the coefficients "
         "of Maxent and the regressions. Trees and BIOCLIM have none to disturb.",
         choices=PARAMETER_NOISES,
-        group=groups.PARAMETER_NOISE,
+        group=PARAMETER_NOISE,
     ).field("None")
-    parameter_noise_mean: float = _of_parameters("mean").field(0.0)
-    parameter_noise_sd: float = _of_parameters("standard deviation").field(0.05)
-    parameter_noise_min: float = _of_parameters("minimum").field(-0.05)
-    parameter_noise_max: float = _of_parameters("maximum").field(0.05)
+    parameter_noise_mean: float = _size(PARAMETER_NOISE, "mean").field(0.0)
+    parameter_noise_sd: float = _size(PARAMETER_NOISE, "standard deviation").field(0.05)
+    parameter_noise_min: float = _size(PARAMETER_NOISE, "minimum").field(-0.05)
+    parameter_noise_max: float = _size(PARAMETER_NOISE, "maximum").field(0.05)
 
     def check(self) -> None:
         super().check()
