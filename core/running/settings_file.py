@@ -24,7 +24,7 @@ FORMAT_VERSION = 2
 IN_MEMORY = ("covariate_columns", "columns", "geometries")
 NOT_PARAMETERS = ("output_folder", "outputs", "tile_size")
 MAX_BYTES = 2**24
-DEFAULTS_OF_FORMAT_1 = {
+DEFAULTS_OF_FORMAT_1: dict[str, Any] = {
     "validation": "Bootstrap",
     "method": "HEMI",
     "hemi_fit": "Joint",
