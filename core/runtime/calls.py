@@ -118,11 +118,7 @@ def close_if_idle() -> None:
     shared_core.close()
 
 
-@cache
-def _own_shortfalls() -> list[str]:
-    return shortfalls()
-
-
+_own_shortfalls = cache(shortfalls)
 _cores: weakref.WeakSet[Core] = weakref.WeakSet()
 shared_core = Core()
 call_core = shared_core.call

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO
 
-# The call's number, the kind of message, and the number of parts.
+# The number of the call (for RELEASE, of the object), the kind of message, and the number of parts.
 HEAD = struct.Struct("<QcI")
 LENGTH = struct.Struct("<Q")
 CALL, RESULT, ERROR, FEEDBACK, CANCEL, RELEASE, CLOSED = (bytes([code]) for code in b"CREFXDZ")

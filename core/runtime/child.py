@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import itertools
-import json
 import tempfile
 import threading
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,6 @@ class Child:
     """
 
     def __init__(self, python: Path) -> None:
-        self.python = python
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the process
         try:
             # -I keeps out the user's own packages and the working folder's.
@@ -67,7 +66,10 @@ class Child:
             if self._why_stopped:
                 raise ChannelClosed
             self._send_released()
-            return call.ask("runtime.serve:call_in", (Path.cwd(), function, arguments), keywords)
+            asked = Path.cwd(), function, arguments
+            result, notes = call.ask("runtime.serve:call_in", asked, keywords)
+            call.notes.extend(notes)
+            return result
         except ChannelClosed:
             why = self._why_stopped or "what it held was lost when it was restarted."
             raise RuntimeStopped(f"The process that does the calculations stopped: {why}") from None
@@ -86,20 +88,11 @@ class Child:
             self.process.kill()
             self._listener.join()
 
-    def __enter__(self) -> Child:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def _send_released(self) -> None:
-        keys = []
-        try:
+        """A `Handle` cannot do so itself, since it may be collected while a message is sent."""
+        with suppress(IndexError):
             while True:
-                keys.append(self._released.popleft())
-        except IndexError:
-            if keys:
-                self._line.send(0, channel.RELEASE, [json.dumps(keys).encode()])
+                self._line.send(self._released.popleft(), channel.RELEASE)
 
     def _listen(self) -> None:
         for number, kind, parts in self._line.messages():

@@ -102,16 +102,15 @@ class Conversation:
                     return content
                 if kind == channel.ERROR:
                     raise self._raised_here or _rebuilt(*content)
-                self.hear(*content)
+                method, argument = content
+                getattr(self.feedback, method)(argument)
 
     def answer(self, parts: list[bytes]) -> None:
         """Make the call that the other side asked for, and send back what came of it."""
         try:
             function, arguments, keywords = values.unpack(parts, self._resolve)
             function = values.find(function) if isinstance(function, str) else function
-            result = function(*arguments, **keywords)
-            self.before_answering()
-            self.send(channel.RESULT, result)
+            self.send(channel.RESULT, function(*arguments, **keywords))
         except Exception as error:
             if self.keeps(error):
                 self._raised_here = error
@@ -123,18 +122,9 @@ class Conversation:
     def poll(self) -> None:
         """Called again and again while waiting."""
 
-    def before_answering(self) -> None:
-        """Called before a result is sent."""
-
     def keeps(self, error: Exception) -> bool:
         """Whether to raise `error` itself, should it come back from the other side."""
         return False
-
-    def hear(self, method: str, content: Any) -> None:
-        if method == "notes":
-            self.notes.extend(content)
-        else:
-            getattr(self.feedback, method)(content)
 
     def _refer(self, item: Any) -> list[Any]:
         if isinstance(item, Progress):

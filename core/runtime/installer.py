@@ -6,7 +6,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ..common.errors import Cancelled, InputError, require
@@ -88,7 +88,7 @@ def _tested(python: Path | None, progress: Progress) -> Path:
     try:
         if python is None:
             return find(SELF_TEST)(progress)
-        with Child(python) as child:
+        with closing(Child(python)) as child:
             return child.call(SELF_TEST, progress)
     except Cancelled:
         raise

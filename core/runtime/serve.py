@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import threading
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.garbage import seldom_collected
+from ..common.progress import Progress
 from . import channel, values
 from .conversation import Conversation
 
@@ -34,8 +34,7 @@ def serve() -> None:
 
     for number, kind, parts in line.messages():
         if kind == channel.RELEASE:
-            for key in json.loads(parts[0]):
-                lent.pop(key, None)
+            lent.pop(number, None)
         elif call := calls.get(number):
             call.receive(kind, parts)
         elif kind == channel.CALL:
@@ -51,9 +50,14 @@ def serve() -> None:
 
 
 def call_in(folder: Path, function: str, arguments: tuple, /, **keywords: Any) -> Any:
-    """Make a call with QGIS's working folder, so that relative paths mean the same."""
+    """Make a call with QGIS's working folder, so that relative paths mean the same.
+
+    Give its result, and the notes that it left on its `Progress`.
+    """
     os.chdir(folder)
-    return values.find(function)(*arguments, **keywords)
+    result = values.find(function)(*arguments, **keywords)
+    given = (*arguments, *keywords.values())
+    return result, next((each.notes for each in given if isinstance(each, Progress)), [])
 
 
 def _take_pipes() -> channel.Channel:
@@ -72,18 +76,12 @@ class _Call(Conversation):
 
     def __init__(self, line: channel.Channel, number: int, lent: dict[int, Any]) -> None:
         super().__init__(line, number, lent)
-        self.feedback = self
-        self._is_cancelled, self._notes_sent = False, 0
+        self.feedback, self._is_cancelled = self, False
 
     def receive(self, kind: bytes, parts: list[bytes]) -> None:
         self._is_cancelled |= kind in (channel.CANCEL, channel.CLOSED)
         if kind != channel.CANCEL:
             self.inbox.put((kind, parts))
-
-    def before_answering(self) -> None:
-        if unsent := self.notes[self._notes_sent :]:
-            self._notes_sent += len(unsent)
-            self.send(channel.FEEDBACK, ("notes", unsent))
 
     def set_progress(self, fraction: float) -> None:
         self.send(channel.FEEDBACK, ("set_progress", fraction))

@@ -21,7 +21,7 @@ LONG_LIST = 100
 
 
 def find(name: str) -> Any:
-    """The function or class of the core with a name such as "editor.service:frame"."""
+    """The function or class of the core with a name such as "editor.files:open_model"."""
     return imported(name, CORE)
 
 

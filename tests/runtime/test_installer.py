@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -113,7 +114,7 @@ def test_a_runtime_in_which_another_qgis_calculates_is_left_whole(monkeypatch):
         "start",
         lambda command, _, **streams: subprocess.Popen([sys.executable, *command[1:]], **streams),
     )
-    with child.Child(home.python_in(runtime)):
+    with closing(child.Child(home.python_in(runtime))):
         for change in (installer.remove, lambda: installer.install(offline, Progress())):
             with pytest.raises(InputError, match="Close any other QGIS"):
                 change()

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from habitatmc.tests.virtual import Log, read_map
 
 @pytest.fixture(scope="module")
 def fit(world):
-    with Child(Path(sys.executable)) as child:
+    with closing(Child(Path(sys.executable))) as child:
 
         def fit(folder, log=None, **changes):
             settings = world.settings(folder, **changes)
@@ -59,6 +60,6 @@ def test_an_unwritable_folder_is_refused(world, tmp_path):
         as_user = f'exec setpriv --bounding-set=-dac_override {sys.executable} "$@"'
         python.write_text(f"#!/bin/sh\n{as_user}")
         python.chmod(0o755)
-    with Child(python) as child, pytest.raises(InputError, match="could not be written"):
+    with closing(Child(python)) as child, pytest.raises(InputError, match="could not be written"):
         child.call("runtime.entry:run_job", "fit", world.settings(folder), Log(), Host())
     assert not list(folder.iterdir())
