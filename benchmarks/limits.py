@@ -43,7 +43,7 @@ def cases(folder: Path) -> dict[str, Callable[[], dict[str, Any]]]:
             large_workload().settings | {"background_size": most_background}
         ),
         "attribution, 80 covariates with noise": lambda: (
-            on(100, covariates=80, records=100) | NOISE | {"method": "HEMI", "iterations": 10}
+            on(100, covariates=80, records=100) | NOISE | {"method": "HEMI", "iterations": 100}
         ),
     }
 

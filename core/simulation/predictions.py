@@ -66,6 +66,10 @@ class Predictions:
                 block[:, at] = self._bank.evaluate_group(group, noise.disturbed(*lanes))
             yield part, block
 
+    def at(self, values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """[cell, iteration], for so few cells that all can be held."""
+        return np.concatenate([block[:, : self.count] for _, block in self.blocks(values, cells)])
+
     def undisturbed(self, units: np.ndarray) -> np.ndarray:
         """[point, iteration] at a few `units` [covariate, point]."""
         return self._bank.evaluate(np.ascontiguousarray(units, np.float32))[:, : self.count]

@@ -124,6 +124,33 @@ def test_a_linear_model_has_the_analytic_shares_on_the_map(world, tmp_path):
     assert result.result.mean_sd == pytest.approx(5**0.5, rel=0.01)
 
 
+def test_many_covariates_keep_their_analytic_shares_with_fewer_fits(world, tmp_path):
+    random = np.random.default_rng(0)
+    values, slopes = random.random((24, 50, 50)), random.permutation(24) + 1.0
+    rows, columns = np.divmod(np.arange(0, 2500, 7), 50)
+    table = [450_050 + 100 * columns, 4_999_950 - 100 * rows, slopes @ values[:, rows, columns]]
+    plots = tmp_path / "plots.csv"
+    np.savetxt(plots, np.transpose(table), "%.4f", ",", header="x,y,mass", comments="")
+    settings = world.settings(
+        tmp_path / "fit",
+        occurrences=plots,
+        response_field="mass",
+        covariates=[write_raster(tmp_path / "stack.tif", values)],
+        categorical=(),
+        method="Linear",
+    )
+    model = run_fit(settings).files["OUTPUT_MODEL"]
+    kept = {"model": model, "fit_model": False, "covariate_noise_percent": 5, "iterations": 100}
+    log = Log()
+    result = run_attribution(replace(settings, output_folder=tmp_path / "a", **kept), log)
+    assert result.result.fits == 100 * (1 + 10) + 6 * 14
+    assert any("The other 14 are tested in 3" in line for line in log.infos)
+    for column in ("share", "total_share"):
+        shares = result.result.shares.numbers(column)[2:26]
+        np.testing.assert_allclose(shares, slopes**2 / (slopes**2).sum(), rtol=0.15)
+    np.testing.assert_allclose(read_map(result.files["SHARES"]).sum(axis=0), 1, atol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("source", "records", "changes"),
     [

@@ -7,8 +7,8 @@ from ...report.sections.worries import data_worries
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings import outputs
-from ...settings.evaluation import MAX_ITERATIONS
-from ...simulation.analyses.attribution import AttributionResult, Shares, design, fit_design
+from ...simulation.analyses.attribution import AttributionResult, Shares
+from ...simulation.analyses.swaps import Design
 from ...simulation.maps.map_pass import MapRequest, paint_maps
 from ...simulation.maps.raw_totals import divided, raw_totals
 from ...simulation.predictions import Predictions
@@ -16,29 +16,20 @@ from ...simulation.run_inputs import RunInputs
 from ...steps.experiment_setup import set_up
 from ...steps.tables import input_tables
 
-MAX_MODELS = 5 * MAX_ITERATIONS
-
 
 def work(run: Run) -> Findings:
     settings, progress, deliverables = run.settings, run.progress, run.deliverables
     experiment = set_up(run, progress.part(0, 0.05))
     require(not experiment.kind.has_classes, "Classes have no variance that could be attributed.")
-    sources = experiment.sources
-    active = sum(source.is_on for source in sources)
-    require(active, "Nothing varies between iterations; choose a VALIDATION or some noise.")
-    require(
-        settings.iterations * (active + 1) <= MAX_MODELS,
-        f"{settings.iterations:,} ITERATIONS with {active} sources of error would need more "
-        f"than the limit of {MAX_MODELS:,} models.",
-    )
-    draws = design(experiment, sources)
-    models = fit_design(experiment, draws, run.workers, progress.part(0.05, 0.5))
+    design = Design(experiment)
+    require(design.tested, "Nothing varies between iterations; choose a VALIDATION or some noise.")
+    draws, models = design.fit(run.workers, progress.part(0.05, 0.5))
     if models[0].scale.kind.sums_to_one:
         rough = Predictions(models, experiment.errors, draws)
         (totals,) = raw_totals(experiment.stack, [rough], run.workers, progress.part(0.5, 0.5))
         models = list(map(divided, models, totals))
 
-    painter = Shares(Predictions(models, experiment.errors, draws), sources)
+    painter = Shares(Predictions(models, experiment.errors, draws), experiment.sources, design)
     paths = {
         each.name: deliverables.paths.get(each.name)
         for each in (*outputs.MAIN_MAPS, outputs.SHARES, outputs.LEADING_SOURCE)
@@ -62,7 +53,7 @@ def work(run: Run) -> Findings:
     deliverables.write_tables({**input_tables(result.inputs), "TABLE": result.shares})
     numbers: dict[str, float | None] = {
         "OCCURRENCES_USED": experiment.study.ledger.used,
-        "ITERATIONS_RUN": len(draws) // (active + 1),
+        "ITERATIONS_RUN": 2 * design.pairs,
     }
     return Findings(
         numbers, result, request.legends, data_worries(result.inputs), experiment.study.species

@@ -16,7 +16,6 @@ from ...common.wording import counted
 from ...data.geometry.coordinates import WGS84, chord, is_projected, positions, transformed
 from ...data.geometry.grid import Grid
 from ...data.geometry.study_area import crop_to_area, read_polygons
-from ...data.rasters.cell_samples import Draw
 from ...data.tables.gpx import write_gpx
 from ...data.tables.point_tables import PointTable
 from ...models.saved import SavedModel
@@ -67,8 +66,8 @@ def work(run: Run) -> Findings:
     predictions = Predictions(saved.iterations[:MOST_ITERATIONS])
     x, y = grid.centres(candidates.cells)
     choice = SiteChoice.of(
-        _predicted(predictions, candidates),
-        _predicted(predictions, sample),
+        predictions.at(candidates.values, candidates.cells),
+        predictions.at(sample.values, sample.cells),
         grid.cell_areas(sample.cells),
         positions(grid.crs, x, y),
         chord(grid.crs, settings.min_distance),
@@ -85,7 +84,9 @@ def work(run: Run) -> Findings:
         ),
     )
     curves = _curves(choice, settings, progress.part(0.82, 0.95))
-    values = _predicted(Predictions(saved.iterations), candidates.take(np.array(chosen)))
+    values = Predictions(saved.iterations).at(
+        candidates.values[:, chosen], candidates.cells[chosen]
+    )
     sites = _site_table(grid, x[chosen], y[chosen], values, curves)
     _deliver(sites, grid, run)
     run.deliverables.write_tables({"TABLE": curves, "ranked_sites": sites})
@@ -94,11 +95,6 @@ def work(run: Run) -> Findings:
     # Novel cells are left out, so they are no worry.
     worries = found.worries if settings.anywhere else history_worries(saved.history)
     return replace(found, values=numbers, result=result, worries=worries)
-
-
-def _predicted(predictions: Predictions, draw: Draw) -> np.ndarray:
-    blocks = predictions.blocks(draw.values, draw.cells)
-    return np.concatenate([block[:, : predictions.count] for _, block in blocks])
 
 
 def _curves(choice: SiteChoice, settings: RunSettings, progress: Progress) -> Table:
