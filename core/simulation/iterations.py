@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -18,10 +19,10 @@ from ..evaluation.presence_scores import ROC_RATES
 from ..evaluation.scoring import NAN
 from ..models.model import Model
 from ..settings.response_kinds import RESPONSE_KINDS, THRESHOLD_SCORES
-from .convergence import Precision, PrecisionTracker
+from .convergence import LEAST_ITERATIONS, Precision, PrecisionTracker
 from .draws import Draws
 from .experiment import Experiment
-from .memory import model_bytes, require_room
+from .memory import has_room, model_bytes, require_room
 from .outcome import Outcome, run_iteration
 from .spread import finite_mean, finite_sd
 
@@ -58,22 +59,29 @@ class Iterations:
 
 
 def run_iterations(experiment: Experiment, workers: Workers, progress: Progress) -> Iterations:
-    """Fit and score the iterations in order, until all are done or TOLERANCE is met."""
-    settings = experiment.settings
-    draws = experiment.draws(experiment.splitter.iterations)
+    """Fit and score the iterations in order, until all are done or TOLERANCE is met.
+
+    A run with a TOLERANCE also stops when its models fill the memory. Any other is refused then.
+    """
+    tolerance, draws = (
+        experiment.settings.tolerance,
+        experiment.draws(experiment.splitter.iterations),
+    )
     # Stopping inside a round would hold some points out more often than others.
     round_length = experiment.splitter.round_length
+    soonest = math.ceil(LEAST_ITERATIONS / round_length) * round_length
+    fewest = min(soonest, len(draws)) if tolerance else len(draws)
     with closing(_outcomes(experiment, draws, workers, progress)) as outcomes:
         first = next(outcomes)
+        # Identical models count too, since the model file holds a copy of each.
         tally, size = _Tally(experiment, first), model_bytes(first.model)
+        require_room(fewest * size, fewest)
         for done, outcome in enumerate(itertools.chain([first], outcomes), 1):
             tally.add(outcome)
-            # A run with a tolerance may stop long before its models fill the memory.
-            # Identical models count too, since the model file holds a copy of each.
-            count = done if settings.tolerance else len(draws)
-            require_room(count * size, count)
-            if settings.tolerance and done % round_length == 0 and tally.is_settled():
-                break
+            if tolerance and done % round_length == 0:
+                next_stop = min(done + round_length, len(draws))
+                if tally.is_settled() or not has_room(next_stop * size):
+                    break
     return tally.finish(draws)
 
 
@@ -147,7 +155,7 @@ class _Tally:
             self._pooled_predictions() if is_held_out else None,
             self._calibration() if is_held_out else None,
             self._members() if self._member_rows else None,
-            self._tracker.precision(stopped_early=count < len(planned)),
+            self._tracker.precision(stopped_early=count < len(planned) and self.is_settled()),
             self._experiment.splitter.most_iterations,
         )
 

@@ -20,10 +20,14 @@ def model_bytes(model: Model) -> int:
     return _bytes(model, model.domain)
 
 
+def has_room(needed: int) -> bool:
+    return needed <= MAX_MODEL_BYTES
+
+
 def require_room(needed: int, iterations: int) -> None:
     """Refuse `iterations` if the bytes `needed` for their models are past the limit."""
     require(
-        needed <= MAX_MODEL_BYTES,
+        has_room(needed),
         f"The models of {iterations:,} ITERATIONS would take {needed / 1e9:.1f} GB of memory, and "
         f"the limit is {MAX_MODEL_BYTES / 1e9:g} GB. Use at most "
         f"{iterations * MAX_MODEL_BYTES // needed:,} ITERATIONS, or fewer covariates or TREES.",

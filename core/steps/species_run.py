@@ -211,5 +211,11 @@ class SpeciesRun:
             progress.note(
                 f"Stopped after {count:,} iterations, within the tolerance of {tolerance:g}."
             )
+        elif count < self._experiment.splitter.iterations:
+            progress.warn(
+                f"The tolerance of {tolerance:g} was not reached: the run stopped after {count:,} "
+                "iterations, since the models of any more would pass the limit on memory. To fit "
+                "more, use fewer covariates or TREES."
+            )
         elif tolerance and precision.misses(tolerance) and has_more:
             progress.warn(f"The tolerance of {tolerance:g} was not reached; raise ITERATIONS.")

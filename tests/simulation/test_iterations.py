@@ -1,11 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from habitatmc.core import InputError, run_monte_carlo
+from habitatmc.core import InputError, load_model, run_monte_carlo
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.data import landscape
 from habitatmc.core.settings.validation_schemes import VALIDATIONS
-from habitatmc.core.simulation import memory
+from habitatmc.core.simulation import iterations, memory
 from habitatmc.core.simulation.outcome import run_iteration
 from habitatmc.core.simulation.predictions import Predictions
 from habitatmc.tests.virtual import Log, experiment_of, read_map
@@ -109,6 +111,19 @@ def test_the_limit_holds_with_a_tolerance_and_for_identical_models(
     settings = world.settings(tmp_path, method="Random forest", trees=100, iterations=40, **changes)
     with pytest.raises(InputError, match=r"Use at most \d+ ITERATIONS"):
         run_monte_carlo(settings)
+
+
+def test_a_tolerance_that_outgrows_the_memory_keeps_its_whole_rounds(world, tmp_path, monkeypatch):
+    monkeypatch.setattr(iterations, "model_bytes", lambda model: memory.MAX_MODEL_BYTES // 38)
+    folds, log = {"validation": "K-fold", "folds": 4, "outputs": {"REPORT": ""}}, Log()
+    settings = world.settings(tmp_path, method="HEMI", iterations=200, tolerance=1e-4, **folds)
+    run = run_monte_carlo(settings, log)
+    assert run.numbers["ITERATIONS_RUN"] == len(load_model(run.files["OUTPUT_MODEL"]).iterations)
+    assert run.numbers["ITERATIONS_RUN"] == 36
+    (warning,) = log.warnings
+    assert "not reached: the run stopped after 36 iterations" in warning
+    page = Path(run.files["REPORT"]).read_text(encoding="utf-8")
+    assert "limit on memory" in page and "within the tolerance" not in page
 
 
 def test_a_background_that_would_fill_the_memory_is_refused(world, tmp_path, monkeypatch):
