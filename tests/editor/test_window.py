@@ -485,3 +485,6 @@ def test_the_editor_works_on_a_child_and_outlives_it(empty, layers, model_file, 
     assert empty.bench is None
     assert "The model had to be closed" in message(empty)
     assert edited() == expected
+    empty.core.child.process.kill()
+    click(empty, empty.commands.refit)
+    assert empty.bench is None
