@@ -39,24 +39,17 @@ class Runner(QObject):
     def is_busy(self) -> bool:
         return self._task is not None
 
-    def start(
-        self,
-        title: str,
-        work: Work,
-        then: Callable[[Any], None],
-        feedback: QgsProcessingFeedback | None = None,
-    ) -> None:
-        """`then` gets the result, on the main thread. `feedback` is cancelled with the work."""
+    def start(self, title: str, work: Work, then: Callable[[Any], None]) -> _Task:
+        """`then` gets the result, on the main thread."""
         self.cancel()
-        self._task = task = _Task(
-            title, self._flags, work, feedback, lambda: self._finish(task, then)
-        )
+        self._task = task = _Task(title, self._flags, work, lambda: self._finish(task, then))
         task.progressed.connect(self.progressed)
         task.said.connect(self.said)
         self.progressed.emit(0)
         self.busy_changed.emit()
         self.said.emit(f"{title}…")
         QgsApplication.taskManager().addTask(task)
+        return task
 
     def start_on_layers(
         self,
@@ -74,7 +67,8 @@ class Runner(QObject):
             self.abandon()
             self.failed.emit(str(error))
         else:
-            self.start(title, lambda progress: work(read(), progress), then, feedback)
+            task = self.start(title, lambda progress: work(read(), progress), then)
+            task.cancelled.connect(feedback.cancel)
 
     def cancel(self) -> None:
         if self._task is not None:
@@ -110,17 +104,11 @@ class _Task(QgsTask):
 
     progressed = pyqtSignal(int)
     said = pyqtSignal(str)
+    cancelled = pyqtSignal()
 
-    def __init__(
-        self,
-        title: str,
-        flags: QgsTask.Flags,
-        work: Work,
-        feedback: QgsProcessingFeedback | None,
-        on_finish: Callable[[], None],
-    ) -> None:
+    def __init__(self, title: str, flags: QgsTask.Flags, work: Work, on_finish: Callable) -> None:
         super().__init__(title, flags)
-        self._work, self._feedback, self._on_finish = work, feedback, on_finish
+        self._work, self._on_finish = work, on_finish
         self.notes: list[Any] = []
         self.result: Any = None
         self.error: Exception | None = None
@@ -142,8 +130,7 @@ class _Task(QgsTask):
 
     def cancel(self) -> None:
         super().cancel()
-        if self._feedback is not None:
-            self._feedback.cancel()
+        self.cancelled.emit()
 
     def set_progress(self, fraction: float) -> None:
         self.setProgress(100 * fraction)
