@@ -6,8 +6,7 @@ import base64
 import functools
 import struct
 import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -24,35 +23,25 @@ ROWS_PER_PAGE = 20
 PNG_DOTS_PER_INCH = 600
 
 
-@dataclass
-class Section:
-    """A part of a page. Each block is the name of a macro in `blocks.html`, and its arguments."""
-
-    anchor: str
-    title: str
-    blocks: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
-
-
 class Page:
     """A report. `section` starts a section, and the other methods add blocks to the latest one.
 
     `write` saves the page. All text is escaped.
     """
 
-    def __init__(self, destination: Destination, title: str, subtitle: str = "") -> None:
-        self._destination = destination
+    def __init__(self, destination: Destination, title: str, *subtitle: str) -> None:
+        self._destination, self._title, self._subtitle = destination, title, " · ".join(subtitle)
         self.ignored_settings = destination.ignored
-        self._title = title
-        self._subtitle = subtitle
-        self._sections: list[Section] = []
+        self._sections: list[dict[str, Any]] = []
         self.iteration_details: dict[str, Any] | None = None
 
-    def summary(self, findings: Sequence[str], worries: Sequence[str]) -> None:
+    def summary(self, findings: Iterable[str], worries: Iterable[str]) -> None:
+        """The opening section. Here and in `text`, an empty sentence is left out."""
         self.section("summary", "Summary")
-        self._add("summary", findings=findings, worries=worries)
+        self._add("summary", findings=[*filter(None, findings)], worries=[*filter(None, worries)])
 
     def section(self, anchor: str, title: str) -> None:
-        self._sections.append(Section(anchor, title))
+        self._sections.append({"anchor": anchor, "title": title, "blocks": []})
 
     def heading(self, text: str) -> None:
         self._add("heading", text=text)
@@ -83,6 +72,7 @@ class Page:
         *,
         save: bool = False,
         columns: Sequence[str] = (),
+        hidden: Collection[str] = (),
         headings: dict[str, str] | None = None,
         mixed: bool = False,
         links: Sequence[str] = (),
@@ -92,13 +82,14 @@ class Page:
 
         In a `mixed` table each row has its own units. `links` are for the first column's cells;
         an empty one leaves its cell plain. `marks` gives a word to each row that should stand out,
-        by its index. A column with no values is left out.
+        by its index. A column that is `hidden`, missing or without values is left out.
         """
         if save and self._destination.side_file:
             table.write(self._destination.side_file(file_name))
         shown = (
             Column.of((headings or {}).get(name) or heading(name), table.columns[name], mixed)
             for name in columns or table.columns
+            if name in table.columns and name not in hidden
         )
         self._add(
             "table",
@@ -121,7 +112,8 @@ class Page:
         self._destination.page.write_text(html, encoding="utf-8", errors="replace")
 
     def _add(self, macro: str, **arguments: Any) -> None:
-        self._sections[-1].blocks.append((macro, arguments))
+        """`macro` is one of those in `blocks.html`."""
+        self._sections[-1]["blocks"].append((macro, arguments))
 
 
 @functools.cache

@@ -9,17 +9,10 @@ import numpy as np
 
 from ...common.tables import Table
 from ...settings.map_styles import PREDICTION
-from .axes import (
-    LEGEND_ROW,
-    add_bars,
-    add_legend,
-    axes_grid,
-    indent_for_labels,
-    limits_around,
-    number_axis,
-)
+from .axes import LEGEND_ROW, add_legend, axes_grid, indent_for_labels, limits_around, number_axis
 from .picture import Picture
-from .style import GUIDE, INK, ORANGE, PALE_BLUE, styled
+from .scores import add_histogram
+from .style import GUIDE, INK, ORANGE, styled
 
 MOST_KEYS, KEYS_A_ROW, MOST_TICKS = 24, 6, 10
 MARKERS = "osD^v"
@@ -57,15 +50,12 @@ def candidates_picture(table: Table, titles: Mapping[str, str], chosen: int) -> 
 def nulls_picture(nulls: np.ndarray, upper: float, real: float) -> Picture:
     """The histogram of the null models' AUC, with its `upper` percentile and the `real` one."""
     figure, (axes,) = axes_grid(1, 0.25)
-    counts, edges = np.histogram(nulls, min(max(round(1.5 * math.sqrt(len(nulls))), 5), 40))
-    gap = 0.04 * (edges[1] - edges[0])
-    add_bars(axes, (edges[:-1] + gap, edges[1:] - gap), (0, counts), facecolor=PALE_BLUE)
+    add_histogram(axes, nulls, None, "Null models")
     keys = [
         (axes.axvline(real, color=ORANGE, lw=2), "The real species"),
         (axes.axvline(upper, **GUIDE), "95th percentile of the nulls"),
     ]
     number_axis(axes.xaxis, limits_around(nulls, np.array([real])), "Held-out AUC", 6)
-    number_axis(axes.yaxis, (0, 1.08 * counts.max()), "Null models", integer=True)
     indent_for_labels([axes])
     add_legend(figure, keys, figure.get_figheight() - 0.25, len(keys))
     return Picture.of(figure, "nulls", "The real AUC on the histogram of the null models'")

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...common.tables import Table
 from ...settings.map_styles import ORANGE_PURPLE, PALE_GREY, Limits, MapStyle
 from .axes import COLUMN_WIDTH, PAGE_WIDTH, add_legend, limits_around, number_axis
 from .canvas import add_axes, blank_figure
@@ -45,7 +46,7 @@ def members_picture(
     title: str, names: Sequence[str], means: np.ndarray, sds: np.ndarray
 ) -> Picture:
     """The mean score of each member of an ensemble, with one standard deviation on each side."""
-    means, sds = means[:MOST_ROWS], np.nan_to_num(sds[:MOST_ROWS])
+    sds = np.nan_to_num(sds)
     figure, axes, rows = named_rows(names, limits_around(means - sds, means + sds), title)
     axes.hlines(rows, means - sds, means + sds, color=BLUE, lw=1)
     axes.plot(means, rows, "o", color=DARK_BLUE, ms=4)
@@ -53,18 +54,18 @@ def members_picture(
 
 
 @styled()
-def jackknife_picture(
-    title: str, names: Sequence[str], alone: np.ndarray, without: np.ndarray, whole: float
-) -> Picture:
-    """The score with each covariate `alone` and `without` it, and that of the `whole` set."""
-    alone, without = alone[:MOST_ROWS], without[:MOST_ROWS]
-    limits = limits_around(alone, without, np.array([whole]))
-    figure, axes, rows = named_rows(names, limits, title, foot=0.25)
+def jackknife_picture(title: str, table: Table) -> Picture:
+    """The score with each covariate alone and without it, and that with all of them."""
+    alone, without, whole = (
+        table.numbers(name)[:MOST_ROWS] for name in ("alone", "without", "all")
+    )
+    limits = limits_around(alone, without, whole)
+    figure, axes, rows = named_rows(table.columns["covariate"], limits, title, foot=0.25)
     axes.hlines(rows, *limits, color=PALE_GREY, lw=0.5)
     keys = [
         (axes.plot(alone, rows, "o", color=DARK_BLUE, ms=4)[0], "Alone"),
         (axes.plot(without, rows, "D", color=ORANGE, ms=3.4)[0], "Left out"),
-        (axes.axvline(whole, **GUIDE), "All covariates"),
+        (axes.axvline(whole[0], **GUIDE), "All covariates"),
     ]
     add_legend(figure, keys, figure.get_figheight() - 0.27, len(keys))
     return Picture.of(figure, "jackknife", f"{title} of each covariate alone and left out")

@@ -69,13 +69,8 @@ def map_picture(
     axes.imshow(colouring.colours(image), extent=extent_of(grid, step, image.shape))
     if points is not None:
         x, y = _thinned(np.array([grid.wrapped(points[0]), points[1]]), MOST_POINTS)
-        axes.plot(
-            x,
-            y,
-            ms=3.6 if len(x) <= FEW_POINTS else 2.2 if len(x) < MANY_POINTS else 1.4,
-            mfc="white",
-            **DOT,
-        )
+        size = 3.6 if len(x) <= FEW_POINTS else 2.2 if len(x) < MANY_POINTS else 1.4
+        axes.plot(x, y, ms=size, mfc="white", **DOT)
     number_axis(axes.xaxis, (west, east), steps=math.ceil(1.7 * width))
     number_axis(axes.yaxis, (south, north), steps=math.ceil(1.7 * height))
     if in_degrees:

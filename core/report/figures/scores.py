@@ -6,7 +6,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 
+from ...settings.map_styles import Limits
 from ...simulation.convergence import Convergence
 from ..wording import heading
 from .axes import add_bars, axes_grid, indent_for_labels, limits_around, number_axis, widened
@@ -16,19 +18,24 @@ from .style import BAND, DARK_BLUE, GUIDE, PALE_BLUE, styled
 MOST_STEPS = 200
 
 
+def add_histogram(axes: Axes, values: np.ndarray, limits: Limits | None, title: str) -> None:
+    """Bars of how many `values` there are, and the y axis, whose `title` says what they are."""
+    bins = min(max(round(1.5 * math.sqrt(len(values))), 5), 40)
+    counts, edges = np.histogram(values, bins, limits)
+    gap = 0.04 * (edges[1] - edges[0])
+    add_bars(axes, (edges[:-1] + gap, edges[1:] - gap), (0, counts), facecolor=PALE_BLUE)
+    number_axis(axes.yaxis, (0, 1.08 * counts.max()), title, integer=True)
+
+
 @styled()
 def histograms_picture(scores: dict[str, np.ndarray]) -> Picture:
     """A histogram for each score, from its column's name and its finite values."""
     figure, panels = axes_grid(len(scores))
     for axes, (column, values) in zip(panels, scores.items(), strict=True):
         limits = widened(values.min(), values.max())
-        bins = min(max(round(1.5 * math.sqrt(len(values))), 5), 40)
-        counts, edges = np.histogram(values, bins, limits)
-        gap = 0.04 * (edges[1] - edges[0])
-        add_bars(axes, (edges[:-1] + gap, edges[1:] - gap), (0, counts), facecolor=PALE_BLUE)
+        add_histogram(axes, values, limits, "Iterations")
         axes.axvline(values.mean(), color=DARK_BLUE)
         number_axis(axes.xaxis, widened(*limits, 0.04), heading(column))
-        number_axis(axes.yaxis, (0, 1.08 * counts.max()), "Iterations", integer=True)
         # A label of 0 could touch the first of the other axis.
         axes.set_yticks(axes.get_yticks()[1:])
     indent_for_labels(panels)

@@ -17,7 +17,7 @@ from ..figures.comparisons import bars_picture
 from ..figures.maps import map_picture, map_titles
 from ..page import Page
 from ..sections import design
-from ..sections.inputs import add_inputs
+from ..sections.inputs import add_inputs, start_run_page
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity, add_maps, colouring_of, figure_of
 from ..sections.worries import data_worries, warning_sentences
@@ -61,11 +61,8 @@ def write_attribution_report(result: AttributionResult, destination: Destination
     sources = sorted(
         (row for row in rows if row.share > 0 or row.total_share > 0), key=lambda row: -row.share
     )
-    page = Page(
-        destination,
-        design.page_title("Sources of uncertainty", design.subject(inputs)),
-        design.subtitle(inputs, inputs.settings.method, counted(result.fits, "fit")),
-    )
+    parts = inputs.settings.method, counted(result.fits, "fit")
+    page = start_run_page(destination, "Sources of uncertainty", inputs, *parts)
     worries = [
         _switched_off(result),
         "The shares rest on the noise that you gave: a source looks small if its error was "
@@ -75,7 +72,7 @@ def write_attribution_report(result: AttributionResult, destination: Destination
         *data_worries(inputs),
         *warning_sentences(inputs.notes),
     ]
-    page.summary(_findings(result, sources), [sentence for sentence in worries if sentence])
+    page.summary(_findings(result, sources), worries)
     _add_share_maps(page, result, sources)
     _add_shares(page, result, sources)
     if MEAN.name in result.maps.images:
@@ -154,11 +151,8 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> 
     )
     if sources:
         shares = np.array([100 * source.share for source in sources])
-        by_code = _colours(result).by_code
-        names, colours = (
-            [s.name for s in sources],
-            [by_code.get(s.band + 1, PALE_GREY) for s in sources],
-        )
+        names, by_code = [s.name for s in sources], _colours(result).by_code
+        colours = [by_code.get(s.band + 1, PALE_GREY) for s in sources]
         bars = bars_picture("shares", "Share of the variance (%)", names, shares, colours)
         page.figures((bars, "The sources that move the map, over the whole study area."))
     headings = {"leading_percent": "Area where it leads (%)"}
@@ -171,13 +165,10 @@ def _add_share_maps(page: Page, result: AttributionResult, sources: list[Share])
         figures.append(figure_of(maps, LEADING_SOURCE, _colours(result)))
     shown = sources[:MOST_SHARE_MAPS] if SHARES.name in maps.images else []
     for source, title in zip(shown, map_titles([s.name for s in sources]), strict=False):
-        image, ramp = maps.images[SHARES.name][source.band], colouring_of(maps, SHARES)
-        picture = map_picture(
-            f"map_share_{source.band + 1}", title, maps.grid, maps.step, image, ramp
-        )
-        figures.append(
-            (picture, f"The share of {source.name}: band {source.band + 1} of the SHARES raster.")
-        )
+        band, ramp = source.band + 1, colouring_of(maps, SHARES)
+        image = maps.images[SHARES.name][source.band]
+        picture = map_picture(f"map_share_{band}", title, maps.grid, maps.step, image, ramp)
+        figures.append((picture, f"The share of {source.name}: band {band} of the SHARES raster."))
     if figures:
         page.section("where", "Where each source matters")
         page.text("A large share matters little where the uncertainty map is dark.")

@@ -30,7 +30,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
     finished, failed = _rows(table, is_finished), _rows(table, ~is_finished)
     score = next(name for name in table.columns if name.endswith(("_test", "_train")))
     covariates = counted(len(result.landscape.covariates), "covariate")
-    page = Page(destination, f"Batch: {len(table):,} species", f"{settings.method} · {covariates}")
+    page = Page(destination, f"Batch: {len(table):,} species", settings.method, covariates)
     page.summary(_findings(result, finished, score), _worries(result, finished, failed))
     if result.maps:
         _add_richness(page, result, result.maps)
@@ -41,26 +41,24 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
         "pooled over them if each iteration tests only a few records."
     )
     folder, index = Path(settings.output_folder), index_path(settings)
-    shown = ("species", "records_used", "presences", "iterations", score, f"{score}_sd")
-    page.table(
-        finished,
-        "species.csv",
-        columns=[
-            name
-            for name in (*shown, "habitat_mean_km2", "leading_covariate")
-            if name in table.columns
-        ],
-        headings=HEADINGS,
-        links=[link(index, report, folder) for report in result.reports if report],
+    shown: tuple[str, ...] = (
+        "species",
+        "records_used",
+        "presences",
+        "iterations",
+        score,
+        f"{score}_sd",
     )
+    shown += ("habitat_mean_km2", "leading_covariate")
+    links = [link(index, report, folder) for report in result.reports if report]
+    page.table(finished, "species.csv", columns=shown, headings=HEADINGS, links=links)
     for title, column in (("Failed", "cause"), ("Warnings", "warnings"), ("Worries", "worries")):
         if len(rows := _rows(table, np.array([bool(text) for text in table.columns[column]]))):
             page.section(title.lower(), title)
             page.table(rows, "species.csv", columns=("species", column))
 
     page.section("settings", "Settings and covariates")
-    always = ["seed", "method", "iterations", "validation"]
-    add_settings(page, settings, always)
+    add_settings(page, settings, ["seed", "method", "iterations", "validation"])
     page.heading("Covariates and noise")
     add_covariates(page, result.landscape, result.covariate_noise)
     add_notes(page, result.notes)
@@ -111,7 +109,7 @@ def _worries(result: BatchResult, finished: Table, failed: Table) -> list[str]:
     if "auc_test" in finished.columns:
         poor = _rows(finished, finished.numbers("auc_test") < POOR_AUC)
         sentences.append(named(poor, f"The held-out AUC is below {POOR_AUC} for"))
-    return [*filter(None, sentences), *warning_sentences(result.notes)]
+    return [*sentences, *warning_sentences(result.notes)]
 
 
 def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:

@@ -5,32 +5,24 @@ import numpy as np
 from ...common.wording import counted
 from ...simulation.analyses.jackknife import Jackknife, JackknifeResult
 from ..destination import Destination
-from ..page import Page
-from ..sections import design
 from ..sections.covariates import add_jackknife
-from ..sections.inputs import add_inputs
+from ..sections.inputs import add_inputs, start_run_page
 from ..sections.worries import data_worries, warning_sentences
 from ..wording import label, number
 
 
 def write_jackknife_report(result: JackknifeResult, destination: Destination) -> None:
     inputs, jackknife = result.inputs, result.jackknife
-    page = Page(
-        destination,
-        design.page_title("Jackknife", design.subject(inputs)),
-        design.subtitle(inputs, inputs.settings.method, counted(jackknife.iterations, "iteration")),
-    )
+    parts = inputs.settings.method, counted(jackknife.iterations, "iteration")
+    page = start_run_page(destination, "Jackknife", inputs, *parts)
     worries = [
+        "Nothing was held out: these are training scores, which favour large subsets."
+        * (not jackknife.score.endswith("_test")),
         "The same records both choose a subset and score it, so the chosen one's score is too "
         "high. Test it on other data.",
         *data_worries(inputs),
         *warning_sentences(inputs.notes),
     ]
-    if not jackknife.score.endswith("_test"):
-        worries.insert(
-            0,
-            "Nothing was held out: these are training scores, which favour large subsets.",
-        )
     page.summary([*_covariate_findings(jackknife), *_subset_findings(result)], worries)
     add_jackknife(page, inputs, jackknife)
     add_inputs(page, inputs)
@@ -38,15 +30,9 @@ def write_jackknife_report(result: JackknifeResult, destination: Destination) ->
 
 
 def _covariate_findings(jackknife: Jackknife) -> list[str]:
-    table = jackknife.covariates
-    names, alone, loss = (
-        table.columns["covariate"],
-        table.numbers("alone"),
-        table.numbers("loss_without"),
-    )
-    sentences = [
-        f"With all covariates, the {label(jackknife.score)} is {number(table.numbers('all')[0])}."
-    ]
+    table, names = jackknife.covariates, jackknife.covariates.columns["covariate"]
+    alone, loss, whole = map(table.numbers, ("alone", "loss_without", "all"))
+    sentences = [f"With all covariates, the {label(jackknife.score)} is {number(whole[0])}."]
     if len(table) > 1 and np.isfinite(alone).any():
         best = int(np.nanargmax(alone))
         sentences.append(f"The best covariate alone is {names[best]}, with {number(alone[best])}.")

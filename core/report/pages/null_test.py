@@ -4,10 +4,8 @@ from ...common.wording import counted
 from ...simulation.analyses.null_models import NullTestResult
 from ..destination import Destination
 from ..figures.choice import nulls_picture
-from ..page import Page
-from ..sections import design
 from ..sections.choice import null_answer, null_worries, splits_text
-from ..sections.inputs import add_inputs
+from ..sections.inputs import add_inputs, start_run_page
 from ..sections.worries import warning_sentences
 from ..wording import number
 
@@ -23,11 +21,7 @@ REFERENCES = (
 def write_null_test_report(result: NullTestResult, destination: Destination) -> None:
     inputs, test = result.inputs, result.test
     (median, upper), nulls = test.null_quantiles, counted(len(test.table), "null model")
-    page = Page(
-        destination,
-        design.page_title("Null test", design.subject(inputs)),
-        design.subtitle(inputs, inputs.settings.method, nulls),
-    )
+    page = start_run_page(destination, "Null test", inputs, inputs.settings.method, nulls)
     findings = [
         null_answer(test),
         f"Made-up species with no habitat preference have a median AUC of {number(median)}, and "

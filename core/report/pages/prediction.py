@@ -15,6 +15,7 @@ from ..sections.history import told
 from ..sections.inputs import add_notes, add_settings
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity
+from ..sections.novelty import NOTHING_NOVEL
 from ..sections.saved_model import model_subject
 from ..sections.scores import MEANINGS
 from ..sections.worries import prediction_worries, warning_sentences
@@ -43,20 +44,16 @@ def write_prediction_report(result: PredictionResult, destination: Destination) 
     saved, rows = result.saved, len(result.fields)
     parts = counted(rows, "row"), saved.model.method, counted(len(saved.iterations), "iteration")
     title = design.page_title("Predictions", model_subject(saved, result.settings))
-    page = Page(destination, title, " · ".join(parts))
+    page = Page(destination, title, *parts)
     novel = result.novelty.percent
-    novelty = (
-        f"Conditions are novel in {percent(novel)} of the rows that have a prediction."
-        if novel
-        else "Every covariate stays within the range that the model was fitted on."
-    )
-    findings = [f"The model predicts {rows - result.empty:,} of the {counted(rows, 'row')}."]
-    findings += [_skill(result)] if result.scored.values else []
+    novelty = f"Conditions are novel in {percent(novel)} of the rows that have a prediction."
+    novelty = novelty if novel else NOTHING_NOVEL
+    count = f"The model predicts {rows - result.empty:,} of the {counted(rows, 'row')}."
     worries = [*prediction_worries(result), *warning_sentences(result.notes)]
-    page.summary([*findings, novelty], worries)
+    page.summary([count, _skill(result) if result.scored.values else "", novelty], worries)
 
     page.section("predictions", "Predictions")
-    quantity = Quantity(saved.response_type, saved.model.scale.name, saved.class_labels)
+    quantity = Quantity.of_saved(saved)
     page.text(
         f"The model predicts the {quantity.name.lower().removeprefix('predicted ')}.",
         f"No interval can include {BEYOND_ANY}." * (len(saved.iterations) > 1),
@@ -67,8 +64,7 @@ def write_prediction_report(result: PredictionResult, destination: Destination) 
     page.text(novelty)
     page.table(result.novelty.ranges, "ranges.csv", mixed=True, headings=HEADINGS)
     page.section("settings", "Settings")
-    method = design.method(saved.description, saved.options, saved.response_type)
-    page.text(method, told(saved.history))
+    page.text(design.saved_method(saved), told(saved.history))
     add_settings(page, result.settings, ["model", "points"])
     add_notes(page, result.notes)
     page.write()

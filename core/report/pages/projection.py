@@ -29,9 +29,8 @@ CHANGE_WORDS = {"gain": "gained", "loss": "lost", "stable": "stable"}
 
 def write_projection_report(result: ProjectionResult, destination: Destination) -> None:
     saved, maps, total = result.saved, result.maps, result.landscape.area_km2
-    count = len(saved.iterations)
     varies = maps.has_spread
-    quantity = Quantity(saved.response_type, saved.model.scale.name, saved.class_labels)
+    quantity = Quantity.of_saved(saved)
     page = start_page(destination, "Projection", result)
 
     change = "" if result.change is None else _change_sentence(result.change, varies)
@@ -41,9 +40,15 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
         novelty_sentence(result.novelty),
         uncertainty_sentence(maps, quantity) if varies else "",
     ]
-    worries = [*projection_worries(result), *_caveats(result, varies)]
-    page.summary([*filter(None, findings)], [*filter(None, worries)])
-    add_maps(page, maps, quantity, count)
+    worries = [
+        *projection_worries(result),
+        *warning_sentences(result.notes),
+        "A projection assumes that the species keeps its present responses, and says nothing of "
+        "whether it can reach new habitat.",
+        f"{design.BANDS} {left_out_of_projection(saved)}" if varies else "",
+    ]
+    page.summary(findings, worries)
+    add_maps(page, maps, quantity, len(saved.iterations))
     add_novelty(page, result.novelty, maps)
     if result.habitat:
         add_habitat(page, result.habitat, maps, total, varies)
@@ -53,15 +58,6 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
     page.write()
 
 
-def _caveats(result: ProjectionResult, varies: bool) -> list[str]:
-    return [
-        *warning_sentences(result.notes),
-        "A projection assumes that the species keeps its present responses, and says nothing of "
-        "whether it can reach new habitat.",
-        f"{design.BANDS} {left_out_of_projection(result.saved)}" if varies else "",
-    ]
-
-
 def _change_sentence(change: Table, varies: bool) -> str:
     parts = [
         f"{area(mean)} {CHANGE_WORDS[kind]}"
@@ -69,13 +65,10 @@ def _change_sentence(change: Table, varies: bool) -> str:
         for kind, mean, lower, upper, *_ in change.rows()
         if kind in CHANGE_WORDS
     ]
-    net = change.row(-1)
-    overall = (
-        ""
-        if math.isnan(net["percent"])
-        else f" Overall, habitat {change_in_words(net, 'percent')}."
-    )
-    return f"Against the baseline, that is {series(parts)}.{overall}"
+    text, net = f"Against the baseline, that is {series(parts)}.", change.row(-1)
+    if math.isnan(net["percent"]):
+        return text
+    return f"{text} Overall, habitat {change_in_words(net, 'percent')}."
 
 
 def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:

@@ -3,11 +3,10 @@
 from ...common.wording import counted
 from ...simulation.run_result import RunResult
 from ..destination import Destination
-from ..page import Page
-from ..sections import design, intervals
+from ..sections import intervals
 from ..sections.covariates import add_jackknife, add_responses, add_sensitivity
 from ..sections.findings import findings
-from ..sections.inputs import add_inputs
+from ..sections.inputs import add_inputs, start_run_page
 from ..sections.iterations import add_iterations
 from ..sections.maps import Quantity, add_habitat, add_maps
 from ..sections.novelty import add_novelty
@@ -21,12 +20,9 @@ TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 def write_run_report(result: RunResult, destination: Destination) -> None:
     inputs, study, count = result.inputs, result.study, len(result.scores)
     quantity = Quantity(inputs.fitted_to, result.model.scale.name, study.class_labels)
-    page = Page(
-        destination,
-        design.page_title(
-            TITLES.get(inputs.job, "Monte Carlo habitat model"), design.subject(inputs)
-        ),
-        design.subtitle(inputs, result.model.method, counted(count, "iteration")),
+    kind = TITLES.get(inputs.job, "Monte Carlo habitat model")
+    page = start_run_page(
+        destination, kind, inputs, result.model.method, counted(count, "iteration")
     )
     worries = [*run_worries(result), *warning_sentences(inputs.notes)]
     if result.maps.has_spread:

@@ -55,9 +55,7 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
         left_out_of_projection(result.saved, "a bias that all climate models share")
         * (not result.is_one_fit),
     ]
-    page.summary(
-        _batch_findings(result) if is_batch else _findings(result), [*filter(None, worries)]
-    )
+    page.summary(_batch_findings(result) if is_batch else _findings(result), worries)
     _add_maps(page, result)
 
     page.section("change", "Change in each climate")
@@ -83,13 +81,8 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
         Table.of_rows(result.answers(result.table)[:MOST_TABLE_ROWS]) if is_batch else result.table
     )
     areas = ("baseline_km2", "future_km2", "gain_km2", "loss_km2", "out_of_reach_km2")
-    wanted = (
-        *(("species", "scenario") if is_batch else ("scenario",)),
-        *NET,
-        *areas,
-        *DOUBT,
-    )
-    _add_table(page, result, shown, "table.csv", wanted)
+    names = ("species", "scenario") if is_batch else ("scenario",)
+    _add_table(page, result, shown, "table.csv", (*names, *NET, *areas, *DOUBT))
     page.text(
         "The file has every climate, and limits for every area. climates.csv says which "
         "raster stood for each covariate."
@@ -100,9 +93,9 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
 
 
 def _add_table(
-    page: Page, result: ScenariosResult, table: Table, file_name: str, wanted: Sequence[str]
+    page: Page, result: ScenariosResult, table: Table, file_name: str, columns: Sequence[str]
 ) -> None:
-    columns, groups = [name for name in wanted if name in table.columns], _groups(table)
+    groups = _groups(table)
     marks = dict.fromkeys(groups, "Group") if len(groups) < len(table) else {}
     headings = HEADINGS | (RANGE_HEADINGS if result.is_one_fit else {})
     page.table(table, file_name, columns=columns, headings=headings, marks=marks)
@@ -116,24 +109,25 @@ def _limits(result: ScenariosResult) -> str:
     return "range of the climate models" if result.is_one_fit else INTERVAL
 
 
-def _under(row: Row) -> str:
-    models = f", over {counted(row['climates'], 'climate model')}" * (row["climates"] > 1)
-    return f"Under {row['scenario']}{models}"
+def _largest(result: ScenariosResult, table: Table) -> list[Row]:
+    return sorted(result.answers(table), key=lambda row: -abs(row["net_percent"]))
 
 
-def _largest(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: -abs(row["net_percent"]))
+def _changes(result: ScenariosResult, rows: list[Row], what: str) -> list[str]:
+    return [
+        f"Under {row['scenario']}"
+        + f", over {counted(row['climates'], 'climate model')}" * (row["climates"] > 1)
+        + f", {what} {change_in_words(row, called=_limits(result))}."
+        for row in rows[:MOST_SENTENCES]
+    ]
 
 
 def _findings(result: ScenariosResult) -> list[str]:
-    rows = _largest(result.answers(result.table))
+    rows = _largest(result, result.table)
     first, limits = rows[0], _limits(result)
     if not first["baseline_km2"]:
         return ["There is no habitat at the baseline, so the table gives the gains in km² alone."]
-    sentences = [
-        f"{_under(row)}, habitat {change_in_words(row, called=limits)}."
-        for row in rows[:MOST_SENTENCES]
-    ]
+    sentences = _changes(result, rows, "habitat")
     if rest := len(rows[MOST_SENTENCES:]):
         sentences.append(f"The change is smaller in {counted(rest, 'other scenario')}.")
     sentences.append(
@@ -148,12 +142,8 @@ def _batch_findings(result: ScenariosResult) -> list[str]:
     species, limits = result.answers(result.table), _limits(result)
     sentences = []
     if result.richness:
-        rows = _largest(result.answers(result.richness))
-        sentences = [
-            f"{_under(row)}, {_richness(result)} {change_in_words(row, called=limits)}."
-            for row in rows[:MOST_SENTENCES]
-        ]
-        sentences += _doubt(rows[0])
+        rows = _largest(result, result.richness)
+        sentences = [*_changes(result, rows, _richness(result)), *_doubt(rows[0])]
     worst = min(species, key=lambda row: row["net_percent"] if row["baseline_km2"] else 0)
     alike = [row for row in species if row["scenario"] == worst["scenario"]]
     losers = sum(row["net_km2_upper"] < 0 for row in alike)
@@ -216,20 +206,17 @@ def _add_maps(page: Page, result: ScenariosResult) -> None:
     )
     low = min(maps.lowest[main.name] for maps in shown.values())
     high = max(maps.highest[main.name] for maps in shown.values())
-    unit = f"Change in {_richness(result)}"
     figures = []
-    for place, (title, maps) in enumerate(
-        zip(map_titles(list(shown)), shown.values(), strict=True)
-    ):
-        colours = (
-            colouring_of(maps, main)
-            if main.legend
-            else Ramp(main.style, main.style.limits(low, high), unit)
-        )
+    for place, (title, maps) in enumerate(zip(map_titles([*shown]), shown.values(), strict=True)):
+        colours = colouring_of(maps, main)
+        if not main.legend:
+            colours = Ramp(
+                main.style, main.style.limits(low, high), f"Change in {_richness(result)}"
+            )
         image, name = maps.images[main.name], f"map_{main.name.lower()}_{place + 1}"
         figures.append((map_picture(name, title, maps.grid, maps.step, image, colours), ""))
     page.figures(*figures)
-    rows = _largest(result.answers(result.richness or result.table))
+    rows = _largest(result, result.richness or result.table)
     row = next(row for row in rows if others[0].name in result.maps[row["scenario"]].images)
     page.heading(f"More of {row['scenario']}")
     maps = result.maps[row["scenario"]]

@@ -13,11 +13,8 @@ from ..wording import series
 def write_screening_report(screening: Screening, destination: Destination) -> None:
     count, suggested = len(screening.covariates), screening.suggested
     cells = f"{screening.sample_size:,} of {counted(screening.cell_count, 'cell')}"
-    page = Page(
-        Destination(destination.page),
-        "Covariate screening",
-        f"{counted(count, 'covariate')} · {cells}",
-    )
+    covariates = counted(count, "covariate")
+    page = Page(Destination(destination.page), "Covariate screening", covariates, cells)
     findings = [f"Suggested ({len(suggested)} of {count}): {series(suggested, count)}."]
     if screening.dropped:
         findings.append(f"Left out for repeating others: {series(list(screening.dropped), count)}.")

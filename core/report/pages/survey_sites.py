@@ -47,7 +47,7 @@ def write_sites_report(result: SitesResult, destination: Destination) -> None:
         if iterations < FEW_ITERATIONS
         else "",
     ]
-    page.summary([*filter(None, findings)], [*filter(None, worries)])
+    page.summary(findings, worries)
 
     page.section("maps", "Map and curve")
     shown = replace(UNCERTAINTY, title="Sites and uncertainty", caption="Dots are the sites.")

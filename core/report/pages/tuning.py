@@ -10,9 +10,8 @@ from ..figures.choice import candidates_picture
 from ..figures.colouring import Classes
 from ..figures.maps import map_picture
 from ..page import Page
-from ..sections import design
 from ..sections.choice import rule_text, splits_text, tuning_account, tuning_answer, tuning_worries
-from ..sections.inputs import add_inputs
+from ..sections.inputs import add_inputs, start_run_page
 from ..sections.worries import warning_sentences
 from ..wording import heading, label, number
 
@@ -28,11 +27,8 @@ HEADINGS = {
 
 def write_tuning_report(result: TuningResult, destination: Destination) -> None:
     inputs, tuning = result.inputs, result.tuning
-    page = Page(
-        destination,
-        design.page_title("Tuning", design.subject(inputs)),
-        design.subtitle(inputs, counted(len(tuning.candidates), "candidate"), splits_text(inputs)),
-    )
+    candidates = counted(len(tuning.candidates), "candidate")
+    page = start_run_page(destination, "Tuning", inputs, candidates, splits_text(inputs))
     page.summary(_findings(result), [*tuning_worries(result), *warning_sentences(inputs.notes)])
     _add_candidates(page, result)
     _add_folds(page, result)
@@ -81,10 +77,8 @@ def _add_candidates(page: Page, result: TuningResult) -> None:
     caption = "Higher is better for the held-out scores, and lower for omission and ΔAICc."
     page.figures((candidates_picture(table, titles, tuning.chosen), caption))
     hidden = ("chosen", "aicc", "aicc_weight", "boyce_test", f"{tuning.score}_test_sd")
-    shown = [name for name in table.columns if name not in hidden]
-    page.table(
-        table, "table.csv", columns=shown, headings=HEADINGS, marks={tuning.chosen: "Chosen"}
-    )
+    marks = {tuning.chosen: "Chosen"}
+    page.table(table, "table.csv", hidden=hidden, headings=HEADINGS, marks=marks)
 
 
 def _add_folds(page: Page, result: TuningResult) -> None:

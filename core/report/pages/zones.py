@@ -23,7 +23,6 @@ COLUMNS = (
     *("habitat_percent", "share_percent", "sure_km2", "mapped_percent"),
 )
 OF_THE_SPREAD = ("habitat_km2_lower", "habitat_km2_upper", "sure_km2")
-INSIDE_OF_ONE_FIT = "A cell is inside if zones cover half of it."
 HEADINGS = {
     "habitat_percent": "Habitat (% of the zone)",
     "share_percent": "Share of all habitat (%)",
@@ -49,21 +48,17 @@ def write_zones_report(result: ZonesResult, destination: Destination) -> None:
         "This is modelled habitat, not a count of where the species lives.",
         left_out_of_projection(projection.saved, "") if varies else "",
     ]
-    page.summary([*filter(None, findings)], [*filter(None, worries)])
+    page.summary(findings, worries)
 
     page.section("maps", "Map and zones")
     some = f"The {MOST_ROWS} zones with most habitat. " * (count > MOST_ROWS)
-    page.figures(
-        figure_of(maps, INSIDE if varies else replace(INSIDE, caption=INSIDE_OF_ONE_FIT)),
-        (
-            intervals_picture(
-                ranked, ranked.columns["zone"][:MOST_ROWS], "habitat_km2", "Habitat (km²)"
-            ),
-            f"{some}Dots are the means of the iterations, and lines their 95% intervals."
-            if varies
-            else f"{some}The model has no spread, so these areas have no interval.",
-        ),
-    )
+    names = ranked.columns["zone"][:MOST_ROWS]
+    bars = intervals_picture(ranked, names, "habitat_km2", "Habitat (km²)")
+    inside, caption = INSIDE, "Dots are the means of the iterations, and lines their 95% intervals."
+    if not varies:
+        inside = replace(INSIDE, caption="A cell is inside if zones cover half of it.")
+        caption = "The model has no spread, so these areas have no interval."
+    page.figures(figure_of(maps, inside), (bars, some + caption))
     page.section("zones", "Each zone")
     page.text(
         threshold_sentence(habitat) if habitat else "",

@@ -140,14 +140,8 @@ def _add_alone_and_left_out(page: Page, jackknife: Jackknife, is_part: bool) -> 
         "AIC is that of a fit to all the data."
         * bool(np.isfinite(table.numbers("aic_alone")).any()),
     )
-    order = np.argsort(-table.numbers("alone"), kind="stable")
-    picture = jackknife_picture(
-        heading(jackknife.score),
-        [table.columns["covariate"][row] for row in order],
-        table.numbers("alone")[order],
-        table.numbers("without")[order],
-        table.numbers("all")[0],
-    )
+    ranked = table.take(np.argsort(-table.numbers("alone"), kind="stable"))
+    picture = jackknife_picture(heading(jackknife.score), ranked)
     page.figures((picture, f"The best covariate alone comes first.{_cut_short(len(table))}"))
     headings = {
         "without": "Left out",

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import PurePath
-
 from ...common.wording import counted
 from ...data.study import Study
 from ...models.registry import in_a_sentence, methods_used
+from ...models.saved import SavedModel
 from ...settings.fitting import FitOptions
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...settings.scales import scale_kind
@@ -23,19 +22,6 @@ LEFT_OUT = f"They cannot include {BEYOND_ANY}."
 def page_title(kind: str, species: str) -> str:
     """The species comes first, since a browser's tab shows only the start."""
     return f"{species}: {kind}" if species else kind
-
-
-def subject(inputs: RunInputs) -> str:
-    """The species. If the records name none, their response column and file stand for it."""
-    settings = inputs.settings
-    file_name = PurePath(settings.occurrences.path).name if settings.occurrences else ""
-    return inputs.study.species or " in ".join(filter(None, (settings.response_field, file_name)))
-
-
-def subtitle(inputs: RunInputs, *parts: str) -> str:
-    covariates = counted(len(inputs.study.landscape.covariates), "covariate")
-    settings = inputs.settings
-    return " · ".join((records(inputs), covariates, *parts, f"seed {settings.seed}"))
 
 
 def records(inputs: RunInputs) -> str:
@@ -73,6 +59,10 @@ def method(description: str, options: FitOptions, response_type: str) -> str:
         for how, names in alike.items():
             text += f" The output of {series(names)} was calibrated to a probability {how}."
     return text
+
+
+def saved_method(saved: SavedModel) -> str:
+    return method(saved.description, saved.options, saved.response_type)
 
 
 def resampling(inputs: RunInputs) -> str:

@@ -38,7 +38,7 @@ def findings(result: RunResult, quantity: Quantity) -> list[str]:
             "No maps were made, since the covariates came from tables. The algorithms project and "
             "predict apply the saved model elsewhere."
         )
-    return [sentence for sentence in sentences if sentence]
+    return sentences
 
 
 def leading_covariates(result: RunResult) -> str:
@@ -61,17 +61,14 @@ def _skill(result: RunResult) -> str:
     )
     if result.inputs.response.has_classes:
         chance = f", where always naming the commonest class gives {number(result.commonest_share)}"
-    pooled, text = result.pooled_score(main), f"The {label(column)} is {value}{chance}."
+    pooled = result.pooled_score(main)
     if result.reads_pooled:
-        return (
-            f"Pooled over the iterations, the {label(column)} is {number(pooled)}{chance}."
-            + f" The mean of the single iterations is {value}." * bool(value)
-        )
-    return (
-        text
-        if math.isnan(pooled)
-        else f"{text} Pooled over the iterations, it is {number(pooled)}."
-    )
+        text = f"Pooled over the iterations, the {label(column)} is {number(pooled)}{chance}."
+        return f"{text} The mean of the single iterations is {value}." if value else text
+    text = f"The {label(column)} is {value}{chance}."
+    if math.isnan(pooled):
+        return text
+    return f"{text} Pooled over the iterations, it is {number(pooled)}."
 
 
 def _sensitivity(sensitivity: Sensitivity) -> str:

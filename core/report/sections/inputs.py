@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from ...common.progress import Note
@@ -18,10 +19,11 @@ from ...settings.noise import CovariateNoise
 from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
 from ...simulation.run_inputs import RunInputs
+from ..destination import Destination
 from ..page import Page
 from ..versions import versions
 from ..wording import area
-from .design import background, method, resampling
+from .design import background, method, page_title, records, resampling
 from .history import told
 
 # The covariates have a table of their own, and the rest change no result.
@@ -41,6 +43,15 @@ IN_TABLES = MEANINGS | {
     reasons.ON_NO_DATA: "Without a value of some covariate",
     reasons.DUPLICATE: "With the same coordinates and covariates as a record that was kept",
 }
+
+
+def start_run_page(destination: Destination, kind: str, inputs: RunInputs, *subtitle: str) -> Page:
+    """A page that is titled by the species, or else by the records' response column and file."""
+    settings, study = inputs.settings, inputs.study
+    file_name = PurePath(settings.occurrences.path).name if settings.occurrences else ""
+    subject = study.species or " in ".join(filter(None, (settings.response_field, file_name)))
+    parts = records(inputs), counted(len(study.landscape.covariates), "covariate"), *subtitle
+    return Page(destination, page_title(kind, subject), *parts, f"seed {settings.seed}")
 
 
 def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:

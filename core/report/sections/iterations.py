@@ -71,11 +71,10 @@ def add_iterations(
         figures.append(_figure(roc, [_curve_layer(roc.panels[0], ROC_RATES, result.roc, points)]))
     for picture, some in responses:
         pairs = zip(picture.panels, some, strict=True)
-        figures.append(
-            _figure(picture, [_response_layer(*pair, quantity, points) for pair in pairs])
-        )
-    page.iteration_details = {"iterations": numbers, "figures": figures, **_scores(result)}
-    page.iteration_details["has_map"] = bool(mean_map)
+        layers = [_response_layer(*pair, quantity, points) for pair in pairs]
+        figures.append(_figure(picture, layers))
+    details = {"iterations": numbers, "figures": figures, "has_map": bool(mean_map)}
+    page.iteration_details = details | _scores(result)
 
 
 def _counted(result: RunResult) -> str:
@@ -135,10 +134,8 @@ def _map_layer(result: RunResult, quantity: Quantity, panel: Panel) -> Json:
     mask = images[0] > 0
     values = np.append(np.nan, np.linspace(maps.lowest, maps.highest, 255))
     extent = np.array(extent_of(result.maps.grid, maps.step * thinning, mask.shape))
-    (left, right), (bottom, top) = (
-        _shares(extent[:2], panel.x_limits),
-        _shares(extent[2:], panel.y_limits),
-    )
+    left, right = _shares(extent[:2], panel.x_limits)
+    bottom, top = _shares(extent[2:], panel.y_limits)
     return {
         "box": panel.box,
         "place": (left, 1 - top, right - left, top - bottom),

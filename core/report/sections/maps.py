@@ -8,6 +8,7 @@ import numpy as np
 
 from ...common.tables import Table
 from ...data.study import Study
+from ...models.saved import SavedModel
 from ...settings.data import COUNTS
 from ...settings.map_styles import PREDICTION, Limits
 from ...settings.outputs import JOINT, MEAN, SUMMARY_MAPS, UNCERTAINTY, Map
@@ -50,6 +51,10 @@ class Quantity:
     response_type: str
     scale: str
     class_labels: dict[int, str]
+
+    @classmethod
+    def of_saved(cls, saved: SavedModel) -> Quantity:
+        return cls(saved.response_type, saved.model.scale.name, saved.class_labels)
 
     @property
     def kind(self) -> ResponseKind:

@@ -11,11 +11,12 @@ from .maps import figure_of
 
 # A covariate is named as a chief cause if its novel area is this share of the leading one's.
 CHIEF_SHARE = 0.1
+NOTHING_NOVEL = "Every covariate stays within the range that the model was fitted on."
 
 
 def novelty_sentence(novelty: Novelty) -> str:
     if not novelty.percent:
-        return "Every covariate stays within the range that the model was fitted on."
+        return NOTHING_NOVEL
     shares, names = novelty.ranges.numbers("novel_percent"), novelty.ranges.columns["covariate"]
     chief = (i for i in np.argsort(-shares)[:3] if shares[i] >= CHIEF_SHARE * shares.max())
     causes = [f"{names[i]} ({percent(shares[i])})" for i in chief]

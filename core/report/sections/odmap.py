@@ -114,20 +114,14 @@ def add_projection_methods(
     if habitat := result.habitat:
         covers = habitat_sentence(habitat, result.landscape.area_km2, varies)
         prediction += [threshold_sentence(habitat), covers, change]
-    _add(
-        page,
-        saved.options,
-        {
-            "Overview": overview,
-            "Data": (told(saved.history, RECORDS), *_covariates(result.landscape)),
-            "Model": (
-                design.method(saved.description, saved.options, saved.response_type),
-                told(saved.history, TUNING, *BY_HAND),
-            ),
-            "Assessment": ("[From the report of the run that fitted the model.]",),
-            "Prediction": prediction,
-        },
-    )
+    parts = {
+        "Overview": overview,
+        "Data": (told(saved.history, RECORDS), *_covariates(result.landscape)),
+        "Model": (design.saved_method(saved), told(saved.history, TUNING, *BY_HAND)),
+        "Assessment": ("[From the report of the run that fitted the model.]",),
+        "Prediction": prediction,
+    }
+    _add(page, saved.options, parts)
 
 
 def _add(page: Page, options: FitOptions, parts: Mapping[str, Iterable[str]]) -> None:
@@ -201,10 +195,8 @@ def _noise(inputs: RunInputs) -> Sequence[str]:
 
 def _scores(result: RunResult) -> str:
     """The scores of the map as it is drawn come first, and those that pick a threshold last."""
-    has_presences, kind = (
-        result.inputs.response.has_presences,
-        "held-out" if result.is_held_out else "training",
-    )
+    has_presences = result.inputs.response.has_presences
+    kind = "held-out" if result.is_held_out else "training"
 
     def listed(names: Iterable[str], prefix: str = "") -> str:
         if result.reads_pooled:

@@ -29,7 +29,7 @@ def start_page(destination: Destination, kind: str, result: Result, subject: str
     saved = result.saved
     parts = counted(len(saved.domain), "covariate"), counted(len(saved.iterations), "iteration")
     title = design.page_title(kind, subject or model_subject(saved, result.settings))
-    return Page(destination, title, " · ".join((saved.model.method, *parts)))
+    return Page(destination, title, saved.model.method, *parts)
 
 
 def add_model_and_settings(
@@ -38,10 +38,7 @@ def add_model_and_settings(
     """`histories` stand for that of the one saved model."""
     saved = result.saved
     page.section("settings", "Settings and covariates")
-    page.text(
-        design.method(saved.description, saved.options, saved.response_type),
-        told(saved.history) if histories is None else "",
-    )
+    page.text(design.saved_method(saved), told(saved.history) if histories is None else "")
     page.bullets(histories or ())
     add_settings(page, result.settings, [])
     page.heading("Covariates")

@@ -85,7 +85,7 @@ def add_convergence(page: Page, result: RunResult) -> None:
         f"A score is settled once its error is within the limit, after at least {LEAST_ITERATIONS} "
         "iterations.",
     )
-    table = Table.of_rows([_convergence_row(score) for score in scores])
+    table = Table.of_rows([*map(_convergence_row, scores)])
     page.table(table, "convergence.csv", save=True, mixed=True)
     caption = "Each running mean, inside its Monte Carlo error. The dotted line is the final mean."
     likelihoods = result.running_means(LIKELIHOODS[:2])
@@ -95,15 +95,14 @@ def add_convergence(page: Page, result: RunResult) -> None:
 
 def _convergence_row(score: Convergence) -> dict[str, object]:
     verdict = "Settled" if score.is_settled else "Not settled"
+    is_too_few = len(score.means) < LEAST_ITERATIONS
     return {
         "score": heading(score.column),
         "mean": score.mean,
         "monte_carlo_error": score.error,
         "limit": score.limit,
         "iterations_needed": score.needed,
-        "verdict": verdict
-        if len(score.means) >= LEAST_ITERATIONS
-        else "Too few iterations to tell",
+        "verdict": "Too few iterations to tell" if is_too_few else verdict,
     }
 
 
@@ -235,10 +234,10 @@ def _add_pooled(page: Page, result: RunResult) -> None:
         "series is scored (Collart et al. 2021). With few records this is the steadier score.",
         "pooled_predictions.csv holds the series.",
     )
-    by_site = not result.inputs.response.has_presences
-    columns = [name for name in pooled.columns if not (by_site and name == "n_others")]
-    headings = {"n_presences": "Sites"} if by_site else {"kappa": _kappa(result).capitalize()}
-    page.table(pooled, "pooled_scores.csv", columns=columns, headings=headings)
+    headings, hidden = {"kappa": _kappa(result).capitalize()}, []
+    if not result.inputs.response.has_presences:
+        headings, hidden = {"n_presences": "Sites"}, ["n_others"]
+    page.table(pooled, "pooled_scores.csv", hidden=hidden, headings=headings)
 
 
 def _add_members(page: Page, result: RunResult, members: Table) -> None:
@@ -253,11 +252,7 @@ def _add_members(page: Page, result: RunResult, members: Table) -> None:
     headings = {"kappa": _kappa(result).capitalize()}
     page.table(members, "members.csv", columns=columns, headings=headings)
     # The last row is the whole ensemble, which must not be cut off.
-    rows = [*range(min(len(members), MOST_ROWS) - 1), len(members) - 1]
-    names = [members.columns["model"][row] for row in rows]
-    picture = members_picture(
-        title, names, members.numbers(main)[rows], members.numbers(f"{main}_sd")[rows]
-    )
-    page.figures(
-        (picture, "The mean, with one standard deviation between iterations on each side.")
-    )
+    shown = members.take([*range(min(len(members), MOST_ROWS) - 1), len(members) - 1])
+    means, sds = shown.numbers(main), shown.numbers(f"{main}_sd")
+    caption = "The mean, with one standard deviation between iterations on each side."
+    page.figures((members_picture(title, shown.columns["model"], means, sds), caption))
