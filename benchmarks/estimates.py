@@ -1,0 +1,119 @@
+"""Sets the estimates in the logs of long runs against the time that their stages really took.
+
+A stage is the time between two other messages of the log. Words choose some of the cases.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from inputs import write_download, write_world
+from landscape import Design, generated
+from measuring import print_machine, print_table, scratch_folder
+from sweep import climates, write_zones
+
+from habitatmc.core import RunSettings
+from habitatmc.core.common.estimates import LONG_SECONDS
+from habitatmc.core.common.progress import Silent
+from habitatmc.core.jobs import JOBS
+
+ESTIMATE = re.compile(r"(.+) will take about ([\d.]+) (seconds|minutes|hours)\.")
+SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600}
+FOREST, NOISE = {"method": "Random forest"}, {"covariate_noise_percent": 10}
+Settings = dict[str, Any]
+
+
+def cases(folder: Path) -> dict[str, Callable[[], Settings]]:
+    """By algorithm and name. Settings are made only for a case that is chosen."""
+
+    def on(side: int = 200, **design: Any) -> Settings:
+        return generated(Design(side, **design)).settings
+
+    @cache
+    def forest() -> Settings:
+        run("montecarlo", on(2000) | FOREST | {"iterations": 50}, folder / "forest")
+        return {"model": str(folder / "forest" / "model.hmc")}
+
+    def applied(**more: Any) -> Settings:
+        return forest() | {"covariates": on(3500)["covariates"], **more}
+
+    def download(rows: int) -> Settings:
+        layers = [write_world(folder, layer) for layer in (1, 2)]
+        return {"occurrences": write_download(folder / "gbif.zip", rows), "covariates": layers}
+
+    species = {"species_field": "species"}
+    return {
+        "montecarlo: many fits": lambda: on() | {"iterations": 3000},
+        "montecarlo: slow fits": lambda: on(records=10_000) | FOREST | {"iterations": 60},
+        "montecarlo: many covariates": lambda: on(300, covariates=500) | {"iterations": 30},
+        "montecarlo: a large map": lambda: on(6325) | NOISE | {"method": "HEMI"},
+        "montecarlo: reprojected rasters": lambda: (
+            on(6000, layout="misaligned") | {"iterations": 4}
+        ),
+        "fit: one long fit": lambda: on(records=30_000) | FOREST | {"trees": 5000},
+        "sensitivity: many iterations": lambda: on() | {"iterations": 2000},
+        "jackknife: all subsets": lambda: on(covariates=10) | {"iterations": 8},
+        "attribution: many covariates": lambda: on(covariates=30) | NOISE,
+        "tune: many records": lambda: on(covariates=30, records=5000),
+        "nulltest: forests": lambda: on() | FOREST,
+        "batch: many species": lambda: on(records=100, species=25) | species,
+        "project: a forest": applied,
+        "zones: a forest": lambda: applied(zones=write_zones(on(3500)["covariates"][0], folder)),
+        "scenarios: a forest": lambda: (
+            forest()
+            | climates(generated(Design()), folder)
+            | {"baseline_covariates": on(2000)["covariates"]}
+        ),
+        "prepareoccurrences: many rows": lambda: download(3_000_000),
+    }
+
+
+def run(algorithm: str, settings: Settings, folder: Path) -> list[tuple[float, str]]:
+    """The log, with the time of each message."""
+    log, feedback = [(time.monotonic(), "Started")], Silent()
+    feedback.info = lambda message: log.append((time.monotonic(), message))
+    JOBS[algorithm].run(RunSettings(**settings, output_folder=str(folder)), feedback)
+    return [*log, (time.monotonic(), "Ended")]
+
+
+def long_stages(log: list[tuple[float, str]]) -> Iterator[tuple[Any, ...]]:
+    """Each one's message and seconds, the wait for an estimate, and the first and last one."""
+    (began, stage), told = log[0], []
+    for now, message in log[1:]:
+        if found := ESTIMATE.fullmatch(message):
+            told.append((now - began, found[1], float(found[2]) * SECONDS[found[3]]))
+            continue
+        if told:
+            # A stage may have several parts, each with estimates of its own.
+            first, last = ({part: s for _, part, s in each} for each in (told[::-1], told))
+            yield stage[:40], now - began, told[0][0], sum(first.values()), sum(last.values())
+        elif now - began > LONG_SECONDS:
+            yield stage[:40], now - began, "None given", "", ""
+        began, stage, told = now, message, []
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", default=[""])
+    options, rows = parser.parse_args(), []
+    print_machine()
+    with scratch_folder() as folder:
+        for number, (name, settings) in enumerate(cases(Path(folder)).items()):
+            if any(word in name for word in options.words):
+                log = run(name.partition(":")[0], settings(), Path(folder, str(number)))
+                stages = list(long_stages(log)) or [
+                    ("None is long", log[-1][0] - log[0][0], *"   ")
+                ]
+                rows += [(name, *stage) for stage in stages]
+    headings = "Case", "Stage", "Took", "Waited for an estimate", "First estimate", "Last estimate"
+    print_table("Seconds", headings, rows)
+
+
+if __name__ == "__main__":
+    main()
