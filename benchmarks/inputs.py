@@ -3,6 +3,7 @@
 Each measurement has a process of its own, so that its peak memory is its own too.
 """
 
+import argparse
 import io
 import multiprocessing
 import resource
@@ -119,9 +120,25 @@ def measured_apart(table: str, layers: list[str], whole_run: bool) -> dict[str, 
         return pool.submit(measure, table, layers, whole_run).result()
 
 
+def time_preparing(folder: Path, rows: int) -> None:
+    cost = in_qgis("prepareoccurrences", {"occurrences": write_download(folder / "a.zip", rows)})
+    print(
+        f"{rows:,} rows as a GeoPackage, by prepareoccurrences in qgis_process: "
+        f"{cost.seconds:.1f} s, {cost.processor_seconds:.1f} CPU s, "
+        f"{cost.megabytes:.0f} MB at the peak."
+    )
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--prepare", type=int, nargs="+", help="time only this, on so many rows")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        for rows in options.prepare or ROW_COUNTS[-1:]:
+            time_preparing(folder, rows)
+        if options.prepare:
+            return
         layers = [write_world(folder, layer) for layer in range(1, GLOBAL_LAYERS + 1)]
         print("| GBIF rows | Used | CPU s | CPU µs a row | Peak MB |\n|---|---|---|---|---|")
         for rows in ROW_COUNTS:
@@ -130,11 +147,6 @@ def main() -> None:
                 f"| {rows:,} | {found['used']:,} | {found['seconds']:.2f} "
                 f"| {found['seconds'] / rows * 1e6:.2f} | {found['megabytes']:.0f} |"
             )
-        cost = in_qgis("prepareoccurrences", {"occurrences": str(folder / "gbif.zip")})
-        print(
-            f"\nThe last as a GeoPackage, by prepareoccurrences in qgis_process: "
-            f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB at the peak."
-        )
         found = measured_apart(write_download(folder / "few.zip", 1000), layers, True)
         print(
             f"\nA default run on 10° by 8° of {GLOBAL_LAYERS} global 30-arc-second VRTs: "

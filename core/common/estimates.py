@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from .progress import Progress
@@ -11,6 +11,7 @@ from .progress import Progress
 ESTIMATE_AFTER_SECONDS = 3.0
 LONG_SECONDS = 20.0
 REVISED_BEYOND = 1.5
+PROGRESS_STEP = 0.002
 
 
 class Estimate:
@@ -46,6 +47,24 @@ class Estimate:
             if not self._told / REVISED_BEYOND < seconds < self._told * REVISED_BEYOND:
                 announce_duration(self._doing, seconds, self._progress)
                 self._told = seconds if seconds >= LONG_SECONDS else 0.0
+
+
+def pacer(doing: str, progress: Progress, moves_bar: bool = True) -> Callable[[float], None]:
+    """For a long loop outside the workers: a function to call, however often, with the share done.
+
+    It stops the job when asked, and gives the early estimate.
+    """
+    estimate, began, shown = Estimate(doing, [1], 1, progress), time.monotonic(), 0.0
+
+    def pace(share: float) -> None:
+        nonlocal shown
+        progress.check()
+        if moves_bar and share > shown + PROGRESS_STEP:
+            progress.reach(shown := share)
+        estimate.foresee(0, (time.monotonic() - began) / share if share else 0)
+        estimate.tell()
+
+    return pace
 
 
 def announce_duration(doing: str, seconds: float, progress: Progress) -> None:

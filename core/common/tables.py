@@ -2,15 +2,16 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA = re.compile(f"\0[{re.escape(''.join(FORMULA_STARTS))}]")
 NUMBER = "{:.12g}"
 
 
@@ -42,27 +43,29 @@ class Table:
         return Table.of_rows([*map(self.row, places)])
 
     def write(self, path: Path) -> None:
-        with path.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(_cell, self.columns))
-            writer.writerows(zip(*map(_cells, self.columns.values()), strict=True))
+        write_parts(path, self.columns, [self])
 
 
-def write_rows(path: Path, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    """For a table that is too large to hold."""
+def write_parts(path: Path, names: Iterable[str], parts: Iterable[Table]) -> None:
+    """Write tables of the same columns as one CSV, which may be too large to hold."""
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(map(_cell, row) for row in chain([names], rows))
+        writer = csv.writer(file)
+        writer.writerow(map(_cell, names))
+        for part in parts:
+            writer.writerows(zip(*map(_cells, part.columns.values()), strict=True))
 
 
 def _cells(column: Any) -> Iterable[Any]:
-    if not isinstance(column, np.ndarray):
-        return map(_cell, column)
-    # Long columns are arrays of plain numbers, which need no look at each cell.
-    if column.dtype.kind in "iu":
-        return column.tolist()
-    if column.dtype.kind == "f" and not np.isnan(column).any():
-        return map(NUMBER.format, column.tolist())
-    return map(_cell, column.tolist())
+    """Long columns hold plain numbers or harmless text, which need no look at each cell."""
+    cells = column.tolist() if isinstance(column, np.ndarray) else column
+    kinds = set(map(type, cells))
+    if kinds <= {int, type(None)} or (
+        kinds == {str} and not FORMULA.search("\0" + "\0".join(cells))
+    ):
+        return cells
+    if kinds == {float} and not math.isnan(sum(cells)):
+        return map(NUMBER.format, cells)
+    return map(_cell, cells)
 
 
 def _cell(value: Any) -> Any:

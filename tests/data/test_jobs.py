@@ -1,6 +1,7 @@
 """Preparing occurrences, screening covariates, and the sample data."""
 
 import csv
+import itertools
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,12 +10,14 @@ import numpy as np
 import pytest
 
 from habitatmc.core import RunSettings, run_prepare_occurrences, run_screen_covariates
+from habitatmc.core.common import estimates
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.data.collinearity.correlation import correlation_matrix, variance_inflation
 from habitatmc.core.data.collinearity.screening import drop_repetition
 from habitatmc.core.settings.sources import PointSource, RasterSource
+from habitatmc.tests.data.awkward import archive
 from habitatmc.tests.data.helper import kept_by, points_in, raster, study, survey, table, whole
-from habitatmc.tests.virtual import sample_data
+from habitatmc.tests.virtual import Log, sample_data
 
 DOWNLOAD = """\
 species\tlongitude\tlatitude\tcoordinateUncertaintyInMeters\toccurrenceStatus
@@ -71,6 +74,19 @@ def test_with_covariates_a_duplicate_is_a_record_in_the_same_cell(plain):
     points.columns["x"][1] += 20
     assert prepare(points).kept.tolist() == [0, 1, 2, 3]
     assert prepare(points, covariates=(plain,)).kept.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.zip"])
+def test_each_long_stage_of_preparing_says_how_long_it_will_take(tmp_path, monkeypatch, name):
+    clock = SimpleNamespace(monotonic=itertools.count(step=100).__next__)
+    monkeypatch.setattr(estimates, "time", clock)
+    text = "x,y\n" + "".join(f"{n},1000\n" for n in range(6000))
+    path, log = tmp_path / name, Log()
+    archive(path, {"a.csv": text}) if name == "a.zip" else path.write_text(text)
+    settings = RunSettings(occurrences=path, thin_distance=2, output_folder=tmp_path / "out")
+    run_prepare_occurrences(settings, log)
+    stages = {line.split()[0] for line in log.infos if "will take about" in line}
+    assert stages == {"Reading", "Thinning", "Finding", "Writing"}
 
 
 def test_preparing_says_so_when_nothing_is_left(tmp_path):

@@ -6,6 +6,8 @@ import pytest
 from habitatmc.core.common.errors import InputError
 from habitatmc.core.common.progress import Progress
 from habitatmc.core.data.occurrences.species import split_species
+from habitatmc.core.data.tables import text_tables
+from habitatmc.core.data.tables.columns import read_columns
 from habitatmc.core.data.tables.fields import Fields
 from habitatmc.core.data.tables.number_tables import read_number_table
 from habitatmc.core.data.tables.point_rows import ROWS_AT_A_TIME
@@ -90,7 +92,10 @@ def test_tables_that_cannot_be_read_say_why(tmp_path, text, encoding, message):
 
 
 def fields(tmp_path, text, is_wanted):
-    found = Fields(table(tmp_path / "p.csv", text), "", np.array(is_wanted), Progress())
+    source = table(tmp_path / "p.csv", text)
+    found = Fields(source, "")
+    read_columns(source, "", {}, Progress(), to_copy=found)
+    found.choose(np.array(is_wanted), Progress())
     parts = list(found.as_points({name: name for name in found.types}, {}, "", "", "").parts)
     return found.types, {n: [c for part in parts for c in part.columns[n]] for n in found.types}
 
@@ -123,6 +128,18 @@ def test_a_long_stretch_of_dropped_rows_may_have_decimal_commas(tmp_path):
     count = 2 * ROWS_AT_A_TIME
     _, columns = fields(tmp_path, "x;y\n" + "1,5;2,5\n" * (count + 1), [False] * count + [True])
     assert columns == {"x": [1.5], "y": [2.5]}
+
+
+@pytest.mark.parametrize(("first", "kind", "reads"), [(True, str, 2), (False, int, 3)])
+def test_a_wide_table_is_read_for_its_types_only_if_a_dropped_row_set_one(
+    tmp_path, monkeypatch, first, kind, reads
+):
+    opened, open_parts = [], text_tables.open_parts
+    monkeypatch.setattr(text_tables, "open_parts", lambda *a: opened.append(a) or open_parts(*a))
+    rows = "".join(f"{n}.5,1,{n or 'A'}{',' * 60}\n" for n in range(850))
+    types, columns = fields(tmp_path, f"x,y,id{',' * 60}\n{rows}", [first] + [True] * 849)
+    assert (types["id"], len(opened)) == (kind, reads)
+    assert columns["id"][-849:] == list(map(kind, range(1, 850)))
 
 
 def test_a_missing_file_or_field_is_named(tmp_path):

@@ -99,7 +99,8 @@ def sample_cells(
 ) -> np.ndarray:
     """`Stack.values_at` for sorted cells, shared among the workers by bands of rows."""
     tasks = max(1, min(len(cells) // POINTS_A_TASK, 8 * workers.count))
-    parts = workers.map(Stack.values_at, stack, np.array_split(cells, tasks), progress)
+    bands, doing = np.array_split(cells, tasks), "Reading the covariates at the points"
+    parts = workers.map(Stack.values_at, stack, bands, progress, doing)
     return np.concatenate(list(parts), axis=1)
 
 

@@ -15,6 +15,7 @@ from ...settings.data import ALL_SPECIES, DataSettings
 from ...settings.sources import PointSource
 from ..tables.clues import is_binomial
 from ..tables.columns import Column, PointColumns, read_columns
+from ..tables.fields import Fields
 from ..vocabulary import plain_name
 from .absences import background_rows, find_absences
 from .coordinates import Coordinates, read_coordinates
@@ -69,6 +70,7 @@ def read_records(
     likely_crs: str = "",
     needs_radius: bool | None = None,
     species_columns: Sequence[str] = (),
+    to_copy: Fields | None = None,
 ) -> Records:
     """Read occurrences, and stop at any column that could mean two things.
 
@@ -79,6 +81,7 @@ def read_records(
         needs_radius: Unless None, the position errors that portals give are found unasked.
             If True, a table without any is refused.
         species_columns: The species that may each have a column of their own, or *.
+        to_copy: As for `read_columns`.
     """
     fields = {
         "SPECIES_FIELD": settings.species_field,
@@ -87,7 +90,8 @@ def read_records(
     }
     wide = named_columns(source, label, species_columns) if species_columns else {}
     of_species = {f"The species {name}": column for name, column in wide.items()}
-    table = read_columns(source, label, fields | of_species, progress, label == "OCCURRENCES")
+    is_strict = label == "OCCURRENCES"
+    table = read_columns(source, label, fields | of_species, progress, is_strict, to_copy)
     by_species = {name: table.named[key] for name, key in zip(wide, of_species, strict=True)}
     if tuple(species_columns) == (ALL_SPECIES,):
         by_species = of_presence(by_species, progress)

@@ -16,6 +16,7 @@ from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
 from ..vocabulary import find_columns, role_of
 from .clues import Interest
 from .covariate_columns import CovariateColumns
+from .fields import Fields
 from .point_rows import ROWS_AT_A_TIME, Batch, find_named, open_rows, require_unique
 from .values import (
     CELLS_TO_JUDGE,
@@ -80,6 +81,7 @@ def read_columns(
     fields: Mapping[str, str],
     progress: Progress,
     fields_are_required: bool = True,
+    to_copy: Fields | None = None,
 ) -> PointColumns:
     """Read a table of points in one pass.
 
@@ -87,6 +89,7 @@ def read_columns(
         label: The setting that gave the table, for messages.
         fields: The column that each setting names, such as {"SPECIES_FIELD": "taxon"}.
         fields_are_required: Whether it is an error that the table lacks one of them.
+        to_copy: Is shown the rows too, which spares it a pass of its own.
     """
     with open_rows(source, label, progress) as table:
         names, named = table.names, {}
@@ -101,7 +104,7 @@ def read_columns(
         for setting, place in named.items():
             require(place not in covariates.places, f"{setting} is also among the covariates.")
         axes = table.x, table.y
-        batches = covariates.passing(table.batches, axes)
+        batches = covariates.passing(to_copy.passing(table) if to_copy else table.batches, axes)
         found = _gather(names, batches, axes, named.values(), covariates.places)
     require(found[table.x].values, f"{label} has no records; check its selection and filter.")
     first = {place: list(islice(cells.values, CELLS_TO_JUDGE)) for place, cells in found.items()}

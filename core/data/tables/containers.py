@@ -9,10 +9,13 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from ...common.errors import InputError, require
+from ...common.estimates import pacer
+from ...common.progress import Progress
 from ..vocabulary import ARCHIVE_EXTRAS, ARCHIVE_RECORDS
 from .vector_files import open_layers
 
@@ -23,6 +26,7 @@ VECTOR_SUFFIXES = (
     *(".sqlite", ".gdb", ".mif"),
 )
 MAX_LINE_LENGTH = 10_000_000
+LINES_A_CHECK = 5000
 # zipfile raises the last two for a password and for a method that it lacks.
 DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError)
 
@@ -37,7 +41,7 @@ def is_vector_file(path: str) -> bool:
 
 
 @contextmanager
-def open_parts(path: str | Path) -> Iterator[dict[str, Iterable[str]]]:
+def open_parts(path: str | Path, progress: Progress) -> Iterator[dict[str, Iterable[str]]]:
     """Give the lines of each table in a file, by the name of its sheet or its member."""
     suffix = Path(path).suffix.lower()
     with _errors_of(path), ExitStack() as stack:
@@ -49,9 +53,14 @@ def open_parts(path: str | Path) -> Iterator[dict[str, Iterable[str]]]:
             archive = stack.enter_context(zipfile.ZipFile(file))
             names = _table_members(archive.namelist())
             require(names, f"{path} holds no text table; unpack it, and give the file to use.")
-            yield {name: _lines(stack.enter_context(archive.open(name)), path) for name in names}
+            members = {name: stack.enter_context(archive.open(name)) for name in names}
+            yield {
+                name: _lines(member, member, archive.getinfo(name).file_size, path, progress)
+                for name, member in members.items()
+            }
         else:
-            yield {"": _lines(gzip.GzipFile(fileobj=file) if suffix == ".gz" else file, path)}
+            content = gzip.GzipFile(fileobj=file) if suffix == ".gz" else file
+            yield {"": _lines(content, file, Path(path).stat().st_size, path, progress)}
 
 
 @contextmanager
@@ -65,11 +74,17 @@ def _errors_of(path: str | Path) -> Iterator[None]:
         raise InputError(f"The table {path} cannot be read: {cause.rstrip('.')}.") from error
 
 
-def _lines(file: IO[bytes] | gzip.GzipFile, path: str | Path) -> Iterator[str]:
-    with io.TextIOWrapper(file, encoding="utf-8-sig", errors="backslashreplace") as text:
-        while line := text.readline(MAX_LINE_LENGTH):
+def _lines(
+    content: Any, stored: IO[bytes], size: int, path: str | Path, progress: Progress
+) -> Iterator[str]:
+    """The lines of `content`, which ends when the `size` bytes of `stored` have been read."""
+    pace = pacer(f"Reading {Path(path).name}", progress, moves_bar=False)
+    with io.TextIOWrapper(content, encoding="utf-8-sig", errors="backslashreplace") as text:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH), ""), 1):
             if len(line) == MAX_LINE_LENGTH:
                 raise InputError(f"{path} has a line of over {MAX_LINE_LENGTH:,} characters.")
+            if not number % LINES_A_CHECK and size:
+                pace(stored.tell() / size)
             yield line
 
 

@@ -15,7 +15,7 @@ from ..geometry.coordinates import WGS84, as_wkt, crs_name
 from .point_tables import PointTable
 
 SCHEMA = """
-PRAGMA application_id = 1196444487; PRAGMA user_version = 10200;
+PRAGMA page_size = {page_size}; PRAGMA application_id = 1196444487; PRAGMA user_version = 10200;
 PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE gpkg_spatial_ref_sys (
     srs_name TEXT NOT NULL, srs_id INTEGER NOT NULL PRIMARY KEY, organization TEXT NOT NULL,
@@ -37,6 +37,7 @@ INSERT INTO gpkg_spatial_ref_sys VALUES
 """
 FIELD_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 OWN_SYSTEM = 100_000
+MANY_ROWS = 50_000
 # A header without an envelope, and then a point in well-known binary, all little-endian.
 GEOMETRY = np.dtype([("head", "S4"), ("system", "<i4"), ("kind", "S5"), ("xy", "<f8", 2)])
 
@@ -49,7 +50,9 @@ def write_geopackage(points: PointTable, path: Path, progress: Progress) -> None
     path.unlink(missing_ok=True)
     try:
         with closing(sqlite3.connect(path)) as database:
-            database.executescript(SCHEMA)
+            # Large pages are quicker to fill, but make a small file large.
+            page_size = 65536 if points.count > MANY_ROWS else 4096
+            database.executescript(SCHEMA.format(page_size=page_size))
             _add_system(database, WGS84)
             system = _add_system(database, points.crs) if points.crs else -1
             key = "fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL"
@@ -57,18 +60,16 @@ def write_geopackage(points: PointTable, path: Path, progress: Progress) -> None
             insert = " ".join(
                 ("INSERT INTO", _quoted(layer), f"VALUES (NULL, ?{', ?' * len(names)})")
             )
-            low, high, done = np.full(2, np.nan), np.full(2, np.nan), 0
-            for part in points.parts:
+            low = high = np.full(2, np.nan)
+            for part in points.paced_parts(progress):
                 xy = np.full((len(part), 2), np.nan)
                 if points.x:
                     xy.T[:] = part.numbers(points.x), part.numbers(points.y)
                 low = np.fmin(low, np.fmin.reduce(xy, initial=np.nan))
                 high = np.fmax(high, np.fmax.reduce(xy, initial=np.nan))
-                columns = (part.columns[name] for name in names)
+                columns = part.columns.values()
                 lists = (c.tolist() if isinstance(c, np.ndarray) else c for c in columns)
                 database.executemany(insert, zip(_geometries(xy, system), *lists, strict=True))
-                done += len(part)
-                progress.reach(done / max(points.count, 1))
             database.execute(
                 "INSERT INTO gpkg_contents (table_name, data_type, identifier, min_x, min_y, "
                 "max_x, max_y, srs_id) VALUES (?, 'features', ?, ?, ?, ?, ?, ?)",

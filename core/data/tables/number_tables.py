@@ -34,7 +34,7 @@ def read_number_table(path: str | Path, progress: Progress | None = None) -> np.
     """
     progress = progress or Progress()
     file = Path(path).name
-    with open_table(path, lambda head: _find_header(head, path)) as (names, unread):
+    with open_table(path, lambda head: _find_header(head, path), progress) as (names, unread):
         names, rows = [name.strip() for name in names], dict(unread)
     for line, values in rows.items():
         require(

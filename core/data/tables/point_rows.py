@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from .text_tables import DELIMITERS, SPACES, Header, Line, Row, open_table, spli
 from .vector_files import POINTS, choose_layers, open_layers, point_rows
 
 ROWS_AT_A_TIME = 500
+# A wide table is read twice as fast in batches that fit the processor's cache.
+CELLS_AT_A_TIME, FEWEST_ROWS = 5000, 100
 MAX_SUMMARY_ROWS = 8
 
 # The cells of some rows, column by column.
@@ -72,8 +75,9 @@ def open_rows(source: PointSource, label: str, progress: Progress) -> Iterator[P
             source = replace(source, crs=crs or source.crs)
         else:
             require(source.path, f"{label} has neither a path nor any records.")
+            header = partial(_header, source=source, label=label)
             names, lines = stack.enter_context(
-                open_table(source.path, lambda head: _header(head, source, label), source.layer)
+                open_table(source.path, header, progress, source.layer)
             )
             rows, is_text = _unslipped(lines, len(names), Path(source.path).name, progress), True
         places = _coordinates(names, source)
@@ -82,7 +86,16 @@ def open_rows(source: PointSource, label: str, progress: Progress) -> Iterator[P
             rows = ([*row, "", ""] for row in rows)
         require(places, _no_coordinates(label, names, source))
         x, y = (require_unique(names, place, label) for place in places)
-        yield PointRows(names, x, y, source.crs, _batches(rows, label, progress), is_text)
+        batches = _batches(rows, len(names), label, progress)
+        yield PointRows(names, x, y, source.crs, batches, is_text)
+
+
+def numbered(batches: Iterable[Batch]) -> Iterator[tuple[slice, Batch]]:
+    """Give each batch with the places of its rows in the table."""
+    rows = slice(0, 0)
+    for batch in batches:
+        rows = slice(rows.stop, rows.stop + len(batch[0]))
+        yield rows, batch
 
 
 def column_names(source: PointSource, label: str) -> list[str]:
@@ -188,12 +201,13 @@ def _unslipped(
         progress.warn(f"{problem}. Counted as invalid: {counted(slipped, 'such row')}.")
 
 
-def _batches(rows: Iterable[Sequence[Any]], label: str, progress: Progress) -> Iterator[Batch]:
-    rows = iter(rows)
-    held: list[Sequence[Any]] = []
-    while batch := list(islice(rows, ROWS_AT_A_TIME)):
+def _batches(rows: Iterable[Any], width: int, label: str, progress: Progress) -> Iterator[Batch]:
+    """The first batch is full, since the table's decimal mark is judged by it."""
+    rows, size = iter(rows), min(max(CELLS_AT_A_TIME // width, FEWEST_ROWS), ROWS_AT_A_TIME)
+    held = list(islice(rows, ROWS_AT_A_TIME))
+    while batch := list(islice(rows, size)):
         progress.check()
-        if len(batch) == ROWS_AT_A_TIME and held:
+        if len(batch) == size:
             yield list(zip(*held, strict=True))
             held = []
         held += batch

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...common.estimates import pacer
 from ...common.progress import Progress
-from ...common.tables import Table, write_rows
+from ...common.tables import Table, write_parts
 
 # QGIS is handed these tables, and may have no package but numpy.
 if TYPE_CHECKING:
@@ -47,14 +47,18 @@ class PointTable:
             names[name] = f"{name}_{len(names) + 1}" if name.lower() in taken else name
         return names
 
-    def batches(self, progress: Progress) -> Iterator[list[tuple[Any, ...]]]:
-        done = 0
+    def paced_parts(self, progress: Progress) -> Iterator[Table]:
+        """The rows a few at a time, with the progress and an early estimate of their writing."""
+        done, pace = 0, pacer(f"Writing {self.count:,} rows", progress)
         for part in self.parts:
-            rows = iter(part.rows())
-            while batch := list(islice(rows, ROWS_AT_A_TIME)):
-                yield batch
-                done += len(batch)
-                progress.reach(done / self.count)
+            for start in range(0, len(part), ROWS_AT_A_TIME):
+                rows = slice(start, start + ROWS_AT_A_TIME)
+                yield (some := Table({name: part.columns[name][rows] for name in self.types}))
+                done += len(some)
+                pace(done / self.count)
+
+    def batches(self, progress: Progress) -> Iterator[list[tuple[Any, ...]]]:
+        return (list(part.rows()) for part in self.paced_parts(progress))
 
     def write_csv(self, path: Path, progress: Progress) -> None:
-        write_rows(path, self.types, chain.from_iterable(self.batches(progress)))
+        write_parts(path, self.types, self.paced_parts(progress))

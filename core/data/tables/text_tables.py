@@ -12,6 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ...common.errors import InputError, require
+from ...common.progress import Progress
 from .containers import open_parts
 from .vector_files import choose_part
 
@@ -40,7 +41,10 @@ class Header:
 
 @contextmanager
 def open_table(
-    path: str | Path, find_header: Callable[[list[Line]], Header], part: str = ""
+    path: str | Path,
+    find_header: Callable[[list[Line]], Header],
+    progress: Progress,
+    part: str = "",
 ) -> Iterator[tuple[list[str], Iterator[Row]]]:
     """Give a table's column names, and its rows with their line numbers.
 
@@ -51,7 +55,7 @@ def open_table(
         find_header: Is shown the first lines, and raises `InputError` if they hold no header.
         part: The sheet or member to read, where several hold such a table.
     """
-    with open_parts(path) as parts:
+    with open_parts(path, progress) as parts:
         found: dict[str, tuple[Header, Iterator[Line]]] = {}
         errors: dict[str, tuple[int, InputError]] = {}
         for name, text in parts.items():

@@ -33,8 +33,8 @@ NUMBER_SHAPES = {
     for mark, group in (".,", ",.")
 }
 PLAIN_DIGITS = {".": str.maketrans("", "", " ',"), ",": str.maketrans(",", ".", " '.")}
-# Labels that only look like numbers: =1, 00745, 12E3, 1_2, and more digits than a float holds.
-CODE = re.compile(r"^ *(?:=|0\d|\d{16}|\d+[eE]\d)|_", re.MULTILINE)
+# Labels that only look like numbers: =1, 00745, 12E3, and more digits than a float holds.
+CODE = re.compile(r"\n *(?:=|0\d|\d{16}|\d+[eE]\d)")
 PART = r"(\d+(?:[.,]\d+)?)"
 # A file in Windows-1252 has its signs as the reader passes them on, such as "\xb0".
 DEGREE_SIGN = re.compile(r"[°º˚∘⁰*]|\\xb[0a]|deg|(?<=\d)[od:](?= ?\d)|d")
@@ -159,8 +159,12 @@ def type_of(cells: Iterable[Any]) -> type:
 
 def as_field(cells: Sequence[str], table_mark: str) -> Sequence[Any]:
     """The cells as numbers if all are numbers or gaps, and else as they are."""
-    if CODE.search("\n".join(cells)):
-        return cells
+    text = "\n" + "\n".join(cells)
+    return cells if "_" in text or CODE.search(text) else as_numbers(cells, table_mark)
+
+
+def as_numbers(cells: Sequence[str], table_mark: str) -> Sequence[Any]:
+    """`as_field` for cells that are known to hold no labels."""
     try:
         numbers = parse_column(cells, "", table_mark=table_mark)
     except InputError:

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ...common.estimates import pacer
 from ...common.progress import Progress
 from ...common.tables import FORMULA_STARTS
 from ...data.geometry.coordinates import is_geographic
 from ...data.occurrences.records import Records
 from ...data.tables.fields import Fields
-from ...data.tables.point_rows import open_rows
+from ...data.tables.point_rows import numbered, open_rows
 from ...data.tables.values import decimal_mark
 from ...running.deliverables import Deliverables
 from ...settings.sources import GEOMETRY_X, GEOMETRY_Y, PointSource
@@ -36,7 +37,8 @@ def write_predicted(
     path = deliverables.paths.get("OUTPUT")
     if path and path.suffix.lower() == ".csv" and _copied_as_text(source, added, path, progress):
         return
-    fields = Fields(source, "POINTS", np.ones(len(records), bool), progress.part(0, 0.3))
+    fields = Fields(source, "POINTS")
+    fields.choose(np.ones(len(records), bool), progress.part(0, 0.3))
     own = [name for name in fields.types if name not in (GEOMETRY_X, GEOMETRY_Y)]
     names = dict(zip(own, _made_room(own, added), strict=True))
     x, y = _coordinate_fields(records, crs, fields.types)
@@ -54,16 +56,16 @@ def _copied_as_text(
         if not table.is_text or any(decimal_mark(column) == "," for column in first):
             return False
         names = [name for name in table.names if name not in (GEOMETRY_X, GEOMETRY_Y)]
-        stop = 0
+        count = len(added["mean"])
+        pace = pacer(f"Writing {count:,} rows", progress)
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
             writer.writerow(_inert([*_made_room(names, added), *added]))
-            for batch in chain([first], table.batches):
-                start, stop = stop, stop + len(batch[0])
+            for rows, batch in numbered(chain([first], table.batches)):
                 own = map(_inert, batch[: len(names)])
-                more = (_texts(column[start:stop]) for column in added.values())
+                more = (_texts(column[rows]) for column in added.values())
                 writer.writerows(zip(*own, *more, strict=True))
-                progress.reach(stop / len(added["mean"]))
+                pace(rows.stop / count)
     return True
 
 

@@ -131,7 +131,7 @@ def _as_landscape(values: np.ndarray, run: Run, saved: SavedModel, progress: Pro
 def _paint_rows(painter: Painter, stack: Stack, run: Run, progress: Progress) -> Painted:
     """Like a map pass, but each map is a column, with NaN in the rows that lack a covariate."""
     whole, windows = Painted({}, {}), stack.windows(run.settings.tile_size)
-    for cells, part in run.workers.map(_paint, (painter, stack), windows, progress):
+    for cells, part in run.workers.map(_paint, (painter, stack), windows, progress, "Predicting"):
         for name, values in part.maps.items():
             if name not in whole.maps:
                 whole.maps[name] = np.full(stack.grid.width, np.nan, np.float32)

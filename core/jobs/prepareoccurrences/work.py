@@ -58,7 +58,10 @@ def work(run: Run) -> Findings:
         stack = survey_landscape(settings, run.workers, progress.part(0, 0.04)).stack
     source, likely_crs = cast(PointSource, settings.occurrences), stack.grid.crs if stack else ""
     needs_radius = bool(settings.max_uncertainty or settings.drop_unknown_uncertainty)
-    records = read_records(source, "OCCURRENCES", settings, progress, likely_crs, needs_radius)
+    fields = Fields(source, "OCCURRENCES") if deliverables.wants("OUTPUT") else None
+    records = read_records(
+        source, "OCCURRENCES", settings, progress, likely_crs, needs_radius, to_copy=fields
+    )
     tally, crs = _clean(records, stack, run, progress.part(0.04, 0.1))
     require(len(tally.kept), f"No record is left ({tally.summary()}).")
     progress.note(f"Records: {tally.summary()}.")
@@ -66,9 +69,9 @@ def work(run: Run) -> Findings:
 
     # Writing takes most of the time, and a kept record has more to write than a dropped one.
     split = 1 - 0.3 * len(ledger.dropped_records) / ledger.read
-    if deliverables.wants("OUTPUT"):
+    if fields:
         is_kept = np.bincount(tally.kept, minlength=len(records)) > 0
-        fields = Fields(source, "OCCURRENCES", is_kept, progress.part(0.1, 0.25))
+        fields.choose(is_kept, progress.part(0.1, 0.25))
         x, y = ("longitude", "latitude") if is_geographic(crs) else ("x", "y")
         # The coordinates are fields too, or a CSV would lose them.
         added = {x: records.x[is_kept], y: records.y[is_kept]}
