@@ -7,9 +7,8 @@ docs/uncertainty.md defines the figures.
 """
 
 import argparse
-import itertools
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -109,6 +108,24 @@ def make_case(niche: str, survey: str, size: int, random: np.random.Generator) -
     return Case(z, {"x": x, "y": y, **found}, truth, lambda at: niche_at(at) / total)
 
 
+def parser_of(doc: str, species: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=doc.splitlines()[0])
+    parser.add_argument("--species", type=int, default=species, help="for each niche and survey")
+    parser.add_argument("--seed", type=int, default=0)
+    return parser
+
+
+def each_case(
+    surveys: Sequence[tuple[str, int]], options: argparse.Namespace
+) -> Iterator[tuple[tuple[int, ...], Case, np.random.Generator, Path]]:
+    """Each one's place [survey, niche, species], the case, its random stream and a folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        for place in np.ndindex(len(surveys), len(NICHES), options.species):
+            random = np.random.default_rng([options.seed, *place])
+            case = make_case(list(NICHES)[place[1]], *surveys[place[0]], random)
+            yield place, case, random, Path(folder)
+
+
 def write_covariates(covariates: np.ndarray, path: Path) -> Path:
     with rasterio.open(
         path, "w", "GTiff", SIDE, SIDE, COVARIATES, CRS, TRANSFORM, "float32"
@@ -147,19 +164,14 @@ def print_row(setup: str, label: str, figures: np.ndarray) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_of(__doc__, species=3)
     parser.add_argument("--setups", nargs="+", default=["Default"], choices=SETUPS)
-    parser.add_argument("--species", type=int, default=3, help="for each niche and survey")
-    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     shape = len(SURVEYS), len(NICHES), options.species
     figures = np.empty((len(options.setups), *shape, 4))
-    with tempfile.TemporaryDirectory() as folder:
-        for place in itertools.product(*map(range, shape)):
-            random = np.random.default_rng([options.seed, *place])
-            case = make_case(list(NICHES)[place[1]], *SURVEYS[place[0]], random)
-            for row, setup in zip(figures, options.setups, strict=True):
-                row[place] = judge(case, SETUPS[setup], Path(folder))
+    for place, case, _, folder in each_case(SURVEYS, options):
+        for row, setup in zip(figures, options.setups, strict=True):
+            row[place] = judge(case, SETUPS[setup], folder)
 
     kinds = np.array([kind for kind, _ in SURVEYS])
     print("| Setup | Cases | Cover | Score | RMSE | SD |\n|---|---|---|---|---|---|")

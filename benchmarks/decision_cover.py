@@ -6,21 +6,18 @@ It runs the default method on the virtual species of calibration.py. docs/decisi
 truth and the figures.
 """
 
-import argparse
-import itertools
-import tempfile
 from pathlib import Path
 
 import numpy as np
 from calibration import (
     COVARIATES,
     CRS,
-    NICHES,
     SIDE,
     SURVEYS,
     TRANSFORM,
     Case,
-    make_case,
+    each_case,
+    parser_of,
     settings_of,
     write_covariates,
 )
@@ -90,17 +87,12 @@ def judge(case: Case, random: np.random.Generator, folder: Path) -> list[np.ndar
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--species", type=int, default=3, help="for each niche and survey")
-    parser.add_argument("--seed", type=int, default=0)
+    parser = parser_of(__doc__, species=3)
     options = parser.parse_args()
     found: dict[str, list[list[np.ndarray]]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for place in itertools.product(*map(range, (len(SURVEYS), len(NICHES), options.species))):
-            random = np.random.default_rng([options.seed, *place])
-            survey, size = SURVEYS[place[0]]
-            case = make_case(list(NICHES)[place[1]], survey, size, random)
-            found.setdefault(f"{survey}, {size:,}", []).append(judge(case, random, Path(folder)))
+    for place, case, random, folder in each_case(SURVEYS, options):
+        survey, size = SURVEYS[place[0]]
+        found.setdefault(f"{survey}, {size:,}", []).append(judge(case, random, folder))
     found["all"] = [each for cases in found.values() for each in cases]
     rows = []
     for label, cases in found.items():

@@ -5,14 +5,10 @@
 The virtual species are those of calibration.py. docs/choosing.md defines the figures.
 """
 
-import argparse
-import itertools
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from calibration import NICHES, Case, make_case, settings_of
+from calibration import NICHES, Case, each_case, parser_of, settings_of
 from measuring import print_table
 
 from habitatmc.core import load_model, run_fit, run_tune
@@ -32,26 +28,19 @@ def judge(case: Case, model_file: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = parser_of(__doc__, species=2)
     parser.add_argument("--criteria", nargs="+", type=int, default=[0], help="by their numbers")
-    parser.add_argument("--species", type=int, default=2, help="for each niche and survey")
-    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     shape = len(SURVEYS), len(NICHES), options.species
     figures = np.empty((len(options.criteria), *shape, 4))
-    with tempfile.TemporaryDirectory() as folder:
-        for place in itertools.product(*map(range, shape)):
-            random = np.random.default_rng([options.seed, *place])
-            case = make_case(list(NICHES)[place[1]], *SURVEYS[place[0]], random)
-            settings = settings_of(
-                case, Path(folder), background_size=5000, outputs={"REPORT": None}
-            )
-            usual = run_fit(replace(settings, method="Maxent", output_folder=Path(folder, "fit")))
-            usual_error = judge(case, usual.files["OUTPUT_MODEL"])[0]
-            for row, criterion in zip(figures, options.criteria, strict=True):
-                tuned = run_tune(replace(settings, criterion=CRITERIA[criterion]))
-                error, fresh = judge(case, tuned.files["OUTPUT_MODEL"])
-                row[place] = usual_error, error, error - usual_error, tuned.numbers["AUC"] - fresh
+    for place, case, _, folder in each_case(SURVEYS, options):
+        settings = settings_of(case, folder, background_size=5000, outputs={"REPORT": None})
+        usual = run_fit(replace(settings, method="Maxent", output_folder=folder / "fit"))
+        usual_error = judge(case, usual.files["OUTPUT_MODEL"])[0]
+        for row, criterion in zip(figures, options.criteria, strict=True):
+            tuned = run_tune(replace(settings, criterion=CRITERIA[criterion]))
+            error, fresh = judge(case, tuned.files["OUTPUT_MODEL"])
+            row[place] = usual_error, error, error - usual_error, tuned.numbers["AUC"] - fresh
 
     rows = []
     for criterion, own in zip(options.criteria, figures, strict=True):
