@@ -10,7 +10,7 @@ class Draws:
     """The number of the random draw that each source of error takes.
 
     In an ordinary run each is the iteration's number. Attribution varies them one at a time, and it
-    alone sets `member`, which picks one method of an ensemble in place of their mean.
+    alone sets `method`, which picks one member of an ensemble in place of their mean.
     """
 
     sampling: int
@@ -20,7 +20,7 @@ class Draws:
     form: int
     prior: int
     background: int
-    member: int | None = None
+    method: int | None = None
 
     @classmethod
     def of(cls, iteration: int, covariate_count: int) -> Draws:

@@ -19,27 +19,25 @@ class ErrorSource:
     Attributes:
         label: Its name in tables and legends.
         kind: One of sampling, position, covariate, parameters, method (which member of an
-            ensemble), form (which method of a mixture), prior and background.
-        field: The field of `Draws` that holds its draw.
+            ensemble), form (which method of a mixture), prior and background. But for
+            covariate, it is the field of `Draws` that holds its draw.
         column: Which covariate it disturbs, if it disturbs one.
         comes_first: Whether the other sources' draws take their meaning from this one's.
     """
 
     label: str
     kind: str
-    field: str
     is_on: bool
     column: int | None = None
     comes_first: bool = False
 
     def swap(self, base: Draws, donor: Draws) -> Draws:
         """`base`, with this source's draw taken from `donor`."""
-        value = getattr(donor, self.field)
-        if self.column is not None:
-            value = tuple(
-                value[c] if c == self.column else own for c, own in enumerate(base.covariates)
-            )
-        return replace(base, **{self.field: value})
+        if self.column is None:
+            return replace(base, **{self.kind: getattr(donor, self.kind)})
+        covariates = list(base.covariates)
+        covariates[self.column] = donor.covariates[self.column]
+        return replace(base, covariates=tuple(covariates))
 
 
 def error_sources(
@@ -52,26 +50,26 @@ def error_sources(
     """Every source that a run could have, on or off. `noisy` names the covariates with noise."""
     resamples = SCHEMES[settings.validation].resamples and settings.fit_model
     sources = [
-        ErrorSource("Sampling", "sampling", "sampling", resamples),
-        ErrorSource("Occurrence position", "position", "position", moves_records),
+        ErrorSource("Sampling", "sampling", resamples),
+        ErrorSource("Occurrence position", "position", moves_records),
         *(
-            ErrorSource(f"Covariate {name}", "covariate", "covariates", name in noisy, column)
+            ErrorSource(f"Covariate {name}", "covariate", name in noisy, column)
             for column, name in enumerate(stack.names)
             if not stack.categorical[column]
         ),
-        ErrorSource("Parameters", "parameters", "parameters", settings.parameter_noise != "None"),
+        ErrorSource("Parameters", "parameters", settings.parameter_noise != "None"),
     ]
     method = method_named(settings.method)
     if method.has_rival_members:
         has_choice = len(method.members(settings)) > 1
-        sources.append(ErrorSource("Choice of method", "method", "member", has_choice))
+        sources.append(ErrorSource("Choice of method", "method", has_choice))
     # Without resampling an iteration fits the whole method, to both backgrounds, and draws nothing.
     if method.turns:
-        sources.append(ErrorSource("Model form", "form", "form", resamples, comes_first=True))
+        sources.append(ErrorSource("Model form", "form", resamples, comes_first=True))
     if draws_prior(settings):
-        sources.append(ErrorSource("Penalty or prior", "prior", "prior", resamples))
+        sources.append(ErrorSource("Penalty or prior", "prior", resamples))
     if has_target_group:
-        sources.append(ErrorSource("Background", "background", "background", resamples))
+        sources.append(ErrorSource("Background", "background", resamples))
     return sources
 
 

@@ -203,8 +203,8 @@ class Experiment:
         if "parameters" in self._kinds_on:
             noise = parameter_noise(self.own_settings, draws.parameters)
             model = self.perturbed(model, noise, resample)
-        if draws.member is not None and isinstance(blend := model.predictor, Blend):
-            stream = generator(self.settings.seed, Purpose.MEMBER, draws.member)
+        if draws.method is not None and isinstance(blend := model.predictor, Blend):
+            stream = generator(self.settings.seed, Purpose.MEMBER, draws.method)
             chosen = np.eye(len(blend.members))[stream.integers(len(blend.members))]
             model = replace(model, predictor=replace(blend, weights=chosen))
         return self.normalised(model, resample)

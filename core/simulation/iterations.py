@@ -134,9 +134,9 @@ class _Tally:
         if "threshold" in outcome.row:
             is_habitat = outcome.at_test >= np.float32(outcome.row["threshold"])
             self._as_habitat.add(outcome.test, is_habitat)
-        for label, member in outcome.members.items():
-            self._pools[label].add(outcome.test, member.at_test)
-            self._member_rows[label].append({"weight": member.weight, **member.scores})
+        for label, (scores, at_test) in outcome.members.items():
+            self._pools[label].add(outcome.test, at_test)
+            self._member_rows[label].append(scores)
 
     def is_settled(self) -> bool:
         return self._tracker.is_within(self._experiment.settings.tolerance)

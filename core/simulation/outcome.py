@@ -15,14 +15,7 @@ from .experiment import Experiment
 from .noise.positions import Moved
 from .resample import Resample
 
-
-@dataclass(frozen=True, eq=False)
-class MemberOutcome:
-    """One member of an ensemble in one iteration."""
-
-    weight: float
-    scores: dict[str, float]
-    at_test: np.ndarray
+Members = dict[str, tuple[dict[str, float], np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +24,7 @@ class Outcome:
 
     `row` is its row of the table of scores. `at_test` holds the predictions at the held-out points
     `test`, and `at_probe` those at the points where the Monte Carlo error of the map is measured.
+    `members` has, for each member of an ensemble, its weight and scores, and its own `at_test`.
     """
 
     model: Model
@@ -40,7 +34,7 @@ class Outcome:
     test: np.ndarray
     at_test: np.ndarray
     at_probe: np.ndarray
-    members: dict[str, MemberOutcome]
+    members: Members
 
 
 def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> Outcome:
@@ -108,7 +102,7 @@ def likelihood_scores(
     return {"log_likelihood": likelihood, "parameters": NAN if k is None else k, **criteria}
 
 
-def _members(model: Model, resample: Resample, with_pairs: bool) -> dict[str, MemberOutcome]:
+def _members(model: Model, resample: Resample, with_pairs: bool) -> Members:
     blend = model.predictor
     if not isinstance(blend, Blend):
         return {}
@@ -125,6 +119,6 @@ def _members(model: Model, resample: Resample, with_pairs: bool) -> dict[str, Me
     members = {}
     for label, weight, member in parts:
         predicted = member.evaluate(units)
-        scores = side.score(predicted).values
-        members[label] = MemberOutcome(float(weight), scores, predicted[: len(resample.test)])
+        scores = {"weight": float(weight), **side.score(predicted).values}
+        members[label] = scores, predicted[: len(resample.test)]
     return members

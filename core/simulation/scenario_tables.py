@@ -60,10 +60,9 @@ def habitat_table(
     has_limit: bool,
 ) -> Table:
     """From the totals of `Futures`. `species` names those of a batch, and is empty otherwise."""
-    rows = []
+    rows, figures = [], partial(_habitat_figures, has_limit=has_limit)
     for number, names in enumerate([{"species": name} for name in species] or [{}]):
         novel = 100 * totals[f"novel {number}"] / totals["area"]
-        figures = partial(_habitat_figures, has_limit=has_limit)
         rows += [names | row for row in _rows(climates, figures, totals[f"km2 {number}"], novel)]
     return Table.of_rows(rows)
 
@@ -100,16 +99,14 @@ def _rows(
 
 def _habitat_figures(km2: np.ndarray, has_limit: bool) -> Row:
     """From the areas [climate, kind of change, iteration]. Intervals span both."""
-    areas = change_areas(np.moveaxis(km2, 1, 0))
+    areas = change_areas(np.hstack(list(km2)))
     row: Row = {}
     for name in ("baseline", "future", "gain", "loss", "net", *["out_of_reach"] * has_limit):
-        row |= interval_columns(f"{name}_km2", areas[name].ravel())
+        row |= interval_columns(f"{name}_km2", areas[name])
         if name in ("gain", "loss", "net"):
-            row |= percent_columns(
-                f"{name}_percent", areas[name].ravel(), areas["baseline"].ravel()
-            )
+            row |= percent_columns(f"{name}_percent", areas[name], areas["baseline"])
     losing = {"losing_percent": 100 * np.mean(areas["net"] < 0)}
-    return row | losing | _doubt(areas["net"])
+    return row | losing | _doubt(areas["net"].reshape(len(km2), -1))
 
 
 def _richness_figures(means: np.ndarray) -> Row:

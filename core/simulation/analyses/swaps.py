@@ -60,7 +60,7 @@ class Design:
         order = generator(experiment.settings.seed, Purpose.PAIRS).permutation(2 * pairs)
         draws = [Draws.of(iteration, len(experiment.domain)) for iteration in order.tolist()]
         if any(source.kind == "method" for source in experiment.sources):
-            draws = [replace(each, member=each.sampling) for each in draws]
+            draws = [replace(each, method=each.sampling) for each in draws]
         if any(source.comes_first for source in self.tested):
             draws.sort(key=experiment.fitter.form)
             draws = draws[::2] + draws[1::2]
