@@ -48,7 +48,7 @@ class Observations:
         self.points = np.arange(len(observed)) if points is None else points
         self.observed, self.weights = observed[self.points], weights[self.points]
         self._found = self.observed > 0
-        self._has_both = self._found.any() and not self._found.all()
+        self._has_both = self.kind.has_presences and 0 < self._found.sum() < len(self)
         self._available = ~self._found if self.kind.has_background else slice(None)
 
     def __len__(self) -> int:
@@ -72,10 +72,9 @@ class Observations:
             return Scored(self._class_scores(predicted))
         if not self.kind.has_presences:
             return Scored(self._quantity_scores(predicted.astype(float)))
-        if not self._has_both:
+        if not (ranking := self.ranking(predicted)):
             return Scored()
         presence = self._part(predicted, self._found)
-        ranking = Ranking.of(*presence, *self._part(predicted, ~self._found))
         values = {
             "auc": ranking.auc,
             "somers_d": 2 * ranking.auc - 1,
@@ -84,6 +83,12 @@ class Observations:
             "boyce": boyce(*presence, *self._part(predicted, self._available)),
         }
         return Scored(values, ranking)
+
+    def ranking(self, predicted: np.ndarray) -> Ranking | None:
+        """How the presences rank among the other points; None without both."""
+        if not self._has_both:
+            return None
+        return Ranking.of(*self._part(predicted, self._found), *self._part(predicted, ~self._found))
 
     def threshold_scores(self, is_habitat: np.ndarray) -> dict[str, float]:
         """TSS, omission and specificity of a habitat map; none without presences and others.

@@ -226,14 +226,17 @@ def _scored(
     has_gain = kind.has_presences and model.scale.kind.function != Function.IDENTITY
 
     def scores(side: Observations) -> dict[str, float]:
-        found = side.score(predicted[side.points]).values
-        if has_gain and found:
+        at_side, name = predicted[side.points], kind.scores[0]
+        # Only the table's held-out scores go beyond those that rank the candidates.
+        is_shown = len(tests) == 1 and side is not train
+        found = side.score(at_side).values if is_shown else {name: side.main_score(at_side)}
+        if has_gain and np.isfinite(found.get(name, NAN)):
             found["gain"] = side.gain(log_density[side.points])
         return found
 
     tested = {split: scores(side) for split, side in tests.items()}
     fair = out_of_bag(model, resample.training, predicted[train.points])
-    if ranking := train.score(fair).ranking:
+    if ranking := train.ranking(fair):
         is_omitted = predicted < np.float32(ranking.thresholds()[TENTH_PERCENTILE])
         for split, side in tests.items():
             if len(records := side.points[side.observed > 0]):
