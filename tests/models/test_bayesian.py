@@ -41,20 +41,11 @@ def design_of(rows, terms, training):
 
 
 @pytest.mark.parametrize("size", [1, 4, 23])
-def test_linear_algebra_agrees_with_numpy(size):
-    random = np.random.default_rng(size)
-    design = np.zeros((700, 32), np.float32)
-    design[:, :size] = random.standard_normal((700, size))
-    gram, factor, variances = np.empty((32, 32)), np.empty((size, size)), np.empty(size)
-    precisions, vector = random.uniform(1, 9, (2, size))
-    matrix = (design.T.astype(float) @ design)[:size, :size] + np.diag(precisions)
-    expected = np.linalg.solve(matrix, vector)
+def test_products_of_columns_agree_with_numpy(size):
+    design, gram = np.zeros((700, 32), np.float32), np.empty((32, 32))
+    design[:, :size] = np.random.default_rng(size).standard_normal((700, size))
     kernels.multiply_columns(design, gram)
-    kernels.factorise(gram, precisions, factor)
-    kernels.fill_variances(factor, variances)
-    kernels.solve(factor, vector)
-    np.testing.assert_allclose(vector, expected, rtol=1e-3)
-    np.testing.assert_allclose(variances, np.linalg.inv(matrix).diagonal(), rtol=1e-3)
+    np.testing.assert_allclose(np.triu(gram), np.triu(design.T.astype(float) @ design), atol=1e-3)
 
 
 def test_the_fit_is_the_top_of_the_posterior_and_the_map_holds_it():

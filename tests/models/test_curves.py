@@ -1,8 +1,16 @@
 import numpy as np
 import pytest
 
-from habitatmc.core.models.curves.curves import CurveBank, Curves
+from habitatmc.core.models.curves.curves import CurveBank, CurvePredictor, Curves
 from habitatmc.core.models.domain import Domain
+
+
+class Given(CurvePredictor):
+    def __init__(self, curves):
+        self._curves = curves
+
+    def curves(self, domain):
+        return self._curves
 
 
 def plain_link(curves, domain, units):
@@ -50,7 +58,7 @@ def test_the_three_paths_agree_exactly_and_match_float64(clamp, take_lowest, cel
     together = bank.evaluate(units)
     for index, member in enumerate(members):
         np.testing.assert_allclose(together[:, index], plain_link(member, domain, units), atol=1e-4)
-        np.testing.assert_array_equal(together[:, index], member.link(domain, units))
+        np.testing.assert_array_equal(together[:, index], Given(member).link(domain, units))
     each = [bank.evaluate_group(g, units[:, :, None].repeat(16, 2)) for g in range(-(-count // 16))]
     np.testing.assert_array_equal(np.hstack(each), together)
     assert (together[:, count:] == together[:, :1]).all()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from habitatmc.core import InputError, fit
+from habitatmc.core.models.maxent import method
 from habitatmc.core.models.maxent.features import pose
 from habitatmc.core.models.maxent.method import solve
 from habitatmc.core.settings.fitting import FEATURE_CLASSES, FitOptions
@@ -57,6 +58,18 @@ def test_the_fit_meets_the_optimality_conditions(records, options):
     model = fit_to(training, "Maxent", **options)
     assert model.predictor.parameter_count == used.sum()
     assert np.ptp(model.link(problem.space.units) - links) < 2e-3
+
+
+def test_a_spoiled_step_does_not_end_the_search(monkeypatch):
+    data = presence_and_background()
+    expected, solve_lasso = fit("Maxent", *data).predict(data[1]), method.solve_lasso
+
+    def spoil_once(hessian, gradient, penalties, solution):
+        solution[:] = np.nan
+        monkeypatch.setattr(method, "solve_lasso", solve_lasso)
+
+    monkeypatch.setattr(method, "solve_lasso", spoil_once)
+    np.testing.assert_allclose(fit("Maxent", *data).predict(data[1]), expected, atol=0.01)
 
 
 def test_recovers_a_known_exponential_density():

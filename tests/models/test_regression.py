@@ -4,7 +4,7 @@ import statsmodels.api as sm
 
 from habitatmc.core import InputError, fit
 from habitatmc.core.models.regression import methods
-from habitatmc.core.models.regression.solver import Term, inverse
+from habitatmc.core.models.regression.solver import Term
 from habitatmc.core.settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.tests.models.species import SOIL, fit_to, sites, survey, training_of, true_link
 
@@ -93,12 +93,6 @@ def test_gam_recovers_large_counts():
     counts = np.random.default_rng(0).poisson(truth)
     model = fit("GAM", rows, None, [SOIL], response=counts, response_type=COUNTS)
     assert np.median(np.abs(model.predict(rows) / truth - 1)) < 0.01
-
-
-def test_inverse():
-    factor = np.random.default_rng(0).normal(size=(90, 70))
-    matrix = factor.T @ factor
-    np.testing.assert_allclose(inverse(matrix.copy()) @ matrix, np.eye(70), atol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["GLM", "GAM"])

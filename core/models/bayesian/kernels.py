@@ -1,4 +1,4 @@
-"""The sums and the linear algebra of a Bayesian fit, in an order that no thread count changes.
+"""The sums of a Bayesian fit, in an order that no thread count changes.
 
 A term is a row of `rows` [row, point] times another; a row of `terms` holds their two numbers.
 The points are a multiple of `LANES`, and lie in order of their squares.
@@ -6,7 +6,7 @@ The points are a multiple of `LANES`, and lie in order of their squares.
 
 import numpy as np
 
-from ...compiled import helper, kernel
+from ...compiled import kernel
 from ...compiled.functions import exp
 from ...compiled.lanes import LANES, load, minimum, multiply_add, spread, store, total
 
@@ -152,69 +152,3 @@ def multiply_columns(design: np.ndarray, gram: np.ndarray) -> None:
                 for row in range(8):
                     for lane in range(LANES):
                         gram[np.uint64(i + row), np.uint64(j + lane)] += block[row, lane]
-
-
-@helper
-def _subtract_rows(
-    target: np.ndarray, amounts: np.ndarray, rows: np.ndarray, first: int, last: int
-) -> None:
-    """Take amounts[k] times row k from target[first:last], for every k; four rows at a time."""
-    whole = len(amounts) // 4 * 4
-    for k in range(0, whole, 4):
-        a, b, c, d = amounts[k], amounts[k + 1], amounts[k + 2], amounts[k + 3]
-        p, q, r, s = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
-        # The rows of a lower triangle, for which `first` is 0, end at the diagonal.
-        for j in range(np.uint64(first), np.uint64(last if first else k + 4)):
-            target[j] -= (a * p[j] + b * q[j]) + (c * r[j] + d * s[j])
-    for k in range(whole, len(amounts)):
-        for j in range(np.uint64(first), np.uint64(last)):
-            target[j] -= amounts[k] * rows[k, j]
-
-
-@kernel
-def factorise(gram: np.ndarray, precisions: np.ndarray, factor: np.ndarray) -> None:
-    """Fill the upper triangle of `factor` with R, where R'R is `gram` + diagonal(`precisions`)."""
-    size = len(precisions)
-    row, above = np.empty(size), np.empty(size)
-    for i in range(size):
-        for j in range(np.uint64(i), np.uint64(size)):
-            row[j] = gram[i, j]
-        for k in range(i):
-            above[k] = factor[k, i]
-        _subtract_rows(row, above[:i], factor, i, size)
-        # A Gram matrix summed in single precision is only sure to be positive with a little added.
-        root = np.sqrt(max(row[i], 0.0) + precisions[i] + 1e-5 * gram[i, i])
-        for j in range(np.uint64(i), np.uint64(size)):
-            factor[i, j] = row[j] * (1 / root)
-        factor[i, i] = root
-
-
-@kernel
-def solve(factor: np.ndarray, vector: np.ndarray) -> None:
-    """Replace `vector` by the x for which R'Rx equals it."""
-    size = len(vector)
-    for i in range(size):
-        value = vector[i] = vector[i] / factor[i, i]
-        for j in range(np.uint64(i + 1), np.uint64(size)):
-            vector[j] -= factor[i, j] * value
-    for i in range(size - 1, -1, -1):
-        value = vector[i]
-        for j in range(np.uint64(i + 1), np.uint64(size)):
-            value -= factor[i, j] * vector[j]
-        vector[i] = value / factor[i, i]
-
-
-@kernel
-def fill_variances(factor: np.ndarray, variances: np.ndarray) -> None:
-    """The diagonal of the inverse of R'R."""
-    size = len(variances)
-    inverse, row, above = np.zeros((size, size)), np.empty(size), np.empty(size)
-    variances[:] = 0.0
-    for i in range(size):
-        row[:i], row[i] = 0.0, 1.0
-        for k in range(i):
-            above[k] = factor[k, i]
-        _subtract_rows(row, above[:i], inverse, 0, i)
-        for j in range(np.uint64(i + 1)):
-            value = inverse[i, j] = row[j] * (1 / factor[i, i])
-            variances[j] += value * value

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...common.workers import checkpoint
-from .kernels import factorise, fill_variances, solve
+from ..cholesky import factorise, fill_inverse, solve
 from .likelihood import Likelihood
 from .terms import Terms
 
@@ -15,6 +14,8 @@ INTERCEPT = Terms(np.zeros((1, 2), np.int64), np.ones(1), np.zeros(1, np.intp), 
 # The search ends when a step promises less log-likelihood than this.
 TOLERANCE = 0.02
 HALVINGS = 20
+# A Gram matrix summed in single precision is only sure to be positive with this share added.
+DAMPING = 1e-5
 # Centres are drawn with this share of their prior's SD. Learning the variances anew from each
 # resample adds spread too, and with the whole SD the intervals of virtual species are too wide.
 CENTRE_SPREAD = 0.8
@@ -66,9 +67,9 @@ class Posterior:
     def learn(self, steps: int) -> None:
         """A few steps uphill, then one round of the evidence updates of MacKay (1992)."""
         terms, remaining = self.terms, np.empty(len(self.coefficients))
-        factor = self._factor()
+        factor, diagonal = self._factor(inverts=True), np.arange(len(remaining))
         self._climb(factor, np.zeros(len(remaining)), steps)
-        fill_variances(factor, remaining)
+        fill_inverse(factor, diagonal, diagonal, remaining)
         self.freedoms = terms.by_group(1 - remaining / self.variances[terms.groups]).clip(0)
         sizes = terms.by_group(self.coefficients**2)
         self.variances[1:] = ((sizes + terms.priors) / (self.freedoms + 1))[1:]
@@ -84,13 +85,11 @@ class Posterior:
             if self._climb(self._factor(), centres, steps):
                 break
 
-    def _factor(self) -> np.ndarray:
+    def _factor(self, inverts: bool = False) -> np.ndarray:
         """The Cholesky factor of the posterior's curvature at the present coefficients."""
-        checkpoint()
         precisions = 1 / self.variances[self.terms.groups]
-        factor = np.empty((len(precisions),) * 2)
-        factorise(self._likelihood.curvature(self.terms, self._at), precisions, factor)
-        return factor
+        gram = self._likelihood.curvature(self.terms, self._at)
+        return factorise(gram, precisions + DAMPING * gram.diagonal()[: len(precisions)], inverts)
 
     def _climb(self, factor: np.ndarray, centres: np.ndarray, steps: int) -> bool:
         """Take quasi-Newton steps, with priors about `centres`. True if they reach the top."""

@@ -37,24 +37,6 @@ class Curves:
     clamp: bool = True
     take_lowest: bool = False
 
-    def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
-        layout = _Layout(domain, [self])
-        table, weights = layout.arrange(self)
-        count = units.shape[1]
-        links = np.empty((padded(count) // LANES, LANES), np.float32)
-        units = _pad(units).reshape(len(units), len(links), LANES)
-        evaluate_each(
-            units,
-            layout.factors(units),
-            *layout.arguments,
-            1,
-            packed_steps(table),
-            weights.repeat(LANES).reshape(-1, LANES),
-            np.full(LANES, self.intercept, np.float32),
-            links,
-        )
-        return links.reshape(-1)[:count]
-
 
 class CurvePredictor(Predictor):
     """A predictor that can be written as `Curves`, and so shares their kernels."""
@@ -63,7 +45,12 @@ class CurvePredictor(Predictor):
     def curves(self, domain: Domain) -> Curves: ...
 
     def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
-        return self.curves(domain).link(domain, units)
+        layout, *parts = _arranged(self, domain)
+        count = units.shape[1]
+        links = np.empty((padded(count) // LANES, LANES), np.float32)
+        units = _pad(units).reshape(len(units), len(links), LANES)
+        evaluate_each(units, layout.factors(units), *layout.arguments, 1, *parts, links)
+        return links.reshape(-1)[:count]
 
     def check(self, domain: Domain) -> None:
         curves = self.curves(domain)
@@ -78,6 +65,16 @@ class CurvePredictor(Predictor):
     @classmethod
     def bank(cls, domain: Domain, predictors: Sequence[CurvePredictor]) -> Bank:  # type: ignore[override]
         return CurveBank(domain, lambda index: predictors[index].curves(domain), len(predictors))
+
+
+@lru_cache(maxsize=64)
+def _arranged(predictor: CurvePredictor, domain: Domain) -> tuple:
+    """One predictor as the kernel reads it. A new fit is evaluated several times in a row."""
+    curves = predictor.curves(domain)
+    layout = _Layout(domain, [curves])
+    table, weights = layout.arrange(curves)
+    by_lane = weights.repeat(LANES).reshape(-1, LANES), np.full(LANES, curves.intercept, np.float32)
+    return layout, packed_steps(table), *by_lane
 
 
 class CurveBank:

@@ -35,6 +35,8 @@ GAUSSIAN, BINOMIAL, POISSON = range(3)
 CHUNK = 1024
 # Rows a power of two apart would compete for the same lines of the cache.
 STRIDE = CHUNK + LANES
+# A chunk of so many features stays in the cache while all the others are multiplied by them.
+PANEL = 96
 
 
 @helper
@@ -159,6 +161,27 @@ def evaluate_loss(
     return loss
 
 
+@helper
+def _add_block(rows: np.ndarray, i: int, j: int, size: int, gram: np.ndarray) -> None:
+    """Four rows by two use each loaded value several times, and still fit in registers."""
+    s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = spread(0.0)
+    for at in range(0, size, LANES):
+        s, t = load(rows, j * STRIDE + at), load(rows, (j + 1) * STRIDE + at)
+        r = load(rows, i * STRIDE + at)
+        s0, t0 = multiply_add(r, s, s0), multiply_add(r, t, t0)
+        r = load(rows, (i + 1) * STRIDE + at)
+        s1, t1 = multiply_add(r, s, s1), multiply_add(r, t, t1)
+        r = load(rows, (i + 2) * STRIDE + at)
+        s2, t2 = multiply_add(r, s, s2), multiply_add(r, t, t2)
+        r = load(rows, (i + 3) * STRIDE + at)
+        s3, t3 = multiply_add(r, s, s3), multiply_add(r, t, t3)
+    upper = (total(s0), total(t0), total(s1), total(t1))
+    lower = (total(s2), total(t2), total(s3), total(t3))
+    for entry in range(4):
+        gram[i + entry // 2, j + entry % 2] += upper[entry]
+        gram[i + 2 + entry // 2, j + entry % 2] += lower[entry]
+
+
 @kernel
 def add_gram(
     features: np.ndarray,
@@ -170,7 +193,7 @@ def add_gram(
     rows: np.ndarray,
     gram: np.ndarray,
 ) -> None:
-    """Add those points' weighted products of all pairs of features to `gram`'s lower triangle.
+    """Add those points' weighted products of all pairs of features to `gram`'s upper triangle.
 
     `gram` is padded to a multiple of four; `rows` is zeroed scratch of [len(gram) + 1, STRIDE].
     """
@@ -184,22 +207,8 @@ def add_gram(
             for at in range(0, size, LANES):
                 value = _value(shape, units, start + at) - centre
                 store(rows, row * STRIDE + at, value * load(rows, roots + at))
-        # Blocks of four by two use each loaded value several times, and still fit in registers.
-        for i in range(0, len(gram), 4):
-            for j in range(0, i + 4, 2):
-                s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = spread(0.0)
-                for at in range(0, size, LANES):
-                    s, t = load(rows, j * STRIDE + at), load(rows, (j + 1) * STRIDE + at)
-                    r = load(rows, i * STRIDE + at)
-                    s0, t0 = multiply_add(r, s, s0), multiply_add(r, t, t0)
-                    r = load(rows, (i + 1) * STRIDE + at)
-                    s1, t1 = multiply_add(r, s, s1), multiply_add(r, t, t1)
-                    r = load(rows, (i + 2) * STRIDE + at)
-                    s2, t2 = multiply_add(r, s, s2), multiply_add(r, t, t2)
-                    r = load(rows, (i + 3) * STRIDE + at)
-                    s3, t3 = multiply_add(r, s, s3), multiply_add(r, t, t3)
-                upper = (total(s0), total(t0), total(s1), total(t1))
-                lower = (total(s2), total(t2), total(s3), total(t3))
-                for entry in range(4):
-                    gram[i + entry // 2, j + entry % 2] += upper[entry]
-                    gram[i + 2 + entry // 2, j + entry % 2] += lower[entry]
+        for panel in range(0, len(gram), PANEL):
+            end = min(panel + PANEL, len(gram))
+            for i in range(0, end, 4):
+                for j in range(max(i, panel), end, 2):
+                    _add_block(rows, i, j, size, gram)

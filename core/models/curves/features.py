@@ -5,6 +5,7 @@ A set of features is a float64 array with a row for each; see `feature_kernels.p
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...common.workers import checkpoint
-from ...compiled.lanes import LANES, aligned_empty, padded
+from ...compiled.lanes import aligned_empty, padded
 from ..domain import Domain
 from ..predictor import ParameterNoise
 from ..stored import expect, expect_array, stored
@@ -20,7 +21,6 @@ from ..training import Training
 from ..weighting import check_shares, with_neutral_unseen
 from .curves import CurvePredictor, Curves
 from .feature_kernels import (
-    CHUNK,
     HIGH,
     IS_SPLINE,
     LOW,
@@ -36,9 +36,9 @@ from .feature_kernels import (
     summarise,
 )
 
-# A Gram matrix summed in single precision is only sure to be positive with this much added.
+# A Gram matrix summed in single precision is only sure to be positive with this share added.
 DAMPING = 3e-7
-PRODUCTS_BETWEEN_CHECKPOINTS = 2e9
+PRODUCTS_BETWEEN_CHECKPOINTS = 10**10
 # Stores `FeatureSum` or a subclass. Unbounded features have infinite ends, and unseen classes NaN.
 stored_sum = partial(
     stored,
@@ -100,7 +100,7 @@ class Sample:
         block[:, count:] = block[:, :1]
         block[-1, count:] = 0
         if clamp:
-            tops = [domain.node_units(column)[-1] for column in range(len(domain))]
+            tops = [1 if codes is None else len(codes) for codes in domain.classes]
             block[:-2].clip(0, np.array(tops, np.float32)[:, None], out=block[:-2])
         return cls(block[:-2], block[-2], block[-1])
 
@@ -126,19 +126,16 @@ class Sample:
         return loss, slopes, curvatures
 
     def gram(self, features: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The weighted sums of products of the centred features, made positive definite."""
+        """The centred features' weighted sums of products: an upper triangle, padded with zeros."""
         count = len(features)
         size = -(-count // 4) * 4
         gram, rows = np.zeros((size, size)), aligned_empty(size + 1, STRIDE)
         rows[count:] = 0
-        step = max(int(PRODUCTS_BETWEEN_CHECKPOINTS / size**2) // CHUNK * CHUNK, CHUNK // LANES)
+        step = padded(PRODUCTS_BETWEEN_CHECKPOINTS // size**2 + 1)
         for first in range(0, len(weights), step):
             checkpoint()
             last = min(first + step, len(weights))
             add_gram(features, centres, self.units, weights, first, last, rows, gram)
-        gram = gram[:count, :count]
-        gram = np.where(np.tri(count, dtype=bool), gram, gram.T)
-        gram.flat[:: count + 1] *= 1 + DAMPING
         return gram
 
 
@@ -170,27 +167,25 @@ class FeatureSum(CurvePredictor):
         super().check(domain)
 
     def curves(self, domain: Domain) -> Curves:
-        tables: dict[int, np.ndarray] = {}
-        products: dict[tuple[int, int], float] = {}
-        lines: dict[int, float] = {}
-        bent: dict[int, list[int]] = {}
-        intercept = self.intercept
+        products: dict[tuple[int, int], float] = defaultdict(float)
+        lines: dict[int, float] = defaultdict(float)
+        bent: dict[int, list[int]] = defaultdict(list)
+        tables, intercept = {}, self.intercept
         for index, (row, weight) in enumerate(
             zip(self.features.tolist(), self.weights.tolist(), strict=True)
         ):
             u, v = int(row[U]), int(row[V])
             if row[LOW] > -np.inf:
-                bent.setdefault(u, []).append(index)
+                bent[u].append(index)
                 continue
             intercept += weight * row[D]
-            lines[u] = lines.get(u, 0.0) + weight * row[A]
-            lines[v] = lines.get(v, 0.0) + weight * row[B]
+            lines[u] += weight * row[A]
+            lines[v] += weight * row[B]
             if row[C]:
-                products[u, v] = products.get((u, v), 0.0) + weight * row[C]
+                products[u, v] += weight * row[C]
         for column in lines.keys() | bent.keys():
-            nodes = domain.node_units(column)
-            table = lines.get(column, 0.0) * nodes
-            chosen = bent.get(column)
+            nodes, chosen = domain.node_units(column), bent[column]
+            table = lines[column] * nodes
             if chosen and domain.is_categorical(column):
                 np.add.at(table, class_of(self.features[chosen]), self.weights[chosen])
             elif chosen:

@@ -2,39 +2,48 @@
 
 import numpy as np
 
-from ...compiled import helper, kernel
+from ...compiled import kernel
+from ..domain import NODES
+
+# The whole weight, as an integer of which two fit in one word.
+WHOLE = 2**30
 
 
 @kernel
 def sum_ramps(
-    units: np.ndarray, weights: np.ndarray, ramps: np.ndarray, above: np.ndarray, sums: np.ndarray
+    units: np.ndarray, weights: np.ndarray, mass: float, ramps: np.ndarray, sums: np.ndarray
 ) -> None:
     """Fill `sums` with the weighted sum of every ramp, from one histogram a covariate.
 
-    A row of `ramps` is (column, node where it is 0, node where it is 1), in column order.
-    `above` is scratch of [node, 2].
+    `mass` is the sum of `weights`. A row of `ramps` is (column, node where it is 0, node where it
+    is 1), in column order.
     """
-    last = len(above) - 1
-    column, mass = -1, 0.0
+    nodes, packed = np.empty(len(weights), np.uint32), np.empty(len(weights), np.int64)
+    counts, beyond = np.zeros(NODES, np.int64), np.empty(NODES)
+    column, above, scale = -1, 0, np.float32(WHOLE / mass)
     for ramp in range(len(ramps)):
         if ramps[ramp, 0] != column:
             column = ramps[ramp, 0]
-            for node in range(last + 1):
-                above[node, 0] = above[node, 1] = 0.0
             row = units[column]
+            # One addition counts both a weight and its moment past the node. They are rounded
+            # up or down in turn, or many small weights would be lost.
             for point in range(np.uint64(len(weights))):
-                position, weight = np.float64(row[point]) * last, np.float64(weights[point])
-                below = np.uint32(np.int32(position))
-                above[below, 0] += weight
-                above[below, 1] += weight * position
-            # The second number becomes the sum of weight * max(position - node, 0).
-            mass, moment = 0.0, 0.0
-            for node in range(last, -1, -1):
-                mass, moment = mass + above[node, 0], moment + above[node, 1]
-                above[node, 1] = moment - mass * node
+                position, weight = row[point] * np.float32(NODES - 1), weights[point] * scale
+                nodes[point] = node = np.int32(position)
+                dither = np.float32(np.int32(np.uint8(point))) / np.float32(255.01)
+                moment = np.int32(weight * (position - np.float32(node)) + dither)
+                packed[point] = (np.int64(moment) << 32) + np.int32(weight + dither)
+            for point in range(np.uint64(len(weights))):
+                counts[nodes[point]] += packed[point]
+            # `beyond` is the sum of weight * max(position - node, 0).
+            above = moments = 0
+            for at in range(NODES - 1, -1, -1):
+                moments += above + (counts[at] >> 32)
+                above += counts[at] & 0xFFFFFFFF
+                beyond[at], counts[at] = moments, 0
         foot, top = ramps[ramp, 1], ramps[ramp, 2]
-        rise = (above[foot, 1] - above[top, 1]) / (top - foot)
-        sums[ramp] = rise if top > foot else mass - rise
+        rise = (beyond[foot] - beyond[top]) / ((top - foot) * above)
+        sums[ramp] = mass * (rise if top > foot else 1 - rise)
 
 
 @kernel
@@ -65,94 +74,12 @@ def find_violations(
     return worst
 
 
-@helper
-def _forward(factor: np.ndarray, size: int, vector: np.ndarray) -> float:
-    """Solve R' y = vector in place, for upper triangular R. Gives y'y."""
-    squares = 0.0
-    for i in range(np.uint64(size)):
-        value = vector[i] / factor[i, i]
-        vector[i] = value
-        squares += value * value
-        for j in range(i + np.uint64(1), np.uint64(size)):
-            vector[j] -= factor[i, j] * value
-    return squares
-
-
 @kernel
-def solve_lasso(
-    hessian: np.ndarray,
-    gradient: np.ndarray,
-    penalties: np.ndarray,
-    solution: np.ndarray,
-    active: np.ndarray,
-    scratch: np.ndarray,
+def fill_hessian(
+    gram: np.ndarray, mass: float, damping: float, gradient: np.ndarray, hessian: np.ndarray
 ) -> None:
-    """Move `solution` by the d that minimises gradient'd + d'Hd / 2 + penalties'|solution + d|.
-
-    An active-set method: features enter and leave one at a time, and the Cholesky factor of
-    their Hessian is updated. Coordinate descent crawls on features as alike as these.
-    `gradient` is overwritten. `active` [feature] and `scratch` [feature + 2, feature] are scratch.
-    """
-    count = len(solution)
-    factor, step, signs = scratch, scratch[count], scratch[count + 1]
-    size = waiting = 0
-    for feature in range(count):
-        signs[feature] = 0.0 if solution[feature] == 0 else 1.0 if solution[feature] > 0 else -1.0
-        if signs[feature] != 0:
-            active[waiting] = feature
-            waiting += 1
-    for _ in range(4 * count + 8):
-        while size < waiting:
-            feature = active[size]
-            for i in range(size):
-                step[i] = hessian[feature, active[i]]
-            own = hessian[feature, feature]
-            factor[size, size] = np.sqrt(max(own - _forward(factor, size, step), 1e-8 * own))
-            for i in range(size):
-                factor[i, size] = step[i]
-            size += 1
-
-        for i in range(size):
-            step[i] = -gradient[active[i]] - penalties[active[i]] * signs[active[i]]
-        _forward(factor, size, step)
-        length, leaving = 1.0, -1
-        for i in range(size - 1, -1, -1):
-            value = step[i]
-            for j in range(np.uint64(i + 1), np.uint64(size)):
-                value -= factor[i, j] * step[j]
-            step[i] = value = value / factor[i, i]
-            if value * signs[active[i]] < 0 and -solution[active[i]] / value < length:
-                length, leaving = -solution[active[i]] / value, i
-        for i in range(size):
-            change, row = length * step[i], hessian[active[i]]
-            solution[active[i]] += change
-            for j in range(np.uint64(count)):
-                gradient[j] += change * row[j]
-
-        if leaving >= 0:
-            solution[active[leaving]] = signs[active[leaving]] = 0.0
-            size = waiting = size - 1
-            for j in range(leaving, size):
-                active[j] = active[j + 1]
-                for i in range(j + 2):
-                    factor[i, j] = factor[i, j + 1]
-            # Givens rotations make the factor triangular again.
-            for i in range(leaving, size):
-                radius = np.sqrt(factor[i, i] * factor[i, i] + factor[i + 1, i] * factor[i + 1, i])
-                cosine, sine = factor[i, i] / radius, factor[i + 1, i] / radius
-                for j in range(i, size):
-                    upper, lower = factor[i, j], factor[i + 1, j]
-                    factor[i, j] = cosine * upper + sine * lower
-                    factor[i + 1, j] = cosine * lower - sine * upper
-            continue
-
-        best = 0.0
-        for feature in range(count):
-            excess = abs(gradient[feature]) - penalties[feature] * (1 + 1e-5)
-            gain = excess * excess / hessian[feature, feature]
-            if signs[feature] == 0 and excess > 0 and gain > best:
-                best, active[size] = gain, feature
-        if best == 0:
-            return
-        signs[active[size]] = -1.0 if gradient[active[size]] > 0 else 1.0
-        waiting += 1
+    """The features' covariances under the density, from their `Sample.gram` about the records."""
+    for i in range(len(hessian)):
+        for j in range(i, len(hessian)):
+            hessian[i, j] = hessian[j, i] = gram[i, j] / mass - gradient[i] * gradient[j]
+        hessian[i, i] = max(hessian[i, i] + damping * gram[i, i] / mass, 0.0) + 1e-10

@@ -9,21 +9,22 @@ import numpy as np
 from ...common.workers import paced
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
+from ..cholesky import solve_lasso
 from ..curves.feature_kernels import POISSON
-from ..curves.features import FeatureSum
-from ..domain import NODES
+from ..curves.features import DAMPING, FeatureSum
 from ..method import Method
 from ..model import Model
 from ..registry import require_normalised_scale
 from ..training import Training
 from ..weighting import class_shares
 from .features import Problem, pose
-from .kernels import find_violations, solve_lasso, sum_ramps
+from .kernels import fill_hessian, find_violations, sum_ramps
 
 # The optimality conditions must hold to this share of each feature's penalty.
 TOLERANCE = 0.003
 MOST_STEPS = 100
-NEWCOMERS = 32
+NEWCOMERS = 20
+MOST_DAMPING = 0.01
 # The objective is summed in single precision.
 ROUNDING = 1e-6
 
@@ -48,43 +49,39 @@ def solve(problem: Problem) -> np.ndarray:
     space, count = problem.space, len(problem.features)
     first_ramp = count - len(problem.ramps)
     coefficients = np.zeros(count)
-    sums, violations, scratch = np.empty(count), np.empty(count), np.empty((NODES, 2))
-    density, mass, objective = space.weights, 1.0, 0.0
+    sums, violations = np.empty((2, count))
+    density, mass, objective, damping, used = space.weights, 1.0, 0.0, DAMPING, 0
     for _ in paced(range(MOST_STEPS), usually=25):
         sums[:first_ramp] = space.summary(problem.features[:first_ramp], density)[0]
-        sum_ramps(space.units, density, problem.ramps, scratch, sums[first_ramp:])
+        sum_ramps(space.units, density, mass, problem.ramps, sums[first_ramp:])
         gradient = sums / mass - problem.means
         worst = find_violations(gradient, coefficients, problem.penalties, first_ramp, violations)
         if worst < TOLERANCE:
             break
 
-        working = np.flatnonzero(violations > TOLERANCE / 2)
-        used = int(np.count_nonzero(coefficients))
+        (working,) = (violations > TOLERANCE / 2).nonzero()
         most = used + max(NEWCOMERS, used // 2)
-        working = working[np.argsort(-violations[working], kind="stable")[:most]]
+        working = working[(-violations[working]).argsort(kind="stable")[:most]]
         features, means = problem.features[working], problem.means[working]
-        penalties, start, slope = (
-            problem.penalties[working],
-            coefficients[working],
-            gradient[working],
-        )
-        hessian = space.gram(features, means, density) / mass - np.multiply.outer(slope, slope)
-        size = len(working)
-        hessian.flat[:: size + 1] = np.maximum(hessian.diagonal(), 0) + 1e-10
-        trial = start.copy()
-        solve_lasso(
-            hessian, slope, penalties, trial, np.empty(size, np.int64), np.empty((size + 2, size))
-        )
+        penalties, slope = problem.penalties[working], gradient[working]
+        start, trial = coefficients[working], coefficients[working]
+        hessian = np.empty((len(working),) * 2)
+        fill_hessian(space.gram(features, means, density), mass, damping, slope, hessian)
+        solve_lasso(hessian, slope, penalties, trial)
 
         for _ in range(40):
-            mass, density, _ = space.loss(POISSON, features, means, trial)
-            reached = math.log(mass) + (penalties * np.abs(trial)).sum()
+            tried = space.loss(POISSON, features, means, trial)[:2]
+            reached = math.log(tried[0]) + (penalties * np.abs(trial)).sum()
             if reached < objective + ROUNDING:
+                coefficients[working], (mass, density) = trial, tried
+                objective, damping, used = reached, DAMPING, int(np.count_nonzero(trial))
                 break
             trial = (start + trial) / 2
         else:
-            break
-        coefficients[working], objective = trial, reached
+            # Rounding has spoiled the curvature of features that nearly repeat each other.
+            damping *= 100
+            if damping > MOST_DAMPING:
+                break
     return coefficients
 
 

@@ -9,19 +9,22 @@ import numpy as np
 
 from ...common.errors import require
 from ...common.workers import checkpoint, paced
-from ...compiled import helper, kernel
+from ..cholesky import factorise, fill_inverse, solve
 from ..curves.feature_kernels import BINOMIAL, GAUSSIAN, U, sum_by_class
 from ..curves.features import DAMPING, Sample, class_of
 
 MOST_STEPS = 60
 # The curvature grows with the square of this, and each step's time with the cube.
 MOST_COEFFICIENTS = 2500
-PANEL = 32
+# Fewer classes than this cost less as ordinary features.
+MANY_CLASSES = 40
 MOST_HASTE = 15.0
 # Both are shares of the total weight. The likelihood is summed in single precision.
 TOLERANCE = 1e-7
 ROUNDING = 3e-6
 FREEDOM_TOLERANCE = 0.01
+# While the smoothing settles, the curvature is kept until this share of it has moved.
+STALE = 0.005
 SMOOTHING_RANGE = (1e-2, 1e7)
 OPERATIONS_BETWEEN_CHECKPOINTS = 2e8
 
@@ -43,7 +46,7 @@ class _Classes:
     """
 
     def __init__(self, sample: Sample, term: Term) -> None:
-        self._sample, self.count, self.ridge = sample, len(term.features), float(term.penalty)
+        self._sample, self.count = sample, len(term.features)
         codes, units = class_of(term.features), sample.units[int(term.features[0, U])]
         # Points of a class without a term count as one more class, which is then left out.
         places = np.full(int(max(units.max(), codes.max())) + 1, self.count, np.uint32)
@@ -56,27 +59,11 @@ class _Classes:
     def sums(self, weights: np.ndarray) -> np.ndarray:
         return np.bincount(self._of_point, weights, self.count + 1)[:-1]
 
-    def newton(
-        self,
-        features: np.ndarray,
-        curvatures: np.ndarray,
-        matrix: np.ndarray,
-        ridge: float,
-        gradient: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray, float]:
-        """The step for `features` and then the classes, the features' covariance, and the classes'
-        effective number. `matrix` is the features' own penalised curvature.
-        """
+    def curvature(self, features: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The curvature between `features` and the classes, and that of each class alone."""
         cross = np.zeros((len(features), self.count + 1))
-        sum_by_class(features, self._sample.units, curvatures, self._of_point, cross)
-        cross, diagonal = cross[:, :-1], self.sums(curvatures) * (1 + DAMPING) + ridge
-        ratios = cross / diagonal
-        covariance = inverse(matrix - _products(ratios, cross))
-        own, of_classes = np.split(gradient, [len(features)])
-        step = _times(covariance, own - _times(ratios, of_classes))
-        variance = (1 / diagonal).sum() + (covariance * _products(ratios, ratios)).sum()
-        step = np.append(step, of_classes / diagonal - _times(ratios.T, step))
-        return step, covariance, self.count - ridge * variance
+        sum_by_class(features, self._sample.units, weights, self._of_point, cross)
+        return cross[:, :-1], self.sums(weights) * (1 + DAMPING)
 
 
 def maximise_likelihood(
@@ -89,7 +76,8 @@ def maximise_likelihood(
     2017), for a dispersion that many times the data's.
     """
     widest = max(terms, key=lambda term: len(term.features) * np.isscalar(term.penalty))
-    classes = _Classes(sample, widest) if np.isscalar(widest.penalty) else None
+    has_many = np.isscalar(widest.penalty) and len(widest.features) >= MANY_CLASSES
+    classes = _Classes(sample, widest) if has_many else None
     others = [term for term in terms if not (classes and term is widest)]
     terms = [*others, widest] if classes else others
     every, sizes = np.vstack([t.features for t in terms]), [len(t.features) for t in terms]
@@ -101,38 +89,41 @@ def maximise_likelihood(
         "or merge classes.",
     )
     features, term_of = every[:count], np.repeat(np.arange(len(terms)), sizes)
-    shapes, centres = np.zeros((count, count)), np.zeros(count)
-    for term, end, size in zip(others, np.cumsum(sizes), sizes, strict=False):
-        is_ridge = np.isscalar(term.penalty)
-        shapes[end - size : end, end - size : end] = term.penalty * (
-            np.eye(size) if is_ridge else 1
-        )
+    rows, columns, shapes = _penalty_entries(terms)
+    centres, dense = np.zeros(count), slice(rows.searchsorted(count))
 
     def likelihood(values: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         offsets = classes.at_points(values[count:]) if classes else 0.0
         return sample.loss(family, features, centres, values[:count], offsets)
 
     def shaped(values: np.ndarray) -> np.ndarray:
-        own = _times(shapes, values[:count])
-        return np.append(own, classes.ridge * values[count:]) if classes else own
+        return np.bincount(rows, shapes * values[columns], len(values))
 
     coefficients = np.zeros(len(every))
     coefficients[0] = start
     smoothing, (freedom, change, haste) = np.ones(len(terms)), np.zeros((3, len(terms)))
     loss, slopes, curvatures = likelihood(coefficients)
+    kept = None
     for _ in paced(range(MOST_STEPS), usually=7 if smoothness is None else 16):
+        if kept is None or smoothness is None or abs(curvatures - kept).sum() > STALE * kept.sum():
+            kept, gram = curvatures, sample.gram(features, centres, curvatures)[:count, :count]
+            if classes:
+                cross, alone = classes.curvature(features, curvatures)
         strengths = smoothing[term_of]
-        penalty, pull = shapes * strengths[:count], strengths * shaped(coefficients)
-        gradient = sample.summary(features, slopes)[0]
-        matrix = sample.gram(features, centres, curvatures) + penalty
+        penalty, pull = shapes * strengths[rows], strengths * shaped(coefficients)
+        matrix, gradient = gram.copy(), sample.summary(features, slopes)[0]
+        matrix[rows[dense], columns[dense]] += penalty[dense]
+        gradient = (np.append(gradient, classes.sums(slopes)) if classes else gradient) + pull
+        step = gradient[:count].copy()
         if classes:
-            gradient = np.append(gradient, classes.sums(slopes)) + pull
-            step, covariance, of_classes = classes.newton(
-                features, curvatures, matrix, classes.ridge * smoothing[-1], gradient
-            )
-        else:
-            gradient, covariance = gradient + pull, inverse(matrix)
-            step = _times(covariance, gradient)
+            diagonal = alone + penalty[dense.stop :]
+            ratios = cross / diagonal
+            matrix -= _products(ratios, cross)
+            step -= _times(ratios, gradient[count:])
+        factor = factorise(matrix, DAMPING * gram.diagonal() + 1e-30, smoothness is not None)
+        solve(factor, step)
+        if classes:
+            step = np.append(step, gradient[count:] / diagonal - _times(ratios.T, step))
         has_converged = (step * gradient).sum() < TOLERANCE * weight
 
         ceiling = loss + (pull * coefficients).sum() / 2 + ROUNDING * (weight + abs(loss))
@@ -148,9 +139,13 @@ def maximise_likelihood(
         coefficients = trial
 
         if smoothness is not None:
-            earlier = freedom
-            freedom = np.bincount(term_of[:count], 1 - np.einsum("ij,ij->i", covariance, penalty))
-            freedom = np.append(freedom, of_classes) if classes else freedom
+            covariances = np.empty(len(rows))
+            fill_inverse(factor, rows[dense], columns[dense], covariances[dense])
+            if classes:
+                shared = (_products(factor[:, count:], ratios.T) ** 2).sum(axis=0)
+                covariances[dense.stop :] = 1 / diagonal + shared
+            taken = np.bincount(term_of[rows], covariances * penalty, len(terms))
+            earlier, freedom = freedom, sizes - taken
             if np.abs(freedom - earlier).max() > FREEDOM_TOLERANCE:
                 has_converged = False
                 roughness = np.bincount(term_of, costs)
@@ -165,6 +160,21 @@ def maximise_likelihood(
         if has_converged:
             break
     return every, coefficients, float(len(every) if smoothness is None else freedom.sum())
+
+
+def _penalty_entries(terms: Sequence[Term]) -> tuple[np.ndarray, ...]:
+    """The rows, columns and values of what is not 0 in the penalty on all the coefficients."""
+    entries, first = [], 0
+    for term in terms:
+        if np.isscalar(term.penalty):
+            rows = columns = np.arange(len(term.features))
+            values = np.full(len(rows), term.penalty)
+        else:
+            rows, columns = np.nonzero(term.penalty)
+            values = np.asarray(term.penalty)[rows, columns]
+        entries.append((first + rows, first + columns, values))
+        first += len(term.features)
+    return tuple(map(np.concatenate, zip(*entries, strict=True)))
 
 
 def _dispersion(
@@ -192,38 +202,3 @@ def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         checkpoint()
         pieces.append(np.einsum("ik,jk->ij", rows, right))
     return np.vstack(pieces)
-
-
-def inverse(matrix: np.ndarray) -> np.ndarray:
-    """The inverse of a positive definite matrix, which is overwritten."""
-    size = len(matrix)
-    floors = matrix.diagonal() * 1e-9 + 1e-30
-    for first in range(0, size, PANEL):
-        checkpoint()
-        _eliminate(matrix, floors, first, np.empty((min(PANEL, size - first), size)))
-    return matrix
-
-
-@helper
-def _subtract(row: np.ndarray, pivot: int, pivot_row: np.ndarray) -> None:
-    factor, row[pivot] = row[pivot], 0.0
-    for j in range(len(row)):
-        row[j] -= factor * pivot_row[j]
-
-
-@kernel
-def _eliminate(matrix: np.ndarray, floors: np.ndarray, first: int, panel: np.ndarray) -> None:
-    """Gauss-Jordan steps in place, several together so that each row is fetched only once."""
-    last = first + len(panel)
-    for pivot in range(first, last):
-        scale = 1.0 / max(matrix[pivot, pivot], floors[pivot])
-        matrix[pivot, pivot] = 1.0
-        for j in range(len(matrix)):
-            panel[pivot - first, j] = matrix[pivot, j] = matrix[pivot, j] * scale
-        for i in range(first, last):
-            if i != pivot:
-                _subtract(matrix[i], pivot, panel[pivot - first])
-    for i in range(len(matrix)):
-        if not first <= i < last:
-            for pivot in range(first, last):
-                _subtract(matrix[i], pivot, panel[pivot - first])
