@@ -65,7 +65,7 @@ def _quantile_cuts(levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if len(taken) > BINS:
         # Half by weight, and half by distinct values, so that sparse tails are resolved too.
         rising = mass[taken].cumsum() / mass.sum() + np.arange(1, len(taken) + 1) / len(taken)
-        gaps = np.intersect1d(gaps, np.searchsorted(rising, np.arange(1, BINS) * 2 / BINS))
+        gaps = gaps[np.isin(gaps, np.searchsorted(rising, np.arange(1, BINS) * 2 / BINS))]
     values = ((taken << DROPPED_BITS) + FIRST_LEVEL_BITS).astype(np.int32).view(np.float32)
     middles = levels_of((values[gaps] + values[gaps + 1]) / 2 - LEVEL_OFFSET)
     return middles.clip(taken[gaps] + 1, taken[gaps + 1])

@@ -57,26 +57,22 @@ def _best_cut(
     """The best score and cut on one covariate. The cut is -1 if the members share one bin."""
     rows, known, totals, held, firsts, following, whole, left = scratch
     weight, total, size, squares = node
-    low = middle = high = top = np.uint64(0)
     for member in members:
         at = bins[rows[member]]
         totals[at, WEIGHT] += known[member, WEIGHT]
         totals[at, SUM] += known[member, SUM]
         totals[at, SIZE] += known[member, SIZE]
-        flag, word = np.uint64(1) << np.uint64(at & 63), at >> 6
-        low, middle = low | flag * np.uint64(word == 0), middle | flag * np.uint64(word == 1)
-        high, top = high | flag * np.uint64(word == 2), top | flag * np.uint64(word == 3)
+        held[at >> 6] |= np.uint64(1) << np.uint64(at & 63)
         if rules.classes:
             following[member], firsts[at] = firsts[at], member
             left[np.uint32(known[member, TARGET])] = 0
-    held[0], held[1], held[2], held[3] = low, middle, high, top
 
     best, count = -1.0, 0
     below = above = previous = np.int64(0)
     left_weight = left_total = left_size = left_squares = 0.0
     least = rules.least_leaf
     for word in range(len(held)):
-        flags = held[word]
+        flags, held[word] = held[word], 0
         while flags:
             at = np.uint32(word * 64 + np.int64(trailing_zeros(flags)))
             flags &= flags - np.uint64(1)
@@ -226,7 +222,7 @@ def grow_trees(
     """
     rows, members = np.empty(drawn.shape[1], np.uint32), np.empty(drawn.shape[1], np.uint32)
     known, times = np.empty((len(rows), 4)), np.zeros(len(response))
-    by_bin = np.zeros((BINS, 4)), np.empty(BINS // 64, np.uint64), np.full(BINS, -1)
+    by_bin = np.zeros((BINS, 4)), np.zeros(BINS // 64, np.uint64), np.full(BINS, -1)
     by_class = np.empty(len(rows), np.int64), np.empty(rules.classes), np.empty(rules.classes)
     scratch = (rows, known) + by_bin + by_class  # noqa: RUF005 - numba 0.59 cannot unpack here
     walked = np.nonzero(is_watched | (rules.rate > 0))[0]

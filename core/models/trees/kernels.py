@@ -39,8 +39,9 @@ SUBTREE = -1
 MOST_DEPTH = 60
 # Leaves are whole numbers of at most this many binary digits: a millionth of their range.
 LEAF_DIGITS = 20
-# A node is its left child, its right child and its mask. A child is the place of a node, or ~leaf.
-NODE = 3
+# A node is its left child, its right child, its mask and a spare. A child is the place of a node,
+# or ~leaf. So many trees are also run together, since their roots take the room of one node.
+NODE = 4
 # Where a mask sends a block's cells.
 LEFT, RIGHT, BOTH = 0, 1, -2
 # numba checks a signed index for wrapping around.
@@ -133,27 +134,37 @@ def _choose(mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 @helper
 def _trim(
-    nodes: np.ndarray, root: int, ways: np.ndarray, queue: np.ndarray, kept: np.ndarray
+    nodes: np.ndarray, roots: np.ndarray, ways: np.ndarray, queue: np.ndarray, kept: np.ndarray
 ) -> Any:
     """Copy the nodes that part this block's cells to `kept[NODE:]`, and say where they end.
 
-    `kept[0]` becomes the root. `queue` holds splits to visit and the places in `kept` that refer to
-    them. Nothing here branches, since a wrong guess would cost more than a whole visit.
+    `kept` starts with the roots. `queue` holds splits to visit, each with the place in `kept` that
+    refers to it. Nothing here branches, since a wrong guess would cost more than a whole visit.
     """
-    queue[0], queue[1], head, tail, end = root, 0, np.uint64(0), TWO, np.int64(NODE)
+    for tree, root in enumerate(roots):
+        queue[tree, 0], queue[tree, 1] = root, tree
+    head, tail, end = np.uint64(0), np.uint64(len(roots)), np.int64(NODE)
     while head < tail:
-        split, place = np.uint64(queue[head]), queue[head + ONE]
-        right, mask = nodes[split + ONE], nodes[split + TWO]
-        way = ways[np.uint32(mask)]
-        first, parts = nodes[split + np.uint64(way & RIGHT)], np.int64(way) >> 63
-        kept[np.uint32(place)] = _choose(parts, end, first)
-        at = np.uint64(end)
-        kept[at], kept[at + ONE], kept[at + TWO] = first, right, mask
-        queue[tail], queue[tail + ONE] = first, _choose(parts, end, place)
-        tail += np.uint64(first >= 0) * TWO
-        queue[tail], queue[tail + ONE] = right, end + 1
-        tail += np.uint64(parts & (right >= 0)) * TWO
-        head, end = head + TWO, end + (parts & NODE)
+        level, head = range(head, tail), tail
+        # The look-ups are slow, but in a loop of their own many are under way at once.
+        for visit in level:
+            split = np.uint64(queue[visit, 0])
+            way = ways[np.uint32(nodes[split + TWO])]
+            queue[visit, 0] = nodes[split + np.uint64(way & RIGHT)]
+            # These two become -1 unless the split parts the cells.
+            queue[visit, 2] = nodes[split + ONE] | ~(way >> 7)
+            queue[visit, 3] = nodes[split + TWO] | ~(way >> 7)
+        for visit in level:
+            first, place = queue[visit, 0], queue[visit, 1]
+            right, mask = queue[visit, 2], queue[visit, 3]
+            at, parts = np.uint64(end), ~(np.int64(mask) >> 63)
+            kept[np.uint32(place)] = _choose(parts, end, first)
+            kept[at], kept[at + ONE], kept[at + TWO] = first, right, mask
+            queue[tail, 0], queue[tail, 1] = first, _choose(parts, end, place)
+            tail += np.uint64(first >= 0)
+            queue[tail, 0], queue[tail, 1] = right, end + 1
+            tail += np.uint64(right >= 0)
+            end += parts & NODE
     return end
 
 
@@ -161,11 +172,7 @@ def _trim(
 def _answer(child: Any, digit: int) -> int:
     """Where in the rows of scratch a child's answer begins."""
     child = np.int64(child)
-    of_split, of_leaf = (
-        ANSWERS + np.int64(np.uint32(child) // np.uint32(NODE)),
-        (~child >> digit) & 1,
-    )
-    return _choose(child >> 63, of_leaf, of_split) * WORDS
+    return _choose(child >> 63, (~child >> digit) & 1, ANSWERS + child // NODE) * WORDS
 
 
 @helper
@@ -202,16 +209,16 @@ def run_trees(
 ) -> None:
     """Count the trees' `votes` [cell, class], or without classes put their leaves' sum in `sums`.
 
-    `rows` is scratch of [ANSWERS + 1 + the most splits in a tree, WORDS].
+    `rows` is scratch of [ANSWERS + 1 + the most splits in `NODE` trees, WORDS].
     """
-    queue, kept = np.empty(2 * len(rows), np.int32), np.empty(NODE * len(rows), np.int32)
+    queue, kept = np.empty((len(rows), 4), np.int32), np.empty(NODE * len(rows), np.int32)
     classes = np.empty(BLOCK, np.int32)
     for at in range(0, ANSWERS * WORDS, LANES):
         store(rows, at, spread(-1 if at // WORDS == YES else 0))
-    root, waiting = -NODE, 0
-    for size in sizes:
-        root += NODE * size
-        end = _trim(nodes, root, ways, queue, kept)
+    roots, waiting, together = NODE * (sizes.cumsum() - 1), 0, 1 if votes.size else NODE
+    for first in range(0, len(roots), together):
+        grove = roots[first : first + together]
+        end = _trim(nodes, grove, ways, queue, kept)
         for digit in range(digits):
             for split in range(end // NODE - 1, 0, -1):
                 node = np.uint64(NODE * split)
@@ -221,7 +228,8 @@ def run_trees(
                     below, above = load(rows, left + at), load(rows, right + at)
                     answer = _choose(load(masks, mask + at), below, above)
                     store(rows, (ANSWERS + split) * WORDS + at, answer)
-            waiting = _add(rows, _answer(kept[0], digit), digit, waiting)
+            for tree in range(len(grove)):
+                waiting = _add(rows, _answer(kept[tree], digit), digit, waiting)
         if votes.size:
             for cell in range(0, BLOCK, LANES):
                 index = spread(0)

@@ -104,7 +104,7 @@ class Trees(Predictor):
         nodes, ways = np.empty(NODE * len(self.cuts), np.int32), np.empty(len(bins) * BINS, np.int8)
         fill_nodes(self.covariates, self.cuts, self.leaves, nodes)
         masks = aligned_empty(len(bins) * BINS, WORDS).view(np.int32)
-        rows = aligned_empty(ANSWERS + 1 + int(self.sizes.max()), WORDS).view(np.int32)
+        rows = aligned_empty(ANSWERS + 1 + NODE * int(self.sizes.max()), WORDS).view(np.int32)
         votes = np.empty((BLOCK, 0 if self.codes is None else len(self.codes)), np.uint16)
         links = np.empty((bins.shape[1] // BLOCK, BLOCK), np.float32)
         for block, results in enumerate(links):
@@ -177,6 +177,9 @@ class _SortingBank:
 
     def __init__(self, domain: Domain, predictors: Sequence[Trees]) -> None:
         self._domain, self._first, self._bank = domain, predictors[0], OneByOne(domain, predictors)
+        # Likeness matters most in the covariates that the trees split most often.
+        splits = np.bincount(self._first.covariates, minlength=len(self._first.columns))
+        self._weights = np.where(splits > splits.mean(), 4, 1)
 
     def evaluate(self, units: np.ndarray) -> np.ndarray:
         return self._sorted(self._bank.evaluate, units, units)
@@ -187,21 +190,22 @@ class _SortingBank:
     def _sorted(
         self, evaluate: Callable[[np.ndarray], np.ndarray], units: np.ndarray, typical: np.ndarray
     ) -> np.ndarray:
-        order = _by_likeness(self._first.bins_of(self._domain, typical), np.arange(units.shape[1]))
+        bins = self._first.bins_of(self._domain, typical)
+        order = _by_likeness(bins, self._weights, np.arange(units.shape[1]))
         links = evaluate(units.take(order, axis=1))
         unsorted = aligned_empty(*links.shape)
         unsorted[order] = links
         return unsorted
 
 
-def _by_likeness(bins: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """`cells`, halved again and again on the covariate that varies most, down to blocks."""
+def _by_likeness(bins: np.ndarray, weights: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """`cells`, halved down to blocks, each time on the covariate of most weighted variance."""
     if len(cells) <= BLOCK:
         return cells
-    widest = bins[:, cells[:: len(cells) // 200]].var(axis=1).argmax()
+    widest = (bins[:, cells[:: len(cells) // 200]].var(axis=1) * weights).argmax()
     cells = cells[bins[widest, cells].argsort(kind="stable")]
     halves = np.split(cells, [-(-len(cells) // (2 * BLOCK)) * BLOCK])
-    return np.concatenate([_by_likeness(bins, half) for half in halves])
+    return np.concatenate([_by_likeness(bins, weights, half) for half in halves])
 
 
 def fingerprint(units: np.ndarray) -> int:
