@@ -50,7 +50,7 @@ def write_parts(path: Path, names: Iterable[str], parts: Iterable[Table]) -> Non
     """Write tables of the same columns as one CSV, which may be too large to hold."""
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_cell, names))
+        writer.writerow(map(as_csv_cell, names))
         for part in parts:
             writer.writerows(zip(*map(_cells, part.columns.values()), strict=True))
 
@@ -65,10 +65,10 @@ def _cells(column: Any) -> Iterable[Any]:
         return cells
     if kinds == {float} and not math.isnan(sum(cells)):
         return map(NUMBER.format, cells)
-    return map(_cell, cells)
+    return map(as_csv_cell, cells)
 
 
-def _cell(value: Any) -> Any:
+def as_csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         # A spreadsheet would run these as formulas.
         return f"'{value}" if value.startswith(FORMULA_STARTS) else value

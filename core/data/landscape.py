@@ -16,14 +16,11 @@ from .geometry.grid import Grid
 from .limits import MAX_BACKGROUND_VALUES, MAX_CLASS_CODE
 from .no_data import END_VALUES, beyond, marker_range
 from .points import Points, cell_points
-from .rasters.covariates import covariate_names
 from .rasters.row_stack import RowStack
 from .rasters.stack import Stack
 from .rasters.survey import Totals, read_survey
 from .rasters.target_grid import open_stack
 from .samples import open_samples
-
-__all__ = ["CovariateSummary", "Landscape", "covariate_names", "survey_landscape"]
 
 WORRYING_LOSS = 0.1
 FEW_CODES = 20

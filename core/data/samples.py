@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
-from typing import Any, cast
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .geometry.coordinates import as_wkt
 from .occurrences.records import read_places
 from .occurrences.sites import known_places, site_numbers, sites_crs
 from .rasters.covariates import choose_covariates
-from .rasters.row_stack import RowCovariate, RowGrid, RowStack
+from .rasters.row_stack import RowStack
 
 
 def open_samples(
@@ -34,14 +34,7 @@ def open_samples(
     values = cast(np.ndarray, records.values)
     rows = np.flatnonzero(records.absent if records.absent.any() else np.ones(len(records)))
     rows = rows[np.unique(site_numbers(records, values)[rows], return_index=True)[1]]
-    grid = RowGrid.of(len(rows), crs, records.x[known], records.y[known])
-    found = row_covariates(settings.covariate_fields, source.path or label)
-    covariates = choose_covariates(found, settings.categorical, rename or {}, keep)
-    return RowStack(grid=grid, covariates=tuple(covariates), values=values[:, rows])
-
-
-def row_covariates(fields: Sequence[str], table: str) -> list[Any]:
-    return [
-        RowCovariate(name, f"A column of {Path(table).name}", row)
-        for row, name in enumerate(fields)
-    ]
+    places, table = (records.x[known], records.y[known]), source.path or label
+    stack = RowStack.of(settings.covariate_fields, values[:, rows], table, crs, places)
+    covariates = choose_covariates(stack.covariates, settings.categorical, rename or {}, keep)
+    return replace(stack, covariates=tuple(covariates))

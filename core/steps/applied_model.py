@@ -8,7 +8,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..data.landscape import Landscape, covariate_names
+from ..data.landscape import Landscape
+from ..data.rasters.covariates import covariate_names
 from ..models.saved import SavedModel
 from ..report.sections.worries import projection_worries
 from ..running.job import Findings

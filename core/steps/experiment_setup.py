@@ -11,8 +11,9 @@ from ..common.progress import Progress
 from ..common.workers import Workers
 from ..compiled import is_cache_cold
 from ..data.geometry.grid import Grid
-from ..data.landscape import Landscape, covariate_names, survey_landscape
+from ..data.landscape import Landscape, survey_landscape
 from ..data.loading import load_study
+from ..data.rasters.covariates import covariate_names
 from ..data.study import Study
 from ..models.model import Model
 from ..models.registry import (

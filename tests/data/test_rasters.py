@@ -9,7 +9,7 @@ import rasterio.shutil
 from rasterio.transform import Affine
 
 from habitatmc.core.common.errors import InputError
-from habitatmc.core.data.landscape import covariate_names
+from habitatmc.core.data.rasters.covariates import covariate_names
 from habitatmc.core.settings.sources import PointSource, RasterSource
 from habitatmc.tests.data.helper import (
     DEGREES,

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.progress import Note
+from ...common.errors import require
+from ...common.progress import Progress
 from ...common.tables import Table
-from ..landscape import CovariateSummary
-from .correlation import variance_inflation
+from ...settings.run import RunSettings
+from ..landscape import Landscape
+from ..rasters.covariates import matched_name
+from .correlation import correlation_matrix, variance_inflation
 
 
-@dataclass(frozen=True)
 class Screening:
     """`names` are the continuous covariates, in the order of `correlations` and both VIF arrays.
 
@@ -22,18 +23,26 @@ class Screening:
     removal. Class codes have no correlation, so `suggested` has every categorical covariate.
     """
 
-    covariates: tuple[CovariateSummary, ...]
-    names: tuple[str, ...]
-    correlations: np.ndarray
-    vif: np.ndarray
-    vif_after: np.ndarray
-    suggested: tuple[str, ...]
-    dropped: dict[str, str]
-    max_correlation: float
-    max_vif: float
-    sample_size: int
-    cell_count: int
-    notes: tuple[Note, ...]
+    def __init__(self, landscape: Landscape, settings: RunSettings, progress: Progress) -> None:
+        stack, sample = landscape.stack, landscape.sample
+        self.covariates, self.notes = landscape.covariates, tuple(progress.notes)
+        self.sample_size, self.cell_count = len(sample), landscape.cell_count
+        self.max_correlation, self.max_vif = settings.max_correlation, settings.max_vif
+        continuous = np.flatnonzero(~np.array(stack.categorical))
+        require(
+            len(continuous), "Every covariate is categorical, so there is nothing to correlate."
+        )
+        self.names = tuple(stack.names[i] for i in continuous)
+        protected = [matched_name(n, stack.names, "ALWAYS_KEEP") for n in settings.always_keep]
+        self.correlations = correlation_matrix(sample.values[continuous], sample.weights)
+        self.dropped = drop_repetition(
+            self.names, self.correlations, self.max_correlation, self.max_vif, protected
+        )
+        self.suggested = tuple(name for name in stack.names if name not in self.dropped)
+        left = np.flatnonzero([name not in self.dropped for name in self.names])
+        self.vif = variance_inflation(self.correlations)
+        self.vif_after = np.full(len(self.names), np.nan)
+        self.vif_after[left] = variance_inflation(self.correlations[np.ix_(left, left)])
 
     def table(self) -> Table:
         """A row for each covariate."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from .coordinates import geocentric, is_projected, radians, unit_size
@@ -13,7 +11,6 @@ MAX_NODES = 129
 PROBE_METRES = 10.0
 
 
-@dataclass(frozen=True)
 class Distortion:
     """`nodes` is [quantity, row, column], spread evenly over `bounds` (left, bottom, right, top).
 
@@ -21,8 +18,11 @@ class Distortion:
     square metres for a square unit.
     """
 
-    bounds: tuple[float, float, float, float]
-    nodes: np.ndarray
+    def __init__(self, crs: str, bounds: tuple[float, float, float, float]) -> None:
+        self.bounds, unit = bounds, unit_size(crs)
+        self.nodes = np.tile(np.array([unit, 0, 0, unit, unit**2])[:, None, None], (1, 2, 2))
+        if is_projected(crs) and np.isfinite(measured := _measured_nodes(crs, bounds)).any():
+            self.nodes = _filled(measured)
 
     def areas(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Square metres for a square unit, at every y (rows) and x (columns)."""
@@ -55,16 +55,6 @@ def _interval(share: np.ndarray, nodes: int) -> tuple[np.ndarray, np.ndarray]:
     position = np.clip(np.nan_to_num(share), 0, 1) * (nodes - 1)
     index = np.minimum(position.astype(np.int64), nodes - 2)
     return index, position - index
-
-
-def measure_distortion(crs: str, bounds: tuple[float, float, float, float]) -> Distortion:
-    unit = unit_size(crs)
-    if is_projected(crs):
-        nodes = _measured_nodes(crs, bounds)
-        if np.isfinite(nodes[4]).any():
-            return Distortion(bounds, _filled(nodes))
-    flat = np.array([unit, 0, 0, unit, unit**2])
-    return Distortion(bounds, np.tile(flat[:, None, None], (1, 2, 2)))
 
 
 def _measured_nodes(crs: str, bounds: tuple[float, float, float, float]) -> np.ndarray:

@@ -12,7 +12,7 @@ from rasterio.windows import Window
 from ...common.errors import require
 from ..limits import MAX_GRID_CELLS
 from . import coordinates
-from .distortion import Distortion, measure_distortion
+from .distortion import Distortion
 
 # In cells. A point on an edge belongs to the cell right of or below it, whatever the rounding.
 EDGE_TOLERANCE = 1e-6
@@ -105,7 +105,7 @@ class Grid:
         x, y, east_m, north_m = np.broadcast_arrays(x, y, east_m, north_m)
         if self.is_geographic:
             return self._moved_on_globe(x, y, east_m, north_m)
-        east_x, east_y, north_x, north_y = self._distortion.jacobian(x, y)
+        east_x, east_y, north_x, north_y = self.distortion.jacobian(x, y)
         determinant = east_x * north_y - east_y * north_x
         return (
             x + (north_y * east_m - east_y * north_m) / determinant,
@@ -133,7 +133,7 @@ class Grid:
             unit = coordinates.unit_size(self.crs)
             eastwards, northwards = coordinates.curvature_radii(y * unit)
             return eastwards * np.abs(np.cos(y * unit)) * unit, northwards * unit
-        east_x, east_y, north_x, north_y = self._distortion.jacobian(x, y)
+        east_x, east_y, north_x, north_y = self.distortion.jacobian(x, y)
         return np.hypot(east_x, north_x), np.hypot(east_y, north_y)
 
     def _moved_on_globe(
@@ -156,8 +156,8 @@ class Grid:
         )
 
     @cached_property
-    def _distortion(self) -> Distortion:
-        return measure_distortion(self.crs, self.bounds)
+    def distortion(self) -> Distortion:
+        return Distortion(self.crs, self.bounds)
 
     @cached_property
     def _area_table(self) -> tuple[np.ndarray, int, int]:
@@ -173,4 +173,4 @@ class Grid:
             np.arange(0, self.width, column_step) + column_step / 2,
             np.arange(0, self.height, row_step) + row_step / 2,
         )
-        return self._distortion.areas(x, y) * (t.a * -t.e / 1e6), row_step, column_step
+        return self.distortion.areas(x, y) * (t.a * -t.e / 1e6), row_step, column_step

@@ -10,7 +10,6 @@ from rasterio.windows import Window
 
 from ...compiled import helper, kernel
 from .coordinates import chord, full_turn, geocentric, unit_size
-from .distortion import measure_distortion
 from .grid import Grid
 
 CELLS_AT_A_TIME = 2**18
@@ -44,9 +43,7 @@ class Reach:
         middles = np.meshgrid(
             np.arange(0, grid.width, across) + across / 2, rows[::down] + down / 2
         )
-        east_x, east_y, north_x, north_y = measure_distortion(grid.crs, grid.bounds).jacobian(
-            *grid.coordinates_of(*middles)
-        )
+        east_x, east_y, north_x, north_y = grid.distortion.jacobian(*grid.coordinates_of(*middles))
         # A step of c columns and r rows is √(a c² + 2 b c r + d r²) metres long.
         a, d = (east_x**2 + north_x**2) * t.a**2, (east_y**2 + north_y**2) * t.e**2
         b = (east_x * east_y + north_x * north_y) * t.a * t.e

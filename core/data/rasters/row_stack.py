@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
 import numpy as np
@@ -22,15 +23,6 @@ class RowGrid(Grid):
     """A cell for each row, all of one weight. Its bounds serve only to measure distances."""
 
     has_places: bool = True
-
-    @classmethod
-    def of(cls, count: int, crs: str, x: np.ndarray, y: np.ndarray) -> RowGrid:
-        """`x` and `y` are the places that are known, if any."""
-        if not len(x):
-            return cls("", Affine(1, 0, 0, 0, -1, 0), count, 1, has_places=False)
-        side = max(np.ptp(x), np.ptp(y)) / 1000 or 1
-        width, height = max(np.ptp(x), side), max(np.ptp(y), side)
-        return cls(crs, Affine(width / count, 0, x.min(), 0, -height, y.max()), count, 1)
 
     def cell_areas(self, cells: np.ndarray) -> np.ndarray:
         return np.ones(len(cells))
@@ -56,6 +48,21 @@ class RowStack(Stack):
     grid: RowGrid
     covariates: tuple[Any, ...]
     values: np.ndarray = field(compare=False, repr=False)
+
+    @classmethod
+    def of(
+        cls, names: Sequence[str], values: np.ndarray, table: str, crs: str = "", xy: Any = ((), ())
+    ) -> RowStack:
+        """The columns `names` of `table`. `xy` holds the places that are known, if any."""
+        (x, y), count = xy, values.shape[1]
+        grid = RowGrid("", Affine(1, 0, 0, 0, -1, 0), count, 1, has_places=False)
+        if len(x):
+            side = max(np.ptp(x), np.ptp(y)) / 1000 or 1
+            width, height = max(np.ptp(x), side), max(np.ptp(y), side)
+            grid = RowGrid(crs, Affine(width / count, 0, x.min(), 0, -height, y.max()), count, 1)
+        source = f"A column of {Path(table).name}"
+        covariates = tuple(RowCovariate(name, source, row) for row, name in enumerate(names))
+        return cls(grid=grid, covariates=covariates, values=values)
 
     @property
     def rows(self) -> list[int]:

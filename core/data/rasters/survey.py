@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -13,28 +12,34 @@ from ...common.workers import Workers
 from ...settings.data import MAX_CLASSES
 from ..no_data import Extremes
 from .cell_samples import Draw, Reservoir, cell_keys
-from .stack import Stack
+from .stack import Stack, Tile
 
 SURVEY_TILE_SIZE = 512
 MANY_COVARIATES = 64
 
 
-@dataclass
 class Totals:
     """Over some cells, by covariate. `squares` are summed about `mean`.
 
     `with_data` counts cells with data in each covariate, and last in any of them.
     """
 
-    count: int
-    area: float
-    minimum: np.ndarray
-    maximum: np.ndarray
-    mean: np.ndarray
-    squares: np.ndarray
-    with_data: np.ndarray
-    classes: dict[int, np.ndarray]
-    extremes: list[Extremes]
+    def __init__(
+        self, stack: Stack, tile: Tile, with_data: np.ndarray, extremes: list[Extremes]
+    ) -> None:
+        self.with_data, self.extremes = with_data, extremes
+        self.count, self.area = len(tile.cells), float(stack.grid.cell_areas(tile.cells).sum())
+        self.minimum = tile.values.min(axis=1, initial=np.inf)
+        self.maximum = tile.values.max(axis=1, initial=-np.inf)
+        self.classes = {
+            int(i): _distinct(tile.values[i]) for i in np.flatnonzero(stack.categorical)
+        }
+        self.mean, self.squares = np.zeros((2, len(tile.values)))
+        for position, values in enumerate(tile.values if self.count else ()):
+            deviations = values.astype(float)
+            self.mean[position] = deviations.mean()
+            deviations -= self.mean[position]
+            self.squares[position] = np.einsum("i,i", deviations, deviations)
 
     def merged(self, other: Totals) -> Totals:
         share = other.count / max(self.count + other.count, 1)
@@ -77,24 +82,7 @@ def _survey_tile(shared: tuple[Stack, int, int, int], window: Window) -> tuple[T
     stack, seed, size, step = shared
     extremes = [Extremes() for _ in stack.covariates]
     tile, with_data = stack.read_and_count(window, extremes)
-    mean, squares = np.zeros((2, len(extremes)))
-    if len(tile.cells):
-        for position, values in enumerate(tile.values):
-            deviations = values.astype(float)
-            mean[position] = deviations.mean()
-            deviations -= mean[position]
-            squares[position] = np.einsum("i,i", deviations, deviations)
-    totals = Totals(
-        len(tile.cells),
-        float(stack.grid.cell_areas(tile.cells).sum()),
-        tile.values.min(axis=1, initial=np.inf),
-        tile.values.max(axis=1, initial=-np.inf),
-        mean,
-        squares,
-        with_data,
-        {int(i): _distinct(tile.values[i]) for i in np.flatnonzero(stack.categorical)},
-        extremes,
-    )
+    totals = Totals(stack, tile, with_data, extremes)
     draw = Draw(cell_keys(tile.cells, seed), tile.cells, tile.values)
     on_lattice = np.zeros_like(tile.valid)
     on_lattice[-window.row_off % step :: step, -window.col_off % step :: step] = True

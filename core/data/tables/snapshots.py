@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...common.tables import FORMULA_STARTS
+from ...common.tables import as_csv_cell
 from ...settings.sources import AreaSource, PointSource
 from .polygon_tables import write_features
 from .values import as_text
@@ -19,7 +19,7 @@ def write_points(source: PointSource, path: str | Path) -> None:
     columns = source.columns or {}
     with Path(path).open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(_inert(" ".join(name.split())) for name in columns)
+        writer.writerow(as_csv_cell(" ".join(name.split())) for name in columns)
         writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
 
 
@@ -32,8 +32,4 @@ def _cell(value: Any) -> str:
     if isinstance(value, np.floating):
         value = float(value)
     text = as_text(value) or "NA"
-    return _inert(text) if isinstance(value, str) else text
-
-
-def _inert(text: str) -> str:
-    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+    return as_csv_cell(text) if isinstance(value, str) else text

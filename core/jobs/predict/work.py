@@ -10,14 +10,13 @@ from rasterio.windows import Window
 
 from ...common.progress import Progress
 from ...common.tables import Table
-from ...data.landscape import Landscape, survey_stack
+from ...data.landscape import survey_stack
 from ...data.occurrences.placing import place_records
 from ...data.occurrences.records import Records, read_places
 from ...data.occurrences.responses import read_response
 from ...data.occurrences.sites import sites_crs
-from ...data.rasters.row_stack import RowGrid, RowStack
+from ...data.rasters.row_stack import RowStack
 from ...data.rasters.stack import Stack
-from ...data.samples import row_covariates
 from ...data.tables.point_rows import column_names, find_named
 from ...data.vocabulary import find_columns
 from ...evaluation.scoring import Observations, Scored
@@ -48,7 +47,8 @@ def work(run: Run) -> Findings:
     thresholds = thresholds_of(saved, settings)
     read = _read_on_rasters if settings.covariates else _read_with_covariates
     source, records, crs, values = read(run, saved, progress.part(0, 0.3))
-    rows = _as_landscape(values, run, saved, progress.part(0.3, 0.35))
+    stack = RowStack.of(saved.domain.names, values, "POINTS")
+    rows = survey_stack(stack, run.settings, run.workers, progress.part(0.3, 0.35))
     if not settings.covariates:
         is_lenient = settings.ignore_range_check or rows.cell_count < LEAST_FOR_UNITS
         check_ranges(saved, rows, is_lenient, progress)
@@ -119,13 +119,6 @@ def _response_field(run: Run, saved: SavedModel, names: list[str]) -> str:
     places = [*find_named(names, saved.species), *find_named(names, "response")]
     places += find_columns(names, "presence") if saved.kind.has_presences else []
     return run.settings.response_field or next((names[place] for place in places), "")
-
-
-def _as_landscape(values: np.ndarray, run: Run, saved: SavedModel, progress: Progress) -> Landscape:
-    covariates = tuple(row_covariates(saved.domain.names, "POINTS"))
-    grid = RowGrid.of(values.shape[1], "", np.empty(0), np.empty(0))
-    stack = RowStack(grid=grid, covariates=covariates, values=values)
-    return survey_stack(stack, run.settings, run.workers, progress)
 
 
 def _paint_rows(painter: Painter, stack: Stack, run: Run, progress: Progress) -> Painted:

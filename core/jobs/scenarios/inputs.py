@@ -11,9 +11,9 @@ from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...common.wording import counted, listed
 from ...common.workers import Workers
-from ...data.landscape import Landscape, covariate_names
+from ...data.landscape import Landscape
 from ...data.rasters.climate_folder import Climate
-from ...data.rasters.covariates import list_covariates, matched_name
+from ...data.rasters.covariates import covariate_names, list_covariates, matched_name
 from ...models.saved import SavedModel
 from ...settings.outputs import OUTPUT_MODEL
 from ...settings.run import RunSettings
