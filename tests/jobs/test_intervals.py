@@ -163,7 +163,7 @@ def test_no_test_point_trains_as_part_of_the_target_group(
         resample = experiment.resample(draws, None)
         # In this landscape the values of two covariates tell the cells apart.
         trained = set(zip(*resample.targeted.units[:2], strict=True))
-        assert not trained & set(zip(*resample.units[:2, resample.test], strict=True))
+        assert not trained & set(zip(*resample.units[:2, resample.test.points], strict=True))
 
 
 @pytest.mark.parametrize("scale", ["Cloglog", "Raw", "Cumulative"])

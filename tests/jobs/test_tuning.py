@@ -156,7 +156,8 @@ def test_the_held_out_auc_pools_ranks_among_the_background(world, tmp_path):
         resample = experiment.resample(draws, None)
         fitter = Fitter(replace(experiment.settings, method="Maxent"), 0)
         links = fitter.whole(resample).link(resample.units)
-        ranks[resample.test] = (links[resample.test, None] > links[~found]).mean(axis=1)
+        test = resample.test.points
+        ranks[test] = (links[test, None] > links[~found]).mean(axis=1)
     expected = (ranks[found, None] > ranks[~found]).mean()
     assert run_tune(settings).numbers["AUC"] == pytest.approx(expected, abs=0.002)
 
