@@ -15,8 +15,7 @@ from .method import Method
 from .model import Model
 from .scales import Scale
 from .stored import stored
-from .training import Training
-from .weighting import class_shares, with_neutral_unseen
+from .training import Training, with_neutral_unseen
 
 
 @stored("Envelope", "scores")
@@ -59,7 +58,7 @@ def _scores(training: Training, column: int) -> tuple[np.ndarray, np.ndarray]:
     if domain.is_categorical(column):
         nodes = units.astype(np.intp)
         counts = np.bincount(nodes, own, domain.node_count(column))
-        score = with_neutral_unseen(counts / counts.max(), training.derived(class_shares)[column])
+        score = with_neutral_unseen(counts / counts.max(), training.class_shares[column])
         left_out = (counts[nodes] - own) / counts.max()
     else:
         nodes = np.rint(units.clip(0, 1) * (NODES - 1)).astype(np.intp)

@@ -10,7 +10,6 @@ from .ensembles.blend import Blend
 from .model import Model
 from .training import Training
 from .trees.trees import Trees, fingerprint
-from .weighting import record_flags
 
 
 def out_of_bag(model: Model, training: Training, predicted: np.ndarray) -> np.ndarray:
@@ -18,7 +17,7 @@ def out_of_bag(model: Model, training: Training, predicted: np.ndarray) -> np.nd
 
     They come back unchanged for other methods, and for trees that were grown on other points.
     """
-    records = record_flags(training)
+    records = training.is_record
     change = _change(model, training.units.compress(records, axis=1))
     if change is None:
         return predicted

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
@@ -15,7 +16,20 @@ from .domain import Domain
 if TYPE_CHECKING:
     from .model import Model
 
-Derived = TypeVar("Derived")
+Derivation = TypeVar("Derivation", bound=Callable[..., Any])
+
+
+def derived(derive: Derivation) -> Derivation:
+    """Work out a function of a `Training` once for all its subsets. It must not read `columns`."""
+
+    @wraps(derive)
+    def remembered(training: Training, *arguments: Any) -> Any:
+        key = derive.__module__, derive.__name__, arguments
+        if key not in training._derived:
+            training._derived[key] = derive(training, *arguments)
+        return training._derived[key]
+
+    return cast(Derivation, remembered)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,32 +94,71 @@ class Training:
         """The same points with fewer covariates, sharing what has been derived from them."""
         return replace(self, columns=tuple(c for c in self.columns if c in columns))
 
-    def derived(self, derive: Callable[[Training], Derived]) -> Derived:
-        """`derive(self)`, worked out once for all subsets. It must not depend on `columns`."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        return self._derived[derive]
+    def without(self, held_out: np.ndarray) -> Training:
+        """The other points, for a cross-validation within a fit. `held_out` indexes the points."""
+        weights = self.weights.copy()
+        weights[held_out] = 0
+        rest = Training.of(self.domain, self.units, self.response, weights, self.response_type)
+        return rest.using(self.columns)
 
     @property
     def kind(self) -> ResponseKind:
         return RESPONSE_KINDS[self.response_type]
 
     @property
-    def presence(self) -> Weighted:
-        return self.derived(Training._presence)
+    def is_record(self) -> np.ndarray:
+        """Which points are the user's records: all but the background."""
+        return (self.response > 0) | (not self.kind.has_background)
 
     @property
+    @derived
+    def presence(self) -> Weighted:
+        return self._select(self.response > 0)
+
+    @property
+    @derived
     def background(self) -> Weighted:
         """What was available to the species. In a survey with absences that is every site."""
         if self.kind.has_background:
-            return self.derived(Training._background)
+            return self._select(self.response == 0)
         return Weighted(self.units, self.weights)
 
-    def _presence(self) -> Weighted:
-        return self._select(self.response > 0)
+    @property
+    @derived
+    def balanced_weights(self) -> np.ndarray:
+        """The weights, with a background scaled down to weigh as much as the records."""
+        if not self.kind.has_background:
+            return self.weights
+        share = self.presence.weights.sum() / self.background.weights.sum()
+        return np.where(self.response > 0, self.weights, self.weights * share)
 
-    def _background(self) -> Weighted:
-        return self._select(self.response == 0)
+    @property
+    def repeats(self) -> float:
+        """How many times a mean's variance is enlarged because records were drawn repeatedly."""
+        weights = self.weights[self.is_record]
+        return float((weights**2).sum() / weights.sum())
+
+    @property
+    @derived
+    def class_shares(self) -> dict[int, np.ndarray]:
+        """By categorical covariate, each class's share of the background; NaN for an unseen one."""
+        shares, background = {}, self.background
+        for column in filter(self.domain.is_categorical, range(len(self.domain))):
+            count = self.domain.node_count(column)
+            share = np.bincount(background.units[column].astype(np.intp), background.weights, count)
+            is_seen = np.bincount(self.units[column].astype(np.intp), minlength=count) > 0
+            is_seen[-1] = False
+            shares[column] = np.where(is_seen, share / max(share[is_seen].sum(), 1e-300), np.nan)
+        return shares
+
+    def seen_classes(self, column: int) -> np.ndarray:
+        """The classes of a categorical covariate that some training point has."""
+        return np.flatnonzero(~np.isnan(self.class_shares[column]))
 
     def _select(self, chosen: np.ndarray) -> Weighted:
         return Weighted(self.units.compress(chosen, axis=1), self.weights[chosen])
+
+
+def with_neutral_unseen(effects: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """`effects` by class, in which each unseen class has the mean effect over the background."""
+    return np.where(np.isnan(shares), np.nansum(effects * shares), effects)

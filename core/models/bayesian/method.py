@@ -23,13 +23,8 @@ ROUNDS_WITHOUT_PAIRS, ROUNDS_WITH_PAIRS = 2, 4
 LEAST_STRICTNESS = 0.01
 
 
-def fit_bayesian(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
-    """The model with the likeliest coefficients."""
-    return _fit(training, options, None)
-
-
 def _fit(training: Training, options: FitOptions, random: np.random.Generator | None) -> Model:
-    """With `random`, the priors' centres are drawn.
+    """The model with the likeliest coefficients. With `random`, the priors' centres are drawn.
 
     Fitting to a resample about drawn centres gives about a draw from the posterior (Bardsley et
     al. 2014): it follows the points where they say much, and the prior where they say little.
@@ -96,7 +91,7 @@ def _describe(options: FitOptions) -> str:
 
 BAYESIAN = Method(
     name="Bayesian",
-    fit=fit_bayesian,
+    fit=lambda training, options, random: _fit(training, options, None),
     fit_drawn=_fit,
     drawn_prior=lambda options: "Each Bayesian iteration drew the centres of its priors at random.",
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),

@@ -12,11 +12,11 @@ import numpy as np
 from ...compiled.lanes import aligned_empty
 from ..curves.curves import CurvePredictor, Curves
 from ..curves.factors import PAIRED, factor_number, fill_factors
+from ..curves.features import check_shares, noisy_weights
 from ..domain import NODES, Domain
 from ..predictor import ParameterNoise
 from ..stored import expect, expect_array, stored
-from ..training import Training
-from ..weighting import check_shares, class_shares, with_neutral_unseen
+from ..training import Training, with_neutral_unseen
 
 WAVES = 8
 FACTORS = 1 + WAVES
@@ -84,7 +84,7 @@ class Rows:
 
     def __init__(self, training: Training) -> None:
         self._domain = domain = training.domain
-        self._shares = training.derived(class_shares)
+        self._shares = training.class_shares
         self.continuous = [c for c in training.columns if not domain.is_categorical(c)]
         self._classes = {
             column: _leading_classes(training, column)
@@ -209,14 +209,9 @@ class TermSum(CurvePredictor):
         return Curves(tables, products, float(weights[first < 0].sum()))
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> TermSum:
-        """Each weight but the intercept times (1 + noise)."""
-        weights = self.weights.copy()
         first, second = self.terms[:, 0], self.terms[:, 2]
         pairs = np.column_stack([first, np.where(second < 0, first, second)])
-        for pair in np.unique(pairs[first >= 0], axis=0):
-            chosen = (pairs == pair).all(axis=1)
-            weights[chosen] *= 1 + noise(int(chosen.sum()), sorted(set(pair.tolist())))
-        return replace(self, weights=weights)
+        return replace(self, weights=noisy_weights(pairs, self.weights, noise))
 
 
 @lru_cache(maxsize=8)

@@ -17,8 +17,7 @@ from ...compiled.lanes import aligned_empty, padded
 from ..domain import Domain
 from ..predictor import ParameterNoise
 from ..stored import expect, expect_array, stored
-from ..training import Training
-from ..weighting import check_shares, with_neutral_unseen
+from ..training import Training, with_neutral_unseen
 from .curves import CurvePredictor, Curves
 from .feature_kernels import (
     HIGH,
@@ -197,13 +196,20 @@ class FeatureSum(CurvePredictor):
         return Curves(tables, products, intercept, self.clamp)
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> FeatureSum:
-        return replace(self, weights=noisy_weights(self.features, self.weights, noise))
+        return replace(self, weights=noisy_weights(self.features[:, [U, V]], self.weights, noise))
 
 
-def noisy_weights(features: np.ndarray, weights: np.ndarray, noise: ParameterNoise) -> np.ndarray:
-    """Each weight times (1 + noise)."""
-    weights, pairs = weights.copy(), features[:, [U, V]].astype(int)
-    for pair in np.unique(pairs, axis=0):
+def check_shares(domain: Domain, shares: dict[int, np.ndarray]) -> None:
+    """Raise ValueError if loaded `Training.class_shares` do not suit the domain."""
+    for column, each in shares.items():
+        expect_array(each, (domain.node_count(column),), "shares")
+        expect(np.isfinite(each).any(), "shares")
+
+
+def noisy_weights(pairs: np.ndarray, weights: np.ndarray, noise: ParameterNoise) -> np.ndarray:
+    """Each weight times (1 + noise). `pairs` has its two covariates, or -1 for an intercept."""
+    weights, pairs = weights.copy(), pairs.astype(int)
+    for pair in np.unique(pairs[pairs[:, 0] >= 0], axis=0):
         chosen = (pairs == pair).all(axis=1)
         weights[chosen] *= 1 + noise(int(chosen.sum()), sorted(set(pair.tolist())))
     return weights

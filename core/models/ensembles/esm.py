@@ -74,13 +74,8 @@ def _inner_folds(training: Training, random: np.random.Generator) -> list[_Fold]
     for fold in range(count if count > 1 else 0):
         presences, others = (group[fold::count] for group in shuffled)
         held_out = np.concatenate([presences, others])
-        weights = training.weights.copy()
-        weights[held_out] = 0
-        rest = Training.of(
-            training.domain, training.units, training.response, weights, training.response_type
-        )
-        units = training.units.take(held_out, axis=1)
-        folds.append(_Fold(rest, units, training.weights[held_out], len(presences)))
+        units, weights = training.units.take(held_out, axis=1), training.weights[held_out]
+        folds.append(_Fold(training.without(held_out), units, weights, len(presences)))
     return folds
 
 

@@ -17,8 +17,7 @@ from ..model import Model
 from ..predictor import Predictor
 from ..scales import Scale
 from ..stored import expect, expect_array, stored
-from ..training import Training
-from ..weighting import class_shares, with_neutral_unseen
+from ..training import Training, with_neutral_unseen
 from .kernels import GENES, MOST_RULES, SAYS, count_votes, evolve
 
 RUNS, LOW_OMISSION, BEST = 40, 20, 10
@@ -120,7 +119,7 @@ def _blur(draws: np.ndarray, distinct: int, stream: np.random.Generator) -> None
 
 def _class_places(training: Training, column: int) -> np.ndarray:
     """Each class's share of the presences, against that and its share of what was available."""
-    presence, shares = training.presence, training.derived(class_shares)[column]
+    presence, shares = training.presence, training.class_shares[column]
     counts = np.bincount(presence.units[column].astype(np.intp), presence.weights, len(shares))
     # One more record, spread as the background is, keeps a rare class away from the ends.
     used = (counts + shares) / (counts.sum() + 1)

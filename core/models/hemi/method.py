@@ -14,7 +14,7 @@ from ..method import Method
 from ..model import Model
 from ..predictor import ParameterNoise
 from ..stored import expect, expect_array, stored
-from ..training import Training
+from ..training import Training, derived
 from .curve import (
     FLAT,
     FLOOR,
@@ -100,17 +100,9 @@ def in_order(numbers: np.ndarray) -> np.ndarray:
     return np.array([min(left, x1), x1, y1, x2, y2, max(right, x2)])
 
 
-@dataclass(frozen=True, eq=False)
-class _Histograms:
-    nodes: np.ndarray
-    weights: np.ndarray
-    records: np.ndarray
-    background: np.ndarray
-    is_class: np.ndarray
-    strength: np.ndarray
-
-
-def _histograms(training: Training) -> _Histograms:
+@derived
+def _histograms(training: Training) -> tuple[np.ndarray, ...]:
+    """How far each covariate sets the records apart, then the data that `fit_curves` takes."""
     domain, presence, background = training.domain, training.presence, training.background
     is_class = np.array([domain.is_categorical(column) for column in range(len(domain))])
     sizes = [domain.node_count(column) for column in range(len(domain))]
@@ -129,16 +121,12 @@ def _histograms(training: Training) -> _Histograms:
     records = np.array([np.bincount(row[:count], presence.weights, width) for row in nodes])
     available = np.array([np.bincount(row, weights, width) for row in nodes])
     gaps = np.abs((records / presence.weights.sum() - available).cumsum(axis=1)).max(axis=1)
-    return _Histograms(nodes, weights, records, available, is_class, gaps)
+    return gaps, is_class, nodes, weights, records, available
 
 
 def fit_hemi(training: Training, options: FitOptions, stream: np.random.Generator) -> Model:
     """HEMI with the penalty in the middle of those that iterations draw."""
     return _fit(training, options, 0.5)
-
-
-def _fit_drawn(training: Training, options: FitOptions, stream: np.random.Generator) -> Model:
-    return _fit(training, options, stream.uniform())
 
 
 def _draws_penalty(options: FitOptions) -> bool:
@@ -154,29 +142,18 @@ def _penalty(options: FitOptions, place: float) -> float:
 
 
 def _fit(training: Training, options: FitOptions, place: float) -> Model:
-    domain, data = training.domain, training.derived(_histograms)
-    numbers = np.ones(data.records.shape)
-    numbers[~data.is_class, :6] = FLAT
-    locked = np.zeros(data.records.shape, bool)
-    columns = training.columns
+    domain, columns = training.domain, training.columns
+    gaps, is_class, *points, background = _histograms(training)
+    numbers, locked = np.ones(background.shape), np.zeros(background.shape, bool)
+    numbers[~is_class, :6] = FLAT
     if training.start is not None and isinstance(start := training.start.predictor, HemiCurves):
-        _take_locked(start, data.is_class, numbers, locked)
+        _take_locked(start, is_class, numbers, locked)
 
     if columns:
         # The strongest first, so that the order of the layers does not matter.
-        order = np.array(sorted(columns, key=lambda column: -data.strength[column]))
-        fit_curves(
-            order,
-            data.is_class,
-            data.nodes,
-            data.weights,
-            data.records,
-            data.background,
-            options.hemi_fit != "Independent",
-            _penalty(options, place),
-            numbers,
-            locked,
-        )
+        order = np.array(sorted(columns, key=lambda column: -gaps[column]))
+        is_joint, penalty = options.hemi_fit != "Independent", _penalty(options, place)
+        fit_curves(order, is_class, *points, background, is_joint, penalty, numbers, locked)
     sizes = [_sizes(domain, column) for column in range(len(domain))]
     curves = HemiCurves(
         columns,
@@ -226,7 +203,7 @@ def _describe_draw(options: FitOptions) -> str:
 HEMI = Method(
     name="HEMI",
     fit=fit_hemi,
-    fit_drawn=_fit_drawn,
+    fit_drawn=lambda training, options, stream: _fit(training, options, stream.uniform()),
     drawn_prior=_describe_draw,
     response_types=(PRESENCE_ONLY, PRESENCE_ABSENCE),
     options=("hemi_fit", "regularization", "scale"),

@@ -12,8 +12,7 @@ from ...settings.fitting import FitOptions
 from ..curves.feature_kernels import A, D
 from ..curves.features import Sample, feature_rows, indicators
 from ..domain import NODES
-from ..training import Training
-from ..weighting import class_shares, repeats
+from ..training import Training, derived
 
 LEAST_RECORDS = {"Linear": 0, "Quadratic": 10, "Hinge": 15, "Product": 80}
 # (numbers of records, beta at each). The richest polynomial class sets the beta of all three.
@@ -49,15 +48,12 @@ class Problem:
 
 def pose(training: Training, options: FitOptions) -> Problem:
     domain, count = training.domain, float(training.presence.weights.sum())
-    records, space = training.derived(_samples)
+    records, space = _samples(training)
     kinds = options.feature_classes or [k for k, least in LEAST_RECORDS.items() if count >= least]
     continuous = tuple(c for c in training.columns if not domain.is_categorical(c))
 
-    shares = training.derived(class_shares)
     classes = [
-        indicators(column, np.flatnonzero(~np.isnan(shares[column])))
-        for column in training.columns
-        if column in shares
+        indicators(c, training.seen_classes(c)) for c in training.columns if c not in continuous
     ]
     polynomials = _polynomials(continuous, kinds, domain.low / domain.spans, space)
     ramps, ramp_features, is_hinge = _ramps(continuous, "Hinge" in kinds, "Threshold" in kinds)
@@ -77,11 +73,12 @@ def pose(training: Training, options: FitOptions) -> Problem:
         np.interp(count, *THRESHOLD_BETAS) * np.where(of_ramps > 1e-3, of_ramps, 1.0),
     )
     # A penalty stands for the standard error of a mean, which repeated records enlarge.
-    multiplier = max(options.regularization, LEAST_MULTIPLIER) * np.sqrt(repeats(training))
+    multiplier = max(options.regularization, LEAST_MULTIPLIER) * np.sqrt(training.repeats)
     penalties = np.maximum(deviations / np.sqrt(count), LEAST_PENALTY) * multiplier
     return Problem(space, features, ramps, means, penalties)
 
 
+@derived
 def _samples(training: Training) -> tuple[Sample, Sample]:
     """The records, and the background joined by those records that it lacks."""
     domain, presence, background = training.domain, training.presence, training.background

@@ -78,7 +78,7 @@ class Lambdas(Predictor):
         expect(np.abs(np.append(self.features, self.weights)).max(initial=0) < LARGEST, "features")
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Lambdas:
-        return replace(self, weights=noisy_weights(self.features, self.weights, noise))
+        return replace(self, weights=noisy_weights(self.features[:, [U, V]], self.weights, noise))
 
 
 class _Line(NamedTuple):

@@ -16,7 +16,6 @@ from ..method import Method
 from ..model import Model
 from ..registry import require_normalised_scale
 from ..training import Training
-from ..weighting import class_shares
 from .features import Problem, pose
 from .kernels import fill_hessian, find_violations, sum_ramps
 
@@ -37,7 +36,7 @@ def fit_maxent(training: Training, options: FitOptions, random: np.random.Genera
         features=problem.features[used],
         weights=coefficients[used],
         intercept=-float((coefficients * problem.means).sum()),
-        shares=training.derived(class_shares),
+        shares=training.class_shares,
         clamp=options.clamp,
         freedom=float(len(used)),
     )

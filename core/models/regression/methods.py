@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +17,7 @@ from ..method import Method
 from ..model import Model
 from ..predictor import Bank
 from ..scales import Scale
-from ..training import Training
-from ..weighting import balanced_weights, class_shares, repeats
+from ..training import Training, derived
 from .solver import Term, maximise_likelihood
 
 FAMILIES = {
@@ -88,15 +87,15 @@ def link_of_mean(family: int, response: np.ndarray, weights: np.ndarray) -> floa
 class _Prepared:
     """What all subsets of the covariates share. link = origin + unit * the link for `sample`."""
 
-    family: int
     sample: Sample
     start: float
     origin: float = 0.0
     unit: float = 1.0
 
 
+@derived
 def _prepare(training: Training, family: int, clamp: bool) -> _Prepared:
-    response, weights = training.response, training.derived(balanced_weights)
+    response, weights = training.response, training.balanced_weights
     start, origin, unit = link_of_mean(family, response, weights), 0.0, 1.0
     # Single precision suffices once the response is of the order of 1.
     if family == GAUSSIAN:
@@ -106,59 +105,30 @@ def _prepare(training: Training, family: int, clamp: bool) -> _Prepared:
         response, weights = response / np.exp(start), weights * np.exp(start)
         start, origin = 0.0, start
     sample = Sample.of(training.domain, training.units, response, weights, clamp)
-    return _Prepared(family, sample, start, origin, unit)
+    return _Prepared(sample, start, origin, unit)
 
 
-def _for_linear(training: Training) -> _Prepared:
-    return _prepare(training, GAUSSIAN, clamp=False)
-
-
-def _for_glm(training: Training) -> _Prepared:
-    return _prepare(training, FAMILIES[training.response_type], clamp=False)
-
-
-def _for_gam(training: Training) -> _Prepared:
-    return _prepare(training, FAMILIES[training.response_type], clamp=True)
-
-
-def _polynomial_terms(training: Training) -> list[tuple[np.ndarray, int]]:
-    """For each column its features, and how many of them a model without squares has."""
-    weights, shares = training.derived(balanced_weights), training.derived(class_shares)
-    terms = []
-    for column, units in enumerate(training.units):
-        if column in shares:
-            seen = np.flatnonzero(~np.isnan(shares[column]))
-            others = seen[np.argsort(-shares[column][seen], kind="stable")[1:]]
-            terms.append((indicators(column, others), len(others)))
-            continue
-        mean = np.average(units, weights=weights)
-        variance = np.average((units - mean) ** 2, weights=weights) or 1.0
-        line = np.array([1.0, 0.0, -mean]) / np.sqrt(variance)
-        square = np.array([-2 * mean, 1.0, mean**2 - variance]) / variance
-        has_three_values = ((units > units.min()) & (units < units.max())).any()
-        a, c, d = np.array([line, square] if has_three_values else [line]).T
-        terms.append((feature_rows(column, a=a, c=c, d=d), 1))
-    return terms
-
-
-def _polynomials(training: Training, with_squares: bool) -> list[Term]:
-    every = training.derived(_polynomial_terms)
-    chosen = [every[c][0] if with_squares else every[c][0][: every[c][1]] for c in training.columns]
-    return [
-        Term(
-            features, RIDGE * (1.0 if training.domain.is_categorical(c) else np.eye(len(features)))
-        )
-        for c, features in zip(training.columns, chosen, strict=True)
-        if len(features)
-    ]
+@derived
+def _polynomial(training: Training, column: int, with_square: bool) -> Term:
+    """A standardised line and square, or an indicator for each class but the commonest."""
+    if column in training.class_shares:
+        seen = training.seen_classes(column)
+        others = seen[np.argsort(-training.class_shares[column][seen], kind="stable")[1:]]
+        return Term(indicators(column, others), RIDGE)
+    units, weights = training.units[column], training.balanced_weights
+    mean = np.average(units, weights=weights)
+    variance = np.average((units - mean) ** 2, weights=weights) or 1.0
+    line = np.array([1.0, 0.0, -mean]) / np.sqrt(variance)
+    square = np.array([-2 * mean, 1.0, mean**2 - variance]) / variance
+    has_three_values = ((units > units.min()) & (units < units.max())).any()
+    a, c, d = np.array([line, square] if with_square and has_three_values else [line]).T
+    return Term(feature_rows(column, a=a, c=c, d=d), RIDGE * np.eye(len(a)))
 
 
 def _smooth(training: Training, column: int) -> Term:
     """Cubic B-splines with a penalty on second differences (Eilers and Marx 1996)."""
-    shares = training.derived(class_shares)
-    if column in shares:
-        seen = np.flatnonzero(~np.isnan(shares[column]))
-        return Term(indicators(column, seen), 1.0)
+    if column in training.class_shares:
+        return Term(indicators(column, training.seen_classes(column)), 1.0)
     offsets = 1.0 - np.arange(SPLINES)
     features = feature_rows(column, a=SPLINES - 3, d=offsets, low=-2, high=2, is_spline=True)
     bends = np.diff(np.eye(SPLINES), 2)
@@ -169,38 +139,40 @@ def _fit(
     method: str,
     kind: type[FeatureSum],
     training: Training,
-    prepare: Callable[[Training], _Prepared],
+    family: int,
     terms: list[Term],
     smoothness: float | None = None,
 ) -> Model:
-    data, terms = training.derived(prepare), [INTERCEPT, *terms]
+    clamp = smoothness is not None
+    data, terms = _prepare(training, family, clamp), [INTERCEPT, *terms]
     features, weights, freedom = maximise_likelihood(
-        data.family, data.sample, terms, data.start, smoothness
+        family, data.sample, terms, data.start, smoothness
     )
     weights *= data.unit
     predictor = kind(
         features=features[1:],
         weights=weights[1:],
         intercept=data.origin + float(weights[0]),
-        shares=training.derived(class_shares),
-        clamp=smoothness is not None,
+        shares=training.class_shares,
+        clamp=clamp,
         # Against background the likelihood is that of a density, in which the intercept cancels.
         freedom=freedom - training.kind.has_background,
     )
-    scale = "Share" if kind is LinearProbability else INVERSE_LINKS[data.family]
+    scale = "Share" if kind is LinearProbability else INVERSE_LINKS[family]
     return Model(method, training.domain, predictor, Scale(scale))
 
 
 def fit_linear(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
     """Fit a straight line in each covariate by least squares."""
     kind = LinearProbability if training.kind.has_presences else Regression
-    return _fit("Linear", kind, training, _for_linear, _polynomials(training, with_squares=False))
+    terms = [_polynomial(training, column, False) for column in training.columns]
+    return _fit("Linear", kind, training, GAUSSIAN, terms)
 
 
 def fit_glm(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
     """Fit a binomial, Poisson or Gaussian regression, as the response requires."""
-    terms = _polynomials(training, with_squares=options.glm_terms == "Quadratic")
-    return _fit("GLM", Regression, training, _for_glm, terms)
+    terms = [_polynomial(training, c, options.glm_terms == "Quadratic") for c in training.columns]
+    return _fit("GLM", Regression, training, FAMILIES[training.response_type], terms)
 
 
 def fit_gam(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
@@ -208,11 +180,12 @@ def fit_gam(training: Training, options: FitOptions, random: np.random.Generator
     terms = [_smooth(training, column) for column in training.columns]
     # Repeated records look like agreement, and would otherwise buy wiggles. The other families
     # estimate their dispersion from the distinct points, which has the same effect.
-    inflation = repeats(training) if training.kind.has_presences else 1.0
+    inflation = training.repeats if training.kind.has_presences else 1.0
     if training.kind.has_background:
         # The background holds half of the weight, but is too numerous to add any chance error.
         inflation /= 2
-    return _fit("GAM", FeatureSum, training, _for_gam, terms, options.regularization * inflation)
+    family = FAMILIES[training.response_type]
+    return _fit("GAM", FeatureSum, training, family, terms, options.regularization * inflation)
 
 
 LINEAR = Method(

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...settings.data import CLASSES
-from ..training import Training
-from ..weighting import balanced_weights, class_shares, with_neutral_unseen
+from ..training import Training, derived, with_neutral_unseen
 from .kernels import BINS, DROPPED_BITS, FIRST_LEVEL_BITS, LEVEL_OFFSET, LEVELS
 
 # Among many small classes, an order by mean response fits the training points even if it is noise.
@@ -34,22 +33,18 @@ class Binned:
     points: np.ndarray
 
 
-def bin_covariates(training: Training) -> list[Binned]:
-    weights, shares = training.derived(balanced_weights), training.derived(class_shares)
-    binned = []
-    for column, units in enumerate(training.units):
-        if column in shares:
-            levels = units.astype(np.intp)
-            bins = _class_ranks(training, levels, weights, shares[column])
-            ends = np.append(np.arange(1, len(bins)), LEVELS)
-        else:
-            levels = levels_of(units)
-            ends = np.append(_quantile_cuts(levels, weights), LEVELS)
-            bins = np.arange(len(ends))
-        bins = bins.astype(np.uint8)
-        points = bins.repeat(np.diff(ends, prepend=0))[levels]
-        binned.append(Binned(ends.astype(np.uint16), bins, points))
-    return binned
+@derived
+def binned(training: Training, column: int) -> Binned:
+    units, weights = training.units[column], training.balanced_weights
+    if column in training.class_shares:
+        levels = units.astype(np.intp)
+        bins = _class_ranks(training, levels, training.class_shares[column]).astype(np.uint8)
+        ends = np.append(np.arange(1, len(bins)), LEVELS)
+    else:
+        levels = levels_of(units)
+        ends = np.append(_quantile_cuts(levels, weights), LEVELS)
+        bins = np.arange(len(ends)).astype(np.uint8)
+    return Binned(ends.astype(np.uint16), bins, bins.repeat(np.diff(ends, prepend=0))[levels])
 
 
 def levels_of(units: np.ndarray) -> np.ndarray:
@@ -71,11 +66,9 @@ def _quantile_cuts(levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return middles.clip(taken[gaps] + 1, taken[gaps + 1])
 
 
-def _class_ranks(
-    training: Training, classes: np.ndarray, weights: np.ndarray, shares: np.ndarray
-) -> np.ndarray:
+def _class_ranks(training: Training, classes: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Classes in the order of their mean response, so that one split can part high from low."""
-    response = training.response
+    response, weights = training.response, training.balanced_weights
     if training.response_type == CLASSES:
         response = _leading_contrast(classes, class_indices(response)[1], weights)
     centred = response - np.average(response, weights=weights)
@@ -120,10 +113,8 @@ def _leading_contrast(classes: np.ndarray, outcomes: np.ndarray, weights: np.nda
     values = np.sqrt(outcomes + 1.0)
     for _ in range(20):
         for groups in (classes, outcomes):
-            means = np.bincount(groups, values * weights) / np.bincount(groups, weights).clip(
-                1e-300
-            )
-            values = means[groups]
+            sizes = np.bincount(groups, weights).clip(1e-300)
+            values = (np.bincount(groups, values * weights) / sizes)[groups]
         values -= np.average(values, weights=weights)
         values /= np.abs(values).max() or 1.0
     return values

@@ -25,13 +25,11 @@ def links_in_folds(
     fit: Callable[[Training], Model], training: Training, stream: np.random.Generator
 ) -> np.ndarray:
     """The link at each site from a fit to the other folds, which share out the presences evenly."""
-    domain, units, response = training.domain, training.units, training.response
+    units, response = training.units, training.response
     folds = np.lexsort((stream.random(len(response)), response)).argsort() % FOLDS
     links = np.empty(len(response))
     for held_out in folds == np.unique(folds)[:, None]:
-        weights = training.weights * ~held_out
-        rest = Training.of(domain, units, response, weights, training.response_type)
-        links[held_out] = fit(rest.using(training.columns)).link(units.compress(held_out, axis=1))
+        links[held_out] = fit(training.without(held_out)).link(units.compress(held_out, axis=1))
     return links
 
 

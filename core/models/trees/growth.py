@@ -10,8 +10,7 @@ import numpy as np
 
 from ...common.workers import paced
 from ..training import Training
-from ..weighting import record_flags
-from .bins import bin_covariates, class_indices
+from .bins import binned, class_indices
 from .growth_kernels import CHILDREN, COVARIATE, CUT, GAIN, LEAF, UNSPLIT, Rules, grow_trees
 from .kernels import LEAF_DIGITS
 from .trees import Trees, fingerprint
@@ -29,20 +28,20 @@ class Grower:
         self._training, self._random, self._start = training, random, start
         # Without covariates the trees see one constant column, and stay single leaves.
         self.columns = training.columns or (0,)
-        self._binned = [training.derived(bin_covariates)[column] for column in self.columns]
+        self._binned = [binned(training, column) for column in self.columns]
         self.points = np.array([each.points for each in self._binned]) * bool(training.columns)
         self.codes, response = None, training.response
         if training.kind.has_classes:
             self.codes, response = class_indices(response)
         self.response = response.astype(float)
         self._links = np.full(len(response), start)
-        self._is_watched = record_flags(training) & training.kind.has_presences
+        self._is_watched = training.is_record & training.kind.has_presences
         self._unseen = np.zeros((2, len(response)))
         self._grown: list[tuple[np.ndarray, ...]] = []
 
     def draws(self, trees: int, share: float, background_share: float) -> Iterator[np.ndarray]:
         """Batches of [tree, draw], with replacement. Both shares are of the number of records."""
-        weights, is_record = self._training.weights, record_flags(self._training)
+        weights, is_record = self._training.weights, self._training.is_record
         count = min(weights[is_record].sum(), MOST_DRAWS)
         groups = [
             (np.flatnonzero(members).astype(np.uint32), math.ceil(part * count))

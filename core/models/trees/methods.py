@@ -15,7 +15,6 @@ from ..model import Model
 from ..regression.methods import FAMILIES, INVERSE_LINKS, link_of_mean
 from ..scales import Scale
 from ..training import Training
-from ..weighting import balanced_weights, record_flags
 from .calibration import calibrated, is_calibrated, links_in_folds
 from .growth import Grower
 from .growth_kernels import Rules
@@ -56,7 +55,7 @@ def fit_cart(training: Training, options: FitOptions, random: np.random.Generato
 
 
 def _grow_cart(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
-    grower, weights = Grower(training, random), training.derived(balanced_weights)
+    grower, weights = Grower(training, random), training.balanced_weights
     response, is_classifier = grower.response, grower.codes is not None
     if is_classifier:
         impurity = 1 - ((np.bincount(response.astype(int), weights) / weights.sum()) ** 2).sum()
@@ -64,7 +63,7 @@ def _grow_cart(training: Training, options: FitOptions, random: np.random.Genera
         mean = np.average(response, weights=weights)
         impurity = np.average((response - mean) ** 2, weights=weights)
     chosen = np.arange(len(weights))
-    background = np.flatnonzero(~record_flags(training))
+    background = np.flatnonzero(~training.is_record)
     if len(background) > CART_BACKGROUND:
         dropped = random.permutation(background)[CART_BACKGROUND:]
         chosen, weights = np.delete(chosen, dropped), weights.copy()
@@ -97,7 +96,7 @@ def fit_forest(training: Training, options: FitOptions, random: np.random.Genera
 def fit_boosted(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
     """Stochastic boosting by Newton steps (Friedman 2002). More records allow a closer fit."""
     count = options.trees or BOOSTED_TREES
-    total = training.derived(balanced_weights).sum()
+    total = training.balanced_weights.sum()
     reach = math.sqrt(total) / 3 / max(options.regularization, 1e-3)
     model = _boost(training, count, reach, random)
     if not is_calibrated(training, options):
@@ -112,7 +111,7 @@ def fit_boosted(training: Training, options: FitOptions, random: np.random.Gener
 def _boost(training: Training, count: int, reach: float, random: np.random.Generator) -> Model:
     """`reach` is the learning rate times the number of trees."""
     family, response = FAMILIES[training.response_type], training.response
-    weights = training.derived(balanced_weights)
+    weights = training.balanced_weights
     rate = min(reach / count, HIGHEST_RATE)
     start = link_of_mean(family, response, weights)
     grower = Grower(training, random, start)
