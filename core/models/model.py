@@ -12,7 +12,7 @@ from ..common.errors import require
 from ..settings.methods import METHODS
 from ..settings.scales import scale_kind
 from .domain import Domain
-from .predictor import ParameterNoise, Predictor
+from .predictor import Bank, ParameterNoise, Predictor
 from .scales import Scale, ScaleBank
 from .stored import expect, stored
 from .training import Training
@@ -109,16 +109,8 @@ class Model:
         return replace(moved, scale=replace(self.scale, shift=self.scale.shift + change))
 
 
-class ModelBank:
+def model_bank(models: Sequence[Model]) -> Bank:
     """The `Bank` of many iterations' models, with their scales applied."""
-
-    def __init__(self, models: Sequence[Model]) -> None:
-        first = models[0]
-        self._links = first.predictor.bank(first.domain, [model.predictor for model in models])
-        self._scales = ScaleBank([model.scale for model in models])
-
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        return self._scales.apply(self._links.evaluate(units))
-
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        return self._scales.apply(self._links.evaluate_group(group, units), group)
+    first, scales = models[0], ScaleBank([model.scale for model in models])
+    links = first.predictor.bank(first.domain, [model.predictor for model in models])
+    return lambda units, group: scales.apply(links(units, group), group or 0)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -26,11 +27,11 @@ class Bank(Protocol):
     Iterations come in groups of `LANES`; the last group is filled up with the first iteration.
     """
 
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        """[cell, iteration], when all iterations see the same `units` [covariate, cell]."""
+    def __call__(self, units: np.ndarray, group: int | None, /) -> np.ndarray:
+        """[cell, iteration] at `units` [covariate, cell], which all iterations see alike.
 
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        """[cell, lane], when each iteration sees its own `units` [covariate, cell, lane]."""
+        Or [cell, lane] for one `group`, where each sees its own `units` [covariate, cell, lane].
+        """
 
 
 class Predictor(ABC):
@@ -57,9 +58,9 @@ class Predictor(ABC):
         """Raise ValueError if a loaded predictor does not hold together or suit its domain."""
 
     @classmethod
-    def bank(cls, domain: Domain, predictors: Sequence[Predictor]) -> Bank:
-        """What evaluates these predictors, one for each iteration, together."""
-        return OneByOne(domain, predictors)
+    def bank(cls, domain: Domain, predictors: Sequence[Any]) -> Bank:
+        """What evaluates these predictors of this class, one for each iteration, together."""
+        return partial(_one_by_one, domain, predictors)
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Predictor:
         """A copy with noise added to its parameters."""
@@ -71,31 +72,20 @@ def filled(items: Sequence) -> list:
     return [*items, *[items[0]] * (padded(len(items)) - len(items))]
 
 
-class OneByOne:
-    """A bank for predictors that gain nothing from being evaluated together."""
-
-    def __init__(self, domain: Domain, predictors: Sequence[Predictor]) -> None:
-        self._domain = domain
-        self._predictors = predictors
-
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        count = len(self._predictors)
-        return self._columns(self._predictors, [units] * count)
-
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        predictors = filled(self._predictors)[group * LANES : (group + 1) * LANES]
+def _one_by_one(
+    domain: Domain, predictors: Sequence[Predictor], units: np.ndarray, group: int | None
+) -> np.ndarray:
+    """The `Bank` of predictors that gain nothing from being evaluated together."""
+    parts = [slice(first, first + CELLS_A_COPY) for first in range(0, units.shape[1], CELLS_A_COPY)]
+    if group is None:
+        columns = [predictor.link(domain, units) for predictor in paced(predictors)]
+    else:
         by_lane = np.empty((LANES, *units.shape[:2]), np.float32)
-        for first in range(0, units.shape[1], CELLS_A_COPY):
-            part = slice(first, first + CELLS_A_COPY)
+        for part in parts:
             by_lane[:, :, part] = units[:, part].transpose(2, 0, 1)
-        return self._columns(predictors, by_lane)
-
-    def _columns(self, predictors: Sequence[Predictor], units: Iterable[np.ndarray]) -> np.ndarray:
-        columns = []
-        for predictor, own in zip(paced(predictors), units, strict=True):
-            columns.append(predictor.link(self._domain, own))
-        links = aligned_empty(len(columns[0]), padded(len(columns)))
-        for first in range(0, len(links), CELLS_A_COPY):
-            part = slice(first, first + CELLS_A_COPY)
-            links[part] = np.array([column[part] for column in filled(columns)]).T
-        return links
+        lanes = paced(filled(predictors)[group * LANES : (group + 1) * LANES])
+        columns = [each.link(domain, own) for each, own in zip(lanes, by_lane, strict=True)]
+    links = aligned_empty(units.shape[1], padded(len(columns)))
+    for part in parts:
+        links[part] = np.array([column[part] for column in filled(columns)]).T
+    return links

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..common.workers import paced
 from ..compiled.lanes import LANES, aligned_empty, padded
-from ..models.model import Model, ModelBank
+from ..models.model import Model, model_bank
 from .draws import Draws
 from .noise.covariates import CovariateErrors, ErrorsAt
 
@@ -35,7 +35,7 @@ class Predictions:
         self._models = models
         self._errors = errors or None
         self._lanes = errors.lanes(draws) if errors else None
-        self._bank = ModelBank(models)
+        self._bank = model_bank(models)
         most = MANY_CELLS if models[0].predictor.prefers_many_cells else BLOCK_CELLS
         widest = max(self.count, len(self.domain) * (LANES if errors else 1))
         self._block_cells = min(max(padded(BLOCK_VALUES // widest), 256), most)
@@ -46,7 +46,7 @@ class Predictions:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._bank = ModelBank(self._models)
+        self._bank = model_bank(self._models)
 
     def blocks(self, values: np.ndarray, cells: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Which of `cells` each block is for, and its predictions [cell, iteration].
@@ -57,13 +57,13 @@ class Predictions:
         for first in paced(range(0, len(cells), self._block_cells)):
             part = slice(first, first + self._block_cells)
             if self._errors is None or self._lanes is None:
-                yield part, self._bank.evaluate(units[:, part])
+                yield part, self._bank(units[:, part], None)
                 continue
             noise = ErrorsAt(self._errors, cells[part], units[:, part])
             block = aligned_empty(len(cells[part]), padded(self.count))
             for group, lanes in enumerate(paced(list(zip(*self._lanes, strict=True)))):
                 at = slice(group * LANES, (group + 1) * LANES)
-                block[:, at] = self._bank.evaluate_group(group, noise.disturbed(*lanes))
+                block[:, at] = self._bank(noise.disturbed(*lanes), group)
             yield part, block
 
     def at(self, values: np.ndarray, cells: np.ndarray) -> np.ndarray:
@@ -72,4 +72,4 @@ class Predictions:
 
     def undisturbed(self, units: np.ndarray) -> np.ndarray:
         """[point, iteration] at a few `units` [covariate, point]."""
-        return self._bank.evaluate(np.ascontiguousarray(units, np.float32))[:, : self.count]
+        return self._bank(np.ascontiguousarray(units, np.float32), None)[:, : self.count]

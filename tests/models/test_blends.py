@@ -6,7 +6,7 @@ import pytest
 from habitatmc.core import InputError, fit
 from habitatmc.core.common.errors import FitError
 from habitatmc.core.models.ensembles import esm
-from habitatmc.core.models.model import ModelBank
+from habitatmc.core.models.model import model_bank
 from habitatmc.core.models.regression import methods as regression
 from habitatmc.core.settings.data import CLASSES, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from habitatmc.tests.models.species import (
@@ -79,7 +79,7 @@ def test_a_pair_that_cannot_be_fitted_gets_no_weight(monkeypatch):
     monkeypatch.setattr(esm, "method_named", lambda name: replace(regression.GLM, fit=fussy))
     model = fit_to(training, "ESM")
     assert pairs_of(model).weights[0] == 0 < pairs_of(whole).weights[0]
-    together = ModelBank([model, whole]).evaluate(training.units)
+    together = model_bank([model, whole])(training.units, None)
     np.testing.assert_allclose(together[:, 0], model.evaluate(training.units), atol=1e-6)
     with pytest.raises(FitError, match="any pair"):
         fit_to(training.using([0, 1]), "ESM")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from habitatmc.core.models.curves.curves import CurveBank, CurvePredictor, Curves
+from habitatmc.core.models.curves.curves import CurvePredictor, Curves
 from habitatmc.core.models.domain import Domain
 
 
@@ -54,11 +54,11 @@ def test_the_three_paths_agree_exactly_and_match_float64(clamp, take_lowest, cel
         )
         for _ in range(count)
     ]
-    bank = CurveBank(domain, members.__getitem__, len(members))
-    together = bank.evaluate(units)
+    bank = Given.bank(domain, [Given(member) for member in members])
+    together = bank(units, None)
     for index, member in enumerate(members):
         np.testing.assert_allclose(together[:, index], plain_link(member, domain, units), atol=1e-4)
         np.testing.assert_array_equal(together[:, index], Given(member).link(domain, units))
-    each = [bank.evaluate_group(g, units[:, :, None].repeat(16, 2)) for g in range(-(-count // 16))]
+    each = [bank(units[:, :, None].repeat(16, 2), g) for g in range(-(-count // 16))]
     np.testing.assert_array_equal(np.hstack(each), together)
     assert (together[:, count:] == together[:, :1]).all()

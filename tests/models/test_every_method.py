@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 from habitatmc.core import InputError, fit
 from habitatmc.core.compiled.lanes import LANES
-from habitatmc.core.models.model import ModelBank
+from habitatmc.core.models.model import model_bank
 from habitatmc.core.models.registry import METHODS, method_named
 from habitatmc.core.settings.data import CLASSES, CONTINUOUS, COUNTS, PRESENCE_ONLY
 from habitatmc.tests.models.species import (
@@ -55,14 +55,14 @@ def test_a_bank_gives_each_model_s_own_predictions(method, response_type):
         fitted(method, training_of(rows, response, response_type, random.poisson(1, len(rows))))
         for _ in range(3)
     ]
-    bank = ModelBank(models * 6)
+    bank = model_bank(models * 6)
     units = models[0].domain.encode((sites(37, seed=3) * [1.3, 1.3, 1, 1]).T)
     expected = np.column_stack([model.evaluate(units) for model in models * 6])
-    np.testing.assert_allclose(bank.evaluate(units)[:, :18], expected, rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(bank(units, None)[:, :18], expected, rtol=1e-5, atol=1e-6)
     own = np.repeat(units[:, :, None], LANES, axis=2)
     own[:, :, 1] = units[:, ::-1]
     expected[:, 17] = expected[::-1, 17]
-    np.testing.assert_allclose(bank.evaluate_group(1, own)[:, :2], expected[:, 16:], 1e-5, 1e-6)
+    np.testing.assert_allclose(bank(own, 1)[:, :2], expected[:, 16:], 1e-5, 1e-6)
 
 
 @pytest.mark.parametrize("method", FOR_PRESENCES)

@@ -62,7 +62,7 @@ def test_maps_equal_a_walk_down_each_tree(method, response_type, count):
         expected = trees.offset + trees.step * each.sum(axis=0)
         np.testing.assert_allclose(links, expected, rtol=1e-6, atol=1e-6 * np.ptp(expected))
     # Sorted into blocks, or alone, a cell lets more splits be skipped.
-    np.testing.assert_array_equal(trees.bank(domain, [trees]).evaluate(units)[:, 0], links)
+    np.testing.assert_array_equal(trees.bank(domain, [trees])(units, None)[:, 0], links)
     assert model.link(units[:, 7:8]) == links[7]
 
 

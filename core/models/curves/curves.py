@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -49,7 +49,7 @@ class CurvePredictor(Predictor):
         count = units.shape[1]
         links = np.empty((padded(count) // LANES, LANES), np.float32)
         units = _pad(units).reshape(len(units), len(links), LANES)
-        evaluate_each(units, layout.factors(units), *layout.arguments, 1, *parts, links)
+        evaluate_each(*layout.arguments(units), 1, *parts, links)
         return links.reshape(-1)[:count]
 
     def check(self, domain: Domain) -> None:
@@ -63,8 +63,8 @@ class CurvePredictor(Predictor):
             expect(np.isfinite(table).all(), "curves")
 
     @classmethod
-    def bank(cls, domain: Domain, predictors: Sequence[CurvePredictor]) -> Bank:  # type: ignore[override]
-        return CurveBank(domain, lambda index: predictors[index].curves(domain), len(predictors))
+    def bank(cls, domain: Domain, predictors: Sequence[CurvePredictor]) -> Bank:
+        return _CurveBank(domain, predictors)
 
 
 @lru_cache(maxsize=64)
@@ -77,37 +77,34 @@ def _arranged(predictor: CurvePredictor, domain: Domain) -> tuple:
     return layout, packed_steps(table), *by_lane
 
 
-class CurveBank:
-    """`curves` gives each of `count` members. Too many to hold at once are worked out twice."""
-
-    def __init__(self, domain: Domain, curves: Callable[[int], Curves], count: int) -> None:
-        curves = lru_cache(CURVES_KEPT // len(domain))(curves)
-        self._layout = _Layout(domain, map(curves, range(count)))
-        groups = padded(count) // LANES
+class _CurveBank:
+    def __init__(self, domain: Domain, predictors: Sequence[CurvePredictor]) -> None:
+        # Too many to hold at once are worked out twice.
+        curves = lru_cache(CURVES_KEPT // len(domain))(lambda predictor: predictor.curves(domain))
+        self._layout = _Layout(domain, map(curves, predictors))
+        groups = padded(len(predictors)) // LANES
         self._tables = aligned_empty(groups, self._layout.node_count, LANES)
         self._weights = aligned_empty(groups, len(self._layout.pairs), LANES)
         self._intercepts = np.empty((groups, LANES), np.float32)
-        for index, member in enumerate(map(curves, filled(range(count)))):
+        for index, member in enumerate(map(curves, filled(predictors))):
             lane = index // LANES, slice(None), index % LANES
             self._tables[lane], self._weights[lane] = self._layout.arrange(member)
             self._intercepts.flat[index] = member.intercept
         self._steps: dict[int, np.ndarray] = {}
 
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        links = aligned_empty(padded(units.shape[1]), self._intercepts.size)
-        parts = self._tables, self._weights, self._intercepts
-        cells = _pad(units)
-        evaluate_shared(cells, self._layout.factors(cells), *self._layout.arguments, *parts, links)
-        return links[: units.shape[1]]
-
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
+    def __call__(self, units: np.ndarray, group: int | None) -> np.ndarray:
+        if group is None:
+            links = aligned_empty(padded(units.shape[1]), self._intercepts.size)
+            parts = self._tables, self._weights, self._intercepts
+            evaluate_shared(*self._layout.arguments(_pad(units)), *parts, links)
+            return links[: units.shape[1]]
         links = aligned_empty(units.shape[1], LANES)
         if (steps := self._steps.get(group)) is None:
             steps = packed_steps(self._tables[group])
             if self._tables[:group].size < CURVES_KEPT * NODES:
                 self._steps[group] = steps
-        parts = LANES, steps, self._weights[group], self._intercepts[group]
-        evaluate_each(units, self._layout.factors(units), *self._layout.arguments, *parts, links)
+        own = LANES, steps, self._weights[group], self._intercepts[group]
+        evaluate_each(*self._layout.arguments(units), *own, links)
         return links
 
 
@@ -140,18 +137,18 @@ class _Layout:
             self._starts[column] = self.node_count
             self.node_count += count
         pairs = [(rows[first], rows[second]) for first, second in self.pairs]
-        self.arguments = (
+        self._arrays = (
             np.array(terms, np.int64).reshape(-1, 3),
             np.array(ranges, np.float32).reshape(-1, 3),
             np.array(pairs, np.int64).reshape(-1, 2),
             member.take_lowest,
         )
 
-    def factors(self, units: np.ndarray) -> np.ndarray:
-        """The factors that the products need, laid out like `units`."""
+    def arguments(self, units: np.ndarray) -> tuple:
+        """What both kernels take first: `units`, the factors that products need, and the layout."""
         factors = aligned_empty(len(self._factored) * PAIRED, *units.shape[1:])
         fill_factors(self._domain, self._factored, PAIRED, units, factors)
-        return factors
+        return units, factors, *self._arrays
 
     def arrange(self, member: Curves) -> tuple[np.ndarray, np.ndarray]:
         without_effect = member.intercept if member.take_lowest else 0.0

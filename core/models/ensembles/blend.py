@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from ...settings.fitting import FitOptions
 from ...settings.scales import SCALE_KINDS
 from ..domain import Domain
 from ..method import Method
-from ..model import Model, ModelBank
+from ..model import Model, model_bank
 from ..predictor import Bank, ParameterNoise, Predictor, filled
 from ..registry import in_a_sentence, method_named
 from ..scales import Scale
@@ -33,7 +33,7 @@ class Blend(Predictor):
 
     def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(self.weights)
-        return _mean(lambda i: self.members[used[i]].evaluate(units), self.weights[used])
+        return _mean((self.members[i].evaluate(units) for i in used), self.weights[used])
 
     @property
     def prefers_many_cells(self) -> bool:
@@ -47,8 +47,16 @@ class Blend(Predictor):
             member.check()
 
     @classmethod
-    def bank(cls, domain: Domain, predictors: Sequence[Blend]) -> Bank:  # type: ignore[override]
-        return _BlendBank(predictors)
+    def bank(cls, domain: Domain, predictors: Sequence[Blend]) -> Bank:
+        weights = np.array([blend.weights for blend in filled(predictors)]).T
+        used = np.flatnonzero(weights.any(axis=1))
+        banks = [model_bank([blend.members[i] for blend in predictors]) for i in used]
+
+        def evaluate(units: np.ndarray, group: int | None) -> np.ndarray:
+            lanes = slice(None) if group is None else slice(group * LANES, (group + 1) * LANES)
+            return _mean((bank(units, group) for bank in banks), weights[used, lanes])
+
+        return evaluate
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Predictor:
         movable = [method_named(member.method).has_parameters for member in self.members]
@@ -59,32 +67,15 @@ class Blend(Predictor):
         return replace(self, members=tuple(moved))
 
 
-class _BlendBank:
-    def __init__(self, blends: Sequence[Blend]) -> None:
-        weights = np.array([blend.weights for blend in filled(blends)]).T
-        used = np.flatnonzero(weights.any(axis=1))
-        self._weights = weights[used]
-        self._banks = [ModelBank([blend.members[i] for blend in blends]) for i in used]
-
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        return _mean(lambda i: self._banks[i].evaluate(units), self._weights)
-
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        weights = self._weights[:, group * LANES : (group + 1) * LANES]
-        return _mean(lambda i: self._banks[i].evaluate_group(group, units), weights)
-
-
-def _mean(predict: Callable[[int], np.ndarray], weights: np.ndarray) -> np.ndarray:
-    """The weighted mean of what `predict` gives for each member, which is overwritten."""
-    weights = weights.astype(np.float32)
-    mean = predict(0)
+def _mean(members: Iterator[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """The weighted mean of the members' predictions, which are overwritten."""
+    mean, weights = next(members), weights.astype(np.float32)
     if len(weights) == 1:
         return mean
     mean *= weights[0]
-    for member in range(1, len(weights)):
+    for values, weight in zip(members, weights[1:], strict=True):
         checkpoint()
-        values = predict(member)
-        values *= weights[member]
+        values *= weight
         mean += values
     # Dividing by the weights as they were added up keeps rounding from carrying a mean past 1.
     mean /= weights.cumsum(axis=0)[-1]

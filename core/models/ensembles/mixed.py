@@ -8,7 +8,6 @@ from typing import cast
 
 import numpy as np
 
-from ...settings.scales import ScaleKind
 from ..domain import Domain
 from ..model import Model
 from ..predictor import Bank, ParameterNoise, Predictor
@@ -44,24 +43,12 @@ class Mixed(Predictor):
         self.blend.check(domain)
 
     @classmethod
-    def bank(cls, domain: Domain, predictors: Sequence[Mixed]) -> Bank:  # type: ignore[override]
+    def bank(cls, domain: Domain, predictors: Sequence[Mixed]) -> Bank:
         means = Blend.bank(domain, [predictor.blend for predictor in predictors])
-        return _MixedBank(means, predictors[0].are_chances)
+        return lambda units, group: _link(means(units, group), predictors[0].are_chances)
 
     def perturbed(self, noise: ParameterNoise, training: Training) -> Mixed:
         return replace(self, blend=cast(Blend, self.blend.perturbed(noise, training)))
-
-
-@dataclass(frozen=True)
-class _MixedBank:
-    means: Bank
-    are_chances: bool
-
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        return _link(self.means.evaluate(units), self.are_chances)
-
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        return _link(self.means.evaluate_group(group, units), self.are_chances)
 
 
 def _link(means: np.ndarray, are_chances: bool) -> np.ndarray:
@@ -71,10 +58,7 @@ def _link(means: np.ndarray, are_chances: bool) -> np.ndarray:
 
 
 def mixed(
-    method: str,
-    rivals: dict[str, Model],
-    weights: Sequence[float],
-    training: Training,
+    method: str, rivals: dict[str, Model], weights: Sequence[float], training: Training
 ) -> Model:
     """The weighted mean of `rivals`, density models on one scale, set on `training`'s background.
 
@@ -83,12 +67,13 @@ def mixed(
         rivals: The models, by their labels.
         weights: One for each, in any unit.
     """
-    models, shares = list(rivals.values()), np.array(weights, float)
-    first, kind = models[0], models[0].scale.kind
-    members = tuple(_comparable(model, kind, training) for model in models)
-    mean = Mixed(Blend(members, shares / shares.sum(), tuple(rivals)), kind.is_probability)
+    models, shares = tuple(rivals.values()), np.array(weights, float)
+    kind = models[0].scale.kind
+    if not kind.is_probability:
+        models = tuple(Model.of_density(m.method, m.predictor, "Raw", training) for m in models)
+    mean = Mixed(Blend(models, shares / shares.sum(), tuple(rivals)), kind.is_probability)
     if kind.is_probability:
-        return Model(method, first.domain, mean, Scale(kind.name))
+        return Model(method, training.domain, mean, Scale(kind.name))
     return Model.of_density(method, mean, kind.name, training)
 
 
@@ -104,9 +89,3 @@ def parts_of(model: Model) -> Iterator[Model]:
             yield from parts_of(member)
     else:
         yield model
-
-
-def _comparable(model: Model, kind: ScaleKind, training: Training) -> Model:
-    if kind.is_probability:
-        return model
-    return Model.of_density(model.method, model.predictor, "Raw", training)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...settings.data import CONTINUOUS, COUNTS, PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
+from ..curves.curves import CurvePredictor
 from ..curves.feature_kernels import BINOMIAL, GAUSSIAN, POISSON
 from ..curves.features import FeatureSum, Sample, feature_rows, indicators, stored_sum
 from ..curves.terms import terms_of
@@ -58,21 +59,9 @@ class LinearProbability(Regression):
         return super().link(domain, units).clip(0, 1)
 
     @classmethod
-    def bank(cls, domain: Domain, predictors: Sequence[Regression]) -> Bank:  # type: ignore[override]
-        return _Stopped(super().bank(domain, predictors))
-
-
-@dataclass(frozen=True)
-class _Stopped:
-    bank: Bank
-
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        links = self.bank.evaluate(units)
-        return links.clip(0, 1, out=links)
-
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        links = self.bank.evaluate_group(group, units)
-        return links.clip(0, 1, out=links)
+    def bank(cls, domain: Domain, predictors: Sequence[CurvePredictor]) -> Bank:
+        bank = super().bank(domain, predictors)
+        return lambda units, group: (links := bank(units, group)).clip(0, 1, out=links)
 
 
 def link_of_mean(family: int, response: np.ndarray, weights: np.ndarray) -> float:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -14,7 +13,7 @@ from ...common.workers import checkpoint
 from ...compiled.lanes import aligned_empty
 from ...settings.fitting import MAX_TREES
 from ..domain import Domain
-from ..predictor import Bank, OneByOne, Predictor
+from ..predictor import Bank, Predictor
 from ..stored import expect, stored
 from .bins import Binned
 from .kernels import (
@@ -137,8 +136,22 @@ class Trees(Predictor):
         return True
 
     @classmethod
-    def bank(cls, domain: Domain, predictors: Sequence[Trees]) -> Bank:  # type: ignore[override]
-        return _SortingBank(domain, predictors)
+    def bank(cls, domain: Domain, predictors: Sequence[Trees]) -> Bank:
+        """It puts similar cells in the same block, once for all iterations."""
+        first, one_by_one = predictors[0], super().bank(domain, predictors)
+        # Likeness matters most in the covariates that the trees split most often.
+        splits = np.bincount(first.covariates, minlength=len(first.columns))
+        weights = np.where(splits > splits.mean(), 4, 1)
+
+        def evaluate(units: np.ndarray, group: int | None) -> np.ndarray:
+            bins = first.bins_of(domain, units if group is None else units[:, :, 0])
+            order = _by_likeness(bins, weights, np.arange(units.shape[1]))
+            links = one_by_one(units.take(order, axis=1), group)
+            unsorted = aligned_empty(*links.shape)
+            unsorted[order] = links
+            return unsorted
+
+        return evaluate
 
     def check(self, domain: Domain) -> None:
         ends, sizes, count = self.ends.astype(int), self.sizes, len(self.cuts)
@@ -170,32 +183,6 @@ class Trees(Predictor):
         expect(is_sound, "trees")
         for array in (self.codes, self.out_of_bag):
             expect(array is None or (array.ndim == 1 and array.dtype.kind == "f"), "trees")
-
-
-class _SortingBank:
-    """Puts similar cells in the same block, once for all iterations."""
-
-    def __init__(self, domain: Domain, predictors: Sequence[Trees]) -> None:
-        self._domain, self._first, self._bank = domain, predictors[0], OneByOne(domain, predictors)
-        # Likeness matters most in the covariates that the trees split most often.
-        splits = np.bincount(self._first.covariates, minlength=len(self._first.columns))
-        self._weights = np.where(splits > splits.mean(), 4, 1)
-
-    def evaluate(self, units: np.ndarray) -> np.ndarray:
-        return self._sorted(self._bank.evaluate, units, units)
-
-    def evaluate_group(self, group: int, units: np.ndarray) -> np.ndarray:
-        return self._sorted(partial(self._bank.evaluate_group, group), units, units[:, :, 0])
-
-    def _sorted(
-        self, evaluate: Callable[[np.ndarray], np.ndarray], units: np.ndarray, typical: np.ndarray
-    ) -> np.ndarray:
-        bins = self._first.bins_of(self._domain, typical)
-        order = _by_likeness(bins, self._weights, np.arange(units.shape[1]))
-        links = evaluate(units.take(order, axis=1))
-        unsorted = aligned_empty(*links.shape)
-        unsorted[order] = links
-        return unsorted
 
 
 def _by_likeness(bins: np.ndarray, weights: np.ndarray, cells: np.ndarray) -> np.ndarray:
