@@ -8,10 +8,9 @@ import numpy as np
 
 from ..settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ..settings.fitting import FitOptions
-from ..settings.scales import scale_kind
 from .curves.curves import CurvePredictor, Curves
 from .domain import NODES, Domain
-from .method import Method
+from .method import Method, is_calibrated
 from .model import Model
 from .scales import Scale
 from .stored import stored
@@ -40,7 +39,7 @@ def fit_bioclim(training: Training, options: FitOptions, random: np.random.Gener
     """
     scored = {column: _scores(training, column) for column in training.columns}
     scores = {column: table for column, (table, _) in scored.items()}
-    if not scale_kind(options.scale, training.kind.has_absences).is_probability:
+    if not is_calibrated(training, options):
         return Model("BIOCLIM", training.domain, Envelope(scores), Scale())
     least = np.float32(1 / training.presence.weights.sum())
     envelope = Envelope({column: np.log(table + least) for column, table in scores.items()})

@@ -72,7 +72,7 @@ def fit(
     if response is None:
         require(background is not None, "Give background rows, or a response for each row.")
         require(response_type == PRESENCE_ONLY, "A response_type needs a response for each row.")
-        others = _rows_like(records, "background", background)
+        others = _rows("background", background, records.shape[1])
         observed = np.repeat([1.0, 0.0], [len(records), len(others)])
         records = np.vstack([records, others])
     else:
@@ -108,7 +108,7 @@ def fit(
 
     if target_group is None:
         return fit_once(training(records, observed))
-    found, group = records[observed > 0], _rows_like(records, "target_group", target_group)
+    found, group = records[observed > 0], _rows("target_group", target_group, len(columns))
     targeted = training(np.vstack([found, group]), np.repeat([1.0, 0.0], [len(found), len(group)]))
     return fit_to_both(fit_once, training(records, observed), targeted)
 
@@ -123,21 +123,15 @@ def _check_values(response: np.ndarray, response_type: str) -> None:
     require(response_type != COUNTS or response.min() >= 0, "response holds negative counts.")
 
 
-def _rows(name: str, rows: ArrayLike | None) -> np.ndarray:
+def _rows(name: str, rows: ArrayLike | None, width: int = 0) -> np.ndarray:
+    """`width` is the number of columns of the presences, if they are known."""
     array = _numbers(name, rows)
     require(
         array.ndim == 2 and array.size, f"{name} must be a 2-D array with a row for each point."
     )
     require(np.isfinite(array).all(), f"{name} holds missing or infinite values.")
-    return array
-
-
-def _rows_like(presence: np.ndarray, name: str, rows: ArrayLike | None) -> np.ndarray:
-    array = _rows(name, rows)
-    require(
-        array.shape[1] == presence.shape[1],
-        f"presence has {presence.shape[1]} columns, but {name} has {array.shape[1]}.",
-    )
+    found = array.shape[1]
+    require(width in (0, found), f"presence has {width} columns, but {name} has {found}.")
     return array
 
 

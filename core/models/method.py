@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..settings.fitting import FitOptions
+from ..settings.scales import scale_kind
 from .model import Model
 from .training import Training
 
@@ -62,3 +63,8 @@ class Method:
     has_error_family: bool = False
     is_quick: bool = False
     memorises: bool = False
+
+
+def is_calibrated(training: Training, options: FitOptions) -> bool:
+    """Whether this fit should give the probability of presence."""
+    return scale_kind(options.scale, training.kind.has_absences).is_probability

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import TypeVar
+from dataclasses import fields
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 Class = TypeVar("Class", bound=type)
 
 
-@dataclass(frozen=True)
-class StoredForm:
+class StoredForm(NamedTuple):
     """How one class is kept. `fields` goes from each field's tag to its name in the code."""
 
     tag: str
     fields: dict[str, str]
-    added: frozenset[str]
-    not_finite: frozenset[str]
+    added: set[str]
+    not_finite: set[str]
 
 
 FORMS: dict[type, StoredForm] = {}
@@ -46,9 +45,7 @@ def stored(
         names |= {field_tag: name for name, field_tag in renamed.items()}
         if set(names.values()) != {field.name for field in fields(kind)} or tag in CLASSES:
             raise TypeError(f"{kind.__name__} needs a tag of its own, and one for each field.")
-        FORMS[kind] = StoredForm(
-            tag, names, frozenset(added.split()), frozenset(not_finite.split())
-        )
+        FORMS[kind] = StoredForm(tag, names, set(added.split()), set(not_finite.split()))
         CLASSES[tag] = kind
         return kind
 

@@ -29,9 +29,8 @@ def fit_to_target(fit: Callable[[Training], Model], usual: Training, targeted: T
     of the whole area, so they have to be set there.
     """
     model = fit(targeted)
-    return (
-        model if model.scale.kind.is_suitability else model.with_predictor(model.predictor, usual)
-    )
+    is_kept = model.scale.kind.is_suitability
+    return model if is_kept else model.with_predictor(model.predictor, usual)
 
 
 def fit_to_both(fit: Callable[[Training], Model], usual: Training, targeted: Training) -> Model:

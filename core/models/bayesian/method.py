@@ -6,8 +6,7 @@ import numpy as np
 
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
-from ...settings.scales import scale_kind
-from ..method import Method
+from ..method import Method, is_calibrated
 from ..model import Model
 from ..registry import require_normalised_scale
 from ..scales import Scale
@@ -30,7 +29,7 @@ def _fit(training: Training, options: FitOptions, random: np.random.Generator | 
     al. 2014): it follows the points where they say much, and the prior where they say little.
     """
     strictness = max(options.regularization, LEAST_STRICTNESS)
-    if training.kind.has_background or not scale_kind(options.scale, True).is_probability:
+    if not is_calibrated(training, options):
         terms = _fit_terms(_against_background(training), strictness, random)
         return Model.of_density("Bayesian", terms, options.scale, training)
     terms = _fit_terms(training, strictness, random)

@@ -33,18 +33,12 @@ class _Fold:
     weights: np.ndarray
     presence_count: int
 
-    def somers_d(self, predictions: np.ndarray) -> float:
-        count, weights = self.presence_count, self.weights
-        return (
-            2 * auc(predictions[:count], weights[:count], predictions[count:], weights[count:]) - 1
-        )
-
 
 def fit_esm(training: Training, options: FitOptions, random: np.random.Generator) -> Model:
     """Fit each of ESM_METHODS to every pair of covariates, and weigh the pairs by their skill."""
-    names, pairs = _members(options), _pairs(training)
+    names, pairs, options = _members(options), _pairs(training), _for_pairs(options)
     folds = _inner_folds(training, random) if len(names) * len(pairs) > 1 else []
-    fits = [_fit_pairs(training, pairs, folds, _for_pairs(options, n), random) for n in names]
+    fits = [_fit_pairs(training, pairs, folds, member_options(options, n), random) for n in names]
     members, skills = zip(*fits, strict=True)
     return blended("ESM", members, _weights(np.array(skills)), names)
 
@@ -53,8 +47,8 @@ def _members(options: FitOptions) -> tuple[str, ...]:
     return tuple(dict.fromkeys(options.esm_methods))
 
 
-def _for_pairs(options: FitOptions, method: str) -> FitOptions:
-    return replace(member_options(options, method), trees=options.trees or TREES_A_PAIR)
+def _for_pairs(options: FitOptions) -> FitOptions:
+    return replace(options, trees=options.trees or TREES_A_PAIR)
 
 
 def _pairs(training: Training) -> list[tuple[int, ...]]:
@@ -113,7 +107,10 @@ def _fit_pairs(
 
 def _skill(folds: list[_Fold], predictions: list[np.ndarray]) -> float:
     """The mean Somers' D, or 0 if that is no better than chance."""
-    scores = [fold.somers_d(values) for fold, values in zip(folds, predictions, strict=True)]
+    scores = []
+    for fold, values in zip(folds, predictions, strict=True):
+        count, weights = fold.presence_count, fold.weights
+        scores.append(2 * auc(values[:count], weights[:count], values[count:], weights[count:]) - 1)
     mean = sum(scores) / max(len(scores), 1)
     return mean if mean > 1e-9 else 0.0
 
@@ -132,9 +129,7 @@ def _check(options: FitOptions, covariate_count: int) -> None:
 
 
 def _describe(options: FitOptions) -> str:
-    bases = describe_members(
-        replace(options, trees=options.trees or TREES_A_PAIR), _members(options)
-    )
+    bases = describe_members(_for_pairs(options), _members(options))
     return (
         "An ensemble of small models (Breiner et al. 2015): a model for every pair of covariates, "
         f"weighted by its Somers' D in a {INNER_FOLDS}-fold cross-validation within the training "

@@ -10,9 +10,8 @@ from ...common.workers import paced
 from ...compiled.lanes import aligned_empty, padded
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.fitting import FitOptions
-from ...settings.scales import scale_kind
 from ..domain import Domain
-from ..method import Method
+from ..method import Method, is_calibrated
 from ..model import Model
 from ..predictor import Predictor
 from ..scales import Scale
@@ -96,7 +95,7 @@ def fit_garp(training: Training, options: FitOptions, stream: np.random.Generato
     votes = np.arange(BEST + 1, dtype=np.float32)
     ends = np.cumsum([len(rules) for rules in sets])
     predictor = RuleSets(columns, places, np.vstack(sets), ends, votes / BEST)
-    if not scale_kind(options.scale, training.kind.has_absences).is_probability:
+    if not is_calibrated(training, options):
         return Model("GARP", training.domain, predictor, Scale())
     odds = replace(predictor, links=np.log((votes + 0.5) / (BEST - votes + 0.5)))
     return Model.of_density("GARP", odds, options.scale, training)

@@ -90,6 +90,7 @@ def maximise_likelihood(
     )
     features, term_of = every[:count], np.repeat(np.arange(len(terms)), sizes)
     rows, columns, shapes = _penalty_entries(terms)
+    # `dense` takes the penalty's entries that are not those of `classes`.
     centres, dense = np.zeros(count), slice(rows.searchsorted(count))
 
     def likelihood(values: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
@@ -116,6 +117,7 @@ def maximise_likelihood(
         gradient = (np.append(gradient, classes.sums(slopes)) if classes else gradient) + pull
         step = gradient[:count].copy()
         if classes:
+            # Their diagonal block is eliminated, which leaves a system for the other features.
             diagonal = alone + penalty[dense.stop :]
             ratios = cross / diagonal
             matrix -= _products(ratios, cross)
@@ -195,10 +197,8 @@ def _times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
 
 def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """left @ right.T, in pieces that can be cancelled."""
-    pieces = []
-    for rows in np.array_split(
-        left, int(left.size * len(right) / OPERATIONS_BETWEEN_CHECKPOINTS) + 1
-    ):
+    pieces, count = [], int(left.size * len(right) / OPERATIONS_BETWEEN_CHECKPOINTS) + 1
+    for rows in np.array_split(left, count):
         checkpoint()
         pieces.append(np.einsum("ik,jk->ij", rows, right))
     return np.vstack(pieces)

@@ -6,19 +6,13 @@ from typing import cast
 
 import numpy as np
 
-from ...settings.fitting import FitOptions
-from ...settings.scales import Function, scale_kind
+from ...settings.scales import Function
 from ..model import Model
 from ..scales import LEAST_SLOPE, Scale
 from ..training import Training
 from .trees import Trees
 
 FOLDS = 3
-
-
-def is_calibrated(training: Training, options: FitOptions) -> bool:
-    """Whether this fit should give the probability of presence."""
-    return scale_kind(options.scale, training.kind.has_absences).is_probability
 
 
 def links_in_folds(

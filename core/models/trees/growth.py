@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ...common.workers import paced
 from ..training import Training
 from .bins import binned, class_indices
 from .growth_kernels import CHILDREN, COVARIATE, CUT, GAIN, LEAF, UNSPLIT, Rules, grow_trees
-from .kernels import LEAF_DIGITS
+from .kernels import LEAF_DIGITS, SUBTREE
 from .trees import Trees, fingerprint
 
 # Bounds a tree's size and cost; different trees still see different points.
@@ -88,11 +89,34 @@ class Grower:
             self._grown.append((sizes, covariates, cuts, leaves.astype(np.float32)))
 
     def trees(self, factor: float = 1.0, digits: int = LEAF_DIGITS) -> Trees:
-        """The start plus `factor` times the sum of the trees, or their vote among classes."""
+        """The start plus `factor` times the sum of the trees, or their vote among classes.
+
+        Leaves keep so many binary `digits`.
+        """
         # Reversed, the splits come children first.
-        parts = (np.concatenate(part)[::-1].copy() for part in zip(*self._grown, strict=True))
-        trees = Trees.of(self.columns, self._binned, *parts, digits=digits, codes=self.codes)
-        trees = replace(trees, offset=self._start + factor * trees.offset, step=factor * trees.step)
+        sizes, covariates, cuts, values = (
+            np.concatenate(part)[::-1].copy() for part in zip(*self._grown, strict=True)
+        )
+        lowest, step = 0.0, 1.0
+        if self.codes is None:
+            lowest, highest = float(np.nanmin(values)), float(np.nanmax(values))
+            is_binary = not ((values > lowest) & (values < highest)).any()
+            step = (highest - lowest or 1.0) / (1 if is_binary else 2**digits - 1)
+        leaves = np.fmax(np.rint((values - np.float32(lowest)) / np.float32(step)), SUBTREE)
+        is_used = np.bincount(covariates, minlength=len(self.columns)) > 0
+        used = list(compress(self._binned, is_used))
+        trees = Trees(
+            columns=np.array(self.columns, np.int64)[is_used],
+            ends=np.concatenate([covariate.ends for covariate in used]),
+            bins=np.concatenate([covariate.bins for covariate in used]),
+            sizes=sizes,
+            covariates=(is_used.cumsum() - 1).astype(np.uint16)[covariates],
+            cuts=cuts,
+            leaves=leaves.astype(np.min_scalar_type(-1 - int(leaves.max()))),
+            offset=self._start + factor * (lowest * len(sizes)),
+            step=factor * step,
+            codes=self.codes,
+        )
         sums, counts = self._unseen[:, self._is_watched]
         if not counts.any():
             return trees

@@ -10,12 +10,12 @@ import numpy as np
 from ...settings.fitting import FitOptions
 from ...settings.response_kinds import RESPONSE_KINDS
 from ..curves.feature_kernels import GAUSSIAN
-from ..method import Method
+from ..method import Method, is_calibrated
 from ..model import Model
 from ..regression.methods import FAMILIES, INVERSE_LINKS, link_of_mean
 from ..scales import Scale
 from ..training import Training
-from .calibration import calibrated, is_calibrated, links_in_folds
+from .calibration import calibrated, links_in_folds
 from .growth import Grower
 from .growth_kernels import Rules
 from .kernels import LEAF_DIGITS

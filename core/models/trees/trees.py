@@ -5,7 +5,6 @@ from __future__ import annotations
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from ...settings.fitting import MAX_TREES
 from ..domain import Domain
 from ..predictor import Bank, Predictor
 from ..stored import expect, stored
-from .bins import Binned
 from .kernels import (
     ANSWERS,
     BINS,
@@ -62,41 +60,6 @@ class Trees(Predictor):
     codes: np.ndarray | None = None
     out_of_bag: np.ndarray | None = None
     grown_on: int = 0
-
-    @classmethod
-    def of(
-        cls,
-        columns: Sequence[int],
-        binned: Sequence[Binned],
-        sizes: np.ndarray,
-        covariates: np.ndarray,
-        cuts: np.ndarray,
-        values: np.ndarray,
-        *,
-        digits: int,
-        codes: np.ndarray | None,
-    ) -> Trees:
-        """Trees whose leaves are `values` [split, side], NaN for a subtree, kept to `digits`."""
-        lowest, step = 0.0, 1.0
-        if codes is None:
-            lowest, highest = float(np.nanmin(values)), float(np.nanmax(values))
-            is_binary = not ((values > lowest) & (values < highest)).any()
-            step = (highest - lowest or 1.0) / (1 if is_binary else 2**digits - 1)
-        leaves = np.fmax(np.rint((values - np.float32(lowest)) / np.float32(step)), SUBTREE)
-        is_used = np.bincount(covariates, minlength=len(columns)) > 0
-        used = list(compress(binned, is_used))
-        return cls(
-            np.array(columns, np.int64)[is_used],
-            np.concatenate([covariate.ends for covariate in used]),
-            np.concatenate([covariate.bins for covariate in used]),
-            sizes,
-            (is_used.cumsum() - 1).astype(np.uint16)[covariates],
-            cuts,
-            leaves.astype(np.min_scalar_type(-1 - int(leaves.max()))),
-            lowest * len(sizes),
-            step,
-            codes,
-        )
 
     def link(self, domain: Domain, units: np.ndarray) -> np.ndarray:
         bins, digits = self.bins_of(domain, units), int(self.leaves.max()).bit_length()
