@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,8 +16,11 @@ JOURNAL = "moves.json"
 Move = tuple[Path, Path]
 
 
-def move_together(moves: Sequence[Move], workspace: Path) -> None:
-    """Make all the moves, or raise `OSError` with none made. No destination may be taken."""
+def move_together(moves: Sequence[Move], workspace: Path, stamps: Mapping[Path, str]) -> None:
+    """Make all the moves, or raise `OSError` with none made. No destination may be taken.
+
+    `stamps` are those that are known already, which spares reading large maps again.
+    """
     journal, folder = workspace / JOURNAL, workspace.parent
 
     def portable(path: Path) -> str:
@@ -27,7 +30,7 @@ def move_together(moves: Sequence[Move], workspace: Path) -> None:
     try:
         for _, destination in moves:
             destination.parent.mkdir(parents=True, exist_ok=True)
-        entries = [(portable(origin), portable(to), stamp(origin)) for origin, to in moves]
+        entries = [(portable(at), portable(to), stamps.get(at) or stamp(at)) for at, to in moves]
         journal.write_text(json.dumps(entries), encoding="utf-8")
         for origin, destination in moves:
             done.append((origin, origin.replace(destination)))

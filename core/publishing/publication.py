@@ -204,13 +204,14 @@ class Publication:
         raise InputError(f"{unwritable(cause)} Before another run, copy them from {places}.")
 
     def _move(self, replacing: bool) -> None:
-        moves = self._moves(replacing)
-        move_together(moves, self._space.path)
+        stamps = {file: stamp(file) for file in self._space.files()}
+        moves = self._moves(replacing, stamps)
+        move_together(moves, self._space.path, stamps)
         for emptied in {path.parent for path, _ in moves if path.parent.parent == self.folder}:
             with suppress(OSError):
                 emptied.rmdir()
 
-    def _moves(self, replacing: bool) -> list[Move]:
+    def _moves(self, replacing: bool, stamps: dict[Path, str]) -> list[Move]:
         """All earlier files leave before any new one comes, so the two are never seen together."""
         folder, space = self.folder, self._space
         record = read_record(folder)
@@ -220,10 +221,10 @@ class Publication:
             if replacing and entry.job in self._jobs and folder / name not in self._inputs
         ]
         leaving = dict.fromkeys(existing(folder / name for name in earlier), space)
-        coming = [(file, folder / file.relative_to(space.new)) for file in space.files()]
+        coming = [(file, folder / file.relative_to(space.new)) for file in stamps]
         record = {name: entry for name, entry in record.items() if name not in earlier}
         for file, final in coming:
-            record[final.relative_to(folder).as_posix()] = Entry(self._job, stamp(file))
+            record[final.relative_to(folder).as_posix()] = Entry(self._job, stamps[file])
         for path, own in self._spaces.items():
             target = self._renamed.get(path, path)
             # The same file must not be known by two names, if the folder is a link.

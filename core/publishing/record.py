@@ -12,8 +12,7 @@ from .unrecorded import RECEIPT, SETTINGS, job_of_settings, recognised_files
 RECORD = ".habitatmc-files.json"
 FORMAT = "habitatmc-files"
 FORMAT_VERSION = 1
-BLOCK_BYTES = 2**16
-MOST_BLOCKS = 32
+BLOCK_BYTES = 2**18
 
 
 class Entry(NamedTuple):
@@ -26,16 +25,15 @@ class DamagedRecordError(OSError):
 
 
 def stamp(path: Path) -> str:
-    """A file's size and checksum, or "" if it cannot be read. A large file is sampled evenly.
+    """A file's size and checksum, or "" if it cannot be read.
 
     Dates are left out, because copying or syncing a folder changes them.
     """
     try:
         size, checksum = path.stat().st_size, 0
         with path.open("rb") as file:
-            for start in range(0, size, max(BLOCK_BYTES, size // MOST_BLOCKS)):
-                file.seek(start)
-                checksum = zlib.crc32(file.read(BLOCK_BYTES), checksum)
+            while block := file.read(BLOCK_BYTES):
+                checksum = zlib.crc32(block, checksum)
     except OSError:
         return ""
     return f"{size}:{checksum:08x}"

@@ -70,6 +70,15 @@ def test_an_earlier_file_stays_if_it_is_an_input_or_was_changed(tmp_path):
     assert not (tmp_path / "figures").exists()
 
 
+def test_a_large_map_with_one_cell_edited_in_place_stays(tmp_path):
+    publish(tmp_path, "0" * 10_000_000, ["mean.tif"])
+    with (tmp_path / "mean.tif").open("r+b") as file:
+        file.seek(5_100_000)
+        file.write(b"1")
+    assert publish(tmp_path, "new", ["mean.tif"]).folder != tmp_path
+    assert (tmp_path / "mean.tif").read_bytes().count(b"1") == 1
+
+
 def test_a_copy_of_a_folder_is_still_the_jobs(tmp_path):
     publish(tmp_path / "first", "old")
     shutil.copytree(tmp_path / "first", tmp_path / "copy", copy_function=shutil.copyfile)
