@@ -22,7 +22,7 @@ from .kernels import fill_hessian, find_violations, sum_ramps
 # The optimality conditions must hold to this share of each feature's penalty.
 TOLERANCE = 0.003
 MOST_STEPS = 100
-NEWCOMERS = 20
+NEWCOMERS = 32
 MOST_DAMPING = 0.01
 # The objective is summed in single precision.
 ROUNDING = 1e-6
