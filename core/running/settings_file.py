@@ -24,8 +24,7 @@ FORMAT_VERSION = 2
 IN_MEMORY = ("covariate_columns", "columns", "geometries")
 NOT_PARAMETERS = ("output_folder", "outputs", "tile_size")
 MAX_BYTES = 2**24
-DEFAULTS_OF_FORMAT_1: dict[str, Any] = {
-    "validation": "Bootstrap",
+FIT_DEFAULTS_OF_FORMAT_1 = {
     "method": "HEMI",
     "hemi_fit": "Joint",
     "regularization": 1.0,
@@ -115,32 +114,13 @@ def load_settings(path: str | Path) -> tuple[str, RunSettings]:
 
 
 def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had no "unset": a default stood for what a model supplied, or was not read."""
-    values = DEFAULTS_OF_FORMAT_1 | values
+    """Format 1 had no "unset": a saved model supplied every fit option that was at its default."""
+    values = {"validation": "Bootstrap", **FIT_DEFAULTS_OF_FORMAT_1, **values}
     # It stopped at no doubtful column, and took every band of a file.
     for name in ("occurrences", "validation_points", "background"):
         values[name] = values.get(name) and {**values[name], "accepts_guesses": True}
     for name in ("covariates", "baseline_covariates"):
         values[name] = [{**raster, "bands": "all"} for raster in values.get(name, ())]
-    unset = [
-        name
-        for name, default in DEFAULTS_OF_FORMAT_1.items()
-        if values[name] == default and not _counts_in_format_1(name, values)
-    ]
-    return values | {"hemi_fit": hemi_fit_of_format_1(values["hemi_fit"])} | dict.fromkeys(unset)
-
-
-def _counts_in_format_1(name: str, values: dict[str, Any]) -> bool:
-    """Whether a setting that is at its default must keep that value for the same results."""
-    if name == "validation":
-        return values.get("fit_model", True)
-    if values.get("model"):
-        return False
-    method = values["method"]
-    fitted = set(values.get(f"{method.lower()}_methods", [method]))
-    if name == "scale" and values.get("response_field"):
-        # Today's default would calibrate any method but a regression.
-        return bool(fitted - {"Linear", "GLM", "GAM"})
-    if name == "scale":
-        return method in ("HEMI", "Maxent")
-    return name != "hemi_fit" or "HEMI" in fitted
+    unset = [name for name, default in FIT_DEFAULTS_OF_FORMAT_1.items() if values[name] == default]
+    values["hemi_fit"] = hemi_fit_of_format_1(values["hemi_fit"])
+    return values | dict.fromkeys(unset if values.get("model") else ())

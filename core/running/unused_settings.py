@@ -8,6 +8,9 @@ from ..settings.kinds import Setting
 from ..settings.run import SETTINGS, RunSettings
 from .job import Job
 
+# Used or not, these come with the models and settings of format 1, and with runs made from those.
+FORMER_DEFAULTS = {"validation": "Bootstrap", "hemi_fit": "Fixed penalty", "scale": "Cloglog"}
+
 
 def warn_of_unused(job: Job, given: RunSettings, used: RunSettings, progress: Progress) -> None:
     """`used` is the `given` settings as a saved model and the job's defaults completed them."""
@@ -38,10 +41,11 @@ def unused_settings(job: Job, given: RunSettings, used: RunSettings) -> dict[str
 
 def _why_unused(setting: Setting, given: RunSettings, changed: list[str], used: RunSettings) -> str:
     name, value = setting.name, getattr(given, setting.name)
+    is_changed = name in changed and value != FORMER_DEFAULTS.get(name)
     is_overruled = value is not None and value != getattr(used, name)
-    if is_overruled and (setting.from_model or (name == "validation" and name in changed)):
+    if is_overruled and (setting.from_model or (name == "validation" and is_changed)):
         return "when the model is not refitted"
-    if name not in changed:
+    if not is_changed:
         return ""
     if (when := setting.applies) and getattr(used, when.name) not in when.choices:
         return f"when {when.name.upper()} is {getattr(used, when.name)}"

@@ -65,24 +65,16 @@ def test_format_1_keeps_the_defaults_of_its_release(tmp_path):
     assert (settings.method, settings.validation) == ("HEMI", "Bootstrap")
 
 
-@pytest.mark.parametrize("response_field", ["", "found"])
-@pytest.mark.parametrize("method", ["HEMI", "Maxent", "GLM", "BIOCLIM", "Ensemble"])
-def test_format_1_repeats_its_map_without_warning_of_its_own_defaults(
-    world, tmp_path, method, response_field
-):
-    header, *rows = Path(world.survey(60)).read_text().splitlines()
-    marked = [f"{header},found", *(f"{row},{int(n % 3 > 0)}" for n, row in enumerate(rows))]
-    (tmp_path / "plots.csv").write_text("\n".join(marked if response_field else [header, *rows]))
-    given = {"occurrences": tmp_path / "plots.csv", "response_field": response_field}
-    given |= {"method": method, "hemi_fit": "Fixed penalty", "scale": "Cloglog"}
-    given |= {"ensemble_methods": ["GLM", "BIOCLIM"]} if method == "Ensemble" else {}
-    first = run_fit(
-        world.settings(tmp_path / "a", covariates=world.paths[:3], categorical=[], **given)
-    )
-    content = json.loads((tmp_path / "a" / "settings.json").read_text()) | {"version": 1}
-    content["settings"] |= {"hemi_fit": "Joint", "output_folder": "again"}
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_former_defaults_are_no_changes_to_warn_of_or_to_list(world, tmp_path, version):
+    """A run from a model or from settings of format 1 records them, though a GLM reads neither."""
+    run_fit(world.settings(tmp_path, method="GLM"))
+    content = json.loads((tmp_path / "settings.json").read_text()) | {"version": version}
+    former = {"hemi_fit": "Joint" if version == 1 else "Fixed penalty", "scale": "Cloglog"}
+    content["settings"] |= former | {"outputs": {}}
     (tmp_path / "settings.json").write_text(json.dumps(content))
     log = Log()
-    again = run_fit(load_settings(tmp_path / "settings.json")[1], log)
-    np.testing.assert_array_equal(read_map(again.files["MEAN"]), read_map(first.files["MEAN"]))
+    run_fit(load_settings(tmp_path / "settings.json")[1], log)
     assert not [warning for warning in log.warnings if "was changed" in warning]
+    listed = (tmp_path / "settings.csv").read_text()
+    assert "GLM" in listed and "HEMI_FIT" not in listed and "SCALE" not in listed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -15,6 +15,7 @@ from ...data.occurrences import ledger as reasons
 from ...data.occurrences.ledger import Ledger
 from ...models.registry import options_read
 from ...models.saved import LEARNED_RULES
+from ...settings.fitting import FitOptions
 from ...settings.noise import CovariateNoise
 from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
@@ -64,8 +65,9 @@ def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
         resampling(inputs),
     )
     shown = ["seed", *also]
+    read = ["method", *sorted(options_read(settings))]
     if settings.fit_model:
-        shown += ["method", *sorted(options_read(settings))]
+        shown += read
     if inputs.job != "fit":
         # A size of 0 was left for the run to choose, and the notes say what it chose.
         chosen = [name for name in inputs.scheme.settings if getattr(settings, name)]
@@ -73,7 +75,8 @@ def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
         shown += [name for name in split if name not in page.ignored_settings]
     if not inputs.response.has_presences and settings.threshold_rule in LEARNED_RULES:
         settings = replace(settings, threshold_rule=RunSettings.threshold_rule)  # it is not used
-    add_settings(page, settings, shown)
+    unread: dict[str, Any] = {o.name: None for o in fields(FitOptions) if o.name not in read}
+    add_settings(page, replace(settings, **unread), shown)
     page.heading("Covariates and noise")
     add_covariates(page, study.landscape, inputs.covariate_noise)
     page.bullets(
