@@ -46,9 +46,11 @@ def parameters_in(path: str | Path) -> dict[str, Any]:
     settings = _with_noise_paths(settings)
     names = (s.name for s in JOBS[key].settings if s.starts_unset or s.name in settings.changed())
     values = {n.upper(): _parameter(SETTINGS[n], getattr(settings, n), settings) for n in names}
+    # A dialog would tick these, but the run made them only if it was asked to.
+    unasked = dict.fromkeys(output.name for output in JOBS[key].outputs if output.for_canvas)
     outputs = {
         name: None if given is None else QgsProcessing.TEMPORARY_OUTPUT
-        for name, given in settings.outputs.items()
+        for name, given in (unasked | settings.outputs).items()
     }
     return {name: value for name, value in values.items() if value is not None} | outputs
 

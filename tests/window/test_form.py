@@ -29,6 +29,7 @@ from habitatmc.core.settings import groups, kinds
 from habitatmc.tests.editor.helper import Desktop
 from habitatmc.tests.window import helper
 from habitatmc.tests.window.helper import choose, click, on_show, reach, settle, type_into
+from habitatmc.ui.reopening import parameters_in
 from habitatmc.ui.runs import PastRun, mark_result
 from habitatmc.ui.window.command import command_for
 from habitatmc.ui.window.form import Form
@@ -185,6 +186,14 @@ def test_a_run_whose_layer_is_gone_reopens_from_its_files(window, project, sampl
     window.reopen.menu().actions()[0].trigger()
     settle(window)
     assert "will be used (presence only), with 2 covariates" in window.status.text()
+
+
+def test_a_scripts_run_reopens_with_the_outputs_that_it_made(window, sample, tmp_path):
+    data = {"occurrences": sample["OCCURRENCES"], "covariates": sample["COVARIATES"][:2]}
+    settings = RunSettings(**data, method="BIOCLIM", iterations=2, output_folder=tmp_path)
+    made = run_monte_carlo(replace(settings, outputs={"REPORT": None, "USED": ""})).files
+    window.load(parameters_in(tmp_path / "settings.json"))
+    assert {name for name, box in window.destinations.boxes.items() if box.isChecked()} == set(made)
 
 
 def test_every_plain_setting_survives_loading(window, records):
