@@ -25,12 +25,13 @@ class Feedback(Protocol):
 
 @dataclass(eq=False)
 class Silent:
-    """Feedback that shows nothing. It cancels when `should_stop` says so, and by default never."""
+    """Feedback that shows no message. By default it never cancels, and shows no progress either."""
 
     should_stop: Callable[[], bool] = bool
+    show_progress: Callable[[float], object] = float
 
     def set_progress(self, fraction: float) -> None:
-        pass
+        self.show_progress(fraction)
 
     def info(self, message: str) -> None:
         pass

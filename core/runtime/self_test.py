@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from ..common.errors import require
-from ..common.progress import Progress
+from ..common.progress import Progress, Silent
 from ..jobs.montecarlo import run_monte_carlo
 from ..jobs.sampledata import run_sample_data
 from ..settings.run import RunSettings
@@ -16,18 +16,6 @@ from .requirements import REQUIREMENTS
 
 # The sample's species is easy to model, so a lower score means that the sums are wrong.
 LEAST_AUC = 0.65
-
-
-class _Quiet:
-    """Passes on the progress and cancelling of a job, but not its messages."""
-
-    def __init__(self, progress: Progress) -> None:
-        self.set_progress, self.is_cancelled = progress.reach, progress.feedback.is_cancelled
-
-    def info(self, message: str) -> None:
-        pass
-
-    warn = info
 
 
 def self_test(progress: Progress) -> Path:
@@ -46,6 +34,7 @@ def self_test(progress: Progress) -> Path:
             iterations=5,
             output_folder=str(Path(folder, "results")),
         )
-        auc = run_monte_carlo(settings, _Quiet(progress.part(0.3, 1))).numbers["AUC"]
+        feedback = Silent(progress.feedback.is_cancelled, progress.part(0.3, 1).reach)
+        auc = run_monte_carlo(settings, feedback).numbers["AUC"]
     require(auc and auc > LEAST_AUC, f"The sample data gave an AUC of {auc}, which is wrong.")
     return Path(sys.prefix)

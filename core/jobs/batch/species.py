@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -91,17 +91,7 @@ def run_group(
 
 def run_group_alone(plan: Plan, group: Sequence[Assignment]) -> list[Receipt | str]:
     """A whole group as one task."""
-    return run_group(plan, group, Workers(), Progress(_Quiet(stop_signal())))
-
-
-@dataclass
-class _Quiet(Silent):
-    """A species' notes go to its own report; the batch logs only its warnings and worries."""
-
-    show_progress: Callable[[float], Any] = float
-
-    def set_progress(self, fraction: float) -> None:
-        self.show_progress(fraction)
+    return run_group(plan, group, Workers(), Progress(Silent(stop_signal())))
 
 
 class _Species(ExitStack):
@@ -155,7 +145,8 @@ class _Species(ExitStack):
         self.outcome = replace(receipt, folder=self._files.folder)
 
     def _own(self, progress: Progress) -> Progress:
-        quiet = _Quiet(progress.feedback.is_cancelled, progress.feedback.set_progress)
+        """A species' notes go to its own report; the batch logs only its warnings and worries."""
+        quiet = Silent(progress.feedback.is_cancelled, progress.feedback.set_progress)
         return replace(progress, feedback=quiet, notes=self._notes)
 
     def _fail(self, error: Exception) -> None:
