@@ -150,7 +150,7 @@ class JobAlgorithm(DescribedAlgorithm):
             settings = replace(
                 _settings(self._opened, call), output_folder=folder, outputs=self._paths
             )
-            result = call_core("runtime.entry:run_job", self.job.key, settings, call, host)
+            result = call_core("jobs:run_job", self.job.key, settings, call, host)
         self.results, self._legends = result.values | sinks.sources, result.legends
         self._subject = result.subject
         self._to_load = {

@@ -32,7 +32,7 @@ def later_run(python: str, job: str, settings: dict[str, Any]) -> float:
     os.environ[PYTHON_VARIABLE] = python
     with scratch_folder() as folder:
         given, began = RunSettings(**settings, output_folder=folder), time.perf_counter()
-        CORES[python].call("runtime.entry:run_job", job, given, Silent(), Host())
+        CORES[python].call("jobs:run_job", job, given, Silent(), Host())
         return time.perf_counter() - began
 
 

@@ -6,8 +6,11 @@ library alone, since QGIS loads them all at start-up. Its other files do the wor
 
 import importlib
 import pkgutil
+from dataclasses import replace
 
-from ..running.job import SECTIONS, Job
+from ..common.progress import Feedback
+from ..running.job import SECTIONS, Host, Job, JobResult
+from ..settings.run import RunSettings
 
 _MODULES = [importlib.import_module(f".{m.name}", __name__) for m in pkgutil.iter_modules(__path__)]
 _MODULES.sort(key=lambda module: SECTIONS.index(module.JOB.section))
@@ -18,3 +21,8 @@ RUN_FUNCTIONS = {
     for name, function in vars(module).items()
     if name.startswith("run_")
 }
+
+
+def run_job(key: str, settings: RunSettings, feedback: Feedback, host: Host) -> JobResult:
+    """As `Job.run`, but without the job's own record, which is large and of no use to QGIS."""
+    return replace(JOBS[key].run(settings, feedback, host), result=None)

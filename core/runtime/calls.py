@@ -52,14 +52,14 @@ class Core:
         self._starting = threading.Lock()
         _cores.add(self)
 
-    def call(self, function: str, *arguments: Any, **keywords: Any) -> Any:
+    def call(self, function: str, *arguments: Any) -> Any:
         """Call a function of the core and wait for it. Any thread may do so.
 
         Parameters
         ----------
         function
             Its module inside the core, a colon, and its name.
-        arguments, keywords
+        arguments
             These are copied: None, numbers, text, bytes, paths, lists, tuples, sets, dicts, numpy
             arrays, and the core's dataclasses and named tuples. One `Feedback` or `Progress` may
             be among them, and reports and cancels as usual. A function is called back in this
@@ -82,8 +82,8 @@ class Core:
         """
         child = self._started()
         if child is None:
-            return find(function)(*arguments, **keywords)
-        return child.call(function, *arguments, **keywords)
+            return find(function)(*arguments)
+        return child.call(function, *arguments)
 
     def close(self, wait: bool = True) -> None:
         """End the child, if there is one, and cancel its calls. A later call starts another."""

@@ -58,7 +58,7 @@ class Child:
     def is_busy(self) -> bool:
         return bool(self._calls)
 
-    def call(self, function: str, *arguments: Any, **keywords: Any) -> Any:
+    def call(self, function: str, *arguments: Any) -> Any:
         """As `Core.call`."""
         number = next(self._numbers)
         self._calls[number] = call = _Call(self._line, number, {}, self._released.append)
@@ -66,8 +66,7 @@ class Child:
             if self._why_stopped:
                 raise ChannelClosed
             self._send_released()
-            asked = Path.cwd(), function, arguments
-            result, notes = call.ask("runtime.serve:call_in", asked, keywords)
+            result, notes = call.ask("runtime.serve:call_in", Path.cwd(), function, arguments)
             call.notes.extend(notes)
             return result
         except ChannelClosed:

@@ -39,14 +39,14 @@ class Handle:
     def __init__(self, conversation: Conversation, key: int) -> None:
         self.conversation, self.key = conversation, key
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self.conversation.ask(self, arguments, keywords)
+    def __call__(self, *arguments: Any) -> Any:
+        return self.conversation.ask(self, *arguments)
 
     def __iter__(self) -> Handle:
         return self
 
     def __next__(self) -> Any:
-        return self.conversation.ask("runtime.conversation:next_of", (self,), {})
+        return self.conversation.ask("runtime.conversation:next_of", self)
 
     def __del__(self) -> None:
         self.conversation.release(self.key)
@@ -79,12 +79,12 @@ class Conversation:
         self._turn = threading.RLock()
         self._raised_here: BaseException | None = None
 
-    def ask(self, function: str | Handle, arguments: tuple, keywords: dict[str, Any]) -> Any:
+    def ask(self, function: str | Handle, *arguments: Any) -> Any:
         """Have the other side call `function`, and return its result or raise its error."""
         with self._turn:
             if self.is_over:
                 raise ChannelClosed
-            self.send(channel.CALL, (function, arguments, keywords))
+            self.send(channel.CALL, (function, arguments))
             while True:
                 self.poll()
                 try:
@@ -108,9 +108,9 @@ class Conversation:
     def answer(self, parts: list[bytes]) -> None:
         """Make the call that the other side asked for, and send back what came of it."""
         try:
-            function, arguments, keywords = values.unpack(parts, self._resolve)
+            function, arguments = values.unpack(parts, self._resolve)
             function = values.find(function) if isinstance(function, str) else function
-            self.send(channel.RESULT, function(*arguments, **keywords))
+            self.send(channel.RESULT, function(*arguments))
         except Exception as error:
             if self.keeps(error):
                 self._raised_here = error

@@ -7,13 +7,10 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from ..common.errors import InputError
-from ..publishing.workspace import InUseError, Workspace
 from .pins import edition, has_pins, read_pins
 
 if sys.platform != "win32":
@@ -97,17 +94,6 @@ def delete(runtime: Path) -> None:
 def delete_unfinished() -> None:
     for runtime in set(copies()) - set(_ready()):
         delete(runtime)
-
-
-@contextmanager
-def claimed() -> Iterator[None]:
-    """Keep other set-ups out of the home. The system lifts the lock if this process is killed."""
-    try:
-        workspace = Workspace(home(), "setup")
-    except InUseError:
-        raise InputError("Another set-up is running. Wait until it has finished.") from None
-    with closing(workspace):
-        yield
 
 
 def _ready() -> list[Path]:

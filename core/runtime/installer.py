@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..common.errors import Cancelled, InputError, require
 from ..common.progress import Progress
+from ..publishing.workspace import InUseError, Workspace
 from . import home
 from .calls import PYTHON_VARIABLE, SetupNeeded, chosen_python, close_if_idle, shared_core
 from .child import Child
@@ -113,7 +114,8 @@ def _changing_home() -> Iterator[None]:
     """Whatever is unfinished goes: first that of a set-up which was killed, and last our own."""
     close_if_idle()
     try:
-        with home.claimed():
+        # This keeps other set-ups out. The system lifts the lock if this process is killed.
+        with closing(Workspace(home.home(), "setup")):
             require(
                 not any(map(home.is_held, home.copies())),
                 "The runtime is in use. Close any other QGIS, and try again.",
@@ -123,6 +125,8 @@ def _changing_home() -> Iterator[None]:
                 yield
             finally:
                 home.delete_unfinished()
+    except InUseError:
+        raise InputError("Another set-up is running. Wait until it has finished.") from None
     except OSError as error:
         cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror or error
         raise InputError(

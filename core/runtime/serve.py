@@ -49,15 +49,14 @@ def serve() -> None:
     os._exit(0)
 
 
-def call_in(folder: Path, function: str, arguments: tuple, /, **keywords: Any) -> Any:
+def call_in(folder: Path, function: str, arguments: tuple) -> Any:
     """Make a call with QGIS's working folder, so that relative paths mean the same.
 
     Give its result, and the notes that it left on its `Progress`.
     """
     os.chdir(folder)
-    result = values.find(function)(*arguments, **keywords)
-    given = (*arguments, *keywords.values())
-    return result, next((each.notes for each in given if isinstance(each, Progress)), [])
+    result = values.find(function)(*arguments)
+    return result, next((each.notes for each in arguments if isinstance(each, Progress)), [])
 
 
 def _take_pipes() -> channel.Channel:

@@ -188,7 +188,7 @@ def test_a_job_gives_the_same_maps_and_hands_over_its_points(core, world, tmp_pa
 
     host = Host(write_layer=write_layer, own_layers=["DROPPED"])
     expected = JOBS["montecarlo"].run(here, None, host)
-    found = core.call("runtime.entry:run_job", "montecarlo", there, Log(), host)
+    found = core.call("jobs:run_job", "montecarlo", there, Log(), host)
     assert found.numbers == expected.numbers
     np.testing.assert_array_equal(read_map(found.files["MEAN"]), read_map(expected.files["MEAN"]))
     assert rows[0] == rows[1]

@@ -9,6 +9,7 @@ import pytest
 
 from habitatmc.core import InputError
 from habitatmc.core.common.progress import Progress
+from habitatmc.core.publishing.workspace import Workspace
 from habitatmc.core.runtime import calls, child, downloads, home, installer, pins, requirements
 from habitatmc.core.runtime.requirements import REQUIREMENTS
 
@@ -100,7 +101,7 @@ def test_removing_spares_other_files():
 
 
 def test_only_one_set_up_runs_at_a_time():
-    with home.claimed():
+    with closing(Workspace(home.home(), "setup")):
         unfinished = copy_of(current(), is_ready=False)
         with pytest.raises(InputError, match="Another set-up is running"):
             installer.install(offline, Progress())

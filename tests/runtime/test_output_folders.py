@@ -21,7 +21,7 @@ def fit(world):
 
         def fit(folder, log=None, **changes):
             settings = world.settings(folder, **changes)
-            return child.call("runtime.entry:run_job", "fit", settings, log or Log(), Host())
+            return child.call("jobs:run_job", "fit", settings, log or Log(), Host())
 
         yield fit
 
@@ -61,5 +61,5 @@ def test_an_unwritable_folder_is_refused(world, tmp_path):
         python.write_text(f"#!/bin/sh\n{as_user}")
         python.chmod(0o755)
     with closing(Child(python)) as child, pytest.raises(InputError, match="could not be written"):
-        child.call("runtime.entry:run_job", "fit", world.settings(folder), Log(), Host())
+        child.call("jobs:run_job", "fit", world.settings(folder), Log(), Host())
     assert not list(folder.iterdir())
