@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.common.errors import Cancelled, InputError
+from ..core.common.errors import Cancelled
 from ..core.running.job import Job
-from ..ui.dependencies import advice_on_import
+from ..ui.dependencies import EXPECTED_ERRORS, cause_of
 from ..ui.identity import ICON_PATH, icon
 
 
@@ -58,11 +58,5 @@ def one_line_errors(worded: Callable[[str], str] = str) -> Iterator[None]:
         yield
     except Cancelled:
         raise QgsProcessingException("Cancelled. Nothing unfinished was kept.") from None
-    except InputError as error:
-        if isinstance(error.__cause__, ModuleNotFoundError):
-            raise QgsProcessingException(advice_on_import(error.__cause__)) from None
-        raise QgsProcessingException(worded(str(error))) from None
-    except ImportError as error:
-        raise QgsProcessingException(advice_on_import(error)) from None
-    except MemoryError:
-        raise QgsProcessingException("There is not enough memory for this run.") from None
+    except EXPECTED_ERRORS as error:
+        raise QgsProcessingException(worded(cause_of(error))) from None

@@ -12,6 +12,8 @@ from ..core.runtime.requirements import REQUIREMENTS
 from .identity import TITLE
 
 SETUP_COMMAND = "qgis_process run habitatmc:setup"
+# These are shown without a traceback.
+EXPECTED_ERRORS = (InputError, ImportError, MemoryError)
 # Not empty just after a refusal, since a batch checks each of its rows in turn.
 _declined: list[bool] = []
 
@@ -38,12 +40,16 @@ def how_to_set_up() -> str:
     return f"To set up the runtime, {how}. {size}"
 
 
-def advice_on_import(error: ImportError) -> str:
-    """For a package that is missing or will not load, wherever the core runs."""
+def cause_of(error: Exception) -> str:
+    """One line for one of the `EXPECTED_ERRORS`, wherever the core runs."""
+    if isinstance(error.__cause__, ModuleNotFoundError):
+        error = error.__cause__
     packages = {wanted.module: wanted.package for wanted in REQUIREMENTS}
     if isinstance(error, ModuleNotFoundError) and error.name in packages:
         return f"This needs {packages[error.name]}, which is not installed. {how_to_set_up()}"
-    return f"A Python package is broken: {str(error).rstrip('.')}. {how_to_set_up()}"
+    if isinstance(error, ImportError):
+        return f"A Python package is broken: {str(error).rstrip('.')}. {how_to_set_up()}"
+    return "There is not enough memory for this." if isinstance(error, MemoryError) else str(error)
 
 
 def _is_in_window() -> bool:

@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ..core.common.errors import Cancelled, InputError
 from ..core.common.progress import Progress
 from ..core.settings.run import RunSettings
-from .dependencies import advice_on_import
+from .dependencies import EXPECTED_ERRORS, cause_of
 from .processing_link import algorithm_named, project_context
 
 Work = Callable[[Progress], Any]
@@ -86,12 +86,8 @@ class Runner(QObject):
         self.busy_changed.emit()
         if task.isCanceled():
             self.said.emit("Cancelled.")
-        elif isinstance(task.error, InputError):
-            self.failed.emit(str(task.error))
-        elif isinstance(task.error, ImportError):
-            self.failed.emit(advice_on_import(task.error))
-        elif isinstance(task.error, MemoryError):
-            self.failed.emit("There is not enough memory for this.")
+        elif isinstance(task.error, EXPECTED_ERRORS):
+            self.failed.emit(cause_of(task.error))
         elif task.error is not None:
             raise task.error
         else:

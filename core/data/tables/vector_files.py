@@ -26,11 +26,12 @@ def open_layers(path: str) -> Iterator[dict[str, Any]]:
     """Give a file's OGR layers by name. They last only as long as the context."""
     try:
         from osgeo import gdal
-    except ImportError as error:
+    except ImportError:
+        # Without the cause, for which QGIS would advise the runtime, which has no gdal.
         raise InputError(
             f"{path} can be read only with the Python package gdal; install that, or save the "
             "file as CSV (or as GeoJSON, for polygons)."
-        ) from error
+        ) from None
     require(Path(path).exists(), f"{path} cannot be read: there is no such file.")
     for option, value in SHEETS_AS_TEXT.items():
         gdal.SetThreadLocalConfigOption(option, value)
