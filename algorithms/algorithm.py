@@ -80,9 +80,7 @@ class JobAlgorithm(DescribedAlgorithm):
     ) -> tuple[bool, str]:
         """The stock check names no cause, and refuses tables that the core can read."""
         try:
-            with one_line_errors():
-                require_core(may_ask=True)
-            self._open(Call(self, parameters, context, QgsProcessingFeedback()))
+            self._open(Call(self, parameters, context, QgsProcessingFeedback()), may_ask=True)
         except QgsProcessingException as error:
             return False, str(error)
         return True, ""
@@ -104,9 +102,9 @@ class JobAlgorithm(DescribedAlgorithm):
         self._asked |= {name: path is not None for name, path in self._paths.items()}
         return True
 
-    def _open(self, call: Call) -> None:
+    def _open(self, call: Call, may_ask: bool = False) -> None:
         with one_line_errors(call.worded):
-            require_core()
+            require_core(may_ask)
             self._opened = {name: each.read(call) for name, each in self.inputs.items()}
             given = (each for value in self._opened.values() for each in as_list(value))
             layers = (each for each in given if isinstance(each, Unread | RasterSource))

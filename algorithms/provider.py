@@ -12,7 +12,7 @@ from ..ui.identity import ICON_PATH, TITLE, icon
 from .algorithm import JobAlgorithm
 from .sampledata import SampleData
 from .scenarios import Scenarios
-from .setup import Setup
+from .setup import SETUP, Setup
 
 OWN_CLASSES = {"sampledata": SampleData, "scenarios": Scenarios}
 
@@ -35,7 +35,7 @@ class HabitatProvider(QgsProcessingProvider):
         return ICON_PATH
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (*algorithms(), Setup()):
+        for algorithm in (*algorithms(), Setup(SETUP)):
             self.addAlgorithm(algorithm)
 
     def supportedOutputRasterLayerFormatAndExtensions(self) -> list[Any]:

@@ -10,7 +10,7 @@ downloaded.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
@@ -43,9 +43,7 @@ SETUP = Job(
 
 
 class Setup(DescribedAlgorithm):
-    def __init__(self, job: Job = SETUP) -> None:
-        super().__init__(job)
-        self.inputs = {ACTION.key: parameter_for(ACTION)}
+    inputs: ClassVar = {ACTION.key: parameter_for(ACTION)}
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         self.addParameter(self.inputs[ACTION.key].define())

@@ -12,7 +12,6 @@ from qgis.core import (
     QgsBasicNumericFormat,
     QgsCategorizedSymbolRenderer,
     QgsColorRampLegendNodeSettings,
-    QgsColorRampShader,
     QgsField,
     QgsFillSymbol,
     QgsGradientColorRamp,
@@ -24,7 +23,6 @@ from qgis.core import (
     QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
     QgsRasterLayer,
-    QgsRasterShader,
     QgsRendererCategory,
     QgsRendererRange,
     QgsSingleBandPseudoColorRenderer,
@@ -142,20 +140,14 @@ def colour_ramp(style: MapStyle) -> QgsGradientColorRamp:
 
 def _style_ramp(layer: QgsRasterLayer, style: MapStyle) -> None:
     low, high = style.limits(*value_range(layer))
-    colouring = QgsColorRampShader(low, high, colour_ramp(style))
-    stops = [(low + (high - low) * place, QColor(colour)) for place, colour in style.stops]
-    colouring.setColorRampItemList(
-        [QgsColorRampShader.ColorRampItem(value, colour, f"{value:.3g}") for value, colour in stops]
-    )
     digits = QgsBasicNumericFormat()
     digits.setRoundingType(QgsBasicNumericFormat.RoundingType.SignificantFigures)
     digits.setNumberDecimalPlaces(3)
     legend = QgsColorRampLegendNodeSettings()
     legend.setNumericFormat(digits)
-    colouring.setLegendSettings(legend)
-    shader = QgsRasterShader(low, high)
-    shader.setRasterShaderFunction(colouring)
-    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1)
     renderer.setClassificationMin(low)
     renderer.setClassificationMax(high)
+    renderer.createShader(colour_ramp(style))
+    renderer.shader().rasterShaderFunction().setLegendSettings(legend)
     layer.setRenderer(renderer)

@@ -19,6 +19,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProviderRegistry,
     QgsVectorLayerFeatureSource,
+    QgsVectorLayerSelectedFeatureSource,
     QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery
@@ -105,14 +106,11 @@ class LayerFeatures:
         layer, part = given.layer, given.part
         self.label, self.fields, self._call = given.label, layer.fields().names(), call
         self.crs, self.shape = crs_text(layer.crs()), QgsWkbTypes.geometryType(layer.wkbType())
-        self._source, self._request = QgsVectorLayerFeatureSource(layer), QgsFeatureRequest()
+        is_selection = part and part.selectedFeaturesOnly
+        copy = QgsVectorLayerSelectedFeatureSource if is_selection else QgsVectorLayerFeatureSource
+        self._source, self._request = copy(layer), QgsFeatureRequest()
         self._most = part.featureLimit if part and part.featureLimit >= 0 else None
-        self._selected: set[int] | None = None
-        if part and part.selectedFeaturesOnly:
-            self._selected = set(layer.selectedFeatureIds())
-            self._request.setFilterFids(list(self._selected))
         if part and part.filterExpression:
-            # A request has one filter, so this takes the selection's place in it.
             self._request.setFilterExpression(part.filterExpression)
 
     def read(self, fields: list[str]) -> Iterator[tuple[list[Any], QgsFeature]]:
@@ -121,8 +119,7 @@ class LayerFeatures:
         features = self._source.getFeatures(
             QgsFeatureRequest(self._request).setSubsetOfAttributes(indexes)
         )
-        chosen = (f for f in features if self._selected is None or f.id() in self._selected)
-        for count, feature in enumerate(islice(chosen, self._most)):
+        for count, feature in enumerate(islice(features, self._most)):
             if count % FEATURES_PER_CHECK == 0 and self._call.is_cancelled():
                 raise Cancelled
             cells = feature.attributes()

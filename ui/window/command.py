@@ -92,8 +92,5 @@ def _source(value: Any) -> str:
 
 def _is_as_saved(layer: QgsVectorLayer) -> bool:
     provider = layer.dataProvider()
-    is_changed = layer.isModified() or (layer.crs(), layer.fields()) != (
-        provider.crs(),
-        provider.fields(),
-    )
-    return layer.providerType() != "memory" and not is_changed
+    is_alike = layer.crs() == provider.crs() and layer.fields() == provider.fields()
+    return is_alike and layer.providerType() != "memory" and not layer.isModified()
