@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -75,26 +75,25 @@ def survey_landscape(
     workers: Workers,
     progress: Progress,
     overview_size: int = 128,
-    keep: Collection[str] | None = None,
-    rename: Mapping[str, str] | None = None,
+    layers: Mapping[str, str] | None = None,
     grid: Grid | None = None,
 ) -> Landscape:
     """Open the covariates on the target grid, and read them once to find the study area.
 
     Args:
         overview_size: Cells along the longer side of the overview, at most.
-        keep: A saved model's covariates. The stack then has exactly those, in that order.
-        rename: The model's name for each layer that goes by another.
+        layers: The layer for each of a saved model's covariates. The stack then has exactly those,
+            in that order and under the model's names.
         grid: The grid to use in place of the one that TARGET_GRID would choose.
     """
     settings.check()
     stack: Stack
     if settings.covariate_fields:
-        stack = open_samples(settings, progress, keep, rename)
+        stack = open_samples(settings, progress, layers)
     else:
         require(settings.covariates, "COVARIATES is empty; give at least one raster.")
-        stack = open_stack(settings, progress, keep, rename, grid)
-    return survey_stack(stack, settings, workers, progress, overview_size, keep is None)
+        stack = open_stack(settings, progress, layers, grid)
+    return survey_stack(stack, settings, workers, progress, overview_size, layers is None)
 
 
 def survey_stack(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast
 
@@ -19,10 +19,7 @@ from .rasters.row_stack import RowStack
 
 
 def open_samples(
-    settings: DataSettings,
-    progress: Progress,
-    keep: Collection[str] | None,
-    rename: Mapping[str, str] | None,
+    settings: DataSettings, progress: Progress, layers: Mapping[str, str] | None
 ) -> RowStack:
     """Like `open_stack`. The sites of BACKGROUND, or else of OCCURRENCES, are the study area."""
     occurrences = cast(PointSource, settings.occurrences)
@@ -36,5 +33,5 @@ def open_samples(
     rows = rows[np.unique(site_numbers(records, values)[rows], return_index=True)[1]]
     places, table = (records.x[known], records.y[known]), source.path or label
     stack = RowStack.of(settings.covariate_fields, values[:, rows], table, crs, places)
-    covariates = choose_covariates(stack.covariates, settings.categorical, rename or {}, keep)
+    covariates = choose_covariates(stack.covariates, settings.categorical, layers)
     return replace(stack, covariates=tuple(covariates))

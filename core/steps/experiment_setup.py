@@ -123,14 +123,12 @@ def open_landscape(
         return survey_landscape(settings, workers, progress, overview_size)
     domain = saved.domain
     layers = match_layers(domain.names, given_names(settings), settings.covariate_mapping)
-    rename = {layer: name for name, layer in layers.items() if layer != name}
-    for layer, name in rename.items():
-        progress.note(f"The layer '{layer}' stands for the model's '{name}'.")
+    for name in (name for name, layer in layers.items() if layer != name):
+        progress.note(f"The layer '{layers[name]}' stands for the model's '{name}'.")
+    layers = {name: layers[name] for name in domain.names}
     classes = tuple(name for c, name in enumerate(domain.names) if domain.is_categorical(c))
     settings = replace(settings, categorical=classes)
-    landscape = survey_landscape(
-        settings, workers, progress, overview_size, domain.names, rename, grid
-    )
+    landscape = survey_landscape(settings, workers, progress, overview_size, layers, grid)
     # A closed stack opens again when read, so closing it here costs nothing and leaks nothing.
     with landscape.stack:
         mapped = [name for name, _ in settings.covariate_mapping]

@@ -239,11 +239,11 @@ def test_a_constant_covariate_is_dropped_with_its_mask(tmp_path, plain, progress
 def test_a_model_gets_its_covariates_by_name_and_in_its_order(tmp_path, plain):
     flat = raster(tmp_path / "flat_2050.tif", np.full((20, 30), 4.0))
     spare = raster(tmp_path / "spare.tif", np.full((20, 30), np.nan))
-    options = {"keep": ("flat", "plain"), "rename": {"flat_2050": "flat"}}
+    options = {"layers": {"flat": "flat_2050", "plain": "plain"}}
     stack = survey(plain, spare, flat, categorical=("flat",), options=options).stack
     assert (stack.names, stack.categorical) == (("flat", "plain"), (True, False))
-    with pytest.raises(InputError, match=r"names 'flat'.*plain, flat_2050"):
-        survey(plain, flat, options={"keep": ("flat",)})
+    with pytest.raises(InputError, match="2 layers the name 'plain'"):
+        survey(plain, flat, options={"layers": {"plain": "flat_2050"}})
 
 
 def test_two_layers_with_one_name_are_told_apart_whatever_their_order(tmp_path, plain):

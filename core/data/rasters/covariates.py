@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
 
-from ...common.errors import require
+from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...common.wording import listed
 from ...settings.data import MAX_COVARIATES
@@ -56,27 +56,17 @@ def list_covariates(sources: Sequence[RasterSource], progress: Progress) -> list
 
 
 def choose_covariates(
-    found: Sequence[Covariate],
-    categorical: Collection[str],
-    rename: Mapping[str, str],
-    keep: Collection[str] | None,
+    found: Sequence[Covariate], categorical: Collection[str], layers: Mapping[str, str] | None
 ) -> list[Covariate]:
-    """Rename the covariates, mark the categorical ones, and put those to `keep` in its order."""
-    given = [covariate.name for covariate in found]
-    renamed = {
-        matched_name(old, given, "The covariate mapping"): new for old, new in rename.items()
-    }
-    names = [renamed.get(name, name) for name in given]
-    for name, count in Counter(names).items():
-        require(count == 1, f"The covariate mapping gives {count} layers the name '{name}'.")
-    by_name = dict(zip(names, found, strict=True))
-    classes = {matched_name(name, names, "CATEGORICAL") for name in categorical if name.strip()}
-    chosen = []
-    for name in names if keep is None else keep:
-        match = matched_name(name, names, "The model")
-        chosen.append(replace(by_name[match], name=name, is_categorical=match in classes))
+    """Mark the categorical ones. With a model's `layers`, take just those, under its names."""
+    chosen = {covariate.name: covariate for covariate in found}
+    if layers is not None:
+        for name in (layers.keys() & chosen.keys()) - set(layers.values()):
+            raise InputError(f"The covariate mapping gives 2 layers the name '{name}'.")
+        chosen = {name: chosen[layer] for name, layer in layers.items()}
+    classes = {matched_name(name, [*chosen], "CATEGORICAL") for name in categorical if name.strip()}
     _require_few(len(chosen))
-    return chosen
+    return [replace(c, name=name, is_categorical=name in classes) for name, c in chosen.items()]
 
 
 def _require_few(count: int) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -34,16 +34,12 @@ CELLS_WORTH_CROPPING = 10_000_000
 
 
 def open_stack(
-    settings: DataSettings,
-    progress: Progress,
-    keep: Collection[str] | None = None,
-    rename: Mapping[str, str] | None = None,
-    grid: Grid | None = None,
+    settings: DataSettings, progress: Progress, layers: Mapping[str, str] | None, grid: Grid | None
 ) -> Stack:
     """Open the covariates without reading any cell. The options are `survey_landscape`'s."""
     polygons = read_polygons(settings.study_area) if settings.study_area else None
     found = list_covariates(settings.covariates, progress)
-    covariates = choose_covariates(found, settings.categorical, rename or {}, keep)
+    covariates = choose_covariates(found, settings.categorical, layers)
     if unused := len(found) - len(covariates):
         progress.note(f"Layers that the model does not use are left out: {unused} of {len(found)}.")
     other_inputs = {
