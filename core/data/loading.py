@@ -11,8 +11,7 @@ from ..common.progress import Progress
 from ..common.wording import counted
 from ..common.workers import Workers
 from ..settings.data import ALL_SPECIES, PRESENCE_ONLY, DataSettings
-from .background.selection import BackgroundPlan, visited_cells
-from .background.target_group import choose_target_group
+from .background.selection import BackgroundPlan
 from .landscape import Landscape
 from .occurrences.cleaning import PlacedTable, place_table
 from .occurrences.ledger import IN_TRAINING_CELL, OTHER_SPECIES, Tally
@@ -100,13 +99,9 @@ class _Loader:
         self._held_out = self._read_validation(progress.part(0.4, 0.5))
         named = (each for each in self._table.pooled_species if each.name)
         self._record_counts = np.array([len(each.members) for each in named], int)
-        self._plan = self._visited = None
+        self._plan = None
         if self._table.response.kind == PRESENCE_ONLY:
             self._plan = BackgroundPlan(settings, landscape, workers, progress.part(0.5, 1))
-            if settings.target_group is not None:
-                self._visited = visited_cells(
-                    settings.target_group, "TARGET_GROUP", landscape, workers, progress.part(1, 1)
-                )
         elif (
             settings.background
             or settings.bias
@@ -125,7 +120,7 @@ class _Loader:
         table.require_enough(tally)
         table.report(tally, self._landscape.stack.area is not None, progress)
         occurrences = table.points(tally.kept)
-        validation = None
+        validation = target_group = None
         if self._held_out is not None:
             validation = self._validation(self._held_out, species, occurrences, progress)
         if self._plan is None:
@@ -134,13 +129,7 @@ class _Loader:
         else:
             background, rule = self._plan.choose(occurrences, progress)
             progress.say(f"Background: {rule}")
-        target_group = None
-        if (visited := self._visited) is not None:
-            if validation is not None:
-                visited = some_points(visited, ~np.isin(visited.cells, validation.cells))
-            target_group = choose_target_group(
-                visited, occurrences, self._settings, self._landscape.stack, progress
-            )
+            target_group = self._plan.target_group(occurrences, validation, progress)
         present = np.unique(occurrences.response)
         return Study(
             self._landscape,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...common.errors import require
 from ...common.progress import Progress
+from ...common.wording import counted
 from ...common.workers import Workers
 from ...settings.data import DataSettings
 from ...settings.sources import PointSource
@@ -17,6 +18,7 @@ from ..occurrences.placing import place_records
 from ..occurrences.records import read_places
 from ..points import Points, cell_points, some_points
 from ..rasters.cell_samples import cell_keys
+from ..rasters.stack import Companion
 from .effort import sample_by_effort, weighted_by_effort
 from .vicinity import Vicinity
 
@@ -25,19 +27,32 @@ FEW_BACKGROUND = 100
 
 
 class BackgroundPlan:
-    """What all species share: the user's own points, the effort, and cells drawn by effort."""
+    """What all species share: the user's own points, the effort, and the target group.
+
+    The target group is the places where species that are collected in the same way were recorded.
+    """
 
     def __init__(
         self, settings: DataSettings, landscape: Landscape, workers: Workers, progress: Progress
     ) -> None:
         self.settings, self.landscape, self.workers = settings, landscape, workers
-        self.own = self.effort = self.by_effort = None
+        self.own = self.effort = self.by_effort = self.visited = None
+        self.where = f"in {landscape.stack.WHERE}"
+        if settings.background_distance:
+            self.where = f"within {settings.background_distance:,.8g} m of an occurrence"
         if source := settings.background or (not landscape.has_maps and settings.occurrences):
             is_shared = not settings.background
             self.own = visited_cells(source, "BACKGROUND", landscape, workers, progress, is_shared)
-        if settings.bias is None:
-            return
-        self.effort = effort = landscape.stack.companion(settings.bias)
+        if settings.bias is not None:
+            self.effort = landscape.stack.companion(settings.bias)
+            self.by_effort = self._drawn_by(self.effort, progress)
+        if group := settings.target_group:
+            last = progress.part(1, 1)
+            self.visited = visited_cells(group, "TARGET_GROUP", landscape, workers, last)
+
+    def _drawn_by(self, effort: Companion, progress: Progress) -> Points | None:
+        """Check the effort, and draw cells by it unless an even sample will do."""
+        settings, landscape = self.settings, self.landscape
         require(effort.band_count == 1, f"BIAS has {effort.band_count} bands; it must have one.")
         if (alignment := effort.raster.describe(is_categorical=False)) != "Same grid":
             progress.note(f"{alignment} to the target grid: BIAS.")
@@ -47,16 +62,15 @@ class BackgroundPlan:
                 "they already carry the bias, and it is corrected twice."
             )
         elif not settings.background_distance and len(landscape.sample) < landscape.cell_count:
-            self.by_effort = sample_by_effort(landscape, effort, settings.seed, workers, progress)
+            return sample_by_effort(landscape, effort, settings.seed, self.workers, progress)
+        return None
 
     def choose(self, occurrences: Points, progress: Progress) -> tuple[Points, str]:
         """The background for one species, and a sentence on how it was chosen."""
         settings, stack = self.settings, self.landscape.stack
         size, distance = settings.background_size, settings.background_distance
         points = self.landscape.sample if self.own is None else self.own
-        where = f"in {stack.WHERE}"
         if distance:
-            where = f"within {distance:,.8g} m of an occurrence"
             vicinity = Vicinity(stack.grid, occurrences, distance)
             if self.own is None and len(points) < self.landscape.cell_count:
                 points = vicinity.sample(stack, size, settings.seed, self.workers, progress)
@@ -75,7 +89,7 @@ class BackgroundPlan:
             )
             self.effort.close()
             weighting.append("sampling effort")
-        problem = f"The background has only {len(points)} {stack.SITE}s {where}"
+        problem = f"The background has only {len(points)} {stack.SITE}s {self.where}"
         require(len(points) >= MIN_BACKGROUND, f"{problem}; it needs at least {MIN_BACKGROUND}.")
         if len(points) < min(FEW_BACKGROUND, size):
             progress.warn(f"{problem}, too few to describe the conditions there.")
@@ -88,7 +102,31 @@ class BackgroundPlan:
         else:
             what = f"{len(points):,} random cells"
         weighted = f", weighted by {' and '.join(weighting)}" if weighting else ""
-        return points, f"{what} {where}{weighted}."
+        return points, f"{what} {self.where}{weighted}."
+
+    def target_group(
+        self, occurrences: Points, held_out: Points | None, progress: Progress
+    ) -> Points | None:
+        """The visited cells that BACKGROUND_DISTANCE and BACKGROUND_SIZE leave one species."""
+        settings, stack, visited = self.settings, self.landscape.stack, self.visited
+        if visited is None:
+            return None
+        if held_out is not None:
+            visited = some_points(visited, ~np.isin(visited.cells, held_out.cells))
+        if distance := settings.background_distance:
+            near = Vicinity(stack.grid, occurrences, distance).contains(visited.x, visited.y)
+            visited = some_points(visited, near)
+        count = np.count_nonzero(~np.isin(visited.cells, occurrences.cells))
+        others = counted(count, stack.SITE)
+        problem = f"TARGET_GROUP has {others} {self.where} without the species itself"
+        require(
+            count >= MIN_BACKGROUND,
+            f"{problem}; it needs at least {MIN_BACKGROUND}. "
+            "Give it the records of other species too.",
+        )
+        if count < FEW_BACKGROUND:
+            progress.warn(f"{problem}, too few to show where people looked.")
+        return at_most(visited, settings.background_size, settings.seed)
 
 
 def at_most(points: Points, size: int, seed: int) -> Points:
