@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import csv
 import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..data.tables.snapshots import write_area, write_points
+import numpy as np
+
+from ..common.tables import as_csv_cell
+from ..data.tables.polygon_tables import write_features
+from ..data.tables.values import as_text
 from ..settings.run import SETTINGS, RunSettings
 from ..settings.sources import AreaSource, PointSource
 from .job import Host
@@ -32,10 +37,23 @@ def copy_names(settings: RunSettings, host: Host, folder: str) -> dict[str, str]
 def copied(source: PointSource | AreaSource | str, name: str, path: Path) -> Any:
     """Write a copy of `source` at `path`, and return the source that reads it as `name`."""
     if isinstance(source, PointSource):
-        write_points(source, path)
+        _write_columns(source.columns or {}, path)
         return replace(source, path=name, columns=None)
     if isinstance(source, AreaSource):
-        write_area(source, path)
+        write_features(source.geometries or (), source.crs, path)
         return replace(source, path=name, geometries=None)
     shutil.copyfile(source, path)
     return name
+
+
+def _write_columns(columns: dict[str, Any], path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(as_csv_cell(" ".join(name.split())) for name in columns)
+        writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+
+
+def _cell(value: Any) -> str:
+    """Numbers keep every digit. A missing value is NA, since a blank row would not count."""
+    text = as_text(float(value) if isinstance(value, np.floating) else value) or "NA"
+    return as_csv_cell(text) if isinstance(value, str) else text

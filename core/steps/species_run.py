@@ -11,7 +11,6 @@ from ..common.tables import Table
 from ..common.workers import Workers
 from ..data.background.vicinity import Vicinity
 from ..data.points import some_points
-from ..data.tables.point_tables import PointTable
 from ..models.model_file import save_model
 from ..models.registry import method_named
 from ..report.sections.worries import run_worries
@@ -101,7 +100,7 @@ class SpeciesRun:
             deliverables.write_layer("USED", used_table(self._study), progress.part(0.3, 0.3))
         export_model(self.saved, deliverables, progress)
         if deliverables.wants("DROPPED"):
-            dropped = PointTable.of_dropped(self._study.ledger)
+            dropped = self._study.ledger.dropped_points
             deliverables.write_layer("DROPPED", dropped, progress.part(0.3, 0.4))
         progress.reach(0.4)
 

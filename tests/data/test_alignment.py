@@ -18,7 +18,7 @@ from habitatmc.core.data.rasters import alignment
 from habitatmc.core.data.rasters import files as raster_files
 from habitatmc.core.data.rasters import survey as raster_survey
 from habitatmc.core.data.rasters.files import raster_environment
-from habitatmc.core.data.tables.snapshots import write_area
+from habitatmc.core.running.input_copies import copied
 from habitatmc.core.settings.sources import AreaSource, RasterSource
 from habitatmc.tests.data.helper import (
     LEFT,
@@ -257,7 +257,7 @@ def test_a_study_area_on_a_grid_from_0_to_360(tmp_path):
 
 def test_a_saved_study_area_reads_back(tmp_path, plain):
     area = box(15.002, 45.14, 15.02, 45.15, crs=WGS84)
-    write_area(area, tmp_path / "area.geojson")
+    copied(area, "", tmp_path / "area.geojson")
     saved = survey(plain, study_area=AreaSource(str(tmp_path / "area.geojson")))
     np.testing.assert_array_equal(whole(saved.stack), whole(survey(plain, study_area=area).stack))
 

@@ -11,8 +11,8 @@ from habitatmc.core.data.tables.columns import read_columns
 from habitatmc.core.data.tables.fields import Fields
 from habitatmc.core.data.tables.number_tables import read_number_table
 from habitatmc.core.data.tables.point_rows import ROWS_AT_A_TIME
-from habitatmc.core.data.tables.snapshots import write_points
 from habitatmc.core.data.tables.values import parse_number
+from habitatmc.core.running.input_copies import copied
 from habitatmc.core.settings.sources import PointSource
 from habitatmc.tests.data.helper import records_of, table, told
 
@@ -157,7 +157,7 @@ def test_a_snapshot_reads_back_exactly_and_holds_no_formula(tmp_path):
         "r": ["-5", None, "12,5", "3"],
     }
     fields = {"x_field": "gx", "y_field": "gy"}
-    write_points(PointSource(columns=columns, **fields), tmp_path / "saved.csv")
+    copied(PointSource(columns=columns, **fields), "", tmp_path / "saved.csv")
     first, second = (
         records_of(source, occurrence_radius_field="r")
         for source in (

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.tables import Table
+from ..tables.point_tables import PointTable
 from .placing import Placed
 from .records import Records
 
@@ -40,6 +41,11 @@ class Ledger:
     dropped_records: Table
     crs: str
     preparations: tuple[str, ...] = ()
+
+    @property
+    def dropped_points(self) -> PointTable:
+        types = {"record": int, "x": float, "y": float, "reason": str}
+        return PointTable(types, [self.dropped_records], self.read - self.used, "x", "y", self.crs)
 
 
 class Tally:

@@ -5,15 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...common.estimates import pacer
 from ...common.progress import Progress
 from ...common.tables import Table, write_parts
-
-# QGIS is handed these tables, and may have no package but numpy.
-if TYPE_CHECKING:
-    from ..occurrences.ledger import Ledger
 
 ROWS_AT_A_TIME = 1000
 
@@ -31,12 +27,6 @@ class PointTable:
     x: str
     y: str
     crs: str
-
-    @classmethod
-    def of_dropped(cls, ledger: Ledger) -> PointTable:
-        table = ledger.dropped_records
-        types = {"record": int, "x": float, "y": float, "reason": str}
-        return cls(types, [table], len(table), "x", "y", ledger.crs)
 
     @property
     def geopackage_names(self) -> dict[str, str]:

@@ -34,7 +34,6 @@ from ...data.occurrences.species import choose_species, split_species
 from ...data.occurrences.thinning import thinned_out
 from ...data.rasters.stack import Stack
 from ...data.tables.fields import Fields
-from ...data.tables.point_tables import PointTable
 from ...data.tables.values import parse_column
 from ...data.vocabulary import PREPARATION_FIELD, plain_name, role_of
 from ...running.job import Findings
@@ -83,7 +82,7 @@ def work(run: Run) -> Findings:
         names = {name: new for name, new in names.items() if new.lower() not in taken}
         kept = fields.as_points(names, added, x, y, crs)
         deliverables.write_layer("OUTPUT", kept, progress.part(0.25, split))
-    deliverables.write_layer("DROPPED", PointTable.of_dropped(ledger), progress.part(split, 1))
+    deliverables.write_layer("DROPPED", ledger.dropped_points, progress.part(split, 1))
     return Findings({"OCCURRENCES_USED": ledger.used}, ledger)
 
 

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...common.wording import listed
-from ...data.collinearity.correlation import (
-    correlation_table,
-)
+from ...data.collinearity.correlation import correlation_table
 from ...data.collinearity.screening import Screening
 from ...data.landscape import survey_landscape
 from ...data.rasters.covariates import Covariate
