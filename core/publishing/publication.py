@@ -7,6 +7,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from ..common.errors import InputError, require
 from ..common.progress import Progress
@@ -18,6 +19,7 @@ from .unrecorded import SETTINGS
 from .workspace import InUseError, Workspace, unwritable, workspace_for
 
 MOST_SUBFOLDERS = 1000
+Self = TypeVar("Self", bound="Publication")
 
 
 class Publication:
@@ -82,7 +84,7 @@ class Publication:
         wanted = self.folder / path
         return self._renamed.get(wanted.resolve(), wanted)
 
-    def __enter__(self) -> Publication:
+    def __enter__(self: Self) -> Self:
         require(not self.folder.is_file(), f"OUTPUT_FOLDER {self.folder} is a file, not a folder.")
         with ExitStack() as claims:
             self._claims = claims

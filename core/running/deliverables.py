@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from contextlib import ExitStack
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -31,21 +30,17 @@ from .settings_file import save_settings
 from .unused_settings import unused_settings
 
 
-class Deliverables(ExitStack):
-    """A context whose files all take their final names when it is left without an error.
-
-    `paths` says where to write each output that is wanted. `folder` is where the results will go.
-    """
+class Deliverables(Publication):
+    """The publication of the files that a job declares and its settings ask for."""
 
     def __init__(self, job: Job, settings: RunSettings, host: Host, progress: Progress) -> None:
-        super().__init__()
-        self.job, self._host, self._progress = job, host, progress
+        self.job, self._host = job, host
         self._settings, self._wanted = settings, _wanted(job, settings, host, progress)
         self._settings_name = f"{job.prefix}settings.json"
         self._copy_names = copy_names(settings, host, f"{job.prefix}inputs")
         self._side_files = [self._settings_name, *job.side_files, *self._copy_names.values()]
         self._side_files += REPORT_FILES if "REPORT" in self._wanted and not job.prefix else ()
-        self._publication = Publication(
+        super().__init__(
             job.key,
             settings.output_folder,
             [*self._wanted.values(), *self._side_files],
@@ -55,17 +50,10 @@ class Deliverables(ExitStack):
             usual=[output.file_name for output in job.outputs],
         )
 
-    def __enter__(self) -> Deliverables:
-        with ExitStack() as unless_refused:
-            unless_refused.enter_context(self._publication)
-            self.paths = {name: self._publication.stage(p) for name, p in self._wanted.items()}
-            self.settings_file = self.side_file(self._settings_name)
-            self.push(unless_refused.pop_all())
-        return self
-
-    @property
-    def folder(self) -> Path:
-        return self._publication.folder
+    @cached_property
+    def paths(self) -> dict[str, Path]:
+        """Where to write each output that is wanted."""
+        return {name: self.stage(path) for name, path in self._wanted.items()}
 
     def wants(self, name: str) -> bool:
         return name in self.paths or name in self._host.own_layers
@@ -74,7 +62,7 @@ class Deliverables(ExitStack):
         """Where to write the file that will be `name` in the output folder."""
         if not any(fnmatchcase(name, known) for known in self._side_files):
             raise LookupError(f"{name} is not among the side files of {self.job.key}")
-        return self._publication.stage(name)
+        return self.stage(name)
 
     def write_tables(self, tables: Mapping[str, Table | None]) -> None:
         """A name in capitals is an output's, which may be declined; any other is a file's stem."""
@@ -109,18 +97,18 @@ class Deliverables(ExitStack):
             for name, file_name in self._copy_names.items()
         }
         self._save_settings = partial(save_settings, self.job, self._settings, copies)
-        self._save_settings(self.folder, self.settings_file)
+        self._save_settings(self.folder, self.stage(self._settings_name))
         self._made = [name for name, path in self.paths.items() if path.exists()]
 
     def published(self, findings: Findings) -> JobResult:
         """The job's result, once the context has been left."""
-        if self._publication.is_beside:
+        if self.is_beside:
             # The settings' paths are relative to the folder, which is not the one foreseen.
             with replacing(self.folder / self._settings_name) as path:
                 self._save_settings(self.folder, path)
 
         def final(name: str) -> str:
-            return str(self._publication.final(name))
+            return str(self.final(name))
 
         files: dict[str, Any] = {name: final(self._wanted[name]) for name in self._made}
         numbers = {}

@@ -90,5 +90,5 @@ def check_settings(job: Job, settings: RunSettings) -> None:
 
 def _read_by_workers(job: Job, settings: RunSettings, deliverables: Deliverables) -> list[str]:
     # Workers that make whole runs write into the output folder.
-    written = [str(deliverables.settings_file.parent)] if job.passes_on else []
+    written = [str(deliverables.stage(""))] if job.passes_on else []
     return [*settings.input_paths((Raster, Rows)), *written]
