@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from qgis.core import QgsProject, QgsProviderRegistry, QgsRasterLayer
 from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSignal
@@ -148,7 +147,7 @@ class CovariateList(QTreeWidget):
         if source in (rows := self._rows()):
             return rows[source]
         raster = _raster(source)
-        row = QTreeWidgetItem([raster.name or Path(raster.path).stem])
+        row = QTreeWidgetItem([raster.title])
         row.setData(USE, SOURCE, source)
         row.setToolTip(USE, "" if QgsProject.instance().mapLayer(source) else raster.path)
         _tick(row, USE, False)

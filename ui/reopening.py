@@ -59,7 +59,7 @@ def _with_noise_paths(settings: RunSettings) -> RunSettings:
     """A noise raster that is not in the project is given by its path, in the table itself."""
     layers = {layer.id() for layer in project_rasters()}
     paths = {
-        raster.name or Path(raster.path).stem: raster.as_path()
+        raster.title: raster.as_path()
         for raster in settings.noise_rasters
         if _raster(raster) not in layers
     }
@@ -95,8 +95,7 @@ def _raster(source: RasterSource) -> str:
     """The id of a layer that gives just this raster, or else its path."""
 
     def plain(raster: RasterSource) -> RasterSource:
-        path = Path(raster.path)
-        return replace(raster, path=str(path.resolve()), name=raster.name or path.stem)
+        return replace(raster, path=str(Path(raster.path).resolve()), name=raster.title)
 
     for layer in project_rasters():
         with suppress(InputError):

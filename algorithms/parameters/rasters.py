@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -48,7 +47,7 @@ class RasterParameter(Parameter):
         source = self._source(call.evaluated(value), call)
         if source.path.startswith(("/vsimem", QgsProcessingUtils.tempFolder())):
             call.info(
-                f"The raster '{source.name or Path(source.path).stem}' is temporary, so "
+                f"The raster '{source.title}' is temporary, so "
                 "settings.json cannot repeat this run later. Save it to a file if you need that."
             )
         return source

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from dataclasses import dataclass, field, fields
+from pathlib import PureWindowsPath
 from typing import Any
 
 from ..common.errors import InputError
 
 # The columns that hold a layer's geometry, when its points are handed over in memory.
 GEOMETRY_X, GEOMETRY_Y = "geometry_x", "geometry_y"
+SUBDATASET = re.compile(r'^[A-Za-z]\w+:(?!//).+:/*(?P<variable>[^:"\\]+)$')
 
 
 def _split_option(source: Any, option: str, name: str) -> None:
@@ -52,6 +55,12 @@ class RasterSource:
             object.__setattr__(self, "nodata_ranges", tuple(map(tuple, self.nodata_ranges)))
         except (TypeError, ValueError) as error:
             raise InputError(f"The no-data options of {self.path} cannot be read.") from error
+
+    @property
+    def title(self) -> str:
+        """Its `name`, or else that of its variable or its file."""
+        part = SUBDATASET.match(os.fspath(self.path))
+        return self.name or (part["variable"] if part else PureWindowsPath(self.path).stem)
 
     def as_path(self) -> str:
         """The path, ending in every other field that is not at its default."""

@@ -77,7 +77,8 @@ def _source(value: Any) -> str:
     layer = QgsProject.instance().mapLayer(value)
     if isinstance(layer, QgsRasterLayer):
         raster = raster_source(layer)
-        return replace(raster, name=raster.name * (raster.name != Path(raster.path).stem)).as_path()
+        unnamed = replace(raster, name="")
+        return (unnamed if unnamed.title == raster.name else raster).as_path()
     name = value if layer is None else layer.name()
     require(
         not is_part and (layer is None or _is_as_saved(layer)),

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from rasterio.windows import Window
 from ...common.errors import InputError, require
 from ...common.paths import absolute_if_file
 from ...common.wording import listed
-from ...settings.sources import RasterSource
+from ...settings.sources import SUBDATASET, RasterSource
 from ..geometry.coordinates import as_wkt
 from ..limits import MAX_RASTER_SIDE
 from ..no_data import Extremes
@@ -35,7 +34,6 @@ BLOCK_CACHE_BYTES = 64 * 2**20
 ALPHA_SAMPLE = 64
 EXACT_IN_FLOAT32 = ("uint8", "int8", "uint16", "int16", "float16", "float32")
 WEB_PICTURE = re.compile(r"(^|&)url=|^(WMS|WMTS):|^<GDAL_WM", re.IGNORECASE)
-SUBDATASET = re.compile(r'^[A-Za-z]\w+:(?!//).+:/*(?P<variable>[^:"\\]+)$')
 DIMENSION = re.compile("NETCDF_DIM_.+|GRIB_VALID_TIME")
 
 _cache_lock = threading.Lock()
@@ -161,17 +159,10 @@ class RasterFile:
                     out[position] = values
 
 
-def layer_name(source: RasterSource) -> str:
-    if source.name:
-        return source.name
-    subdataset = SUBDATASET.match(source.path)
-    return subdataset["variable"] if subdataset else PureWindowsPath(source.path).stem
-
-
 def describe_rasters(source: RasterSource) -> list[RasterFile]:
     """One file, or each variable of a container such as NetCDF."""
     source = replace(source, path=absolute_if_file(str(source.path)))
-    name = layer_name(source)
+    name = source.title
     require(
         not WEB_PICTURE.search(source.path),
         f"The layer '{name}' is a web map, which has pictures but no pixel values; "

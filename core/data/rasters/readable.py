@@ -10,7 +10,7 @@ from rasterio.errors import NotGeoreferencedWarning
 from rasterio.windows import Window
 
 from ...settings.sources import RasterSource
-from .files import RASTER_ERRORS, WEB_PICTURE, layer_name
+from .files import RASTER_ERRORS, WEB_PICTURE
 
 
 def unreadable(paths: Iterable[str]) -> dict[str, str]:
@@ -18,7 +18,7 @@ def unreadable(paths: Iterable[str]) -> dict[str, str]:
     wanted = (path for path in paths if not WEB_PICTURE.search(path))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        return {path: layer_name(RasterSource(path)) for path in wanted if not _can_read(path)}
+        return {path: RasterSource(path).title for path in wanted if not _can_read(path)}
 
 
 def _can_read(path: str) -> bool:

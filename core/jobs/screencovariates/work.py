@@ -10,7 +10,7 @@ from ...data.collinearity.correlation import correlation_table
 from ...data.collinearity.screening import Screening
 from ...data.landscape import survey_landscape
 from ...data.rasters.covariates import Covariate
-from ...data.rasters.files import describe_rasters, layer_name
+from ...data.rasters.files import describe_rasters
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.sources import RasterSource
@@ -45,6 +45,6 @@ def _layers(sources: Sequence[RasterSource], kept: Sequence[Covariate]) -> list[
             if len(own) < len(file.bands):
                 bands = ",".join(str(each.band.index) for each in own)
             name = own[0].name if len(own) == 1 else file.name
-            name = "" if name == layer_name(RasterSource(file.path)) else name
+            name = "" if name == RasterSource(file.path).title else name
             layers.append(replace(source, path=file.path, name=name, bands=bands).as_path())
     return list(dict.fromkeys(layers))
