@@ -15,7 +15,6 @@ from pathlib import Path
 from unittest import mock
 
 from habitatmc.core import RunSettings, run_monte_carlo, run_sample_data
-from habitatmc.core.report.destination import Destination
 from habitatmc.core.running.deliverables import Deliverables
 
 BRADYPUS = Path(__file__).resolve().parents[2] / "shared" / "data" / "bradypus"
@@ -41,15 +40,17 @@ def measure(iterations: int, folder: Path) -> dict[str, float]:
     with mock.patch.object(Deliverables, "write_report"):
         result = run_monte_carlo(settings).result
     (folder / "figures").mkdir(exist_ok=True)
-    destination = Destination(folder / "report.html", folder.joinpath)
     times = []
     for _ in range(4):
         start = time.process_time()
+        from habitatmc.core.report.page import Page
         from habitatmc.core.report.pages.run import write_run_report
 
-        write_run_report(result, destination)
+        page = Page(folder / "report.html", folder.joinpath)
+        write_run_report(page, result)
+        page.write()
         times.append(time.process_time() - start)
-    megabytes = destination.page.stat().st_size / 1e6
+    megabytes = page.path.stat().st_size / 1e6
     return {"first": times[0], "again": min(times[1:]), "megabytes": megabytes}
 
 

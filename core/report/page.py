@@ -6,39 +6,76 @@ import base64
 import functools
 import struct
 import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from ..common.progress import Note
 from ..common.tables import Table
 from ..common.version import PACKAGE_ROOT
-from .destination import Destination
 from .figures.axes import COLUMN_WIDTH
 from .figures.picture import Picture
 from .markup import Column, cell, prose
 from .wording import NO_VALUE, heading
 
+MOST_WARNINGS = 3
 ROWS_PER_PAGE = 20
 PNG_DOTS_PER_INCH = 600
 
 
+@dataclass
 class Page:
     """A report. `section` starts a section, and the other methods add blocks to the latest one.
 
-    `write` saves the page. All text is escaped.
+    `write` saves the page at `path`. All text is escaped.
+
+    Attributes:
+        side_file: Turns a name such as "figures/roc.svg" into a path. Without it, only the page is
+            written.
+        index_link: The address of the batch's page, if this page is one species of it.
+        ignored_settings: Those that the run did not use, which the page must not list.
+        notes, worries: Those that the run's log has had.
     """
 
-    def __init__(self, destination: Destination, title: str, *subtitle: str) -> None:
-        self._destination, self._title, self._subtitle = destination, title, " · ".join(subtitle)
-        self.ignored_settings = destination.ignored
+    path: Path
+    side_file: Callable[[str], Path] | None = None
+    index_link: str = ""
+    ignored_settings: Collection[str] = ()
+    notes: Sequence[Note] = ()
+    worries: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
         self._sections: list[dict[str, Any]] = []
         self.iteration_details: dict[str, Any] | None = None
 
-    def summary(self, findings: Iterable[str], worries: Iterable[str]) -> None:
-        """The opening section. Here and in `text`, an empty sentence is left out."""
+    def title(self, kind: str, *subtitle: str, subject: str = "") -> None:
+        """Any `subject` comes first, since a browser's tab shows only the start."""
+        self._title = f"{subject}: {kind}" if subject else kind
+        self._subtitle = " · ".join(subtitle)
+
+    def summary(
+        self, findings: Iterable[str], first: Iterable[str] = (), last: Iterable[str] = ()
+    ) -> None:
+        """The opening section. The log's worries and warnings stand between `first` and `last`.
+
+        Here and in `text`, an empty sentence is left out.
+        """
+        warnings = self._notes(are_warnings=True)
+        if len(warnings) > MOST_WARNINGS:
+            kept = MOST_WARNINGS - 1
+            warnings[kept:] = [f"The notes hold {len(warnings) - kept} more warnings."]
+        worries = *first, *self.worries, *warnings, *last
         self.section("summary", "Summary")
         self._add("summary", findings=[*filter(None, findings)], worries=[*filter(None, worries)])
+
+    def list_notes(self) -> None:
+        for title, are_warnings in (("Warnings", True), ("What was done to the data", False)):
+            if texts := self._notes(are_warnings):
+                self.heading(title)
+                self.bullets(texts, are_warnings)
 
     def section(self, anchor: str, title: str) -> None:
         self._sections.append({"anchor": anchor, "title": title, "blocks": []})
@@ -59,9 +96,9 @@ class Page:
 
     def figures(self, *captioned: tuple[Picture, str]) -> None:
         """Pictures side by side where they fit. Each is also saved in the folder `figures`."""
-        if side_file := self._destination.side_file:
+        if self.side_file:
             for picture, _ in captioned:
-                side_file(f"figures/{picture.name}.svg").write_bytes(picture.svg)
+                self.side_file(f"figures/{picture.name}.svg").write_bytes(picture.svg)
         are_narrow = all(picture.width <= COLUMN_WIDTH for picture, _ in captioned)
         self._add("figures", items=captioned, are_paired=are_narrow and len(captioned) > 1)
 
@@ -84,8 +121,8 @@ class Page:
         an empty one leaves its cell plain. `marks` gives a word to each row that should stand out,
         by its index. A column that is `hidden`, missing or without values is left out.
         """
-        if save and self._destination.side_file:
-            table.write(self._destination.side_file(file_name))
+        if save and self.side_file:
+            table.write(self.side_file(file_name))
         shown = (
             Column.of((headings or {}).get(name) or heading(name), table.columns[name], mixed)
             for name in columns or table.columns
@@ -94,7 +131,7 @@ class Page:
         self._add(
             "table",
             file_name=file_name,
-            has_file=self._destination.side_file is not None,
+            has_file=self.side_file is not None,
             columns=[column for column in shown if set(column.cells) != {NO_VALUE}],
             links=links,
             marks=marks or {},
@@ -104,12 +141,15 @@ class Page:
         html = template().render(
             title=self._title,
             subtitle=self._subtitle,
-            index_link=self._destination.index_link,
+            index_link=self.index_link,
             sections=self._sections,
             details=self.iteration_details,
         )
         # A file name that is not valid Unicode must not cost the user the report.
-        self._destination.page.write_text(html, encoding="utf-8", errors="replace")
+        self.path.write_text(html, encoding="utf-8", errors="replace")
+
+    def _notes(self, are_warnings: bool) -> list[str]:
+        return list(dict.fromkeys(n.text for n in self.notes if n.is_warning == are_warnings))
 
     def _add(self, macro: str, **arguments: Any) -> None:
         """`macro` is one of those in `blocks.html`."""

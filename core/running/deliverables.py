@@ -20,7 +20,6 @@ from ..data.tables.point_tables import PointTable
 from ..data.tables.polygon_tables import PolygonTable
 from ..publishing.publication import Publication
 from ..publishing.workspace import replacing
-from ..report.destination import Destination
 from ..settings.kinds import Raster, Rows
 from ..settings.outputs import REPORT_FILES, Map, VectorLayer
 from ..settings.run import SETTINGS, RunSettings
@@ -82,13 +81,18 @@ class Deliverables(Publication):
         elif self._host.write_layer and self.wants(name):
             self._host.write_layer(name, layer, path, progress)
 
-    def write_report(self, result: Any, index_link: str = "") -> None:
+    def write_report(self, findings: Findings, index_link: str = "") -> None:
         if "REPORT" in self.paths:
             self._progress.say("Writing the report.")
-            write = imported(self.job.page, f"{report.__name__}.pages")
+            from ..report.page import Page  # This loads matplotlib, which is slow.
+
             ignored = SETTINGS.keys() - {each.name for each in self.job.settings}
             ignored |= unused_settings(self.job, self._settings, self._settings).keys()
-            write(result, Destination(self.paths["REPORT"], self.side_file, index_link, ignored))
+            side_file = None if self.job.prefix else self.side_file
+            told = self._progress.notes, findings.worries
+            page = Page(self.paths["REPORT"], side_file, index_link, ignored, *told)
+            imported(self.job.page, f"{report.__name__}.pages")(page, findings.result)
+            page.write()
 
     def write_settings(self) -> None:
         """Save what repeats the run, with copies of the inputs that would not last."""

@@ -33,7 +33,7 @@ class Job:
         side_files: What it may write into the output folder besides its `outputs`; * is a wildcard.
         work: Its function, as "module:name" within `core.jobs`, if not `work` in its own work.py.
             That takes a `Run` and returns `Findings`, and is imported only when it is needed.
-        page: The function that writes its report, as "module:name" within `core.report.pages`.
+        page: The function that fills its `Page`, as "module:name" within `core.report.pages`.
         overrides: From the settings as given, those that this job fixes for itself.
         replaces: The other jobs whose results it may replace in a folder.
         passes_on: Outputs that scripts may ask it to make in the runs that it starts.

@@ -64,7 +64,7 @@ def run(job: Job, given: RunSettings, feedback: Feedback | None, host: Host) -> 
         findings = imported(job.work or f"{job.key}.work:work", JOBS_PACKAGE)(this_run)
         for worry in findings.worries:
             progress.worry(worry)
-        deliverables.write_report(findings.result)
+        deliverables.write_report(findings)
         deliverables.write_settings()
         progress.reach(1.0)
     species = findings.species or (saved.species if saved else "")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..common.progress import Note, Progress
 from ..data.collinearity.correlation import correlation_matrix
 from ..data.study import Study
 from ..models.history import Event
@@ -39,14 +38,13 @@ class RunInputs:
     occurrence_noise: str
     parameter_noise: str
     correlations: np.ndarray
-    notes: list[Note]
     history: tuple[Event, ...]
     fitted_to: str
     splitting: str
     sources: list[ErrorSource]
 
     @classmethod
-    def of(cls, job: str, experiment: Experiment, progress: Progress) -> RunInputs:
+    def of(cls, job: str, experiment: Experiment) -> RunInputs:
         settings, available, kept = experiment.settings, experiment.available, experiment.kept
         noise = {d.name: d.description for d in experiment.errors.disturbances}
         correlations = correlation_matrix(available.values, available.weights)
@@ -62,7 +60,6 @@ class RunInputs:
             experiment.positions.describe(),
             describe_parameter_noise(settings),
             correlations,
-            progress.notes,
             experiment.history,
             experiment.fitted_to,
             experiment.splitter.note,

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ..common.progress import Note
 from ..common.tables import Table
 from ..data.landscape import Landscape
 from ..data.rasters.climate_folder import Climate
@@ -43,7 +42,6 @@ class ScenariosResult:
     table: Table
     richness: Table | None
     maps: dict[str, MapPreviews]
-    notes: list[Note]
     is_one_fit: bool
 
     @staticmethod

@@ -77,7 +77,6 @@ def apply_model(
         habitat,
         None,
         mapped.previews,
-        progress.notes,
     )
     run.deliverables.write_tables(
         {

@@ -12,6 +12,8 @@ import rasterio
 
 from habitatmc import core
 from habitatmc.core import CovariateNoise, PointSource, RasterSource, RunSettings
+from habitatmc.core.report.page import Page
+from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.tests.virtual import sample_data
 
 HOSTILE = ("</script><script>window.hacked=1</script>", "$x$ & $\\bad{", "=1+1", "温度 é\x01")
@@ -230,3 +232,10 @@ class ParsedPage(HTMLParser):
             self.sections[self._section] += data
         if self._in_cell:
             self._table[-1][-1] += data
+
+
+def write_page(path, result, write=write_run_report, worries=()):
+    page = Page(path, worries=worries)
+    write(page, result)
+    page.write()
+    return path

@@ -12,9 +12,7 @@ from matplotlib.image import imread
 from PIL import Image
 
 from habitatmc.core.common.tables import Table
-from habitatmc.core.report.destination import Destination
-from habitatmc.core.report.pages.run import write_run_report
-from habitatmc.tests.report.runs import HOSTILE_SPECIES
+from habitatmc.tests.report.runs import HOSTILE_SPECIES, write_page
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs the package playwright").expect
 ITERATIONS = '[data-file="iterations.csv"]'
@@ -173,7 +171,7 @@ def test_the_most_iterations_make_a_usable_page(visit, runs, tmp_path):
         iteration_maps=replace(result.iteration_maps, images=result.iteration_maps.images[rows]),
     )
     path = tmp_path / "long.html"
-    write_run_report(long_run, Destination(path))
+    write_page(path, long_run)
     assert path.stat().st_size < 20e6
     page = visit(path, "#iteration-20000")
     expect(page.locator("#detail-next")).to_be_disabled()

@@ -14,7 +14,6 @@ from rasterio.transform import Affine
 from habitatmc.core.common.tables import Table
 from habitatmc.core.data.geometry.grid import Grid
 from habitatmc.core.report import wording
-from habitatmc.core.report.destination import Destination
 from habitatmc.core.report.figures import canvas
 from habitatmc.core.report.figures.axes import number_axis, widened
 from habitatmc.core.report.figures.canvas import add_axes, blank_figure
@@ -22,11 +21,11 @@ from habitatmc.core.report.figures.colouring import Classes, Ramp
 from habitatmc.core.report.figures.comparisons import bars_picture
 from habitatmc.core.report.figures.maps import extent_of
 from habitatmc.core.report.figures.style import styled
-from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.core.settings.map_styles import PREDICTION, SIMILARITY, MapStyle
 from habitatmc.core.simulation.convergence import Convergence
 from habitatmc.core.simulation.spread import Spread
 from habitatmc.tests.conftest import ROOT
+from habitatmc.tests.report.runs import write_page
 
 VALUES = st.floats(-1e12, 1e12).map(lambda value: round(value, 12))
 
@@ -46,8 +45,7 @@ def test_figures_neither_use_nor_change_the_global_style():
 
 def test_a_picture_keeps_nothing_of_those_drawn_before_it(runs, tmp_path, monkeypatch):
     def page(name):
-        write_run_report(runs[name].result, Destination(tmp_path / "page.html"))
-        return (tmp_path / "page.html").read_bytes()
+        return write_page(tmp_path / "page.html", runs[name].result).read_bytes()
 
     names = ("default", "classes", "sensitivity", "default")
     on_kept_axes = list(map(page, names))
@@ -58,7 +56,7 @@ def test_a_picture_keeps_nothing_of_those_drawn_before_it(runs, tmp_path, monkey
 def test_slow_imports_wait_for_a_page_and_leave_out_pyplot(tmp_path):
     script = (
         f"import runpy, sys; runpy.run_path({str(ROOT / 'tests' / 'conftest.py')!r})\n"
-        "from habitatmc.core.report.destination import Destination\n"
+        "import habitatmc.core.jobs.montecarlo.work\n"
         "print('matplotlib' in sys.modules)\n"
         "from habitatmc.core.report.pages.run import write_run_report\n"
         "print(*(f'matplotlib.{name}' in sys.modules for name in ('figure', 'pyplot')))"

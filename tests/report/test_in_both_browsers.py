@@ -10,7 +10,6 @@ import pytest
 
 from habitatmc import core
 from habitatmc.core.common.tables import Table
-from habitatmc.core.report.destination import Destination
 from habitatmc.core.report.page import Page
 from habitatmc.tests.report.browsers import program
 from habitatmc.tests.report.runs import LONG_NAMES
@@ -48,7 +47,8 @@ def printed(tab, folder):
 
 
 def table_page(folder, table, **options):
-    page = Page(Destination(folder / "table.html"), "A table")
+    page = Page(folder / "table.html")
+    page.title("A table")
     page.section("table", "Table")
     page.table(table, "table.csv", **options)
     page.write()

@@ -11,12 +11,10 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgba_array
 
 from habitatmc.core import PointSource
-from habitatmc.core.report.destination import Destination
 from habitatmc.core.report.figures.labels import fitted, widest
 from habitatmc.core.report.figures.style import styled
-from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.core.settings.outputs import LEADING_SOURCE
-from habitatmc.tests.report.runs import CHELSA, LONG_NAMES
+from habitatmc.tests.report.runs import CHELSA, LONG_NAMES, write_page
 
 PIECES = st.sampled_from(["bio", "1", "_", " ", "-", "W" * 14, "…", "1: ", "\n", "温", "1981-2010"])
 
@@ -77,7 +75,7 @@ def test_without_a_species_the_title_names_the_records(runs, tmp_path, field, st
         study=replace(result.study, species=""),
         settings=replace(result.inputs.settings, **given),
     )
-    write_run_report(replace(result, inputs=inputs), Destination(tmp_path / "page.html"))
+    write_page(tmp_path / "page.html", replace(result, inputs=inputs))
     assert title_of(tmp_path / "page.html").startswith(start)
 
 

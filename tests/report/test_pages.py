@@ -8,16 +8,17 @@ import numpy as np
 import pytest
 
 from habitatmc.core.common.tables import Table
-from habitatmc.core.report.destination import Destination
 from habitatmc.core.report.pages.attribution import write_attribution_report
 from habitatmc.core.report.pages.jackknife import write_jackknife_report
 from habitatmc.core.report.pages.run import write_run_report
-from habitatmc.tests.report.runs import HOSTILE, HOSTILE_SPECIES, RECIPES, ParsedPage
+from habitatmc.core.report.sections.worries import run_worries
+from habitatmc.tests.report.runs import HOSTILE, HOSTILE_SPECIES, RECIPES, ParsedPage, write_page
 
 
 def rewritten(result, folder, write=write_run_report, **changes):
-    write(replace(result, **changes), Destination(folder / "page.html"))
-    return ParsedPage(folder / "page.html")
+    result = replace(result, **changes)
+    worries = run_worries(result) if write is write_run_report else ()
+    return ParsedPage(write_page(folder / "page.html", result, write, worries))
 
 
 def with_scores(result, **columns):

@@ -7,7 +7,6 @@ from collections.abc import Collection
 import numpy as np
 
 from ...common.errors import require
-from ...common.progress import Progress
 from ...common.tables import Table
 from ...settings.run import RunSettings
 from ..landscape import Landscape
@@ -23,9 +22,9 @@ class Screening:
     removal. Class codes have no correlation, so `suggested` has every categorical covariate.
     """
 
-    def __init__(self, landscape: Landscape, settings: RunSettings, progress: Progress) -> None:
+    def __init__(self, landscape: Landscape, settings: RunSettings) -> None:
         stack, sample = landscape.stack, landscape.sample
-        self.covariates, self.notes = landscape.covariates, tuple(progress.notes)
+        self.covariates = landscape.covariates
         self.sample_size, self.cell_count = len(sample), landscape.cell_count
         self.max_correlation, self.max_vif = settings.max_correlation, settings.max_vif
         continuous = np.flatnonzero(~np.array(stack.categorical))

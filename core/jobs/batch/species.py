@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from ...common.errors import InputError
 from ...common.progress import Note, Progress, Silent
@@ -15,7 +17,6 @@ from ...common.workers import Workers, stop_signal
 from ...data.study import Study
 from ...models.saved import SavedModel
 from ...publishing.unrecorded import RECEIPT
-from ...report.destination import link
 from ...running.deliverables import Deliverables
 from ...running.job import Host
 from ...settings.outputs import REPORT
@@ -68,6 +69,16 @@ def folder_name(species: str) -> str:
         return species.replace(" ", "_")
     words = "_".join(re.findall("[A-Za-z0-9]+", species))[:LONGEST_NAME]
     return f"{words or 'species'}--{digest(species)[:10]}"
+
+
+def link(source: Path, target: Path, folder: Path) -> str:
+    """The address of the page `target` as seen from `source`.
+
+    If both are inside `folder` it is relative, so that the folder can be moved.
+    """
+    if source.is_relative_to(folder) and target.is_relative_to(folder):
+        return quote(Path(os.path.relpath(target, source.parent)).as_posix())
+    return target.as_uri()
 
 
 def run_group(
@@ -128,7 +139,7 @@ class _Species(ExitStack):
             findings = self.run.deliver(mapped, self._own(progress))
             result = findings.result
             page, root = self._files.folder / REPORT.file_name, self._plan.settings.output_folder
-            self._files.write_report(result, link(page, self._plan.index, Path(root)))
+            self._files.write_report(findings, link(page, self._plan.index, Path(root)))
         except SPECIES_FAULTS as error:
             self._fail(error)
             return

@@ -21,7 +21,6 @@ from ...data.loading import load_studies
 from ...data.study import Study
 from ...models.registry import check_response, methods_used
 from ...publishing.workspace import replacing
-from ...report.destination import index_path
 from ...running.input_copies import copied, copy_names
 from ...running.job import Findings, Host
 from ...running.runner import Run
@@ -43,7 +42,7 @@ from .resume import (
     folders_with_receipts,
     species_fingerprint,
 )
-from .species import Assignment, Plan, folder_name, run_group, run_group_alone
+from .species import Assignment, Plan, folder_name, link, run_group, run_group_alone
 
 SPECIES_FOLDER = "species"
 # A group holds all its species' files open, their models in memory and their tiles in waiting.
@@ -79,14 +78,15 @@ def work(run: Run) -> Findings:
     for study in studies.values():
         if isinstance(study, Study):
             check_response(settings, study.response_type)
-    notes, index = tuple(progress.notes), index_path(settings)
-    plan = Plan(_for_one(settings), saved, notes, run.host.input_files, index)
+    folder, page = Path(settings.output_folder), outputs.REPORT.file_name
+    index = Path(settings.outputs.get("REPORT") or folder / page)
+    plan = Plan(_for_one(settings), saved, tuple(progress.notes), run.host.input_files, index)
     # Each species reads these again, but a fault in them should stop the batch at once.
     disturbances = read_disturbances(settings, landscape, progress)
     for disturbance in disturbances:
         run.resources.callback(disturbance.close)
 
-    root = Path(settings.output_folder, SPECIES_FOLDER)
+    root = folder / SPECIES_FOLDER
     results = _run_all(plan, landscape, studies, root, run.workers, progress.part(0.05, 0.9))
     receipts = [each for each in results.values() if isinstance(each, Receipt)]
     if not receipts:
@@ -95,17 +95,15 @@ def work(run: Run) -> Findings:
 
     maps, no_richness = _map_richness(receipts, landscape, disturbances, run)
     _warn_of_others(root, receipts, progress)
-    page = outputs.REPORT.file_name
     result = BatchResult(
         settings,
         landscape,
-        _summary(results, root.parent),
-        [None if isinstance(each, str) else each.folder / page for each in results.values()],
+        _summary(results, folder),
+        [link(index, receipt.folder / page, folder) for receipt in receipts],
         maps,
         no_richness,
         all(receipt.is_probability for receipt in receipts),
         {disturbance.name: disturbance.description for disturbance in disturbances},
-        progress.notes,
     )
     return _deliver(result, receipts, run)
 

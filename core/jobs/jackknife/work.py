@@ -24,7 +24,7 @@ def work(run: Run) -> Findings:
         )
     iterations, all_subsets = experiment.splitter.iterations, count <= MAX_FOR_ALL_SUBSETS
     found = jackknife(experiment, iterations, all_subsets, run.workers, progress.part(0.05, 0.95))
-    result = JackknifeResult(RunInputs.of("jackknife", experiment, progress), found)
+    result = JackknifeResult(RunInputs.of("jackknife", experiment), found)
     run.deliverables.write_tables(
         {**input_tables(result.inputs), **jackknife_tables(found), "TABLE": found.tried}
     )

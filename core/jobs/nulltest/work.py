@@ -30,7 +30,7 @@ def work(run: Run) -> Findings:
     )
     progress.say(f"Fitting {run.settings.method} to {run.settings.null_models:,} null species.")
     test = null_test(experiment, run.saved, run.workers, progress.part(0.05, 0.95))
-    result = NullTestResult(RunInputs.of("nulltest", experiment, progress), test)
+    result = NullTestResult(RunInputs.of("nulltest", experiment), test)
     progress.say(null_answer(test))
     run.deliverables.write_tables({**input_tables(result.inputs), "TABLE": test.table})
     values = {

@@ -67,7 +67,6 @@ def work(run: Run) -> Findings:
         novelty_of(saved, rows, painted.totals, progress),
         records.response.name if records.response else "",
         *_scores(records, painted.maps, saved, progress),
-        progress.notes,
     )
     if run.deliverables.wants("OUTPUT"):
         added = dict(columns)

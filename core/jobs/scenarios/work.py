@@ -81,7 +81,6 @@ def work(run: Run) -> Findings:
         table,
         richness,
         previews,
-        progress.notes,
         not has_spread,
     )
     legends = {f"{CHANGE.name}_MAPS": dict(enumerate(CHANGE.legend))} if CHANGE in maps else {}

@@ -18,7 +18,7 @@ from ...settings.sources import RasterSource
 
 def work(run: Run) -> Findings:
     landscape = survey_landscape(run.settings, run.workers, run.progress.part(0, 0.8))
-    found = Screening(landscape, run.settings, run.progress)
+    found = Screening(landscape, run.settings)
     names = found.suggested
     for name, reason in found.dropped.items():
         run.progress.say(f"Not suggested: {name}. {reason}.")

@@ -40,7 +40,7 @@ def work(run: Run) -> Findings:
     tuning = tune(experiment, candidates, run.workers, progress.part(0.1, 0.9))
     chosen = candidates[tuning.chosen]
     settings = chosen.applied(experiment.settings)
-    inputs = RunInputs.of("tune", Experiment(settings, study, None, Progress()), progress)
+    inputs = RunInputs.of("tune", Experiment(settings, study, None, Progress()))
     result = TuningResult(inputs, tuning, fold_overview(experiment))
     progress.say(tuning_answer(tuning))
 

@@ -11,16 +11,14 @@ from ...settings.map_styles import PALE_GREY
 from ...settings.outputs import LEADING_SOURCE, MEAN, SHARES
 from ...simulation.analyses.attribution import AttributionResult
 from ...simulation.error_sources import kinds_on
-from ..destination import Destination
 from ..figures.colouring import Classes
 from ..figures.comparisons import bars_picture
 from ..figures.maps import map_picture, map_titles
 from ..page import Page
 from ..sections import design
-from ..sections.inputs import add_inputs, start_run_page
+from ..sections.inputs import add_inputs, add_run_title
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity, add_maps, colouring_of, figure_of
-from ..sections.worries import data_worries, warning_sentences
 from ..wording import number, percent, series
 
 MOST_SHARE_MAPS = 12
@@ -53,7 +51,7 @@ class Share:
         return REMEDIES[self.kind].format(self.name.removeprefix("Covariate "))
 
 
-def write_attribution_report(result: AttributionResult, destination: Destination) -> None:
+def write_attribution_report(page: Page, result: AttributionResult) -> None:
     inputs, study, table = result.inputs, result.inputs.study, result.shares
     columns = table.columns["source"], table.columns["kind"]
     shares = (np.nan_to_num(table.numbers(name)).tolist() for name in ("share", "total_share"))
@@ -62,15 +60,13 @@ def write_attribution_report(result: AttributionResult, destination: Destination
         (row for row in rows if row.share > 0 or row.total_share > 0), key=lambda row: -row.share
     )
     parts = inputs.settings.method, counted(result.fits, "fit")
-    page = start_run_page(destination, "Sources of uncertainty", inputs, *parts)
+    add_run_title(page, "Sources of uncertainty", inputs, *parts)
     worries = [
         _switched_off(result),
         "The shares rest on the noise that you gave: a source looks small if its error was "
         f"understated. There is no share for {BEYOND_ANY}.",
         design.sampling_caveat(inputs),
         design.tree_noise_caveat(inputs),
-        *data_worries(inputs),
-        *warning_sentences(inputs.notes),
     ]
     page.summary(_findings(result, sources), worries)
     _add_share_maps(page, result, sources)
@@ -79,7 +75,6 @@ def write_attribution_report(result: AttributionResult, destination: Destination
         quantity = Quantity(inputs.fitted_to, result.scale, study.class_labels)
         add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
     add_inputs(page, inputs)
-    page.write()
 
 
 def _findings(result: AttributionResult, sources: list[Share]) -> list[str]:

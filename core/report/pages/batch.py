@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -12,25 +11,24 @@ from ...common.wording import counted
 from ...settings.outputs import RICHNESS, RICHNESS_UNCERTAINTY
 from ...simulation.maps.map_pass import MapPreviews
 from ...simulation.maps.richness import BatchResult
-from ..destination import Destination, index_path, link
 from ..page import Page
-from ..sections.inputs import add_covariates, add_notes, add_settings
+from ..sections.inputs import add_covariates, add_settings
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import figure_of
-from ..sections.worries import FEW_RECORDS, warning_sentences
+from ..sections.worries import FEW_RECORDS
 from ..wording import label, number, series
 
 POOR_AUC = 0.7
 HEADINGS = {"records_used": "Records", "habitat_mean_km2": "Habitat (km²)"}
 
 
-def write_batch_report(result: BatchResult, destination: Destination) -> None:
+def write_batch_report(page: Page, result: BatchResult) -> None:
     table, settings = result.species, result.settings
     is_finished = np.array(table.columns["status"]) == "finished"
     finished, failed = _rows(table, is_finished), _rows(table, ~is_finished)
     score = next(name for name in table.columns if name.endswith(("_test", "_train")))
     covariates = counted(len(result.landscape.covariates), "covariate")
-    page = Page(destination, f"Batch: {len(table):,} species", settings.method, covariates)
+    page.title(f"Batch: {len(table):,} species", settings.method, covariates)
     page.summary(_findings(result, finished, score), _worries(result, finished, failed))
     if result.maps:
         _add_richness(page, result, result.maps)
@@ -40,18 +38,9 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
         "Each name opens that species' own report. Scores are means over its iterations, or are "
         "pooled over them if each iteration tests only a few records."
     )
-    folder, index = Path(settings.output_folder), index_path(settings)
-    shown: tuple[str, ...] = (
-        "species",
-        "records_used",
-        "presences",
-        "iterations",
-        score,
-        f"{score}_sd",
-    )
-    shown += ("habitat_mean_km2", "leading_covariate")
-    links = [link(index, report, folder) for report in result.reports if report]
-    page.table(finished, "species.csv", columns=shown, headings=HEADINGS, links=links)
+    shown = ["species", "records_used", "presences", "iterations", score, f"{score}_sd"]
+    shown += ["habitat_mean_km2", "leading_covariate"]
+    page.table(finished, "species.csv", columns=shown, headings=HEADINGS, links=result.links)
     for title, column in (("Failed", "cause"), ("Warnings", "warnings"), ("Worries", "worries")):
         if len(rows := _rows(table, np.array([bool(text) for text in table.columns[column]]))):
             page.section(title.lower(), title)
@@ -61,8 +50,7 @@ def write_batch_report(result: BatchResult, destination: Destination) -> None:
     add_settings(page, settings, ["seed", "method", "iterations", "validation"])
     page.heading("Covariates and noise")
     add_covariates(page, result.landscape, result.covariate_noise)
-    add_notes(page, result.notes)
-    page.write()
+    page.list_notes()
 
 
 def _rows(table: Table, chosen: np.ndarray) -> Table:
@@ -109,7 +97,7 @@ def _worries(result: BatchResult, finished: Table, failed: Table) -> list[str]:
     if "auc_test" in finished.columns:
         poor = _rows(finished, finished.numbers("auc_test") < POOR_AUC)
         sentences.append(named(poor, f"The held-out AUC is below {POOR_AUC} for"))
-    return [*sentences, *warning_sentences(result.notes)]
+    return sentences
 
 
 def _add_richness(page: Page, result: BatchResult, maps: MapPreviews) -> None:

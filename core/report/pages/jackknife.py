@@ -4,29 +4,25 @@ import numpy as np
 
 from ...common.wording import counted
 from ...simulation.analyses.jackknife import Jackknife, JackknifeResult
-from ..destination import Destination
+from ..page import Page
 from ..sections.covariates import add_jackknife
-from ..sections.inputs import add_inputs, start_run_page
-from ..sections.worries import data_worries, warning_sentences
+from ..sections.inputs import add_inputs, add_run_title
 from ..wording import label, number
 
 
-def write_jackknife_report(result: JackknifeResult, destination: Destination) -> None:
+def write_jackknife_report(page: Page, result: JackknifeResult) -> None:
     inputs, jackknife = result.inputs, result.jackknife
     parts = inputs.settings.method, counted(jackknife.iterations, "iteration")
-    page = start_run_page(destination, "Jackknife", inputs, *parts)
+    add_run_title(page, "Jackknife", inputs, *parts)
     worries = [
         "Nothing was held out: these are training scores, which favour large subsets."
         * (not jackknife.score.endswith("_test")),
         "The same records both choose a subset and score it, so the chosen one's score is too "
         "high. Test it on other data.",
-        *data_worries(inputs),
-        *warning_sentences(inputs.notes),
     ]
     page.summary([*_covariate_findings(jackknife), *_subset_findings(result)], worries)
     add_jackknife(page, inputs, jackknife)
     add_inputs(page, inputs)
-    page.write()
 
 
 def _covariate_findings(jackknife: Jackknife) -> list[str]:

@@ -2,11 +2,10 @@
 
 from ...common.wording import counted
 from ...simulation.analyses.null_models import NullTestResult
-from ..destination import Destination
 from ..figures.choice import nulls_picture
-from ..sections.choice import null_answer, null_worries, splits_text
-from ..sections.inputs import add_inputs, start_run_page
-from ..sections.worries import warning_sentences
+from ..page import Page
+from ..sections.choice import null_answer, splits_text
+from ..sections.inputs import add_inputs, add_run_title
 from ..wording import number
 
 REFERENCES = (
@@ -18,16 +17,16 @@ REFERENCES = (
 )
 
 
-def write_null_test_report(result: NullTestResult, destination: Destination) -> None:
+def write_null_test_report(page: Page, result: NullTestResult) -> None:
     inputs, test = result.inputs, result.test
     (median, upper), nulls = test.null_quantiles, counted(len(test.table), "null model")
-    page = start_run_page(destination, "Null test", inputs, inputs.settings.method, nulls)
+    add_run_title(page, "Null test", inputs, inputs.settings.method, nulls)
     findings = [
         null_answer(test),
         f"Made-up species with no habitat preference have a median AUC of {number(median)}, and "
         f"a 95th percentile of {number(upper)}. The latter, and not 0.5, is the mark to beat.",
     ]
-    page.summary(findings, [*null_worries(result), *warning_sentences(inputs.notes)])
+    page.summary(findings)
 
     page.section("nulls", "Null models")
     page.text(
@@ -58,4 +57,3 @@ def write_null_test_report(result: NullTestResult, destination: Destination) -> 
     page.section("methods", "Methods for a paper")
     page.passage([("Null test", account)], REFERENCES)
     add_inputs(page, inputs, ("null_models",))
-    page.write()

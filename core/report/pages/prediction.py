@@ -7,18 +7,16 @@ from ...common.wording import counted
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...simulation.maps.projection import PredictionResult
 from ...simulation.spread import Spread
-from ..destination import Destination
 from ..figures.bands import roc_picture
 from ..page import Page
 from ..sections import design
 from ..sections.history import told
-from ..sections.inputs import add_notes, add_settings
+from ..sections.inputs import add_settings
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity
 from ..sections.novelty import NOTHING_NOVEL
 from ..sections.saved_model import model_subject
 from ..sections.scores import MEANINGS
-from ..sections.worries import prediction_worries, warning_sentences
 from ..wording import heading, label, number, percent
 
 FIELDS = {
@@ -40,17 +38,15 @@ HEADINGS = {
 }
 
 
-def write_prediction_report(result: PredictionResult, destination: Destination) -> None:
+def write_prediction_report(page: Page, result: PredictionResult) -> None:
     saved, rows = result.saved, len(result.fields)
     parts = counted(rows, "row"), saved.model.method, counted(len(saved.iterations), "iteration")
-    title = design.page_title("Predictions", model_subject(saved, result.settings))
-    page = Page(destination, title, *parts)
+    page.title("Predictions", *parts, subject=model_subject(saved, result.settings))
     novel = result.novelty.percent
     novelty = f"Conditions are novel in {percent(novel)} of the rows that have a prediction."
     novelty = novelty if novel else NOTHING_NOVEL
     count = f"The model predicts {rows - result.empty:,} of the {counted(rows, 'row')}."
-    worries = [*prediction_worries(result), *warning_sentences(result.notes)]
-    page.summary([count, _skill(result) if result.scored.values else "", novelty], worries)
+    page.summary([count, _skill(result) if result.scored.values else "", novelty])
 
     page.section("predictions", "Predictions")
     quantity = Quantity.of_saved(saved)
@@ -66,8 +62,7 @@ def write_prediction_report(result: PredictionResult, destination: Destination) 
     page.section("settings", "Settings")
     page.text(design.saved_method(saved), told(saved.history))
     add_settings(page, result.settings, ["model", "points"])
-    add_notes(page, result.notes)
-    page.write()
+    page.list_notes()
 
 
 def _summary(result: PredictionResult) -> Table:

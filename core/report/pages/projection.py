@@ -6,7 +6,6 @@ import re
 from ...common.tables import Table
 from ...settings.outputs import CHANGE
 from ...simulation.maps.projection import ProjectionResult
-from ..destination import Destination
 from ..page import Page
 from ..sections import design
 from ..sections.intervals import left_out_of_projection
@@ -20,18 +19,17 @@ from ..sections.maps import (
 )
 from ..sections.novelty import add_novelty, novelty_sentence
 from ..sections.odmap import add_projection_methods
-from ..sections.saved_model import add_model_and_settings, start_page
-from ..sections.worries import projection_worries, warning_sentences
+from ..sections.saved_model import add_model_and_settings, add_model_title
 from ..wording import area, change_in_words, series
 
 CHANGE_WORDS = {"gain": "gained", "loss": "lost", "stable": "stable"}
 
 
-def write_projection_report(result: ProjectionResult, destination: Destination) -> None:
+def write_projection_report(page: Page, result: ProjectionResult) -> None:
     saved, maps, total = result.saved, result.maps, result.landscape.area_km2
     varies = maps.has_spread
     quantity = Quantity.of_saved(saved)
-    page = start_page(destination, "Projection", result)
+    add_model_title(page, "Projection", result)
 
     change = "" if result.change is None else _change_sentence(result.change, varies)
     findings = [
@@ -40,14 +38,12 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
         novelty_sentence(result.novelty),
         uncertainty_sentence(maps, quantity) if varies else "",
     ]
-    worries = [
-        *projection_worries(result),
-        *warning_sentences(result.notes),
+    caveats = [
         "A projection assumes that the species keeps its present responses, and says nothing of "
         "whether it can reach new habitat.",
         f"{design.BANDS} {left_out_of_projection(saved)}" if varies else "",
     ]
-    page.summary(findings, worries)
+    page.summary(findings, last=caveats)
     add_maps(page, maps, quantity, len(saved.iterations))
     add_novelty(page, result.novelty, maps)
     if result.habitat:
@@ -55,7 +51,6 @@ def write_projection_report(result: ProjectionResult, destination: Destination) 
         _add_change(page, result, change)
     add_model_and_settings(page, result)
     add_projection_methods(page, result, quantity, varies, change)
-    page.write()
 
 
 def _change_sentence(change: Table, varies: bool) -> str:

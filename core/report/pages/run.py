@@ -2,32 +2,27 @@
 
 from ...common.wording import counted
 from ...simulation.run_result import RunResult
-from ..destination import Destination
+from ..page import Page
 from ..sections import intervals
 from ..sections.covariates import add_jackknife, add_responses, add_sensitivity
 from ..sections.findings import findings
-from ..sections.inputs import add_inputs, start_run_page
+from ..sections.inputs import add_inputs, add_run_title
 from ..sections.iterations import add_iterations
 from ..sections.maps import Quantity, add_habitat, add_maps
 from ..sections.novelty import add_novelty
 from ..sections.odmap import add_run_methods
 from ..sections.scores import add_convergence, add_scores
-from ..sections.worries import run_worries, warning_sentences
 
 TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 
 
-def write_run_report(result: RunResult, destination: Destination) -> None:
+def write_run_report(page: Page, result: RunResult) -> None:
     inputs, study, count = result.inputs, result.study, len(result.scores)
     quantity = Quantity(inputs.fitted_to, result.model.scale.name, study.class_labels)
     kind = TITLES.get(inputs.job, "Monte Carlo habitat model")
-    page = start_run_page(
-        destination, kind, inputs, result.model.method, counted(count, "iteration")
-    )
-    worries = [*run_worries(result), *warning_sentences(inputs.notes)]
-    if result.maps.has_spread:
-        worries.append(intervals.left_out(inputs, count))
-    page.summary(findings(result, quantity), worries)
+    add_run_title(page, kind, inputs, result.model.method, counted(count, "iteration"))
+    left_out = intervals.left_out(inputs, count) if result.maps.has_spread else ""
+    page.summary(findings(result, quantity), last=[left_out])
     mean_map = None
     if study.landscape.has_maps:
         mean_map = add_maps(page, result.maps, quantity, count, study)
@@ -46,4 +41,3 @@ def write_run_report(result: RunResult, destination: Destination) -> None:
         add_convergence(page, result)
     add_inputs(page, inputs)
     add_run_methods(page, result, quantity)
-    page.write()

@@ -6,7 +6,6 @@ from ...common.tables import Table
 from ...common.wording import counted
 from ...settings.scenario_maps import MAPS_FOLDER, MAPS_OF_BATCH, MAPS_OF_ONE
 from ...simulation.scenario_tables import Row, ScenariosResult
-from ..destination import Destination
 from ..figures.colouring import Ramp
 from ..figures.comparisons import MOST_ROWS
 from ..figures.decisions import intervals_picture
@@ -15,9 +14,7 @@ from ..page import Page
 from ..sections.history import told
 from ..sections.intervals import left_out_of_projection
 from ..sections.maps import colouring_of, figure_of
-from ..sections.saved_model import add_model_and_settings, start_page
-from ..sections.scenario_worries import scenario_worries
-from ..sections.worries import warning_sentences
+from ..sections.saved_model import add_model_and_settings, add_model_title
 from ..wording import (
     INTERVAL,
     area,
@@ -42,20 +39,18 @@ HEADINGS = {
 RANGE_HEADINGS = {"net_percent_lower": "From", "net_percent_upper": "To"}
 
 
-def write_scenarios_report(result: ScenariosResult, destination: Destination) -> None:
+def write_scenarios_report(page: Page, result: ScenariosResult) -> None:
     is_batch = bool(result.settings.batch_folder)
     subject = f"{len(result.histories):,} species" if is_batch else ""
-    page = start_page(destination, "Climate scenarios", result, subject)
+    add_model_title(page, "Climate scenarios", result, subject)
     metres = result.settings.dispersal_distance
-    worries = [
-        *scenario_worries(result),
-        *warning_sentences(result.notes),
+    caveats = [
         "A projection assumes that a species keeps its present responses"
         + (", and here that it reaches all new habitat." if metres is None else "."),
         left_out_of_projection(result.saved, "a bias that all climate models share")
         * (not result.is_one_fit),
     ]
-    page.summary(_batch_findings(result) if is_batch else _findings(result), worries)
+    page.summary(_batch_findings(result) if is_batch else _findings(result), last=caveats)
     _add_maps(page, result)
 
     page.section("change", "Change in each climate")
@@ -89,7 +84,6 @@ def write_scenarios_report(result: ScenariosResult, destination: Destination) ->
     )
     histories = [f"{name}: {told(each)}" for name, each in result.histories.items() if each]
     add_model_and_settings(page, result, histories if is_batch else None)
-    page.write()
 
 
 def _add_table(

@@ -2,30 +2,25 @@
 
 from ...common.wording import counted
 from ...data.collinearity.screening import Screening
-from ..destination import Destination
 from ..figures.comparisons import correlations_picture
 from ..page import Page
-from ..sections.inputs import add_notes
-from ..sections.worries import warning_sentences
 from ..wording import series
 
 
-def write_screening_report(screening: Screening, destination: Destination) -> None:
+def write_screening_report(page: Page, screening: Screening) -> None:
     count, suggested = len(screening.covariates), screening.suggested
     cells = f"{screening.sample_size:,} of {counted(screening.cell_count, 'cell')}"
     covariates = counted(count, "covariate")
-    page = Page(Destination(destination.page), "Covariate screening", covariates, cells)
+    page.title("Covariate screening", covariates, cells)
     findings = [f"Suggested ({len(suggested)} of {count}): {series(suggested, count)}."]
     if screening.dropped:
         findings.append(f"Left out for repeating others: {series(list(screening.dropped), count)}.")
-    worries = [
+    blind = (
         "The choice looks at the covariates alone, not at any species. Of two that repeat each "
-        "other, keep the one that makes more ecological sense, with ALWAYS_KEEP.",
-        *warning_sentences(screening.notes),
-    ]
-    if len(screening.names) < count:
-        worries.append("Categorical covariates are not screened, and may repeat the others.")
-    page.summary(findings, worries)
+        "other, keep the one that makes more ecological sense, with ALWAYS_KEEP."
+    )
+    unscreened = "Categorical covariates are not screened, and may repeat the others."
+    page.summary(findings, [blind], [unscreened * (len(screening.names) < count)])
 
     page.section("covariates", "Covariates")
     page.text(
@@ -43,7 +38,6 @@ def write_screening_report(screening: Screening, destination: Destination) -> No
         page.section("correlations", "Correlations")
         picture = correlations_picture(screening.names, screening.correlations)
         page.figures((picture, "Correlations over the study area, weighted by cell area."))
-    if screening.notes:
+    if page.notes:
         page.section("notes", "Notes")
-        add_notes(page, screening.notes)
-    page.write()
+        page.list_notes()

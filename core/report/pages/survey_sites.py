@@ -7,23 +7,21 @@ import numpy as np
 from ...common.wording import counted
 from ...settings.outputs import UNCERTAINTY
 from ...simulation.site_choice import FOLDS, SURVEY_ERROR, SitesResult
-from ..destination import Destination
 from ..figures.decisions import explained_picture
-from ..sections.history import history_worries
+from ..page import Page
 from ..sections.maps import figure_of
-from ..sections.saved_model import add_model_and_settings, start_page
-from ..sections.worries import projection_worries, warning_sentences
+from ..sections.saved_model import add_model_and_settings, add_model_title
 from ..wording import percent
 
 FEW_ITERATIONS = 100
 
 
-def write_sites_report(result: SitesResult, destination: Destination) -> None:
+def write_sites_report(page: Page, result: SitesResult) -> None:
     projection, sites, curves = result.projection, result.sites, result.curves
     settings, count = projection.settings, len(sites)
     explained, last = curves.numbers("variance_explained"), curves.row(count - 1)
     half = int(np.argmax(explained >= explained[-1] / 2)) + 1
-    page = start_page(destination, "Where to survey", projection)
+    add_model_title(page, "Where to survey", projection)
     findings = [
         f"Knowing the truth at {f'these {count:,} sites' if count > 1 else 'this site'} would "
         f"remove about {percent(100 * explained[-1])} of the map's variance.",
@@ -34,20 +32,14 @@ def write_sites_report(result: SitesResult, destination: Destination) -> None:
         else "",
     ]
     iterations = len(projection.saved.iterations)
-    worries = [
-        *(
-            projection_worries(projection)
-            if settings.anywhere
-            else history_worries(projection.saved.history)
-        ),
-        *warning_sentences(projection.notes),
+    caveats = [
         "One visit tells far less than the truth about a site, so real surveys will remove less. "
         "Use the figure to compare plans, and visit each site more than once if you can.",
         f"The model has only {iterations} iterations. More would give a better choice."
         if iterations < FEW_ITERATIONS
         else "",
     ]
-    page.summary(findings, worries)
+    page.summary(findings, last=caveats)
 
     page.section("maps", "Map and curve")
     shown = replace(UNCERTAINTY, title="Sites and uncertainty", caption="Dots are the sites.")
@@ -78,4 +70,3 @@ def write_sites_report(result: SitesResult, destination: Destination) -> None:
         columns=("rank", "name", *places, "variance_explained", "mean", "uncertainty"),
     )
     add_model_and_settings(page, projection)
-    page.write()

@@ -5,14 +5,12 @@ import numpy as np
 from ...common.wording import counted
 from ...settings.map_styles import PREDICTION
 from ...simulation.analyses.tuning import TuningResult
-from ..destination import Destination
 from ..figures.choice import candidates_picture
 from ..figures.colouring import Classes
 from ..figures.maps import map_picture
 from ..page import Page
-from ..sections.choice import rule_text, splits_text, tuning_account, tuning_answer, tuning_worries
-from ..sections.inputs import add_inputs, start_run_page
-from ..sections.worries import warning_sentences
+from ..sections.choice import rule_text, splits_text, tuning_account, tuning_answer
+from ..sections.inputs import add_inputs, add_run_title
 from ..wording import heading, label, number
 
 HEADINGS = {
@@ -25,18 +23,17 @@ HEADINGS = {
 }
 
 
-def write_tuning_report(result: TuningResult, destination: Destination) -> None:
+def write_tuning_report(page: Page, result: TuningResult) -> None:
     inputs, tuning = result.inputs, result.tuning
     candidates = counted(len(tuning.candidates), "candidate")
-    page = start_run_page(destination, "Tuning", inputs, candidates, splits_text(inputs))
-    page.summary(_findings(result), [*tuning_worries(result), *warning_sentences(inputs.notes)])
+    add_run_title(page, "Tuning", inputs, candidates, splits_text(inputs))
+    page.summary(_findings(result))
     _add_candidates(page, result)
     _add_folds(page, result)
     page.section("methods", "Methods for a paper")
     page.text("A run that starts from the saved model puts this in its own methods text.")
     page.passage([("Tuning", tuning_account(result))], [])
     add_inputs(page, inputs, ("methods", "feature_sets", "regularizations", "criterion"))
-    page.write()
 
 
 def _findings(result: TuningResult) -> list[str]:

@@ -7,14 +7,13 @@ import numpy as np
 from ...common.wording import counted
 from ...settings.outputs import INSIDE
 from ...simulation.maps.zones import ZonesResult
-from ..destination import Destination
 from ..figures.comparisons import MOST_ROWS
 from ..figures.decisions import intervals_picture
+from ..page import Page
 from ..sections.intervals import left_out_of_projection
 from ..sections.maps import figure_of, habitat_sentence, threshold_sentence
 from ..sections.novelty import novelty_sentence
-from ..sections.saved_model import add_model_and_settings, start_page
-from ..sections.worries import projection_worries, warning_sentences
+from ..sections.saved_model import add_model_and_settings, add_model_title
 from ..wording import area, percent, with_interval
 
 MOST_SHOWN = 500
@@ -30,25 +29,23 @@ HEADINGS = {
 }
 
 
-def write_zones_report(result: ZonesResult, destination: Destination) -> None:
+def write_zones_report(page: Page, result: ZonesResult) -> None:
     projection, count = result.projection, len(result.zones)
     maps, habitat = projection.maps, projection.habitat
     ranked = result.zones.take(np.argsort(-result.zones.numbers("habitat_km2"), kind="stable"))
     varies = maps.has_spread
     columns = [name for name in COLUMNS if varies or name not in OF_THE_SPREAD]
-    page = start_page(destination, "Habitat in zones", projection)
+    add_model_title(page, "Habitat in zones", projection)
     findings = [
         *_answers(result, ranked.row(0)),
         habitat_sentence(habitat, projection.landscape.area_km2, varies) if habitat else "",
         novelty_sentence(projection.novelty) if projection.novelty.percent >= 1 else "",
     ]
-    worries = [
-        *projection_worries(projection),
-        *warning_sentences(projection.notes),
+    caveats = [
         "This is modelled habitat, not a count of where the species lives.",
         left_out_of_projection(projection.saved, "") if varies else "",
     ]
-    page.summary(findings, worries)
+    page.summary(findings, last=caveats)
 
     page.section("maps", "Map and zones")
     some = f"The {MOST_ROWS} zones with most habitat. " * (count > MOST_ROWS)
@@ -80,7 +77,6 @@ def write_zones_report(result: ZonesResult, destination: Destination) -> None:
     )
     page.table(result.totals, "all_zones.csv", columns=columns[:-1], headings=HEADINGS)
     add_model_and_settings(page, projection)
-    page.write()
 
 
 def _answers(result: ZonesResult, best: dict) -> list[str]:

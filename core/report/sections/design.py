@@ -19,11 +19,6 @@ BANDS = "Bands and intervals show the spread between iterations."
 LEFT_OUT = f"They cannot include {BEYOND_ANY}."
 
 
-def page_title(kind: str, species: str) -> str:
-    """The species comes first, since a browser's tab shows only the start."""
-    return f"{species}: {kind}" if species else kind
-
-
 def records(inputs: RunInputs) -> str:
     """Such as "116 occurrences" or "40 presences and 60 absences"."""
     count, found, kind = len(inputs.study.occurrences), inputs.presence_count, inputs.response

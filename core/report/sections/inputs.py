@@ -7,7 +7,6 @@ from dataclasses import fields, replace
 from pathlib import PurePath
 from typing import Any
 
-from ...common.progress import Note
 from ...common.tables import Table
 from ...common.wording import counted, listed
 from ...data.landscape import Landscape
@@ -20,11 +19,10 @@ from ...settings.noise import CovariateNoise
 from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
 from ...simulation.run_inputs import RunInputs
-from ..destination import Destination
 from ..page import Page
 from ..versions import versions
 from ..wording import area
-from .design import background, method, page_title, records, resampling
+from .design import background, method, records, resampling
 from .history import told
 
 # The covariates have a table of their own, and the rest change no result.
@@ -46,13 +44,13 @@ IN_TABLES = MEANINGS | {
 }
 
 
-def start_run_page(destination: Destination, kind: str, inputs: RunInputs, *subtitle: str) -> Page:
-    """A page that is titled by the species, or else by the records' response column and file."""
+def add_run_title(page: Page, kind: str, inputs: RunInputs, *subtitle: str) -> None:
+    """The subject is the species, or else the records' response column and file."""
     settings, study = inputs.settings, inputs.study
     file_name = PurePath(settings.occurrences.path).name if settings.occurrences else ""
     subject = study.species or " in ".join(filter(None, (settings.response_field, file_name)))
     parts = records(inputs), counted(len(study.landscape.covariates), "covariate"), *subtitle
-    return Page(destination, page_title(kind, subject), *parts, f"seed {settings.seed}")
+    page.title(kind, *parts, f"seed {settings.seed}", subject=subject)
 
 
 def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
@@ -88,7 +86,7 @@ def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
     page.section("records", "Records and notes")
     _add_ledger(page, study.ledger, MEANINGS if study.landscape.has_maps else IN_TABLES)
     page.text(background(study))
-    add_notes(page, inputs.notes)
+    page.list_notes()
 
 
 def add_settings(page: Page, settings: RunSettings, always: Sequence[str]) -> None:
@@ -130,14 +128,6 @@ def add_covariates(page: Page, landscape: Landscape, noise: Mapping[str, str]) -
         for each in landscape.covariates
     ]
     page.table(Table.of_rows(rows), "covariates.csv", mixed=True)
-
-
-def add_notes(page: Page, notes: Sequence[Note]) -> None:
-    for title, are_warnings in (("Warnings", True), ("What was done to the data", False)):
-        texts = list(dict.fromkeys(note.text for note in notes if note.is_warning == are_warnings))
-        if texts:
-            page.heading(title)
-            page.bullets(texts, are_warnings)
 
 
 def _add_ledger(page: Page, ledger: Ledger, meanings: Mapping[str, str]) -> None:

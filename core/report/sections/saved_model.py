@@ -10,11 +10,10 @@ from ...models.saved import SavedModel
 from ...settings.run import RunSettings
 from ...simulation.maps.projection import ProjectionResult
 from ...simulation.scenario_tables import ScenariosResult
-from ..destination import Destination
 from ..page import Page
 from . import design
 from .history import told
-from .inputs import add_covariates, add_notes, add_settings
+from .inputs import add_covariates, add_settings
 
 Result = ProjectionResult | ScenariosResult
 
@@ -24,12 +23,12 @@ def model_subject(saved: SavedModel, settings: RunSettings) -> str:
     return saved.species or "/".join(Path(settings.model).absolute().parts[1:][-2:])
 
 
-def start_page(destination: Destination, kind: str, result: Result, subject: str = "") -> Page:
-    """A page that is titled by the `subject`, or else as `model_subject` says."""
+def add_model_title(page: Page, kind: str, result: Result, subject: str = "") -> None:
+    """Without a `subject`, it is the one that `model_subject` gives."""
     saved = result.saved
     parts = counted(len(saved.domain), "covariate"), counted(len(saved.iterations), "iteration")
-    title = design.page_title(kind, subject or model_subject(saved, result.settings))
-    return Page(destination, title, saved.model.method, *parts)
+    subject = subject or model_subject(saved, result.settings)
+    page.title(kind, saved.model.method, *parts, subject=subject)
 
 
 def add_model_and_settings(
@@ -43,4 +42,4 @@ def add_model_and_settings(
     add_settings(page, result.settings, [])
     page.heading("Covariates")
     add_covariates(page, result.landscape, {})
-    add_notes(page, result.notes)
+    page.list_notes()

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from ...common.progress import Note
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
 from ...models.registry import methods_used
@@ -31,7 +29,6 @@ BENCHMARKS = {
 FEW_RECORDS = 30
 WORRYING_LOSS = 0.2
 WORRYING_OMISSION = 0.3
-MOST_WARNINGS = 3
 
 
 def run_worries(result: RunResult) -> list[str]:
@@ -112,17 +109,6 @@ def data_worries(inputs: RunInputs) -> list[str]:
     if advice := intervals.target_group_advice(inputs):
         sentences.append(advice)
     return sentences
-
-
-def warning_sentences(notes: Sequence[Note]) -> list[str]:
-    """The warnings that the log has had already, cut short for a summary."""
-    texts = list(dict.fromkeys(note.text for note in notes if note.is_warning))
-    if len(texts) <= MOST_WARNINGS:
-        return texts
-    return [
-        *texts[: MOST_WARNINGS - 1],
-        f"The notes hold {len(texts) - MOST_WARNINGS + 1} more warnings.",
-    ]
 
 
 def _habitat_worries(habitat: HabitatArea | None, maps: MapPreviews) -> list[str]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...common.progress import Note
 from ...common.tables import Table
 from ...data.landscape import Landscape
 from ...data.rasters.stack import Stack, Tile
@@ -38,7 +37,6 @@ class ProjectionResult:
     habitat: HabitatArea | None
     change: Table | None
     maps: MapPreviews
-    notes: list[Note]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +55,6 @@ class PredictionResult:
     response_type: str
     observed: np.ndarray
     scored: Scored
-    notes: list[Note]
 
     @property
     def empty(self) -> int:

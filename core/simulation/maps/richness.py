@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import rasterio
 
-from ...common.progress import Note
 from ...common.tables import Table
 from ...common.workers import checkpoint
 from ...data.geometry.grid import Grid
@@ -32,7 +31,7 @@ SUMS_A_TILE = 2**25
 
 @dataclass(frozen=True, eq=False)
 class BatchResult:
-    """`species` has a row for each, and `reports` its page or None.
+    """`species` has a row for each, and `links` the address of each finished one's page.
 
     `maps` is None when there is no richness; `no_richness` then says why, if it was asked for.
     `is_count` says whether every map is a probability, so that their sum is a number of species.
@@ -41,12 +40,11 @@ class BatchResult:
     settings: RunSettings
     landscape: Landscape
     species: Table
-    reports: list[Path | None]
+    links: list[str]
     maps: MapPreviews | None
     no_richness: str
     is_count: bool
     covariate_noise: dict[str, str]
-    notes: list[Note]
 
 
 @dataclass(frozen=True, eq=False)
