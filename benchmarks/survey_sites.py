@@ -34,7 +34,7 @@ def judge(settings: RunSettings, seed: int, folder: Path) -> list[float]:
     ]
     asked = {"covariates": settings.covariates, "sites": SITES, "outputs": settings.outputs}
     result = run_survey_sites(RunSettings(model=models[0], **asked, output_folder=folder / "sites"))
-    sites, stack = result.result.sites, result.result.projection.landscape.stack
+    sites, stack = result.result.sites, result.result.landscape.stack
     with stack:
         tile = stack.read(rasterio.windows.Window(0, 0, stack.grid.width, stack.grid.height))
     ours, theirs = (

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,8 +39,15 @@ class Table:
     def row(self, place: int) -> dict[str, Any]:
         return {name: column[place] for name, column in self.columns.items()}
 
-    def take(self, places: Iterable[int]) -> "Table":
-        return Table.of_rows([*map(self.row, places)])
+    def take(self, places: Collection[int]) -> "Table":
+        return Table({name: [column[i] for i in places] for name, column in self.columns.items()})
+
+    def where(self, is_chosen: Iterable[object]) -> "Table":
+        return self.take([place for place, chosen in enumerate(is_chosen) if chosen])
+
+    def ranked(self, name: str) -> "Table":
+        """Highest first in that column, and rows without a value last."""
+        return self.take(np.argsort(-self.numbers(name), kind="stable"))
 
     def write(self, path: Path) -> None:
         write_parts(path, self.columns, [self])

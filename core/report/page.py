@@ -35,6 +35,7 @@ class Page:
     Attributes:
         side_file: Turns a name such as "figures/roc.svg" into a path. Without it, only the page is
             written.
+        job: The algorithm's id.
         index_link: The address of the batch's page, if this page is one species of it.
         ignored_settings: Those that the run did not use, which the page must not list.
         notes, worries: Those that the run's log has had.
@@ -42,6 +43,7 @@ class Page:
 
     path: Path
     side_file: Callable[[str], Path] | None = None
+    job: str = ""
     index_link: str = ""
     ignored_settings: Collection[str] = ()
     notes: Sequence[Note] = ()

@@ -90,7 +90,7 @@ class Deliverables(Publication):
             ignored |= unused_settings(self.job, self._settings, self._settings).keys()
             side_file = None if self.job.prefix else self.side_file
             told = self._progress.notes, findings.worries
-            page = Page(self.paths["REPORT"], side_file, index_link, ignored, *told)
+            page = Page(self.paths["REPORT"], side_file, self.job.key, index_link, ignored, *told)
             imported(self.job.page, f"{report.__name__}.pages")(page, findings.result)
             page.write()
 

@@ -71,8 +71,3 @@ def error_sources(
     if has_target_group:
         sources.append(ErrorSource("Background", "background", resamples))
     return sources
-
-
-def kinds_on(sources: Collection[ErrorSource]) -> set[str]:
-    """The kinds of the sources that are switched on."""
-    return {source.kind for source in sources if source.is_on}

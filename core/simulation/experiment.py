@@ -29,7 +29,7 @@ from ..settings.response_kinds import RESPONSE_KINDS
 from ..settings.run import RunSettings
 from ..settings.validation_schemes import SCHEMES
 from .draws import Draws
-from .error_sources import error_sources, kinds_on
+from .error_sources import error_sources
 from .fitter import Fitter
 from .history import history_of
 from .noise.covariates import CovariateErrors, ErrorsAt
@@ -108,7 +108,7 @@ class Experiment:
         self.sources = error_sources(
             settings, self.stack, bool(self.positions), noisy, bool(target)
         )
-        self._kinds_on = kinds_on(self.sources)
+        self.kinds_on = {source.kind for source in self.sources if source.is_on}
         self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
         self._target_units = self.domain.encode(target.values) if target else self.units[:, :0]
         self._errors_at_target = (
@@ -126,12 +126,12 @@ class Experiment:
     @property
     def varies_data(self) -> bool:
         """Whether iterations are fitted to different points or values."""
-        return bool(self._kinds_on - {"parameters", "method"})
+        return bool(self.kinds_on - {"parameters", "method"})
 
     @property
     def is_fixed(self) -> bool:
         """Whether every iteration is the plain fit."""
-        return not self.varies_data and "parameters" not in self._kinds_on
+        return not self.varies_data and "parameters" not in self.kinds_on
 
     @property
     def available(self) -> Points:
@@ -200,7 +200,7 @@ class Experiment:
             raise FitError(
                 f"Iteration {draws.sampling + 1} could not be fitted. {error}"
             ) from error
-        if "parameters" in self._kinds_on:
+        if "parameters" in self.kinds_on:
             noise = parameter_noise(self.own_settings, draws.parameters)
             model = self.perturbed(model, noise, resample)
         if draws.method is not None and isinstance(blend := model.predictor, Blend):

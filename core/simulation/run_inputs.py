@@ -2,94 +2,61 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..data.collinearity.correlation import correlation_matrix
-from ..data.study import Study
-from ..models.history import Event
 from ..models.registry import method_named
-from ..settings.response_kinds import RESPONSE_KINDS, ResponseKind
-from ..settings.run import RunSettings
-from ..settings.validation_schemes import SCHEMES, Scheme
-from .error_sources import ErrorSource
 from .experiment import Experiment
 from .noise.parameters import describe_parameter_noise
 
 STRONG_CORRELATION = 0.7
 
 
-@dataclass(frozen=True, eq=False)
 class RunInputs:
-    """What went into a run.
+    """What went into a run. It is all that a result keeps of its `Experiment`.
 
-    `job` is the algorithm's id. `covariate_noise` describes each covariate's noise in words,
-    and the other two noises are described alike; each is empty text where there is none.
-    `fitted_to` is the type of response that the model learned from, which for a saved model that
-    is only tested may not be the study's. `splitting` is the splitter's note, such as a block size.
+    Attributes:
+        covariate_noise: Each covariate's noise in words, or empty text where there is none. The
+            other two noises are described alike.
+        fitted_to: The type of response that the model learned from. For a saved model that is only
+            tested, it may not be the study's.
+        splitting: The splitter's note, such as a block size.
+        resamples_squares: Whether iterations draw parts of the map, which needs coordinates.
+        presence_count: That of the presences, or of all the sites if the response has no absence.
+        training_share: The share of the records that one iteration trains on.
     """
 
-    job: str
-    settings: RunSettings
-    study: Study
-    method_description: str
-    covariate_noise: dict[str, str]
-    occurrence_noise: str
-    parameter_noise: str
-    correlations: np.ndarray
-    history: tuple[Event, ...]
-    fitted_to: str
-    splitting: str
-    sources: list[ErrorSource]
-
-    @classmethod
-    def of(cls, job: str, experiment: Experiment) -> RunInputs:
-        settings, available, kept = experiment.settings, experiment.available, experiment.kept
-        noise = {d.name: d.description for d in experiment.errors.disturbances}
-        correlations = correlation_matrix(available.values, available.weights)
-        # Class codes have no order, so a correlation with them means nothing.
-        is_class = np.array(experiment.stack.categorical)
-        correlations[is_class], correlations[:, is_class] = np.nan, np.nan
-        return cls(
-            job,
-            settings,
-            experiment.study,
-            kept.description if kept else method_named(settings.method).description(settings),
-            {name: noise.get(name, "") for name in experiment.domain.names},
-            experiment.positions.describe(),
-            describe_parameter_noise(settings),
-            correlations,
-            experiment.history,
-            experiment.fitted_to,
-            experiment.splitter.note,
-            experiment.sources,
+    def __init__(self, experiment: Experiment) -> None:
+        self.settings = settings = experiment.settings
+        self.study = study = experiment.study
+        self.scheme, self.response = experiment.scheme, experiment.kind
+        self.history, self.fitted_to = experiment.history, experiment.fitted_to
+        self.sources, self.kinds_on = experiment.sources, experiment.kinds_on
+        self.splitting, self._available = experiment.splitter.note, experiment.available
+        self.method_description = (
+            experiment.kept.description
+            if experiment.kept
+            else method_named(settings.method).description(settings)
         )
+        noise = {each.name: each.description for each in experiment.errors.disturbances}
+        self.covariate_noise = {name: noise.get(name, "") for name in experiment.domain.names}
+        self.occurrence_noise = experiment.positions.describe()
+        self.parameter_noise = describe_parameter_noise(settings)
+        groups = study.occurrences, study.background, study.target_group
+        has_places = all(np.isfinite(group.x).all() for group in groups if group)
+        self.resamples_squares = self.scheme.is_spatial and has_places
+        self.presence_count = int(experiment.is_record[: experiment.record_count].sum())
+        self.training_share = self.scheme.training_share(settings, self.presence_count)
 
-    @property
-    def scheme(self) -> Scheme:
-        return SCHEMES[self.settings.validation]
-
-    @property
-    def response(self) -> ResponseKind:
-        return RESPONSE_KINDS[self.study.response_type]
-
-    @property
-    def resamples_squares(self) -> bool:
-        """Whether iterations draw parts of the map, which points without coordinates prevent."""
-        groups = self.study.occurrences, self.study.background, self.study.target_group
-        return self.scheme.is_spatial and all(np.isfinite(g.x).all() for g in groups if g)
-
-    @property
-    def presence_count(self) -> int:
-        """The number of presences, or of all the sites where the response knows no absence."""
-        values = self.study.occurrences.response
-        return int((values > 0).sum()) if self.response.has_presences else len(values)
-
-    @property
-    def training_share(self) -> float:
-        """The share of the records that one iteration trains on."""
-        return self.scheme.training_share(self.settings, self.presence_count)
+    @cached_property
+    def correlations(self) -> np.ndarray:
+        """Between all the covariates. Class codes have no order, so theirs are NaN."""
+        matrix = correlation_matrix(self._available.values, self._available.weights)
+        is_class = np.array(self.study.landscape.stack.categorical)
+        matrix[is_class], matrix[:, is_class] = np.nan, np.nan
+        return matrix
 
     def continuous_correlations(self) -> tuple[list[str], np.ndarray]:
         """The names of the continuous covariates, and their matrix of correlations."""

@@ -26,13 +26,12 @@ Merit = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class SitesResult:
+class SitesResult(ProjectionResult):
     """`sites` has a row for each site, `curves` one for each number of them, from `tried` cells.
 
     `is_near_background` says that these were kept to the area of the model's background.
     """
 
-    projection: ProjectionResult
     sites: Table
     curves: Table
     tried: int

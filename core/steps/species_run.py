@@ -157,7 +157,7 @@ class SpeciesRun:
         ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
         return RunResult(
             **vars(iterations),
-            inputs=RunInputs.of(self._deliverables.job.key, experiment),
+            inputs=RunInputs(experiment),
             model=self.saved.model,
             likelihood=likelihood_scores(experiment, experiment.all_data(), experiment.plain_fit()),
             importance=importance,

@@ -26,14 +26,14 @@ def test_the_best_small_subsets_hold_the_true_drivers(world, tmp_path):
         assert set(DRIVERS) <= set(
             next(r for r in rows if r["count"] == size)["covariates"].split("+")
         )
-    each = result.result.jackknife.covariates
+    each = result.result.covariates
     assert min(each.numbers("loss_without")[:3]) > 0.02 > max(each.numbers("loss_without")[3:])
 
 
 def test_a_subset_scores_as_a_run_with_only_those_covariates(world, tmp_path):
     # A jackknife draws no penalty.
     settings = world.settings(tmp_path, iterations=4, method="HEMI", hemi_fit="Fixed penalty")
-    tried = run_jackknife(settings).result.jackknife.tried
+    tried = run_jackknife(settings).result.tried
     run = run_monte_carlo(replace(settings, covariates=world.paths[:2], categorical=()))
     row = list(tried.columns["covariates"]).index("heat+rain")
     assert (tried.numbers("auc_test")[row], tried.numbers("aic")[row]) == pytest.approx(
@@ -48,7 +48,7 @@ def test_many_covariates_are_only_tried_alone_and_left_out(world, tmp_path):
     log = Log()
     found = run_jackknife(
         world.settings(tmp_path, covariates=[stack], categorical=(), iterations=2), log
-    ).result.jackknife
+    ).result
     assert found.subsets is None and len(found.tried) == 27 and len(found.covariates) == 13
     assert "up to 12 covariates" in log.warnings[0]
 

@@ -90,7 +90,7 @@ def test_a_saved_model_supplies_the_method_with_its_data_or_alone(world, tmp_pat
     model = run_fit(world.settings(tmp_path / "a", method="GLM", **QUICK)).files["OUTPUT_MODEL"]
     settings = world.settings(tmp_path / "b", model=model, **QUICK)
     result = run_null_test(settings)
-    assert result.result.inputs.settings.method == "GLM" and result.result.test.keeps_clusters
+    assert result.result.inputs.settings.method == "GLM" and result.result.keeps_clusters
 
     log = Log()
     alone = run_null_test(replace(settings, occurrences=None, covariates=(), outputs={}), log)
@@ -102,7 +102,7 @@ def test_a_saved_model_supplies_the_method_with_its_data_or_alone(world, tmp_pat
 @pytest.mark.parametrize("has_places", [True, False])
 def test_from_tables_alone(world, tmp_path, has_places):
     result = run_null_test(from_tables(world, tmp_path, has_places, null_models=19))
-    assert result.numbers["P_VALUE"] == 0.05 and result.result.test.keeps_clusters == has_places
+    assert result.numbers["P_VALUE"] == 0.05 and result.result.keeps_clusters == has_places
 
 
 def test_a_target_group_takes_away_what_is_only_sampling_bias(world, tmp_path):

@@ -211,7 +211,7 @@ def test_methods_take_only_the_settings_that_apply_to_them(world, tmp_path):
     rows = rows_of(result.files["TABLE"])
     assert [row["method"] for row in rows] == [*["Maxent"] * 4, *["Bayesian"] * 2, "GLM", "BIOCLIM"]
     assert rows[-1]["aicc"] == rows[-1]["regularization"] == rows[4]["features"] == ""
-    assert result.result.tuning.ranked_by == "auc"
+    assert result.result.ranked_by == "auc"
     assert [warning.split()[0] for warning in log.warnings] == ["TREES"]
 
 
@@ -235,7 +235,7 @@ def test_with_absences_and_with_counts(world, tmp_path):
     changes["occurrences"] = plots(world, lambda random, truth: random.poisson(9 * truth))
     result = run_tune(world.settings(tmp_path / "b", methods="Linear,GAM", **changes))
     assert (result.numbers["METHOD"], result.numbers["AUC"]) == ("GAM", None)
-    assert result.result.tuning.nested > 0.4
+    assert result.result.nested > 0.4
 
 
 @pytest.mark.parametrize("validation", ["Spatial blocks", "Leave-p-out", "Random split"])

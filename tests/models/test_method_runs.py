@@ -115,7 +115,7 @@ def test_each_response(world, tmp_path, method, response_type):
 def test_the_jackknife_prefers_the_drivers(world, tmp_path, method):
     changes = {"covariates": world.paths[::2][:2] + world.paths[3:4], "categorical": ()}
     run = run_jackknife(world.settings(tmp_path, method=method, **changes, **QUICK))
-    table = run.result.jackknife.subsets
+    table = run.result.subsets
     scores = dict(zip(table.columns["covariates"], table.numbers("auc_test"), strict=True))
     assert scores[f"{DRIVERS[0]}+{DRIVERS[2]}"] > scores["junk1"] + 0.1
 

@@ -1,6 +1,7 @@
 """Small real runs of every kind, and a reader for the pages that they write."""
 
 import base64
+import copy
 import csv
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -239,3 +240,9 @@ def write_page(path, result, write=write_run_report, worries=()):
     write(page, result)
     page.write()
     return path
+
+
+def altered(original, **changes):
+    changed = copy.copy(original)
+    vars(changed).update(changes)
+    return changed

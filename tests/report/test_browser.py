@@ -70,7 +70,7 @@ def test_every_figure_loads_and_every_link_leads_somewhere(visit, name):
 
 def test_tables_sort_by_number_across_all_their_pages(visit, runs):
     table = visit("jackknife").locator('[data-file="jackknife_subsets.csv"]')
-    aic = np.sort(runs["jackknife"].result.jackknife.subsets.numbers("aic"))
+    aic = np.sort(runs["jackknife"].result.subsets.numbers("aic"))
     place = table.locator("th").all_text_contents().index("AIC") + 1
 
     def shown():

@@ -14,7 +14,7 @@ from habitatmc.core import PointSource
 from habitatmc.core.report.figures.labels import fitted, widest
 from habitatmc.core.report.figures.style import styled
 from habitatmc.core.settings.outputs import LEADING_SOURCE
-from habitatmc.tests.report.runs import CHELSA, LONG_NAMES, write_page
+from habitatmc.tests.report.runs import CHELSA, LONG_NAMES, altered, write_page
 
 PIECES = st.sampled_from(["bio", "1", "_", " ", "-", "W" * 14, "…", "1: ", "\n", "温", "1981-2010"])
 
@@ -70,7 +70,7 @@ def test_the_title_starts_with_the_species(runs, name):
 def test_without_a_species_the_title_names_the_records(runs, tmp_path, field, start):
     result = runs["fit"].result
     given = {"occurrences": PointSource("alps/plots.csv"), "response_field": field}
-    inputs = replace(
+    inputs = altered(
         result.inputs,
         study=replace(result.study, species=""),
         settings=replace(result.inputs.settings, **given),
@@ -87,7 +87,7 @@ def test_the_recommended_subset_is_marked(runs, name):
         for row, text in enumerate(page.column("jackknife_subsets.csv", "Covariates"))
         if "Recommended" in text
     ]
-    assert marked == [result.jackknife.smallest_good_subset(result.inputs)]
+    assert marked == [getattr(result, "jackknife", result).smallest_good_subset()]
     assert f"ranks number {marked[0] + 1}," in page.sections["jackknife"]
 
 

@@ -12,7 +12,14 @@ from habitatmc.core.report.pages.attribution import write_attribution_report
 from habitatmc.core.report.pages.jackknife import write_jackknife_report
 from habitatmc.core.report.pages.run import write_run_report
 from habitatmc.core.report.sections.worries import run_worries
-from habitatmc.tests.report.runs import HOSTILE, HOSTILE_SPECIES, RECIPES, ParsedPage, write_page
+from habitatmc.tests.report.runs import (
+    HOSTILE,
+    HOSTILE_SPECIES,
+    RECIPES,
+    ParsedPage,
+    altered,
+    write_page,
+)
 
 
 def rewritten(result, folder, write=write_run_report, **changes):
@@ -218,7 +225,7 @@ def test_names_stay_text(runs):
 
 
 def test_jackknife_names_the_best_subset(runs):
-    page, subsets = runs.page("jackknife"), runs["jackknife"].result.jackknife.subsets
+    page, subsets = runs.page("jackknife"), runs["jackknife"].result.subsets
     best = subsets.columns["covariates"][subsets.numbers("auc_test").argmax()]
     assert f"The best of 63 subsets is {best}," in page.sections["summary"]
     assert len(page.tables["jackknife_subsets.csv"]) == 1 + 63
@@ -287,16 +294,14 @@ def test_a_forest_is_not_blamed_for_fitting_its_own_records(runs, tmp_path):
 @pytest.mark.parametrize("iterations", [10, 1000])
 def test_more_iterations_do_not_shrink_the_error_of_a_subset(runs, tmp_path, iterations):
     result = runs["jackknife"].result
-    subsets = result.jackknife.subsets
+    subsets = result.subsets
     made_up = {
         "auc_test": 0.9 - 0.02 * np.arange(63),
         "auc_test_sd": np.full(63, 0.05),
         "count": np.array([6, 3, 1] + [2] * 60),
     }
-    jackknife = replace(
-        result.jackknife, iterations=iterations, tried=Table(subsets.columns | made_up)
-    )
-    page = rewritten(result, tmp_path, write_jackknife_report, jackknife=jackknife)
+    changes = {"iterations": iterations, "tried": Table(subsets.columns | made_up)}
+    page = rewritten(result, tmp_path, write_jackknife_report, **changes)
     assert f"error of that is {subsets.columns['covariates'][1]}," in page.sections["summary"]
 
 
@@ -308,6 +313,6 @@ def test_cloglog_is_no_probability_even_with_absences(runs):
 def test_attribution_names_the_scale_and_how_it_treats_an_ensemble(runs, tmp_path):
     result = runs["attribution"].result
     assert "Suitability (cloglog)" in runs.page("attribution").figure_texts("map_mean")
-    inputs = replace(result.inputs, settings=replace(result.inputs.settings, method="Ensemble"))
+    inputs = altered(result.inputs, kinds_on={"sampling", "method"})
     page = rewritten(result, tmp_path, write_attribution_report, inputs=inputs)
     assert "one member of the ensemble" in page.sections["shares"]

@@ -43,7 +43,7 @@ def work(run: Run) -> Findings:
         experiment.stack, [request], settings.tile_size, run.workers, progress.part(0.5, 0.95)
     )
     result = AttributionResult(
-        RunInputs.of("attribution", experiment),
+        RunInputs(experiment),
         painter.table(mapped.totals),
         float(mapped.totals["sd"] / mapped.totals["leading"].sum()),
         len(set(draws)),

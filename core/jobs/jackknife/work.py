@@ -6,8 +6,7 @@ from ...common.errors import require
 from ...report.sections.worries import data_worries
 from ...running.job import Findings
 from ...running.runner import Run
-from ...simulation.analyses.jackknife import MAX_FOR_ALL_SUBSETS, JackknifeResult, jackknife
-from ...simulation.run_inputs import RunInputs
+from ...simulation.analyses.jackknife import MAX_FOR_ALL_SUBSETS, jackknife
 from ...steps.experiment_setup import set_up
 from ...steps.tables import input_tables, jackknife_tables
 
@@ -24,17 +23,14 @@ def work(run: Run) -> Findings:
         )
     iterations, all_subsets = experiment.splitter.iterations, count <= MAX_FOR_ALL_SUBSETS
     found = jackknife(experiment, iterations, all_subsets, run.workers, progress.part(0.05, 0.95))
-    result = JackknifeResult(RunInputs.of("jackknife", experiment), found)
     run.deliverables.write_tables(
-        {**input_tables(result.inputs), **jackknife_tables(found), "TABLE": found.tried}
+        {**input_tables(found.inputs), **jackknife_tables(found), "TABLE": found.tried}
     )
-    whole = int(found.tried.numbers("count").argmax())
+    whole = found.tried.ranked("count").row(0)
     numbers = {
-        "AUC": found.tried.numbers(found.score)[whole].item()
-        if experiment.kind.has_presences
-        else None,
-        "AIC": found.tried.numbers("aic")[whole].item(),
+        "AUC": float(whole[found.score]) if experiment.kind.has_presences else None,
+        "AIC": float(whole["aic"]),
         "OCCURRENCES_USED": experiment.study.ledger.used,
         "ITERATIONS_RUN": found.iterations,
     }
-    return Findings(numbers, result, worries=data_worries(result.inputs))
+    return Findings(numbers, found, worries=data_worries(found.inputs))

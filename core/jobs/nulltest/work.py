@@ -11,8 +11,7 @@ from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.run import RunSettings
 from ...settings.sources import PointSource
-from ...simulation.analyses.null_models import NullTestResult, null_test
-from ...simulation.run_inputs import RunInputs
+from ...simulation.analyses.null_models import null_test
 from ...steps.experiment_setup import set_up_splits
 from ...steps.tables import input_tables
 
@@ -30,16 +29,15 @@ def work(run: Run) -> Findings:
     )
     progress.say(f"Fitting {run.settings.method} to {run.settings.null_models:,} null species.")
     test = null_test(experiment, run.saved, run.workers, progress.part(0.05, 0.95))
-    result = NullTestResult(RunInputs.of("nulltest", experiment), test)
     progress.say(null_answer(test))
-    run.deliverables.write_tables({**input_tables(result.inputs), "TABLE": test.table})
+    run.deliverables.write_tables({**input_tables(test.inputs), "TABLE": test.table})
     values = {
         "P_VALUE": test.p_value,
         "AUC": test.auc,
-        "NULL_AUC": test.null_quantiles[0],
+        "NULL_AUC": test.median,
         "OCCURRENCES_USED": experiment.study.ledger.used,
     }
-    return Findings(values, result, worries=null_worries(result))
+    return Findings(values, test, worries=null_worries(test))
 
 
 def _with_saved_points(settings: RunSettings, saved: SavedModel) -> RunSettings:

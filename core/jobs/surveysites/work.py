@@ -91,7 +91,8 @@ def work(run: Run) -> Findings:
     _deliver(sites, grid, run)
     run.deliverables.write_tables({"TABLE": curves, "ranked_sites": sites})
     numbers = {"VARIANCE_EXPLAINED": float(curves.numbers("variance_explained")[-1])}
-    result = SitesResult(found.result, sites, curves, len(candidates.cells), bool(near))
+    own = {"tried": len(candidates.cells), "is_near_background": bool(near)}
+    result = SitesResult(**vars(found.result) | own, sites=sites, curves=curves)
     # Novel cells are left out, so they are no worry.
     worries = found.worries if settings.anywhere else history_worries(saved.history)
     return replace(found, values=numbers, result=result, worries=worries)

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...common.progress import Progress
-from ...data.study import Study
 from ...models.history import TUNING, Event
 from ...models.model_file import save_model
 from ...models.registry import check_response, methods_used
 from ...report.sections.choice import tuning_account, tuning_answer, tuning_worries
 from ...running.job import Findings
 from ...running.runner import Run
-from ...settings.run import RunSettings
 from ...simulation.analyses.candidates import list_candidates
-from ...simulation.analyses.tuning import TuningResult, check_fit_count, tune
+from ...simulation.analyses.tuning import check_fit_count, tune
 from ...simulation.experiment import Experiment
 from ...simulation.run_inputs import RunInputs
 from ...steps.experiment_setup import check_fitting, set_up_splits
@@ -38,16 +35,14 @@ def work(run: Run) -> Findings:
 
     progress.say(f"Comparing {len(candidates):,} candidates.")
     tuning = tune(experiment, candidates, run.workers, progress.part(0.1, 0.9))
-    chosen = candidates[tuning.chosen]
-    settings = chosen.applied(experiment.settings)
-    inputs = RunInputs.of("tune", Experiment(settings, study, None, Progress()))
-    result = TuningResult(inputs, tuning, fold_overview(experiment))
+    tuning = replace(tuning, folds=fold_overview(experiment))
+    inputs, chosen = tuning.inputs, candidates[tuning.chosen]
     progress.say(tuning_answer(tuning))
 
     tables = {"TABLE": tuning.table, "nested_choices": tuning.splits}
     deliverables.write_tables({**input_tables(inputs), **tables})
     if deliverables.wants("OUTPUT_MODEL"):
-        _save(run, settings, study, Event(TUNING, tuning_account(result)))
+        _save(run, inputs, Event(TUNING, tuning_account(tuning)))
     if deliverables.wants("BLOCKS") and (blocks := block_polygons(experiment)):
         deliverables.write_layer("BLOCKS", blocks, progress.part(0.9, 0.95))
     values = {
@@ -57,13 +52,14 @@ def work(run: Run) -> Findings:
         "REGULARIZATION": chosen.regularization,
         "OCCURRENCES_USED": study.ledger.used,
     }
-    return Findings(values, result, worries=tuning_worries(result), species=study.species)
+    return Findings(values, tuning, worries=tuning_worries(tuning), species=study.species)
 
 
-def _save(run: Run, settings: RunSettings, study: Study, choice: Event) -> None:
+def _save(run: Run, inputs: RunInputs, choice: Event) -> None:
     """The model that `fit` would save under these settings."""
+    settings = replace(inputs.settings, validation="None", iterations=1)
     quiet = run.progress.quiet()
-    once = Experiment(replace(settings, validation="None", iterations=1), study, None, quiet)
+    once = Experiment(settings, inputs.study, None, quiet)
     saved = SpeciesRun(once, run.deliverables, run.workers, quiet).saved
     path = run.deliverables.paths["OUTPUT_MODEL"]
     save_model(replace(saved, history=(*saved.history, choice)), path)

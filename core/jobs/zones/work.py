@@ -61,7 +61,7 @@ def work(run: Run) -> Findings:
     layer = PolygonTable(_joined(fields, table), geometries, polygons.crs)
     run.deliverables.write_layer("OUTPUT", layer, progress.part(0.9, 0.95))
     numbers = named_interval("PERCENT_INSIDE", together.row(0), "share_percent")
-    result = ZonesResult(found.result, table, together)
+    result = ZonesResult(**vars(found.result), zones=table, totals=together)
     return replace(found, values=found.values | numbers, result=result)
 
 

@@ -10,7 +10,6 @@ from ...common.wording import counted
 from ...settings.map_styles import PALE_GREY
 from ...settings.outputs import LEADING_SOURCE, MEAN, SHARES
 from ...simulation.analyses.attribution import AttributionResult
-from ...simulation.error_sources import kinds_on
 from ..figures.colouring import Classes
 from ..figures.comparisons import bars_picture
 from ..figures.maps import map_picture, map_titles
@@ -105,7 +104,7 @@ def _findings(result: AttributionResult, sources: list[Share]) -> list[str]:
 
 def _switched_off(result: AttributionResult) -> str:
     sources, names = result.inputs.sources, result.inputs.study.landscape.stack.names
-    on = kinds_on(sources)
+    on = result.inputs.kinds_on
     exact = [names[each.column] for each in sources if each.column is not None and not each.is_on]
     off = {
         "sampling": "sampling" not in on,
@@ -140,7 +139,7 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> 
         "its own: that much would go if it were free of error.",
         "To give the choice of method a share, each iteration takes one member of the ensemble at "
         "random. So these maps vary more than those of a Monte Carlo run, which averages them."
-        if "method" in kinds_on(result.inputs.sources)
+        if "method" in result.inputs.kinds_on
         else "",
         _switched_off(result),
     )

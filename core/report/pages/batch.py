@@ -25,7 +25,7 @@ HEADINGS = {"records_used": "Records", "habitat_mean_km2": "Habitat (km²)"}
 def write_batch_report(page: Page, result: BatchResult) -> None:
     table, settings = result.species, result.settings
     is_finished = np.array(table.columns["status"]) == "finished"
-    finished, failed = _rows(table, is_finished), _rows(table, ~is_finished)
+    finished, failed = table.where(is_finished), table.where(~is_finished)
     score = next(name for name in table.columns if name.endswith(("_test", "_train")))
     covariates = counted(len(result.landscape.covariates), "covariate")
     page.title(f"Batch: {len(table):,} species", settings.method, covariates)
@@ -42,7 +42,7 @@ def write_batch_report(page: Page, result: BatchResult) -> None:
     shown += ["habitat_mean_km2", "leading_covariate"]
     page.table(finished, "species.csv", columns=shown, headings=HEADINGS, links=result.links)
     for title, column in (("Failed", "cause"), ("Warnings", "warnings"), ("Worries", "worries")):
-        if len(rows := _rows(table, np.array([bool(text) for text in table.columns[column]]))):
+        if rows := table.where(table.columns[column]):
             page.section(title.lower(), title)
             page.table(rows, "species.csv", columns=("species", column))
 
@@ -51,11 +51,6 @@ def write_batch_report(page: Page, result: BatchResult) -> None:
     page.heading("Covariates and noise")
     add_covariates(page, result.landscape, result.covariate_noise)
     page.list_notes()
-
-
-def _rows(table: Table, chosen: np.ndarray) -> Table:
-    places = np.flatnonzero(chosen)
-    return Table({name: [column[i] for i in places] for name, column in table.columns.items()})
 
 
 def _findings(result: BatchResult, finished: Table, score: str) -> list[str]:
@@ -88,14 +83,14 @@ def _worries(result: BatchResult, finished: Table, failed: Table) -> list[str]:
         return f"{problem} {len(names):,} species: {series(names, 5)}." if names else ""
 
     what = "presences" if "presences" in finished.columns else "records_used"
-    few = _rows(finished, finished.numbers(what) < FEW_RECORDS)
+    few = finished.where(finished.numbers(what) < FEW_RECORDS)
     sentences = [
         named(failed, "No model could be made for"),
         result.no_richness,
         named(few, f"There are fewer than {FEW_RECORDS} {what.removesuffix('_used')} of"),
     ]
     if "auc_test" in finished.columns:
-        poor = _rows(finished, finished.numbers("auc_test") < POOR_AUC)
+        poor = finished.where(finished.numbers("auc_test") < POOR_AUC)
         sentences.append(named(poor, f"The held-out AUC is below {POOR_AUC} for"))
     return sentences
 

@@ -3,15 +3,15 @@
 import numpy as np
 
 from ...common.wording import counted
-from ...simulation.analyses.jackknife import Jackknife, JackknifeResult
+from ...simulation.analyses.jackknife import Jackknife
 from ..page import Page
 from ..sections.covariates import add_jackknife
 from ..sections.inputs import add_inputs, add_run_title
 from ..wording import label, number
 
 
-def write_jackknife_report(page: Page, result: JackknifeResult) -> None:
-    inputs, jackknife = result.inputs, result.jackknife
+def write_jackknife_report(page: Page, jackknife: Jackknife) -> None:
+    inputs = jackknife.inputs
     parts = inputs.settings.method, counted(jackknife.iterations, "iteration")
     add_run_title(page, "Jackknife", inputs, *parts)
     worries = [
@@ -20,7 +20,7 @@ def write_jackknife_report(page: Page, result: JackknifeResult) -> None:
         "The same records both choose a subset and score it, so the chosen one's score is too "
         "high. Test it on other data.",
     ]
-    page.summary([*_covariate_findings(jackknife), *_subset_findings(result)], worries)
+    page.summary([*_covariate_findings(jackknife), *_subset_findings(jackknife)], worries)
     add_jackknife(page, inputs, jackknife)
     add_inputs(page, inputs)
 
@@ -38,14 +38,14 @@ def _covariate_findings(jackknife: Jackknife) -> list[str]:
     return sentences
 
 
-def _subset_findings(result: JackknifeResult) -> list[str]:
+def _subset_findings(jackknife: Jackknife) -> list[str]:
     """The best subset, and the smallest within one standard error of it."""
-    jackknife, subsets = result.jackknife, result.jackknife.subsets
+    subsets = jackknife.subsets
     if subsets is None or len(subsets) == 1:
         return []
     names, scores = subsets.columns["covariates"], subsets.numbers(jackknife.score)
     sentences = [f"The best of {len(subsets):,} subsets is {names[0]}, with {number(scores[0])}."]
-    if smallest := jackknife.smallest_good_subset(result.inputs):
+    if smallest := jackknife.smallest_good_subset():
         sentences.append(
             f"The smallest subset within one standard error of that is {names[smallest]}, "
             f"with {number(scores[smallest])}."

@@ -1,7 +1,7 @@
 """The page of a null test."""
 
 from ...common.wording import counted
-from ...simulation.analyses.null_models import NullTestResult
+from ...simulation.analyses.null_models import NullTest
 from ..figures.choice import nulls_picture
 from ..page import Page
 from ..sections.choice import null_answer, splits_text
@@ -17,9 +17,9 @@ REFERENCES = (
 )
 
 
-def write_null_test_report(page: Page, result: NullTestResult) -> None:
-    inputs, test = result.inputs, result.test
-    (median, upper), nulls = test.null_quantiles, counted(len(test.table), "null model")
+def write_null_test_report(page: Page, test: NullTest) -> None:
+    inputs, nulls = test.inputs, counted(len(test.table), "null model")
+    median, upper = test.median, test.upper
     add_run_title(page, "Null test", inputs, inputs.settings.method, nulls)
     findings = [
         null_answer(test),

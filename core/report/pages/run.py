@@ -19,7 +19,7 @@ TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 def write_run_report(page: Page, result: RunResult) -> None:
     inputs, study, count = result.inputs, result.study, len(result.scores)
     quantity = Quantity(inputs.fitted_to, result.model.scale.name, study.class_labels)
-    kind = TITLES.get(inputs.job, "Monte Carlo habitat model")
+    kind = TITLES.get(page.job, "Monte Carlo habitat model")
     add_run_title(page, kind, inputs, result.model.method, counted(count, "iteration"))
     left_out = intervals.left_out(inputs, count) if result.maps.has_spread else ""
     page.summary(findings(result, quantity), last=[left_out])

@@ -17,11 +17,10 @@ FEW_ITERATIONS = 100
 
 
 def write_sites_report(page: Page, result: SitesResult) -> None:
-    projection, sites, curves = result.projection, result.sites, result.curves
-    settings, count = projection.settings, len(sites)
+    sites, curves, count = result.sites, result.curves, len(result.sites)
     explained, last = curves.numbers("variance_explained"), curves.row(count - 1)
     half = int(np.argmax(explained >= explained[-1] / 2)) + 1
-    add_model_title(page, "Where to survey", projection)
+    add_model_title(page, "Where to survey", result)
     findings = [
         f"Knowing the truth at {f'these {count:,} sites' if count > 1 else 'this site'} would "
         f"remove about {percent(100 * explained[-1])} of the map's variance.",
@@ -31,7 +30,7 @@ def write_sites_report(page: Page, result: SitesResult) -> None:
         if half < count and explained[-1]
         else "",
     ]
-    iterations = len(projection.saved.iterations)
+    iterations = len(result.saved.iterations)
     caveats = [
         "One visit tells far less than the truth about a site, so real surveys will remove less. "
         "Use the figure to compare plans, and visit each site more than once if you can.",
@@ -44,7 +43,7 @@ def write_sites_report(page: Page, result: SitesResult) -> None:
     page.section("maps", "Map and curve")
     shown = replace(UNCERTAINTY, title="Sites and uncertainty", caption="Dots are the sites.")
     page.figures(
-        figure_of(projection.maps, shown, points=(sites.numbers("x"), sites.numbers("y"))),
+        figure_of(result.maps, shown, points=(sites.numbers("x"), sites.numbers("y"))),
         (explained_picture(curves), "Where the curve flattens, a further site adds little."),
     )
     page.section("sites", "The sites")
@@ -54,7 +53,7 @@ def write_sites_report(page: Page, result: SitesResult) -> None:
         f"it leave. A survey's own error is taken as {SURVEY_ERROR:.0%} of the map's mean "
         "variance.",
         ""
-        if settings.anywhere
+        if result.settings.anywhere
         else "Only cells within the fitted range of every covariate"
         + ", and within the area of the model's background," * result.is_near_background
         + " were tried, and only their variance counts.",
@@ -69,4 +68,4 @@ def write_sites_report(page: Page, result: SitesResult) -> None:
         "ranked_sites.csv",
         columns=("rank", "name", *places, "variance_explained", "mean", "uncertainty"),
     )
-    add_model_and_settings(page, projection)
+    add_model_and_settings(page, result)

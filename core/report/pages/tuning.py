@@ -4,7 +4,7 @@ import numpy as np
 
 from ...common.wording import counted
 from ...settings.map_styles import PREDICTION
-from ...simulation.analyses.tuning import TuningResult
+from ...simulation.analyses.tuning import Tuning
 from ..figures.choice import candidates_picture
 from ..figures.colouring import Classes
 from ..figures.maps import map_picture
@@ -23,21 +23,21 @@ HEADINGS = {
 }
 
 
-def write_tuning_report(page: Page, result: TuningResult) -> None:
-    inputs, tuning = result.inputs, result.tuning
+def write_tuning_report(page: Page, tuning: Tuning) -> None:
+    inputs = tuning.inputs
     candidates = counted(len(tuning.candidates), "candidate")
     add_run_title(page, "Tuning", inputs, candidates, splits_text(inputs))
-    page.summary(_findings(result))
-    _add_candidates(page, result)
-    _add_folds(page, result)
+    page.summary(_findings(tuning))
+    _add_candidates(page, tuning)
+    _add_folds(page, tuning)
     page.section("methods", "Methods for a paper")
     page.text("A run that starts from the saved model puts this in its own methods text.")
-    page.passage([("Tuning", tuning_account(result))], [])
+    page.passage([("Tuning", tuning_account(tuning))], [])
     add_inputs(page, inputs, ("methods", "feature_sets", "regularizations", "criterion"))
 
 
-def _findings(result: TuningResult) -> list[str]:
-    tuning, table = result.tuning, result.tuning.table
+def _findings(tuning: Tuning) -> list[str]:
+    table = tuning.table
     close = int((table.numbers("shortfall") <= table.numbers("shortfall_se")).sum())
     inner = zip(*(tuning.splits.columns[name] for name in vars(tuning.candidates[0])), strict=True)
     same = list(inner).count(tuple(vars(tuning.candidates[tuning.chosen]).values()))
@@ -53,17 +53,17 @@ def _findings(result: TuningResult) -> list[str]:
     ]
 
 
-def _add_candidates(page: Page, result: TuningResult) -> None:
-    tuning, table = result.tuning, result.tuning.table
+def _add_candidates(page: Page, tuning: Tuning) -> None:
+    table = tuning.table
     page.section("candidates", "Candidates")
     page.text(
-        f"The choice goes by {rule_text(result)}.",
+        f"The choice goes by {rule_text(tuning)}.",
         "Gain is the mean log density at the records, above that of a flat model. Unlike AUC, it "
         "also judges the predictions' values and not only their order."
         * (tuning.ranked_by == "gain"),
         "Omission is the share of held-out presences below the threshold that keeps 90% of the "
         "training ones, so about 0.1 is expected. AICc is that of the fit to all the records."
-        * result.inputs.response.has_presences,
+        * tuning.inputs.response.has_presences,
     )
     drawn = (f"{tuning.score}_test", f"{tuning.ranked_by}_test", "omission", "delta_aicc")
     titles = {
@@ -78,20 +78,20 @@ def _add_candidates(page: Page, result: TuningResult) -> None:
     page.table(table, "table.csv", hidden=hidden, headings=HEADINGS, marks=marks)
 
 
-def _add_folds(page: Page, result: TuningResult) -> None:
-    tuning, study = result.tuning, result.inputs.study
+def _add_folds(page: Page, tuning: Tuning) -> None:
+    study = tuning.inputs.study
     page.section("folds", "Folds and the nested score")
     page.text(
-        result.inputs.splitting,
+        tuning.inputs.splitting,
         "Each row is the choice that was made from the other folds alone, and its score on this "
         f"one. Pooling those held-out predictions gives the nested {label(tuning.score)}, "
         f"{number(tuning.nested)}.",
     )
-    if result.folds is not None:
+    if tuning.folds is not None:
         landscape, records = study.landscape, study.occurrences
         names = {fold: f"Fold {fold}" for fold in tuning.splits.columns["fold"]}
-        found = records.response > 0 if result.inputs.response.has_presences else slice(None)
-        where = landscape.stack.grid, landscape.overview_step, result.folds
+        found = records.response > 0 if tuning.inputs.response.has_presences else slice(None)
+        where = landscape.stack.grid, landscape.overview_step, tuning.folds
         dots = records.x[found], records.y[found]
         picture = map_picture("blocks", "Spatial blocks", *where, Classes(PREDICTION, names), dots)
         page.figures((picture, "Each fold is held out in turn. Dots are the records."))

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ...common.wording import counted
 from ...settings.outputs import INSIDE
 from ...simulation.maps.zones import ZonesResult
@@ -30,20 +28,19 @@ HEADINGS = {
 
 
 def write_zones_report(page: Page, result: ZonesResult) -> None:
-    projection, count = result.projection, len(result.zones)
-    maps, habitat = projection.maps, projection.habitat
-    ranked = result.zones.take(np.argsort(-result.zones.numbers("habitat_km2"), kind="stable"))
+    maps, habitat, count = result.maps, result.habitat, len(result.zones)
+    ranked = result.zones.ranked("habitat_km2")
     varies = maps.has_spread
     columns = [name for name in COLUMNS if varies or name not in OF_THE_SPREAD]
-    add_model_title(page, "Habitat in zones", projection)
+    add_model_title(page, "Habitat in zones", result)
     findings = [
         *_answers(result, ranked.row(0)),
-        habitat_sentence(habitat, projection.landscape.area_km2, varies) if habitat else "",
-        novelty_sentence(projection.novelty) if projection.novelty.percent >= 1 else "",
+        habitat_sentence(habitat, result.landscape.area_km2, varies) if habitat else "",
+        novelty_sentence(result.novelty) if result.novelty.percent >= 1 else "",
     ]
     caveats = [
         "This is modelled habitat, not a count of where the species lives.",
-        left_out_of_projection(projection.saved, "") if varies else "",
+        left_out_of_projection(result.saved, "") if varies else "",
     ]
     page.summary(findings, last=caveats)
 
@@ -76,7 +73,7 @@ def write_zones_report(page: Page, result: ZonesResult) -> None:
         "limits." * varies,
     )
     page.table(result.totals, "all_zones.csv", columns=columns[:-1], headings=HEADINGS)
-    add_model_and_settings(page, projection)
+    add_model_and_settings(page, result)
 
 
 def _answers(result: ZonesResult, best: dict) -> list[str]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...common.wording import counted
 from ...simulation.analyses.candidates import RULES
-from ...simulation.analyses.null_models import NullTest, NullTestResult
-from ...simulation.analyses.tuning import Tuning, TuningResult
+from ...simulation.analyses.null_models import NullTest
+from ...simulation.analyses.tuning import Tuning
 from ...simulation.run_inputs import RunInputs
 from ..wording import label, number, series
 from .worries import BENCHMARKS, data_worries
@@ -31,35 +31,29 @@ def tuning_answer(tuning: Tuning) -> str:
     )
 
 
-def rule_text(result: TuningResult) -> str:
-    return RULES[result.inputs.settings.criterion].format(label(result.tuning.ranked_by))
+def rule_text(tuning: Tuning) -> str:
+    return RULES[tuning.inputs.settings.criterion].format(label(tuning.ranked_by))
 
 
-def tuning_account(result: TuningResult) -> str:
+def tuning_account(tuning: Tuning) -> str:
     """For a paper's methods, and the model's history."""
-    tuning = result.tuning
     tried = []
-    for column, kind in (
-        ("method", ""),
-        ("features", "feature sets "),
-        ("regularization", "multipliers "),
-    ):
-        values = [
-            each for each in dict.fromkeys(tuning.table.columns[column]) if each not in ("", None)
-        ]
+    kinds = {"method": "", "features": "feature sets ", "regularization": "multipliers "}
+    for column, kind in kinds.items():
+        values = [v for v in dict.fromkeys(tuning.table.columns[column]) if v not in ("", None)]
         if texts := [each if isinstance(each, str) else f"{each:g}" for each in values]:
             tried.append(kind + series(texts, 20))
     return (
         f"The settings were tuned: {counted(len(tuning.candidates), 'candidate')} "
         f"({'; '.join(tried)}) {'was' if len(tuning.candidates) == 1 else 'were'} tested on the "
-        f"same {splits_text(result.inputs)}. We chose by {rule_text(result)}. That gave "
+        f"same {splits_text(tuning.inputs)}. We chose by {rule_text(tuning)}. That gave "
         f"{tuning.candidates[tuning.chosen].name}. Repeating the whole choice without each set of "
         f"held-out points gave a nested {label(tuning.score)} of {number(tuning.nested)} on those."
     )
 
 
-def tuning_worries(result: TuningResult) -> list[str]:
-    tuning, sentences = result.tuning, []
+def tuning_worries(tuning: Tuning) -> list[str]:
+    sentences = []
     chosen = tuning.candidates[tuning.chosen]
     chance, weak, _ = BENCHMARKS.get(tuning.score, (0, 0, 0))
     if tuning.nested < weak:
@@ -68,7 +62,7 @@ def tuning_worries(result: TuningResult) -> list[str]:
             f"With a nested {label(tuning.score)} of {number(tuning.nested)}, even the chosen "
             f"model is {verdict} on points that it has not seen."
         )
-    tried = result.inputs.settings.regularizations
+    tried = tuning.inputs.settings.regularizations
     if len(tried) > 2 and chosen.regularization in (min(tried), max(tried)):
         side = "lowest" if chosen.regularization == min(tried) else "highest"
         sentences.append(
@@ -76,7 +70,7 @@ def tuning_worries(result: TuningResult) -> list[str]:
         )
     if failed := int(np.isnan(tuning.table.numbers(f"{tuning.score}_test")).sum()):
         sentences.append(f"{counted(failed, 'candidate')} could not be fitted or tested.")
-    return sentences + data_worries(result.inputs)
+    return sentences + data_worries(tuning.inputs)
 
 
 def null_answer(test: NullTest) -> str:
@@ -89,8 +83,8 @@ def null_answer(test: NullTest) -> str:
     )
 
 
-def null_worries(result: NullTestResult) -> list[str]:
-    test, sentences = result.test, []
+def null_worries(test: NullTest) -> list[str]:
+    sentences = []
     if not test.keeps_clusters:
         sentences.append(
             "The points have no coordinates, so the null records were drawn independently. If the "
@@ -103,4 +97,4 @@ def null_worries(result: NullTestResult) -> list[str]:
         )
     if 1 / (len(test.table) + 1) > SIGNIFICANT:
         sentences.append(f"With under 19 null models, no p-value can reach {SIGNIFICANT}.")
-    return sentences + data_worries(result.inputs)
+    return sentences + data_worries(test.inputs)

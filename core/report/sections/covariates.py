@@ -91,8 +91,8 @@ def add_jackknife(page: Page, inputs: RunInputs, jackknife: Jackknife | None) ->
             "left out, and every subset."
         )
     else:
-        _add_alone_and_left_out(page, jackknife, inputs.job != "jackknife")
-        _add_subsets(page, jackknife, inputs)
+        _add_alone_and_left_out(page, jackknife)
+        _add_subsets(page, jackknife)
     names, matrix = inputs.continuous_correlations()
     if len(names) > 1:
         page.heading("Correlations")
@@ -129,19 +129,19 @@ def add_sensitivity(page: Page, inputs: RunInputs, sensitivity: Sensitivity) -> 
     page.table(ranking, "sensitivity_ranking.csv", headings=headings)
 
 
-def _add_alone_and_left_out(page: Page, jackknife: Jackknife, is_part: bool) -> None:
+def _add_alone_and_left_out(page: Page, jackknife: Jackknife) -> None:
     table, score = jackknife.covariates, label(jackknife.score)
     page.heading("Each covariate alone and left out")
     page.text(
         f"Scores are the mean {score} over the same {counted(jackknife.iterations, 'iteration')}.",
-        "Those are the run's first, so the scores may differ from its own." * is_part,
+        "Those are the run's first, so the scores may differ from its own."
+        * (page.job != "jackknife"),
         "A covariate that scores well alone holds useful information; one whose absence costs "
         "much holds information that no other has.",
         "AIC is that of a fit to all the data."
         * bool(np.isfinite(table.numbers("aic_alone")).any()),
     )
-    ranked = table.take(np.argsort(-table.numbers("alone"), kind="stable"))
-    picture = jackknife_picture(heading(jackknife.score), ranked)
+    picture = jackknife_picture(heading(jackknife.score), table.ranked("alone"))
     page.figures((picture, f"The best covariate alone comes first.{_cut_short(len(table))}"))
     headings = {
         "without": "Left out",
@@ -151,15 +151,15 @@ def _add_alone_and_left_out(page: Page, jackknife: Jackknife, is_part: bool) -> 
     page.table(table, "jackknife_covariates.csv", headings=headings)
 
 
-def _add_subsets(page: Page, jackknife: Jackknife, inputs: RunInputs) -> None:
+def _add_subsets(page: Page, jackknife: Jackknife) -> None:
     page.heading("Every subset")
     if jackknife.subsets is None:
         page.text(
             "With this many covariates, this run did not try every subset.",
-            "" if inputs.job == "jackknife" else "The jackknife algorithm tries more.",
+            "" if page.job == "jackknife" else "The jackknife algorithm tries more.",
         )
         return
-    chosen = jackknife.smallest_good_subset(inputs)
+    chosen = jackknife.smallest_good_subset()
     page.text(
         f"{counted(len(jackknife.subsets), 'subset')}, best first. The best of many is partly "
         "lucky, so its score is too high, and small differences mean little.",

@@ -10,7 +10,6 @@ from ...settings.fitting import FitOptions
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...settings.scales import scale_kind
 from ...settings.validation_schemes import SCHEMES
-from ...simulation.error_sources import kinds_on
 from ...simulation.run_inputs import RunInputs
 from ..wording import percent, series
 from .intervals import BEYOND_ANY
@@ -78,7 +77,7 @@ def resampling(inputs: RunInputs) -> str:
 
 def sampling_caveat(inputs: RunInputs, advises: bool = True) -> str:
     """Why the spread is not the sampling error of the full data; empty where it estimates that."""
-    if "sampling" not in kinds_on(inputs.sources):
+    if "sampling" not in inputs.kinds_on:
         return (
             "The model was not refitted to resampled records, so the spread holds no sampling "
             "error, which is often the largest part."
@@ -97,7 +96,7 @@ def sampling_caveat(inputs: RunInputs, advises: bool = True) -> str:
 def tree_noise_caveat(inputs: RunInputs) -> str:
     """Warns that random trees pass their own chance off as the effect of noise in the data."""
     has_trees = any("trees" in method.options for method in methods_used(inputs.settings))
-    is_noisy = kinds_on(inputs.sources) & {"position", "covariate"}
+    is_noisy = inputs.kinds_on & {"position", "covariate"}
     if not (has_trees and is_noisy and inputs.settings.fit_model):
         return ""
     return (

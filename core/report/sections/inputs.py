@@ -66,7 +66,7 @@ def add_inputs(page: Page, inputs: RunInputs, also: Sequence[str] = ()) -> None:
     read = ["method", *sorted(options_read(settings))]
     if settings.fit_model:
         shown += read
-    if inputs.job != "fit":
+    if page.job != "fit":
         # A size of 0 was left for the run to choose, and the notes say what it chose.
         chosen = [name for name in inputs.scheme.settings if getattr(settings, name)]
         split = ("iterations", "validation", *chosen)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ...common.wording import counted
 from ...models.registry import method_named, methods_used
 from ...models.saved import SavedModel
-from ...simulation.error_sources import kinds_on
 from ...simulation.run_inputs import RunInputs
 from ...simulation.spread import LEAST_ITERATIONS
 from ..wording import series
@@ -44,7 +43,7 @@ def _spread(inputs: RunInputs) -> str:
 
 def left_out(inputs: RunInputs, iterations: int, advises: bool = True) -> str:
     """Sentences on what this run's interval lacks, and on what no interval can include."""
-    on = kinds_on(inputs.sources)
+    on = inputs.kinds_on
     lacks = {
         "the form of the model": "form" not in on,
         "what its penalty or other settings decided": "prior" not in on,
@@ -85,7 +84,7 @@ def left_out_of_projection(
 
 def drawn_priors(inputs: RunInputs) -> str:
     """Sentences in the past tense on the penalties and priors that iterations drew."""
-    if "prior" not in kinds_on(inputs.sources):
+    if "prior" not in inputs.kinds_on:
         return ""
     return " ".join(
         filter(None, (each.drawn_prior(inputs.settings) for each in methods_used(inputs.settings)))
@@ -99,7 +98,7 @@ def target_group(inputs: RunInputs) -> str:
         return ""
     site = inputs.study.landscape.stack.SITE
     cells = f"the {counted(len(group), site)} with a record of the target group"
-    if "background" in kinds_on(inputs.sources):
+    if "background" in inputs.kinds_on:
         return f"In two iterations of three, the model was fitted against {cells} instead."
     return f"The model was the mean of a fit against {cells} and one against that, weighted 2 to 1."
 

@@ -14,7 +14,6 @@ from ...models.history import BY_HAND, RECORDS, TUNING
 from ...models.registry import methods_used
 from ...settings.fitting import FitOptions
 from ...settings.response_kinds import THRESHOLD_SCORES
-from ...simulation.error_sources import kinds_on
 from ...simulation.history import record_events
 from ...simulation.maps.projection import ProjectionResult
 from ...simulation.run_inputs import STRONG_CORRELATION, RunInputs
@@ -65,7 +64,7 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
         if count > 1
         else "",
         "Each iteration fitted one of the two models, taken in turn by their weights."
-        if "form" in kinds_on(inputs.sources)
+        if "form" in inputs.kinds_on
         else "",
         intervals.drawn_priors(inputs),
         *_noise(inputs),

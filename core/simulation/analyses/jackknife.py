@@ -42,6 +42,7 @@ class Jackknife:
     loss_without (all in the ranking score), aic_alone, aic_without.
     """
 
+    inputs: RunInputs
     score: str
     iterations: int
     tried: Table
@@ -52,21 +53,13 @@ class Jackknife:
     def subsets(self) -> Table | None:
         return self.tried if self.is_complete else None
 
-    def smallest_good_subset(self, inputs: RunInputs) -> int:
+    def smallest_good_subset(self) -> int:
         """The row of the smallest subset that scores within one standard error of the best."""
-        tried, scores = self.tried, self.tried.numbers(self.score)
+        inputs, tried, scores = self.inputs, self.tried, self.tried.numbers(self.score)
         # Of a score on all the records. Iterations reuse them, so their number does not shrink it.
         tested = 1 if inputs.study.validation is not None else 1 - inputs.training_share
         error = tried.numbers(f"{self.score}_sd")[0] * math.sqrt(tested)
         return int(np.where(scores >= scores[0] - error, tried.numbers("count"), np.inf).argmin())
-
-
-@dataclass(frozen=True, eq=False)
-class JackknifeResult:
-    """The findings of `jackknife`."""
-
-    inputs: RunInputs
-    jackknife: Jackknife
 
 
 def jackknife(
@@ -100,18 +93,18 @@ def jackknife(
     names = experiment.domain.names
     means = np.array([[finite_mean(each) for each in measure] for measure in scores.T])
     columns = {
-        "covariates": np.array(["+".join(names[column] for column in s) for s in subsets]),
-        "count": np.array([len(subset) for subset in subsets]),
+        "covariates": ["+".join(names[column] for column in subset) for subset in subsets],
+        "count": [len(subset) for subset in subsets],
         f"{name}_train": means[0],
         f"{name}_test": means[1],
-        f"{score}_sd": np.array([finite_sd(each) for each in scores[:, :, ranked_by].T]),
+        f"{score}_sd": [finite_sd(each) for each in scores[:, :, ranked_by].T],
         **likelihoods,
         "delta_aic": aic - np.fmin.reduce(aic),
     }
-    best_first = np.argsort(-means[ranked_by], kind="stable")
-    table = Table({key: column[best_first] for key, column in columns.items()})
+    table = Table(columns).ranked(score)
     by_subset = dict(zip(subsets, zip(means[ranked_by], aic, strict=True), strict=True))
-    return Jackknife(score, len(draws), table, all_subsets, _by_covariate(names, by_subset))
+    covariates = _by_covariate(names, by_subset)
+    return Jackknife(RunInputs(experiment), score, len(draws), table, all_subsets, covariates)
 
 
 def _without(columns: Subset, left_out: int) -> Subset:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,38 +23,23 @@ from .null_records import NullRecords
 MOST_DRAWS = 20
 
 
-@dataclass(frozen=True, eq=False)
 class NullTest:
-    """`table` has a row for each null model: its `auc`, and its records' relative `spread`."""
+    """The real species' `auc` among those of the null models.
 
-    auc: float
-    table: Table
-    keeps_clusters: bool
+    Attributes:
+        table: A row for each null model: its `auc`, and its records' relative `spread`.
+        as_good: How many of them scored at least as well as the real one.
+        median, upper: The median of their scores, and the 95th percentile.
+        spread: How far apart their records typically lie, as a multiple of the real ones.
+    """
 
-    @property
-    def as_good(self) -> int:
-        """How many null models scored at least as well as the real one."""
-        return int((self.table.numbers("auc") >= self.auc - 1e-12).sum())
-
-    @property
-    def p_value(self) -> float:
-        return (self.as_good + 1) / (len(self.table) + 1)
-
-    @property
-    def null_quantiles(self) -> list[float]:
-        """The median of the nulls' scores, and their 95th percentile."""
-        return np.quantile(self.table.numbers("auc"), [0.5, 0.95]).tolist()
-
-    @property
-    def spread(self) -> float:
-        """How far apart the null records typically lie, as a multiple of the real ones."""
-        return float(np.median(self.table.numbers("spread")))
-
-
-@dataclass(frozen=True, eq=False)
-class NullTestResult:
-    inputs: RunInputs
-    test: NullTest
+    def __init__(self, inputs: RunInputs, auc: float, table: Table, keeps_clusters: bool) -> None:
+        self.inputs, self.auc, self.table, self.keeps_clusters = inputs, auc, table, keeps_clusters
+        nulls = table.numbers("auc")
+        self.as_good = int((nulls >= auc - 1e-12).sum())
+        self.p_value = (self.as_good + 1) / (len(nulls) + 1)
+        self.median, self.upper = np.quantile(nulls, [0.5, 0.95]).tolist()
+        self.spread = float(np.median(table.numbers("spread")))
 
 
 class NullSpecies:
@@ -98,7 +83,7 @@ def null_test(
     shared = experiment, species, saved and replace(saved, iterations=())
     rest, doing = progress.part(1 / (count + 1), 1), f"Fitting {count:,} null models"
     rows = list(workers.map(_null_model, shared, range(count), rest, doing))
-    return NullTest(real, Table.of_rows(rows), species.records.keep_clusters)
+    return NullTest(RunInputs(experiment), real, Table.of_rows(rows), species.records.keep_clusters)
 
 
 def _held_out_auc(experiment: Experiment, _: None = None) -> float:

@@ -67,13 +67,9 @@ def permutation_importance(experiment: Experiment, progress: Progress) -> Table:
         units[column] = kept[order]
         falls[column] = max(whole - score(), 0.0)
         units[column] = kept
-    ranked = np.argsort(-falls, kind="stable")
-    return Table(
-        {
-            "covariate": [experiment.domain.names[column] for column in ranked],
-            "importance_percent": 100 * falls[ranked] / (falls.sum() or 1.0),
-        }
-    )
+    percents = 100 * falls / (falls.sum() or 1.0)
+    shares = {"covariate": experiment.domain.names, "importance_percent": percents}
+    return Table(shares).ranked("importance_percent")
 
 
 class ResponseViews:

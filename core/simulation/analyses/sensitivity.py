@@ -57,9 +57,10 @@ def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) ->
         {"covariate": name, "map_change": changes.mean(), "score_loss": undisturbed - scores.mean()}
         for name, (scores, changes, _) in zip(names, covariates, strict=True)
     ]
-    ranking.sort(key=lambda row: -row["map_change"])
     score = experiment.kind.scores[0] + ("_test" if experiment.all_data().test else "_train")
-    return Sensitivity(score, Table.of_rows(level_rows), Table.of_rows(ranking))
+    return Sensitivity(
+        score, Table.of_rows(level_rows), Table.of_rows(ranking).ranked("map_change")
+    )
 
 
 def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarray:

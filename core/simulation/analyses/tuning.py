@@ -57,12 +57,15 @@ class Tuning:
     """What tuning found.
 
     Attributes:
+        inputs: Those of a run of the chosen candidate.
         table: A row for each of `candidates`. `chosen` is an index into both.
         score: The name of the main score, and `ranked_by` that of the one that ranked them.
         nested: The main score, pooled over the splits, of the choices made without each.
         splits: A row for each split, with the choice that was made without it.
+        folds: The fold of each cell of the landscape's overview, if blocks can be mapped.
     """
 
+    inputs: RunInputs
     candidates: list[Candidate]
     table: Table
     chosen: int
@@ -70,15 +73,7 @@ class Tuning:
     ranked_by: str
     nested: float
     splits: Table
-
-
-@dataclass(frozen=True, eq=False)
-class TuningResult:
-    """`folds` is the fold of each cell of the landscape's overview, if blocks can be mapped."""
-
-    inputs: RunInputs
-    tuning: Tuning
-    folds: np.ndarray | None
+    folds: np.ndarray | None = None
 
 
 def check_fit_count(candidates: int, splits: int) -> None:
@@ -160,7 +155,9 @@ def tune(
         **_named([candidates[index] for index in inner]),
         f"{name}_test": by_split[inner, range(count)],
     }
-    return Tuning(candidates, Table(columns), chosen, name, ranked_by, pooled(inner), Table(splits))
+    inputs = RunInputs(Experiment(options[chosen], experiment.study, None, Progress()))
+    table, nested = Table(columns), pooled(inner)
+    return Tuning(inputs, candidates, table, chosen, name, ranked_by, nested, Table(splits))
 
 
 def _require_a_choice(trials: list[Trial], criterion: str) -> None:

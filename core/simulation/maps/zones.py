@@ -22,10 +22,9 @@ CELLS, AREA, SUITABILITY, SURE_AREA, ITERATIONS = range(5)
 
 
 @dataclass(frozen=True, eq=False)
-class ZonesResult:
+class ZonesResult(ProjectionResult):
     """`zones` has a row for each zone, and `totals` one for their union and one for the map."""
 
-    projection: ProjectionResult
     zones: Table
     totals: Table
 
