@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..models.ranking import auc_of_tally, tally
@@ -14,33 +12,26 @@ ROC_RATES = np.linspace(0, 1, 101)
 BOYCE_BINS, BOYCE_WIDTH, BOYCE_STEP = 1000, 100, 9
 
 
-@dataclass(frozen=True, eq=False)
 class Ranking:
     """The weight of presences and of others at or above each score that a presence has.
 
     No other threshold can be better, so the maxima over `levels` are exact.
     """
 
-    auc: float
-    levels: np.ndarray
-    hits: np.ndarray
-    false_alarms: np.ndarray
-    tied: np.ndarray
-    others: float
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         presence: np.ndarray,
         presence_weights: np.ndarray,
         others: np.ndarray,
         other_weights: np.ndarray,
-    ) -> Ranking:
-        levels, present, below, tied = tally(presence, presence_weights, others, other_weights)
-        hits = present[::-1].cumsum()[::-1]
-        false_alarms = (tied + below[1:])[::-1].cumsum()[::-1]
-        total = float(false_alarms[0] + below[0])
-        return cls(auc_of_tally(present, below, tied), levels, hits, false_alarms, tied, total)
+    ) -> None:
+        self.levels, present, below, self.tied = tally(
+            presence, presence_weights, others, other_weights
+        )
+        self.auc = auc_of_tally(present, below, self.tied)
+        self.hits = present[::-1].cumsum()[::-1]
+        self.false_alarms = (self.tied + below[1:])[::-1].cumsum()[::-1]
+        self.others = float(self.false_alarms[0] + below[0])
 
     @property
     def skill(self) -> np.ndarray:
@@ -93,10 +84,8 @@ def boyce(
         counts = np.bincount(np.minimum(bins, BOYCE_BINS - 1) + 1, weights, BOYCE_BINS + 1).cumsum()
         return (counts[BOYCE_WIDTH:] - counts[:-BOYCE_WIDTH])[::BOYCE_STEP] / counts[-1]
 
-    found, expected = (
-        in_windows(presence, presence_weights),
-        in_windows(available, available_weights),
-    )
+    found = in_windows(presence, presence_weights)
+    expected = in_windows(available, available_weights)
     ratios = (found[expected > 0] / expected[expected > 0]).round(9)
     ratios = ratios[np.append(np.diff(ratios) != 0, True)]
     return correlation(np.arange(len(ratios)), ranks(ratios))

@@ -88,7 +88,7 @@ class Observations:
         """How the presences rank among the other points; None without both."""
         if not self._has_both:
             return None
-        return Ranking.of(*self._part(predicted, self._found), *self._part(predicted, ~self._found))
+        return Ranking(*self._part(predicted, self._found), *self._part(predicted, ~self._found))
 
     def threshold_scores(self, is_habitat: np.ndarray) -> dict[str, float]:
         """TSS, omission and specificity of a habitat map; none without presences and others.
@@ -171,9 +171,7 @@ def log_mean_exp(values: np.ndarray, weights: np.ndarray | None = None) -> float
     )
 
 
-def information_criteria(likelihood: float, k: float | None, n: float) -> dict[str, float]:
+def information_criteria(likelihood: float, k: float, n: float) -> dict[str, float]:
     """AIC and AICc, from a log-likelihood, `k` parameters and `n` records."""
-    if k is None:
-        return {"aic": NAN, "aicc": NAN}
     aic = 2 * k - 2 * likelihood
     return {"aic": aic, "aicc": aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else NAN}

@@ -30,7 +30,6 @@ class Splitter:
     Records that share a cell stay together, or they would leak across the split.
 
     Args:
-        iterations: How many were asked for. The attribute says how many the scheme can give.
         cells: The cell of each point.
         is_record: Which points are records.
         ground: Each point's (east, north) in metres; empty if the points have no coordinates.
@@ -38,6 +37,7 @@ class Splitter:
             point then goes the way of the first in its cell.
 
     Attributes:
+        iterations: As many of those asked for as the scheme can give.
         round_length: The iterations after which every record has been held out equally often.
         most_iterations: How many splits the scheme has in all.
         note: What the user should be told of how the points were split, if anything.
@@ -51,7 +51,6 @@ class Splitter:
         self,
         settings: EvaluationSettings,
         seed: int,
-        iterations: int,
         cells: np.ndarray,
         is_record: np.ndarray,
         ground: tuple[np.ndarray, ...] = (),
@@ -65,7 +64,7 @@ class Splitter:
         self._has_target_group = has_target_group
         distinct, self._cell_of_record = np.unique(cells[is_record], return_inverse=True)
         self._record_cells = len(distinct)
-        self.iterations = iterations
+        self.iterations = settings.iterations
         self._prepare()
 
     @staticmethod

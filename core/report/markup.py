@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,26 +16,22 @@ LONGEST_UNBROKEN = 60
 MOST_WORDS_IN_A_NAME = 3
 
 
-@dataclass(frozen=True)
 class Column:
     """A table's column. `ranks` order a column of numbers by their values before rounding.
 
-    A cell without a value has the rank -1. A column of text has no ranks.
+    A cell without a value has the rank -1. A column of text has no ranks. With `mixed` units each
+    number is rounded by itself, and otherwise all alike.
     """
 
-    heading: str
-    cells: list[str]
-    ranks: list[int] | None
-
-    @classmethod
-    def of(cls, heading: str, values: Any, mixed: bool) -> Column:
-        """With `mixed` units each number is rounded by itself, and otherwise all alike."""
+    def __init__(self, heading: str, values: Any, mixed: bool) -> None:
+        self.heading, self.ranks = heading, None
         if any(isinstance(value, str) for value in values):
-            return cls(heading, [NO_VALUE if each is None else str(each) for each in values], None)
+            self.cells = [NO_VALUE if each is None else str(each) for each in values]
+            return
         floats = np.asarray(values, dtype=float)
         ranks = np.where(np.isnan(floats), -1, np.unique(floats, return_inverse=True)[1])
-        cells = list(map(number, floats.tolist())) if mixed else numbers(floats)
-        return cls(heading, cells, ranks.tolist())
+        self.cells = list(map(number, floats.tolist())) if mixed else numbers(floats)
+        self.ranks = ranks.tolist()
 
 
 def prose(text: str) -> Markup:

@@ -126,7 +126,7 @@ class Page:
         if save and self.side_file:
             table.write(self.side_file(file_name))
         shown = (
-            Column.of((headings or {}).get(name) or heading(name), table.columns[name], mixed)
+            Column((headings or {}).get(name) or heading(name), table.columns[name], mixed)
             for name in columns or table.columns
             if name in table.columns and name not in hidden
         )

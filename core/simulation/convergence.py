@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-
-from ..common.tables import Table
 
 # Standard errors. The error must hold at the worst of many cells, so the usual 2 is too few.
 MULTIPLE = 3.0
@@ -35,23 +32,6 @@ def iterations_needed(error: float, iterations: int, limit: float) -> float:
     return iterations * (error / limit) ** 2 * margin
 
 
-@dataclass(frozen=True)
-class Precision:
-    """The Monte Carlo errors of a run, which are NaN with one iteration.
-
-    `map_error` is that of the mean map at the worst of a sample of cells. Unless the map runs from
-    0 to 1, it is a share of the map's highest value.
-    """
-
-    score_name: str
-    score_error: float
-    map_error: float
-    stopped_early: bool
-
-    def misses(self, tolerance: float) -> bool:
-        return self.map_error > tolerance or self.score_error > tolerance
-
-
 class _Moments:
     """A running mean and variance (Welford 1962)."""
 
@@ -72,11 +52,13 @@ class _Moments:
         return float(monte_carlo_error(sd, self.count))
 
 
-class PrecisionTracker:
-    """Follows the main score, and the map at a sample of cells, as iterations arrive in order."""
+class Precision:
+    """The Monte Carlo errors of a run, as its iterations arrive in order. One alone gives NaN."""
+
+    stopped_early = False
 
     def __init__(self, score_name: str, has_classes: bool, is_zero_to_one: bool) -> None:
-        self._score_name = score_name
+        self.score_name = score_name
         self._has_classes = has_classes
         self._is_zero_to_one = is_zero_to_one
         self._score, self._map = _Moments(), _Moments()
@@ -89,66 +71,42 @@ class PrecisionTracker:
             self._first = at_probe
         self._map.add((at_probe == self._first if self._has_classes else at_probe).astype(float))
 
-    def precision(self, stopped_early: bool = False) -> Precision:
+    @property
+    def score_error(self) -> float:
+        return self._score.worst_error()
+
+    @property
+    def map_error(self) -> float:
+        """At the worst of a sample of cells: a share of the map's top, unless it is from 0 to 1."""
         top = 1.0 if self._is_zero_to_one else float(np.abs(self._map.mean).max()) or 1.0
-        return Precision(
-            self._score_name,
-            self._score.worst_error(),
-            self._map.worst_error() / top,
-            stopped_early,
-        )
+        return self._map.worst_error() / top
+
+    def misses(self, tolerance: float) -> bool:
+        return self.map_error > tolerance or self.score_error > tolerance
 
     def is_within(self, tolerance: float) -> bool:
-        return self._map.count >= LEAST_ITERATIONS and not self.precision().misses(tolerance)
+        return self._map.count >= LEAST_ITERATIONS and not self.misses(tolerance)
 
 
-@dataclass(frozen=True, eq=False)
 class Convergence:
-    """How the mean of one score settles.
+    """How the mean of one `column` of scores settles. At least two of its values are finite.
 
-    `means` is the running mean of the column over the `iterations` that have a value in it.
+    Attributes:
+        iterations: The numbers of those that have a value.
+        means, errors: The running mean over them, and its Monte Carlo error.
+        needed: The iterations after which the last `error` would be within the `limit`.
     """
 
-    column: str
-    iterations: np.ndarray
-    means: np.ndarray
-    sd: float
-
-    @classmethod
-    def of(cls, scores: Table, column: str) -> Convergence | None:
-        """None if fewer than two iterations have the score."""
-        values = scores.numbers(column)
-        places = np.flatnonzero(np.isfinite(values))
-        if len(places) < 2:
-            return None
-        values = values[places]
-        means = values.cumsum() / np.arange(1, len(values) + 1)
-        return cls(column, places + 1, means, float((values - values[0]).std(ddof=1)))
-
-    @property
-    def mean(self) -> float:
-        return float(self.means[-1])
-
-    @property
-    def errors(self) -> np.ndarray:
-        return monte_carlo_error(self.sd, np.arange(1, len(self.means) + 1))
-
-    @property
-    def error(self) -> float:
-        return float(self.errors[-1])
-
-    @property
-    def limit(self) -> float:
-        name = self.column.removesuffix("_test").removesuffix("_train")
+    def __init__(self, column: str, values: np.ndarray) -> None:
+        self.column, self.iterations = column, np.flatnonzero(np.isfinite(values)) + 1
+        values, count = values[self.iterations - 1], len(self.iterations)
+        self.sd = float((values - values[0]).std(ddof=1))
+        self.means = values.cumsum() / np.arange(1, count + 1)
+        self.errors = monte_carlo_error(self.sd, np.arange(1, count + 1))
+        self.mean, self.error = float(self.means[-1]), float(self.errors[-1])
+        name = column.removesuffix("_test").removesuffix("_train")
         size = max(abs(self.mean), self.sd) if name in RELATIVE else 1
-        return LIMITS.get(name, USUAL_LIMIT) * size
-
-    @property
-    def needed(self) -> int:
-        """The iterations after which the error would be within the limit."""
-        with_score = iterations_needed(self.error, len(self.means), self.limit) if self.sd else 0
-        return math.ceil(max(with_score, LEAST_ITERATIONS) * self.iterations[-1] / len(self.means))
-
-    @property
-    def is_settled(self) -> bool:
-        return len(self.means) >= LEAST_ITERATIONS and self.error <= self.limit
+        self.limit = LIMITS.get(name, USUAL_LIMIT) * size
+        with_score = iterations_needed(self.error, count, self.limit) if self.sd else 0
+        self.needed = math.ceil(max(with_score, LEAST_ITERATIONS) * self.iterations[-1] / count)
+        self.is_settled = count >= LEAST_ITERATIONS and self.error <= self.limit

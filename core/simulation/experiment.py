@@ -50,6 +50,11 @@ class Experiment:
     is kept apart, since it is only ever fitted to. Unless the settings refit it, `saved` is kept
     and used as it is. A refit takes from it only its locked points, and with them the domain that
     they are measured in.
+
+    Attributes:
+        own: The points that are split: all but the validation points.
+        probe: The points that stand for the map: the background, or else all.
+        varies_data: Whether iterations are fitted to different points or values.
     """
 
     def __init__(
@@ -57,9 +62,8 @@ class Experiment:
     ) -> None:
         self.kept = replace(saved, iterations=()) if saved and not settings.fit_model else None
         self.settings = settings = settings.with_threshold_of(self.kept).with_threshold_of(None)
-        self.start = start = (
-            saved.model if saved and (self.kept or has_locks(saved.model)) else None
-        )
+        starts_from_saved = saved and (self.kept or has_locks(saved.model))
+        self.start = start = saved.model if saved and starts_from_saved else None
         self.study = study
         self.history = history_of(settings, study, saved, progress)
         self.response_type = study.response_type
@@ -68,10 +72,11 @@ class Experiment:
         self.scheme = SCHEMES[settings.validation]
         self.cell_count = study.landscape.cell_count
         self.stack = study.landscape.stack
-        parts = [study.occurrences, study.background]
         self.record_count = len(study.occurrences)
         self.split_count = len(study.occurrences) + len(study.background)
-        parts += [] if study.validation is None else [study.validation]
+        self.own = own = slice(self.split_count)
+        self.probe = slice(self.record_count, self.split_count) if study.background else slice(None)
+        parts = study.occurrences, study.background, *filter(None, [study.validation])
         self.x, self.y, self.cells, self.values, self.response, self.weights = (
             np.concatenate([getattr(part, name) for part in parts], axis=-1)
             for name in ("x", "y", "cells", "values", "response", "weights")
@@ -79,11 +84,8 @@ class Experiment:
         self.response, self.weights = self.response.astype(float), self.weights.astype(float)
         self.observations = Observations(study.response_type, self.response, self.weights)
         self.own_observations = self.observations.at(np.arange(self.split_count))
-        own = slice(self.split_count)
         names, categorical = self.stack.names, self.stack.categorical
-        self.is_record = (
-            self.response > 0 if self.kind.has_presences else np.ones(len(self.x), bool)
-        )
+        self.is_record = (self.response > 0) | (not self.kind.has_presences)
         if self.kept:
             self.domain = self.kept.domain
         elif start:
@@ -109,6 +111,7 @@ class Experiment:
             settings, self.stack, bool(self.positions), noisy, bool(target)
         )
         self.kinds_on = {source.kind for source in self.sources if source.is_on}
+        self.varies_data = bool(self.kinds_on - {"parameters", "method"})
         self._errors_at = ErrorsAt(self.errors, self.cells, self.units) if self.errors else None
         self._target_units = self.domain.encode(target.values) if target else self.units[:, :0]
         self._errors_at_target = (
@@ -122,16 +125,6 @@ class Experiment:
     def __getstate__(self) -> dict[str, Any]:
         """A cluster's workers get the points, but not the rest of the study, which is large."""
         return {name: value for name, value in vars(self).items() if name != "study"}
-
-    @property
-    def varies_data(self) -> bool:
-        """Whether iterations are fitted to different points or values."""
-        return bool(self.kinds_on - {"parameters", "method"})
-
-    @property
-    def is_fixed(self) -> bool:
-        """Whether every iteration is the plain fit."""
-        return not self.varies_data and "parameters" not in self.kinds_on
 
     @property
     def available(self) -> Points:
@@ -226,30 +219,28 @@ class Experiment:
 
     def log_total(self, log_density: np.ndarray) -> float:
         """The log of the density's sum over the study area, or over a survey's sites."""
-        own = log_density[: self.split_count]
+        own = log_density[self.own]
         mean = self.own_observations.log_mean_density(own, bool(self.settings.bias))
         return mean + math.log(self.cell_count if self.kind.has_background else self.split_count)
 
     def _splitter(self) -> Splitter:
         """It divides the records and the background, and after them any target group."""
-        own = slice(self.split_count)
-        points = [self.x[own], self.y[own], self.cells[own], self.is_record[own]]
+        points = [each[self.own] for each in (self.x, self.y, self.cells, self.is_record)]
         if target := self._target:
             more = target.x, target.y, target.cells, np.zeros(len(target), bool)
             points = [np.append(*both) for both in zip(points, more, strict=True)]
         x, y, cells, is_record = points
         needs_ground = (self.scheme.is_spatial or self._reads_squares) and np.isfinite(x + y).all()
         ground = self.stack.grid.ground_xy(x, y) if needs_ground else ()
-        seed, iterations = self.own_settings.seed, self.settings.iterations
+        seed = self.own_settings.seed
         has_group = self.settings.target_group is not None and self.kind.has_background
-        return Splitter.of(self.settings, seed, iterations, cells, is_record, ground, has_group)
+        return Splitter.of(self.settings, seed, cells, is_record, ground, has_group)
 
     def _resample(
         self, units: np.ndarray, target_units: np.ndarray, counts: np.ndarray, sampling: int | None
     ) -> Resample:
         """`counts` are the splitter's, in the iteration `sampling`."""
-        own = slice(self.split_count)
-        weights = np.zeros(len(self.weights))
+        own, weights = self.own, np.zeros(len(self.weights))
         weights[own] = counts[own] * self.weights[own]
         held_out = weights == 0
         if len(weights) > self.split_count:

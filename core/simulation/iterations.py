@@ -19,7 +19,7 @@ from ..evaluation.presence_scores import ROC_RATES
 from ..evaluation.scoring import NAN
 from ..models.model import Model
 from ..settings.response_kinds import RESPONSE_KINDS, THRESHOLD_SCORES
-from .convergence import LEAST_ITERATIONS, Precision, PrecisionTracker
+from .convergence import LEAST_ITERATIONS, Precision
 from .draws import Draws
 from .experiment import Experiment
 from .memory import has_room, model_bytes, require_room
@@ -63,10 +63,8 @@ def run_iterations(experiment: Experiment, workers: Workers, progress: Progress)
 
     A run with a TOLERANCE also stops when its models fill the memory. Any other is refused then.
     """
-    tolerance, draws = (
-        experiment.settings.tolerance,
-        experiment.draws(experiment.splitter.iterations),
-    )
+    tolerance = experiment.settings.tolerance
+    draws = experiment.draws(experiment.splitter.iterations)
     # Stopping inside a round would hold some points out more often than others.
     round_length = experiment.splitter.round_length
     soonest = math.ceil(LEAST_ITERATIONS / round_length) * round_length
@@ -78,9 +76,10 @@ def run_iterations(experiment: Experiment, workers: Workers, progress: Progress)
         require_room(fewest * size, fewest)
         for done, outcome in enumerate(itertools.chain([first], outcomes), 1):
             tally.add(outcome)
-            if tolerance and done % round_length == 0:
+            if tolerance and done % round_length == 0 and done < len(draws):
+                tally.precision.stopped_early = tally.precision.is_within(tolerance)
                 next_stop = min(done + round_length, len(draws))
-                if tally.is_settled() or not has_room(next_stop * size):
+                if tally.precision.stopped_early or not has_room(next_stop * size):
                     break
     return tally.finish(draws)
 
@@ -88,7 +87,7 @@ def run_iterations(experiment: Experiment, workers: Workers, progress: Progress)
 def _outcomes(
     experiment: Experiment, draws: Sequence[Draws], workers: Workers, progress: Progress
 ) -> Generator[Outcome, None, None]:
-    if experiment.is_fixed:
+    if experiment.kinds_on <= {"method"}:  # Every iteration is then the plain fit.
         (only,) = workers.map(run_iteration, experiment, [(draws[0], None)], progress)
         yield from [only] * len(draws)
         return
@@ -120,10 +119,10 @@ class _Tally:
         is_share = kind.has_classes or (
             kind.has_presences and (scale.top == 1 or not scale.is_of_density)
         )
-        self._tracker = PrecisionTracker(self._names[0] + self._suffix, kind.has_classes, is_share)
+        self.precision = Precision(self._names[0] + self._suffix, kind.has_classes, is_share)
 
     def add(self, outcome: Outcome) -> None:
-        self._tracker.add(outcome.row[self._names[0] + self._suffix], outcome.at_probe)
+        self.precision.add(outcome.row[self.precision.score_name], outcome.at_probe)
         self._models.append(outcome.model)
         self._rows.append({"iteration": len(self._models), **outcome.row})
         self._rocs.append(np.full(len(ROC_RATES), NAN) if outcome.roc is None else outcome.roc)
@@ -138,14 +137,10 @@ class _Tally:
             self._pools[label].add(outcome.test, at_test)
             self._member_rows[label].append(scores)
 
-    def is_settled(self) -> bool:
-        return self._tracker.is_within(self._experiment.settings.tolerance)
-
     def finish(self, planned: list[Draws]) -> Iterations:
-        count = len(self._models)
         is_held_out = self._suffix == "_test"
         return Iterations(
-            planned[:count],
+            planned[: len(self._models)],
             tuple(self._models),
             Table.of_rows(self._rows),
             is_held_out,
@@ -155,7 +150,7 @@ class _Tally:
             self._pooled_predictions() if is_held_out else None,
             self._calibration() if is_held_out else None,
             self._members() if self._member_rows else None,
-            self._tracker.precision(stopped_early=count < len(planned) and self.is_settled()),
+            self.precision,
             self._experiment.splitter.most_iterations,
         )
 

@@ -75,8 +75,7 @@ def run_iteration(experiment: Experiment, item: tuple[Draws, Moved | None]) -> O
 
     ranking = (tested if test else trained).ranking
     roc = ranking.roc() if ranking else None
-    at_background = predicted[experiment.record_count : experiment.split_count]
-    at_probe = at_background if len(at_background) else predicted
+    at_probe = predicted[experiment.probe]
     members = _members(model, resample, settings.esm_pair_scores)
     return Outcome(model, row, thresholds, roc, test.points, at_test, at_probe, members)
 
@@ -98,8 +97,9 @@ def likelihood_scores(
     else:
         likelihood = train.response_likelihood(model.scale.apply(links)[train.points])
         n = train.weights.sum()
+    k = NAN if k is None else k
     criteria = information_criteria(likelihood, k, float(n))
-    return {"log_likelihood": likelihood, "parameters": NAN if k is None else k, **criteria}
+    return {"log_likelihood": likelihood, "parameters": k, **criteria}
 
 
 def _members(model: Model, resample: Resample, with_pairs: bool) -> Members:

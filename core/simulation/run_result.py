@@ -92,8 +92,9 @@ class RunResult(Iterations):
 
     def running_means(self, columns: Iterable[str]) -> list[Convergence]:
         """How the mean of each of these columns settles, if it varies."""
-        found = (Convergence.of(self.scores, column) for column in columns)
-        return [each for each in found if each and each.sd > 0]
+        scores = {column: self.scores.numbers(column) for column in columns}
+        found = (Convergence(c, each) for c, each in scores.items() if np.isfinite(each).sum() > 1)
+        return [each for each in found if each.sd > 0]
 
     @cached_property
     def convergences(self) -> list[Convergence]:

@@ -38,36 +38,32 @@ class SitesResult(ProjectionResult):
     is_near_background: bool
 
 
-@dataclass(frozen=True, eq=False)
 class SiteChoice:
     """The problem of where to survey.
 
-    Attributes:
+    Args:
         candidates: The predictions [cell, iteration] at the cells that may be chosen.
-        products: The mean over the map of the product of each two iterations' deviations.
+        sample: The same at cells of the map, whose `areas` are in km².
         places: Each candidate's position in space, in metres.
         least_gap: The least straight distance between two sites, in metres.
+
+    Attributes:
+        products: The mean over the map of the product of each two iterations' deviations.
     """
 
-    candidates: np.ndarray
-    products: np.ndarray
-    places: np.ndarray
-    least_gap: float
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         candidates: np.ndarray,
         sample: np.ndarray,
         areas: np.ndarray,
         places: np.ndarray,
         least_gap: float,
-    ) -> SiteChoice:
-        """`sample` holds the predictions [cell, iteration] at cells of the map, of `areas` km²."""
-        candidates, sample = (
+    ) -> None:
+        self.candidates, sample = (
             each - each.mean(axis=1, dtype=float, keepdims=True) for each in (candidates, sample)
         )
-        return cls(candidates, sample.T * (areas / areas.sum()) @ sample, places, least_gap)
+        self.products = sample.T * (areas / areas.sum()) @ sample
+        self.places, self.least_gap = places, least_gap
 
     def choose(self, count: int, progress: Progress) -> list[int]:
         """Up to `count` candidates, each the most telling once those before it are known."""

@@ -12,7 +12,7 @@ def splitter_of(records, squeeze=1.0, has_coordinates=True, count=COUNT):
     ground = np.random.default_rng(0).uniform(0, 12_000, (2, count))
     ground[:, :records] *= squeeze
     is_record, places = np.arange(count) < records, tuple(ground) if has_coordinates else ()
-    return Splitter.of(EvaluationSettings(), 3, 100, np.arange(count), is_record, places)
+    return Splitter.of(EvaluationSettings(), 3, np.arange(count), is_record, places)
 
 
 def test_records_and_background_of_a_square_are_drawn_together():
@@ -31,7 +31,7 @@ def test_no_edge_of_a_square_parts_the_points_of_a_cell():
     ground = np.random.default_rng(0).uniform(0, 20, (2, COUNT))
     cells = 20 * ground[0].astype(int) + ground[1].astype(int)
     is_record = np.arange(COUNT) < 500
-    splitter = Splitter.of(EvaluationSettings(), 3, 100, cells, is_record, tuple(ground))
+    splitter = Splitter.of(EvaluationSettings(), 3, cells, is_record, tuple(ground))
     assert len(set(zip(cells, splitter.counts(0), strict=True))) == len(set(cells))
 
 

@@ -24,7 +24,7 @@ POINTS = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 4)), min_size=1, 
 @given(POINTS, POINTS)
 def test_auc_tss_and_kappa_match_brute_force(presences, others):
     p, b = (np.repeat(*np.transpose(points)) for points in (presences, others))
-    ranking = Ranking.of(*np.array(presences, float).T, *np.array(others, float).T)
+    ranking = Ranking(*np.array(presences, float).T, *np.array(others, float).T)
     assert ranking.auc == pytest.approx(((p[:, None] > b) + (p[:, None] == b) / 2).mean())
     skills, kappas = [], []
     for threshold in np.arange(-0.5, 13):
@@ -39,7 +39,7 @@ def test_auc_tss_and_kappa_match_brute_force(presences, others):
 def test_roc_and_thresholds():
     rng = np.random.default_rng(0)
     p, b = rng.normal(1, 1, 200).round(1), rng.normal(0, 1, 997).round(1)
-    ranking = Ranking.of(p, np.ones(200), b, np.ones(997))
+    ranking = Ranking(p, np.ones(200), b, np.ones(997))
     rates, found, levels = metrics.roc_curve([1] * 200 + [0] * 997, np.append(p, b))
     np.testing.assert_allclose(ranking.roc()[1:], np.interp(ROC_RATES, rates, found)[1:])
     assert ranking.thresholds() == {
@@ -89,7 +89,7 @@ def test_other_responses_match_scikit_learn_and_scipy():
 def test_information_criteria():
     assert information_criteria(-100, 4, 25) == {"aic": 208, "aicc": 210}
     assert np.isnan(information_criteria(-100, 30, 25)["aicc"])
-    assert np.isnan(information_criteria(-100, None, 25)["aic"])
+    assert np.isnan(information_criteria(-100, np.nan, 25)["aic"])
 
 
 def test_a_test_set_without_presences_has_no_scores():

@@ -12,7 +12,11 @@ GROUND = tuple(np.random.default_rng(0).uniform(0, 10_000, (2, 540)))
 def splits(iterations, records=40, cells=None, **settings):
     cells = np.arange(540) if cells is None else cells
     splitter = Splitter.of(
-        EvaluationSettings(**settings), 3, iterations, cells, np.arange(540) < records, GROUND
+        EvaluationSettings(iterations=iterations, **settings),
+        3,
+        cells,
+        np.arange(540) < records,
+        GROUND,
     )
     return np.array([splitter.counts(i) for i in range(splitter.iterations)])
 
@@ -75,6 +79,6 @@ def test_blocks_that_leave_no_absence_to_train_on_are_refused():
     is_record = np.arange(540) < 530
     ground = tuple(np.where(is_record, axis, 5000) for axis in GROUND)
     settings = EvaluationSettings(validation="Spatial blocks")
-    splitter = Splitter.of(settings, 0, 10, np.arange(540), is_record, ground)
+    splitter = Splitter.of(settings, 0, np.arange(540), is_record, ground)
     with pytest.raises(InputError, match="holds all the absences"):
         list(map(splitter.counts, range(10)))

@@ -46,7 +46,7 @@ def square(left, top, side):
 
 
 def problem(maps):
-    return SiteChoice.of(maps, maps, np.ones(len(maps)), np.zeros((len(maps), 3)), 0)
+    return SiteChoice(maps, maps, np.ones(len(maps)), np.zeros((len(maps), 3)), 0)
 
 
 def test_each_site_is_the_best_under_plain_gaussian_conditioning():

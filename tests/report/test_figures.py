@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio.transform import Affine
 
-from habitatmc.core.common.tables import Table
 from habitatmc.core.data.geometry.grid import Grid
 from habitatmc.core.report import wording
 from habitatmc.core.report.figures import canvas
@@ -109,7 +108,7 @@ def test_spread_leaves_out_iterations_without_a_value():
 
 def test_the_monte_carlo_error_is_three_real_standard_errors():
     runs = np.random.default_rng(0).normal(0.8, 0.05, (400, 100))
-    found = [Convergence.of(Table({"auc_test": values}), "auc_test") for values in runs]
+    found = [Convergence("auc_test", values) for values in runs]
     errors = np.mean([each.error for each in found])
     assert errors == pytest.approx(3 * np.std([each.mean for each in found]), rel=0.1)
     # 225 would just do, and the advice adds a margin of 4 / √100.

@@ -65,7 +65,7 @@ def work(run: Run) -> Findings:
 
     predictions = Predictions(saved.iterations[:MOST_ITERATIONS])
     x, y = grid.centres(candidates.cells)
-    choice = SiteChoice.of(
+    choice = SiteChoice(
         predictions.at(candidates.values, candidates.cells),
         predictions.at(sample.values, sample.cells),
         grid.cell_areas(sample.cells),

@@ -70,7 +70,7 @@ def roc_picture(roc: Spread, others: str) -> Picture:
     number_axis(axes.xaxis, (-0.01, 1.01), f"False positive rate ({others})", 6)
     number_axis(axes.yaxis, (-0.01, 1.01), "Sensitivity", 6)
     add_legend(figure, [*_spread_keys(roc.varies), (chance, "Chance")], 3.22, 2)
-    return Picture.of(figure, "roc", "ROC curve")
+    return Picture(figure, "roc", "ROC curve")
 
 
 @styled()
@@ -115,7 +115,7 @@ def responses_picture(
     for axes, label in zip(panels, labels[shown], strict=True):
         axes.set_xlabel(label)
     add_legend(figure, keys, figure.get_figheight() - foot, math.ceil(len(keys) / key_rows))
-    return Picture.of(figure, name, "Response curves", is_grid=True)
+    return Picture(figure, name, "Response curves", is_grid=True)
 
 
 @styled()
@@ -138,7 +138,7 @@ def sensitivity_picture(sensitivity: Sensitivity) -> Picture:
         number_axis(axes.xaxis, widened(x.min(), x.max(), 0.04), "Multiple of the noise", 5)
         number_axis(axes.yaxis, limits_around(y, *(band if column == "score" else ())), title, 5)
     indent_for_labels(panels)
-    return Picture.of(
+    return Picture(
         figure, "sensitivity_levels", "The score and the map as the noise grows", is_grid=True
     )
 

@@ -43,7 +43,7 @@ def candidates_picture(table: Table, titles: Mapping[str, str], chosen: int) -> 
         number_axis(axes.yaxis, limits_around(values), title, 5)
     indent_for_labels(panels)
     add_legend(figure, [*keys[:MOST_KEYS], (ring, "Chosen")], figure.get_figheight() - foot, across)
-    return Picture.of(figure, "candidates", "The scores of the candidates")
+    return Picture(figure, "candidates", "The scores of the candidates")
 
 
 @styled()
@@ -58,4 +58,4 @@ def nulls_picture(nulls: np.ndarray, upper: float, real: float) -> Picture:
     number_axis(axes.xaxis, limits_around(nulls, np.array([real])), "Held-out AUC", 6)
     indent_for_labels([axes])
     add_legend(figure, keys, figure.get_figheight() - 0.25, len(keys))
-    return Picture.of(figure, "nulls", "The real AUC on the histogram of the null models'")
+    return Picture(figure, "nulls", "The real AUC on the histogram of the null models'")

@@ -38,7 +38,7 @@ def bars_picture(
     limits = (min(1.05 * values.min(), 0), max(1.05 * values.max(), 0) or 1)
     figure, axes, rows = named_rows(names, limits, title)
     axes.barh(rows, values, 0.66, color=colours[:MOST_ROWS])
-    return Picture.of(figure, name, title)
+    return Picture(figure, name, title)
 
 
 @styled()
@@ -50,7 +50,7 @@ def members_picture(
     figure, axes, rows = named_rows(names, limits_around(means - sds, means + sds), title)
     axes.hlines(rows, means - sds, means + sds, color=BLUE, lw=1)
     axes.plot(means, rows, "o", color=DARK_BLUE, ms=4)
-    return Picture.of(figure, "members", title)
+    return Picture(figure, "members", title)
 
 
 @styled()
@@ -68,7 +68,7 @@ def jackknife_picture(title: str, table: Table) -> Picture:
         (axes.axvline(whole[0], **GUIDE), "All covariates"),
     ]
     add_legend(figure, keys, figure.get_figheight() - 0.27, len(keys))
-    return Picture.of(figure, "jackknife", f"{title} of each covariate alone and left out")
+    return Picture(figure, "jackknife", f"{title} of each covariate alone and left out")
 
 
 @styled()
@@ -94,7 +94,7 @@ def correlations_picture(names: Sequence[str], matrix: np.ndarray) -> Picture:
     axes.set_yticks(range(0, count, step), labels[1::step])
     axes.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5), frame_on=False)
     CORRELATION.draw_key(figure, key_top, min(width - 0.15 - side / 2, width - 1.35))
-    return Picture.of(figure, "correlations", "Correlations between the covariates")
+    return Picture(figure, "correlations", "Correlations between the covariates")
 
 
 def named_rows(

@@ -31,7 +31,7 @@ def intervals_picture(
     ):
         axes.hlines(rows[chosen], lower[chosen], upper[chosen], color=line, lw=size**2)
         axes.plot(mean[chosen], rows[chosen], "o", color=dot, ms=4 * size)
-    return Picture.of(figure, column, title + ", with limits" * bool((lower < upper).any()))
+    return Picture(figure, column, title + ", with limits" * bool((lower < upper).any()))
 
 
 @styled()
@@ -50,4 +50,4 @@ def explained_picture(curves: Table) -> Picture:
     number_axis(axes.xaxis, (0, len(curves)), "Sites surveyed", 5, integer=True)
     number_axis(axes.yaxis, (0, 100), "Variance explained (%)", 5)
     add_legend(figure, keys, 3.05, 2)
-    return Picture.of(figure, "explained", "The variance explained by each number of sites")
+    return Picture(figure, "explained", "The variance explained by each number of sites")

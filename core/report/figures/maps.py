@@ -79,7 +79,7 @@ def map_picture(
     axes.spines[:].set_visible(True)
     axes.set_title(map_titles([title])[0])
     colouring.draw_key(figure, key_top, margin + room / 2)
-    return Picture.of(figure, name, f"Map: {title}")
+    return Picture(figure, name, f"Map: {title}")
 
 
 @styled()
@@ -102,7 +102,7 @@ def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
     number_axis(axes.yaxis, y_limits, y_title, 5)
     indent_for_labels([axes])
     colouring.draw_key(figure, 3.55, 2.3)
-    return Picture.of(figure, "plane", f"The prediction against {' and '.join(plane.names)}")
+    return Picture(figure, "plane", f"The prediction against {' and '.join(plane.names)}")
 
 
 def _thinned(points: np.ndarray, most: int) -> np.ndarray:

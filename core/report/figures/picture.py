@@ -36,37 +36,28 @@ class Panel:
     y_limits: Limits
 
 
-@dataclass(frozen=True)
 class Picture:
     """`name` is the file's stem, `description` is for screen readers, and sizes are in inches.
 
     `tiles` are the parts that a narrow screen shows one below another: each panel, then any legend.
+    A figure has them if it `is_grid`, as `axes_grid` makes it.
     """
 
-    name: str
-    description: str
-    svg: bytes
-    width: float
-    height: float
-    panels: tuple[Panel, ...]
-    tiles: tuple[Box, ...]
-
-    @classmethod
-    def of(cls, figure: Figure, name: str, description: str, is_grid: bool = False) -> Picture:
-        """Draw a figure. `is_grid` says that `axes_grid` made it."""
-        width, height = figure.get_size_inches().tolist()
-        panels = []
+    def __init__(self, figure: Figure, name: str, description: str, is_grid: bool = False) -> None:
+        self.name, self.description = name, description
+        width, height = self.width, self.height = figure.get_size_inches().tolist()
+        self.panels = []
         for axes in figure.axes:
             left, bottom, across, up = map(float, axes.get_position().bounds)
             box = left * width, (1 - bottom - up) * height, across * width, up * height
-            panels.append(Panel(box, axes.get_xlim(), axes.get_ylim()))
+            self.panels.append(Panel(box, axes.get_xlim(), axes.get_ylim()))
             _thin_crowded_ticks(axes, box, width)
             _place_titles(axes, box)
-        tiles = grid_cells(len(panels)) if is_grid and width > COLUMN_WIDTH else []
+        tiles = grid_cells(len(self.panels)) if is_grid and width > COLUMN_WIDTH else []
         if tiles and figure.legends:
             top = tiles[-1][1] + tiles[-1][3]
             tiles.append(((width - LEGEND_TILE_WIDTH) / 2, top, LEGEND_TILE_WIDTH, height - top))
-        return cls(name, description, _svg_of(figure), width, height, tuple(panels), tuple(tiles))
+        self.tiles, self.svg = tiles, _svg_of(figure)
 
 
 class _Renderer(RendererSVG):

@@ -39,7 +39,7 @@ def histograms_picture(scores: dict[str, np.ndarray]) -> Picture:
         # A label of 0 could touch the first of the other axis.
         axes.set_yticks(axes.get_yticks()[1:])
     indent_for_labels(panels)
-    return Picture.of(figure, "histograms", "Histograms of the scores", is_grid=True)
+    return Picture(figure, "histograms", "Histograms of the scores", is_grid=True)
 
 
 @styled()
@@ -58,4 +58,4 @@ def cumulative_picture(scores: Sequence[Convergence]) -> Picture:
         later = slice(len(x) // 20, None)
         number_axis(axes.yaxis, limits_around(lower[later], upper[later]), heading(score.column), 5)
     indent_for_labels(panels)
-    return Picture.of(figure, "cumulative", "The running mean of each score", is_grid=True)
+    return Picture(figure, "cumulative", "The running mean of each score", is_grid=True)

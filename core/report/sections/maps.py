@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ...models.saved import SavedModel
 from ...settings.data import COUNTS
 from ...settings.map_styles import PREDICTION, Limits
 from ...settings.outputs import JOINT, MEAN, SUMMARY_MAPS, UNCERTAINTY, Map
-from ...settings.response_kinds import RESPONSE_KINDS, ResponseKind
+from ...settings.response_kinds import RESPONSE_KINDS
 from ...settings.scales import SCALE_KINDS
 from ...simulation.maps.map_pass import MapPreviews
 from ...simulation.maps.summaries import HabitatArea
@@ -44,42 +44,26 @@ RARE = 0.5
 SINGLE_MAP = [replace(MEAN, title="Prediction", caption="The prediction of the one model.")]
 
 
-@dataclass(frozen=True)
 class Quantity:
     """What a model predicts."""
 
-    response_type: str
-    scale: str
-    class_labels: dict[int, str]
+    def __init__(self, response_type: str, scale: str, class_labels: dict[int, str]) -> None:
+        self.kind, self._scale = RESPONSE_KINDS[response_type], SCALE_KINDS[scale]
+        self._is_count = response_type == COUNTS
+        self.classes = class_labels if self.kind.has_classes else {}
+        self.is_probability = self._scale.is_probability and self.kind.has_absences
+        usual = self.kind.prediction + f" ({self._scale.name.lower()})" * self._scale.is_of_density
+        self.name = "Probability of presence" if self.is_probability else usual
 
     @classmethod
     def of_saved(cls, saved: SavedModel) -> Quantity:
         return cls(saved.response_type, saved.model.scale.name, saved.class_labels)
 
-    @property
-    def kind(self) -> ResponseKind:
-        return RESPONSE_KINDS[self.response_type]
-
-    @property
-    def is_probability(self) -> bool:
-        return SCALE_KINDS[self.scale].is_probability and self.kind.has_absences
-
-    @property
-    def name(self) -> str:
-        kind, scale = self.kind, SCALE_KINDS[self.scale]
-        if self.is_probability:
-            return "Probability of presence"
-        return kind.prediction + (f" ({scale.name.lower()})" if scale.is_of_density else "")
-
-    @property
-    def classes(self) -> dict[int, str]:
-        return self.class_labels if self.kind.has_classes else {}
-
     def limits(self, low: float, high: float) -> Limits:
         """Suitability keeps its full range, so that runs can be compared, unless it is all tiny."""
         if not self.kind.has_presences:
-            return widened(min(low, 0) if self.response_type == COUNTS else low, high)
-        if SCALE_KINDS[self.scale].top == 100 or high > 1.001:
+            return widened(min(low, 0) if self._is_count else low, high)
+        if self._scale.top == 100 or high > 1.001:
             return 0, 100
         return PREDICTION.limits(0, high)
 

@@ -107,16 +107,10 @@ class Shares:
         self._first = [place for place, source in enumerate(design.tested) if source.comes_first]
         self._shape = 1 + len(design.tested), 2, design.pairs
         self._tried, self._own_parts = design.tried, design.own_parts
-
-    @property
-    def share_names(self) -> list[str]:
-        """Each source's share as a map of its own, by a name that is safe for a file."""
+        self.legend = {0: NO_VARIANCE} | {row + 1: self.labels[row] for row in sorted(self._rows)}
+        # Each source's share is a map of its own too, by a name that is safe for a file.
         words = (re.findall("[a-z0-9]+", label.lower()[:60]) for label in self.labels)
-        return [f"{band:02}_{'_'.join(each)}" for band, each in enumerate(words, 1)]
-
-    @property
-    def legend(self) -> dict[int, str]:
-        return {0: NO_VARIANCE} | {row + 1: self.labels[row] for row in sorted(self._rows)}
+        self.share_names = [f"{band:02}_{'_'.join(each)}" for band, each in enumerate(words, 1)]
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         count = 2 * self._shape[-1]

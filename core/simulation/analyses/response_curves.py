@@ -53,7 +53,7 @@ class Plane:
 
 def permutation_importance(experiment: Experiment, progress: Progress) -> Table:
     """The fall in the all-data model's score when one covariate is shuffled, in percent."""
-    model, own = experiment.plain_fit(), slice(experiment.split_count)
+    model, own = experiment.plain_fit(), experiment.own
     units = experiment.units[:, own].copy()
 
     def score() -> float:

@@ -66,9 +66,7 @@ def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) ->
 def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarray:
     """[score, change or correlation][draw]."""
     resample, model = experiment.all_data(), experiment.plain_fit()
-    side = resample.test or resample.train
-    background = slice(experiment.record_count, experiment.split_count)
-    cells = background if background.start < background.stop else slice(None)
+    side, cells = resample.test or resample.train, experiment.probe
     before = model.evaluate(resample.units)[cells]
     rows = []
     for draw in range(min(experiment.settings.iterations, MAX_DRAWS) if trial[0] else 1):

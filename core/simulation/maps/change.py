@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ...compiled import kernel
@@ -13,22 +11,15 @@ from ...data.rasters.stack import Stack, Tile
 LOST, GAINED, KEPT, OUT_OF_REACH = range(4)
 
 
-@dataclass(frozen=True, eq=False)
 class OtherTime:
     """Another stack's `values` at the cells of a tile. Where it has no data they are the tile's."""
 
-    values: np.ndarray
-    has_data: np.ndarray
-
-    @classmethod
-    def read(cls, stack: Stack, tile: Tile) -> OtherTime:
+    def __init__(self, stack: Stack, tile: Tile) -> None:
         other = stack.read(tile.window)
-        has_data = other.valid[tile.valid]
-        if np.array_equal(other.valid, tile.valid):
-            return cls(other.values, has_data)
-        values = tile.values.copy()
-        values[:, has_data] = other.values[:, tile.valid[other.valid]]
-        return cls(values, has_data)
+        self.values, self.has_data = other.values, other.valid[tile.valid]
+        if not np.array_equal(other.valid, tile.valid):
+            self.values = tile.values.copy()
+            self.values[:, self.has_data] = other.values[:, tile.valid[other.valid]]
 
 
 class Comparison:

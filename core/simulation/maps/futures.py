@@ -80,7 +80,7 @@ class Futures:
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
         futures = []
         for stack in self.climates:
-            futures.append(OtherTime.read(stack, tile))
+            futures.append(OtherTime(stack, tile))
             if self.closes_files:
                 stack.close()
         # Summed over species: [mean, variance, novelty, baseline or votes][climate][cell]

@@ -70,7 +70,7 @@ class Projection:
     baseline: Stack
 
     def paint(self, tile: Tile, areas: np.ndarray) -> Painted:
-        predictions, earlier = self.summaries.predictions, OtherTime.read(self.baseline, tile)
+        predictions, earlier = self.summaries.predictions, OtherTime(self.baseline, tile)
         summary, shared = self.summaries.start(areas), areas * earlier.has_data
         comparison = Comparison(np.asarray(self.summaries.thresholds), shared)
         times = (predictions.blocks(each.values, tile.cells) for each in (earlier, tile))
