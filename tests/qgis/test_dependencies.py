@@ -17,11 +17,13 @@ import psutil
 from osgeo import gdal
 
 from habitatmc.algorithms import handover
-from habitatmc.core import RasterSource, RunSettings, load_model
+from habitatmc.core import InputError, RasterSource, RunSettings, load_model
+from habitatmc.core.data.tables.number_tables import read_number_table
 from habitatmc.core.runtime import calls
 from habitatmc.core.runtime.requirements import REQUIREMENTS
 from habitatmc.tests.qgis.helper import ROOT, CommandLine, install, read_map, without_packages
 from habitatmc.tests.virtual import Log
+from habitatmc.ui.dependencies import cause_of
 
 LONG_RUN = {"ITERATIONS": 20_000, "METHOD": "Maxent", "OUTPUT_FOLDER": "out"}
 
@@ -62,6 +64,14 @@ def test_all_that_qgis_ever_imports_needs_no_package_but_numpy(tmp_path):
     assert "habitatmc.core.editor.views" in modules
     script = "\n".join(f"import {module}" for module in sorted(modules))
     python(script, tmp_path, without_packages(install(tmp_path / "profile")))
+
+
+def test_a_workbook_without_gdal_is_not_blamed_on_the_runtime(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "osgeo", None)
+    (tmp_path / "errors.xlsx").touch()
+    with pytest.raises(InputError) as caught:
+        read_number_table(tmp_path / "errors.xlsx")
+    assert cause_of(caught.value).endswith("as CSV (or as GeoJSON, for polygons).")
 
 
 def test_a_missing_package_is_named_with_the_set_up(landscape, tmp_path):
