@@ -39,6 +39,9 @@ class Table:
     def row(self, place: int) -> dict[str, Any]:
         return {name: column[place] for name, column in self.columns.items()}
 
+    def records(self) -> list[dict[str, Any]]:
+        return [*map(self.row, range(len(self)))]
+
     def take(self, places: Collection[int]) -> "Table":
         return Table({name: [column[i] for i in places] for name, column in self.columns.items()})
 

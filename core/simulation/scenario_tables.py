@@ -44,11 +44,10 @@ class ScenariosResult:
     maps: dict[str, MapPreviews]
     is_one_fit: bool
 
-    @staticmethod
-    def answers(table: Table) -> list[Row]:
-        """The rows of the groups, and of the climates that are in none."""
-        rows = map(table.row, range(len(table)))
-        return [row for row in rows if row["kind"] == "group" or not row["group"]]
+
+def answers(table: Table) -> list[Row]:
+    """The rows of the groups, and of the climates that are in none."""
+    return [row for row in table.records() if row["kind"] == "group" or not row["group"]]
 
 
 def habitat_table(

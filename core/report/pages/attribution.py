@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from ...common.tables import Table
 from ...common.wording import counted
 from ...settings.map_styles import PALE_GREY
-from ...settings.outputs import LEADING_SOURCE, MEAN, SHARES
-from ...simulation.analyses.attribution import AttributionResult
+from ...settings.outputs import LEADING_SOURCE, SHARES
+from ...simulation.analyses.attribution import AttributionResult, fall_in_sd
 from ..figures.colouring import Classes
 from ..figures.comparisons import bars_picture
 from ..figures.maps import map_picture, map_titles
@@ -35,29 +34,11 @@ REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
-class Share:
-    """One row of the table of shares, and its band in the SHARES raster."""
-
-    band: int
-    name: str
-    kind: str
-    share: float
-    total_share: float
-
-    @property
-    def remedy(self) -> str:
-        return REMEDIES[self.kind].format(self.name.removeprefix("Covariate "))
-
-
 def write_attribution_report(page: Page, result: AttributionResult) -> None:
     inputs, study, table = result.inputs, result.inputs.study, result.shares
-    columns = table.columns["source"], table.columns["kind"]
-    shares = (np.nan_to_num(table.numbers(name)).tolist() for name in ("share", "total_share"))
-    rows = [Share(band, *row) for band, row in enumerate(zip(*columns, *shares, strict=True))]
-    sources = sorted(
-        (row for row in rows if row.share > 0 or row.total_share > 0), key=lambda row: -row.share
-    )
+    # The sources that move the map, each with its band in the SHARES raster, counted from 1.
+    moves = (table.numbers("share") > 0) | (table.numbers("total_share") > 0)
+    sources = Table(table.columns | {"band": range(1, len(table) + 1)}).where(moves).ranked("share")
     parts = inputs.settings.method, counted(result.fits, "fit")
     add_run_title(page, "Sources of uncertainty", inputs, *parts)
     worries = [
@@ -70,35 +51,33 @@ def write_attribution_report(page: Page, result: AttributionResult) -> None:
     page.summary(_findings(result, sources), worries)
     _add_share_maps(page, result, sources)
     _add_shares(page, result, sources)
-    if MEAN.name in result.maps.images:
-        quantity = Quantity(inputs.fitted_to, result.scale, study.class_labels)
-        add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
+    quantity = Quantity(inputs.fitted_to, result.scale, study.class_labels)
+    add_maps(page, result.maps, quantity, inputs.settings.iterations, study)
     add_inputs(page, inputs)
 
 
-def _findings(result: AttributionResult, sources: list[Share]) -> list[str]:
-    causes = sorted((s for s in sources if s.kind in REMEDIES), key=lambda s: -s.total_share)
+def _findings(result: AttributionResult, sources: Table) -> list[str]:
+    causes = [row for row in sources.ranked("total_share").records() if row["kind"] in REMEDIES]
     if not causes:
         return ["The map does not vary between iterations, so there is no uncertainty to trace."]
-    best = causes[0]
-    advice = f"Of the sources tested, {best.remedy} would help most."
+    remedies = [REMEDIES[c["kind"]].format(c["source"].removeprefix("Covariate ")) for c in causes]
+    best, share = remedies[0], causes[0]["total_share"]
+    advice = f"Of the sources tested, {best} would help most."
     if len(causes) == 1:
-        advice = f"Only one source moves the map, so only {best.remedy} can be shown to help."
-    elif best.total_share - causes[1].total_share < CLOSE:
-        advice = (
-            f"Of the sources tested, {best.remedy} and {causes[1].remedy} would help about equally."
-        )
-    shares = [f"{s.name} {percent(100 * s.share)}" for s in sources]
+        advice = f"Only one source moves the map, so only {best} can be shown to help."
+    elif share - causes[1]["total_share"] < CLOSE:
+        advice = f"Of the sources tested, {best} and {remedies[1]} would help about equally."
+    shares = [f"{row['source']} {percent(100 * row['share'])}" for row in sources.records()]
     sentences = [
         advice,
         f"The shares of the map's variance are: {series(shares, 6)}.",
         f"The map's standard deviation is {number(result.mean_sd)} in the average cell. Without "
-        f"the error that {best.remedy} could remove, it would be about "
-        f"{percent(100 * result.fall_in_sd(best.band))} lower.",
+        f"the error that {best} could remove, it would be about "
+        f"{percent(100 * fall_in_sd(share))} lower.",
     ]
-    rasters = [source for source in causes if source.kind == "covariate"]
-    if len(rasters) > 1 and best.kind != "covariate":
-        sentences.append(f"Among the rasters, {rasters[0].remedy} would help most.")
+    rasters = [place for place, row in enumerate(causes) if row["kind"] == "covariate"]
+    if len(rasters) > 1 and rasters[0] > 0:
+        sentences.append(f"Among the rasters, {remedies[rasters[0]]} would help most.")
     return sentences
 
 
@@ -125,13 +104,13 @@ def _switched_off(result: AttributionResult) -> str:
 
 
 def _colours(result: AttributionResult) -> Classes:
-    """Each source's colour, by its band plus one. The key leaves out those that lead nowhere."""
+    """Each source's colour, by its band. The key leaves out those that lead nowhere."""
     never_leading = np.flatnonzero(result.shares.numbers("leading_percent") == 0) + 1
     legend = result.maps.legends[LEADING_SOURCE.name]
     return Classes(LEADING_SOURCE.style, legend, never_leading.tolist())
 
 
-def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> None:
+def _add_shares(page: Page, result: AttributionResult, sources: Table) -> None:
     page.section("shares", "Shares of the variance")
     page.text(
         "A source's share is the part of the map's variance that it causes alone. Interactions are "
@@ -144,26 +123,23 @@ def _add_shares(page: Page, result: AttributionResult, sources: list[Share]) -> 
         _switched_off(result),
     )
     if sources:
-        shares = np.array([100 * source.share for source in sources])
-        names, by_code = [s.name for s in sources], _colours(result).by_code
-        colours = [by_code.get(s.band + 1, PALE_GREY) for s in sources]
+        names, shares = sources.columns["source"], 100 * sources.numbers("share")
+        by_code = _colours(result).by_code
+        colours = [by_code.get(band, PALE_GREY) for band in sources.columns["band"]]
         bars = bars_picture("shares", "Share of the variance (%)", names, shares, colours)
         page.figures((bars, "The sources that move the map, over the whole study area."))
     headings = {"leading_percent": "Area where it leads (%)"}
     page.table(result.shares, "shares.csv", save=True, headings=headings)
 
 
-def _add_share_maps(page: Page, result: AttributionResult, sources: list[Share]) -> None:
-    maps, figures = result.maps, []
-    if LEADING_SOURCE.name in maps.images:
-        figures.append(figure_of(maps, LEADING_SOURCE, _colours(result)))
-    shown = sources[:MOST_SHARE_MAPS] if SHARES.name in maps.images else []
-    for source, title in zip(shown, map_titles([s.name for s in sources]), strict=False):
-        band, ramp = source.band + 1, colouring_of(maps, SHARES)
-        image = maps.images[SHARES.name][source.band]
+def _add_share_maps(page: Page, result: AttributionResult, sources: Table) -> None:
+    page.section("where", "Where each source matters")
+    page.text("A large share matters little where the uncertainty map is dark.")
+    maps, ramp = result.maps, colouring_of(result.maps, SHARES)
+    figures = [figure_of(maps, LEADING_SOURCE, _colours(result))]
+    names, bands = sources.columns["source"], sources.columns["band"][:MOST_SHARE_MAPS]
+    for name, title, band in zip(names, map_titles(names), bands, strict=False):
+        image = maps.images[SHARES.name][band - 1]
         picture = map_picture(f"map_share_{band}", title, maps.grid, maps.step, image, ramp)
-        figures.append((picture, f"The share of {source.name}: band {band} of the SHARES raster."))
-    if figures:
-        page.section("where", "Where each source matters")
-        page.text("A large share matters little where the uncertainty map is dark.")
-        page.figures(*figures)
+        figures.append((picture, f"The share of {name}: band {band} of the SHARES raster."))
+    page.figures(*figures)

@@ -47,10 +47,10 @@ def write_projection_report(page: Page, result: ProjectionResult) -> None:
     add_maps(page, maps, quantity, len(saved.iterations))
     add_novelty(page, result.novelty, maps)
     if result.habitat:
-        add_habitat(page, result.habitat, maps, total, varies)
+        add_habitat(page, result.habitat, maps, total)
         _add_change(page, result, change)
     add_model_and_settings(page, result)
-    add_projection_methods(page, result, quantity, varies, change)
+    add_projection_methods(page, result, change)
 
 
 def _change_sentence(change: Table, varies: bool) -> str:
@@ -86,5 +86,4 @@ def _add_change(page: Page, result: ProjectionResult, sentence: str) -> None:
             "it leaves out a loss or gain that only some iterations find, wherever that lies. The "
             "means count every iteration's. Quote the means, with their intervals."
         )
-    if CHANGE.name in result.maps.images:
-        page.figures(figure_of(result.maps, CHANGE))
+    page.figures(figure_of(result.maps, CHANGE))

@@ -27,8 +27,7 @@ def write_run_report(page: Page, result: RunResult) -> None:
     if study.landscape.has_maps:
         mean_map = add_maps(page, result.maps, quantity, count, study)
     if result.habitat:
-        varies = result.maps.has_spread
-        add_habitat(page, result.habitat, result.maps, study.landscape.area_km2, varies)
+        add_habitat(page, result.habitat, result.maps, study.landscape.area_km2)
     if result.novelty:
         add_novelty(page, result.novelty, result.maps)
     if result.sensitivity:

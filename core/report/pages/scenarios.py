@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...common.tables import Table
 from ...common.wording import counted
 from ...settings.scenario_maps import MAPS_FOLDER, MAPS_OF_BATCH, MAPS_OF_ONE
-from ...simulation.scenario_tables import Row, ScenariosResult
+from ...simulation.scenario_tables import Row, ScenariosResult, answers
 from ..figures.colouring import Ramp
 from ..figures.comparisons import MOST_ROWS
 from ..figures.decisions import intervals_picture
@@ -13,7 +13,7 @@ from ..figures.maps import map_picture, map_titles
 from ..page import Page
 from ..sections.history import told
 from ..sections.intervals import left_out_of_projection
-from ..sections.maps import colouring_of, figure_of
+from ..sections.maps import Quantity, colouring_of, figure_of
 from ..sections.saved_model import add_model_and_settings, add_model_title
 from ..wording import (
     INTERVAL,
@@ -72,9 +72,7 @@ def write_scenarios_report(page: Page, result: ScenariosResult) -> None:
         page.heading("Each species")
     elif not is_batch:
         _add_intervals(page, result, result.table, "Net change in habitat (%)")
-    shown = (
-        Table.of_rows(result.answers(result.table)[:MOST_TABLE_ROWS]) if is_batch else result.table
-    )
+    shown = Table.of_rows(answers(result.table)[:MOST_TABLE_ROWS]) if is_batch else result.table
     areas = ("baseline_km2", "future_km2", "gain_km2", "loss_km2", "out_of_reach_km2")
     names = ("species", "scenario") if is_batch else ("scenario",)
     _add_table(page, result, shown, "table.csv", (*names, *NET, *areas, *DOUBT))
@@ -103,8 +101,8 @@ def _limits(result: ScenariosResult) -> str:
     return "range of the climate models" if result.is_one_fit else INTERVAL
 
 
-def _largest(result: ScenariosResult, table: Table) -> list[Row]:
-    return sorted(result.answers(table), key=lambda row: -abs(row["net_percent"]))
+def _largest(table: Table) -> list[Row]:
+    return sorted(answers(table), key=lambda row: -abs(row["net_percent"]))
 
 
 def _changes(result: ScenariosResult, rows: list[Row], what: str) -> list[str]:
@@ -117,7 +115,7 @@ def _changes(result: ScenariosResult, rows: list[Row], what: str) -> list[str]:
 
 
 def _findings(result: ScenariosResult) -> list[str]:
-    rows = _largest(result, result.table)
+    rows = _largest(result.table)
     first, limits = rows[0], _limits(result)
     if not first["baseline_km2"]:
         return ["There is no habitat at the baseline, so the table gives the gains in km² alone."]
@@ -133,10 +131,10 @@ def _findings(result: ScenariosResult) -> list[str]:
 
 
 def _batch_findings(result: ScenariosResult) -> list[str]:
-    species, limits = result.answers(result.table), _limits(result)
+    species, limits = answers(result.table), _limits(result)
     sentences = []
     if result.richness:
-        rows = _largest(result, result.richness)
+        rows = _largest(result.richness)
         sentences = [*_changes(result, rows, _richness(result)), *_doubt(rows[0])]
     worst = min(species, key=lambda row: row["net_percent"] if row["baseline_km2"] else 0)
     alike = [row for row in species if row["scenario"] == worst["scenario"]]
@@ -147,7 +145,7 @@ def _batch_findings(result: ScenariosResult) -> list[str]:
         f"the {len(alike):,} species, and a net gain for {winners:,}. {worst['species']} fares "
         f"worst, at {with_interval(worst, 'net_percent', signed_percent, limits)}."
     )
-    if result.richness and not _is_count(result):
+    if result.richness and not Quantity.of_saved(result.saved).is_probability:
         sentences.append(
             f"The summed suitability is {number(rows[0]['baseline_richness'])} in the average cell "
             "at the baseline. It is an index of richness, and not a number of species."
@@ -164,16 +162,13 @@ def _doubt(row: Row) -> list[str]:
     return [text] if climate >= 0 else []
 
 
-def _is_count(result: ScenariosResult) -> bool:
-    return result.saved.kind.has_absences and result.saved.model.scale.kind.is_probability
-
-
 def _richness(result: ScenariosResult) -> str:
-    return "the expected number of species" if _is_count(result) else "summed suitability"
+    is_count = Quantity.of_saved(result.saved).is_probability
+    return "the expected number of species" if is_count else "summed suitability"
 
 
 def _add_intervals(page: Page, result: ScenariosResult, table: Table, title: str) -> None:
-    table = table if len(table) <= MOST_ROWS else Table.of_rows(result.answers(table))
+    table = table if len(table) <= MOST_ROWS else Table.of_rows(answers(table))
     groups = _groups(table)
     picture = intervals_picture(table, table.columns["scenario"], "net_percent", title, groups)
     caption = (
@@ -210,7 +205,7 @@ def _add_maps(page: Page, result: ScenariosResult) -> None:
         image, name = maps.images[main.name], f"map_{main.name.lower()}_{place + 1}"
         figures.append((map_picture(name, title, maps.grid, maps.step, image, colours), ""))
     page.figures(*figures)
-    rows = _largest(result, result.richness or result.table)
+    rows = _largest(result.richness or result.table)
     row = next(row for row in rows if others[0].name in result.maps[row["scenario"]].images)
     page.heading(f"More of {row['scenario']}")
     maps = result.maps[row["scenario"]]

@@ -179,9 +179,8 @@ def threshold_sentence(habitat: HabitatArea) -> str:
     )
 
 
-def add_habitat(
-    page: Page, habitat: HabitatArea, maps: MapPreviews, total_km2: float, varies: bool
-) -> None:
+def add_habitat(page: Page, habitat: HabitatArea, maps: MapPreviews, total_km2: float) -> None:
+    varies = maps.has_spread
     page.section("habitat", "Habitat")
     page.text(
         threshold_sentence(habitat),

@@ -94,10 +94,8 @@ def add_run_methods(page: Page, result: RunResult, quantity: Quantity) -> None:
     _add(page, inputs.settings, {**parts, "Prediction": prediction})
 
 
-def add_projection_methods(
-    page: Page, result: ProjectionResult, quantity: Quantity, varies: bool, change: str
-) -> None:
-    saved = result.saved
+def add_projection_methods(page: Page, result: ProjectionResult, change: str) -> None:
+    saved, varies = result.saved, result.maps.has_spread
     overview = (
         f"We projected a model of {saved.species or '[species]'} to "
         f"{area(result.landscape.area_km2)} in [region, period and scenario].",
@@ -106,7 +104,7 @@ def add_projection_methods(
     )
     prediction = [
         f"Each of {counted(len(saved.iterations), 'iteration')} was projected.",
-        _maps(quantity, varies),
+        _maps(Quantity.of_saved(saved), varies),
         intervals.left_out_of_projection(saved) if varies else "",
         mess_methods(result.novelty),
     ]

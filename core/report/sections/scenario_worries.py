@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...common.wording import counted
-from ...simulation.scenario_tables import ScenariosResult
+from ...simulation.scenario_tables import ScenariosResult, answers
 from ..wording import percent, series
 from .history import history_worries
 from .worries import NOTABLE_NOVELTY
@@ -20,7 +20,7 @@ def scenario_worries(result: ScenariosResult) -> list[str]:
     ]
     if result.is_one_fit:
         sentences.append("The model has no spread, so no interval holds the doubt about it.")
-    rows = result.answers(result.richness or result.table)
+    rows = answers(result.richness or result.table)
     novel: dict[str, float] = {}
     for row in sorted(rows, key=lambda row: -row["novel_percent"]):
         if row["novel_percent"] >= NOTABLE_NOVELTY:

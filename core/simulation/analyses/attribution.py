@@ -50,9 +50,10 @@ class AttributionResult:
     maps: MapPreviews
     scale: str
 
-    def fall_in_sd(self, row: int) -> float:
-        """The share by which the map's SD would fall without the source in that row."""
-        return 1 - math.sqrt(max(1 - self.shares.numbers("total_share")[row], 0))
+
+def fall_in_sd(total_share: float) -> float:
+    """The share by which the map's SD would fall without a source that has this total share."""
+    return 1 - math.sqrt(max(1 - total_share, 0))
 
 
 def variance_shares(values: np.ndarray, minor: Effects | None = None) -> Effects:
