@@ -33,6 +33,11 @@ def of_kinds(history: Iterable[Event], *kinds: str) -> tuple[Event, ...]:
     return tuple(event for event in history if event.kind in kinds)
 
 
+def told(history: Iterable[Event], *kinds: str) -> str:
+    """The sentences of the events of those kinds, or of all."""
+    return " ".join(event.text for event in (of_kinds(history, *kinds) if kinds else history))
+
+
 def lock_events(model: Model) -> tuple[Event, ...]:
     """The event that names a HEMI model's locked points, if it has any."""
     curves = model.predictor

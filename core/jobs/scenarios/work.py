@@ -16,7 +16,7 @@ from ...data.rasters.climate_folder import Climate, find_climates
 from ...data.rasters.stack import Stack
 from ...models.model_file import load_model
 from ...models.saved import SavedModel
-from ...report.sections.scenario_worries import scenario_worries
+from ...report.sections.worries import scenario_worries
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.scenario_maps import (

@@ -19,7 +19,7 @@ from ...data.geometry.study_area import crop_to_area, read_polygons
 from ...data.tables.gpx import write_gpx
 from ...data.tables.point_tables import PointTable
 from ...models.saved import SavedModel
-from ...report.sections.history import history_worries
+from ...report.sections.worries import history_worries
 from ...running.job import Findings
 from ...running.runner import Run
 from ...settings.run import RunSettings

@@ -4,13 +4,13 @@ import numpy as np
 
 from ...common.tables import Table
 from ...common.wording import counted
+from ...models.history import told
 from ...settings.response_kinds import RESPONSE_KINDS
 from ...simulation.maps.projection import PredictionResult
 from ...simulation.spread import Spread
 from ..figures.bands import roc_picture
 from ..page import Page
 from ..sections import design
-from ..sections.history import told
 from ..sections.inputs import add_settings
 from ..sections.intervals import BEYOND_ANY
 from ..sections.maps import Quantity

@@ -1,17 +1,22 @@
 """The page of a Monte Carlo run, a single fit or a sensitivity test."""
 
+import math
+
 from ...common.wording import counted
+from ...simulation.analyses.sensitivity import Sensitivity
 from ...simulation.run_result import RunResult
 from ..page import Page
 from ..sections import intervals
-from ..sections.covariates import add_jackknife, add_responses, add_sensitivity
-from ..sections.findings import findings
+from ..sections.covariates import add_jackknife, add_responses, add_sensitivity, leading_covariates
 from ..sections.inputs import add_inputs, add_run_title
 from ..sections.iterations import add_iterations
-from ..sections.maps import Quantity, add_habitat, add_maps
-from ..sections.novelty import add_novelty
+from ..sections.maps import Quantity, add_habitat, add_maps, habitat_sentence, uncertainty_sentence
+from ..sections.novelty import add_novelty, novelty_sentence
 from ..sections.odmap import add_run_methods
-from ..sections.scores import add_convergence, add_scores
+from ..sections.scores import add_convergence, add_scores, score_text, threshold_skill
+from ..sections.settling import precision_sentence, settling_sentence
+from ..sections.worries import BENCHMARKS
+from ..wording import label, number
 
 TITLES = {"fit": "Habitat model", "sensitivity": "Sensitivity test"}
 
@@ -22,7 +27,7 @@ def write_run_report(page: Page, result: RunResult) -> None:
     kind = TITLES.get(page.job, "Monte Carlo habitat model")
     add_run_title(page, kind, inputs, result.model.method, counted(count, "iteration"))
     left_out = intervals.left_out(inputs, count) if result.maps.has_spread else ""
-    page.summary(findings(result, quantity), last=[left_out])
+    page.summary(_findings(result, quantity), last=[left_out])
     mean_map = None
     if study.landscape.has_maps:
         mean_map = add_maps(page, result.maps, quantity, count, study)
@@ -40,3 +45,61 @@ def write_run_report(page: Page, result: RunResult) -> None:
         add_convergence(page, result)
     add_inputs(page, inputs)
     add_run_methods(page, result, quantity)
+
+
+def _findings(result: RunResult, quantity: Quantity) -> list[str]:
+    varies = result.maps.has_spread
+    sentences = [
+        _sensitivity(result.sensitivity) if result.sensitivity else "",
+        _skill(result),
+        threshold_skill(result),
+        leading_covariates(result),
+    ]
+    if result.habitat:
+        sentences.append(habitat_sentence(result.habitat, result.study.landscape.area_km2, varies))
+    if result.novelty:
+        sentences.append(novelty_sentence(result.novelty))
+    if varies:
+        doubts = intervals.included(result.inputs)
+        size = uncertainty_sentence(result.maps, quantity, result.study.landscape.stack.SITE)
+        sentences.append(f"{doubts} {size}".strip())
+        settled = "" if result.is_unsettled else settling_sentence(result)
+        sentences.append(f"{settled} {precision_sentence(result)}".strip())
+    if not result.study.landscape.has_maps:
+        sentences.append(
+            "No maps were made, since the covariates came from tables. The algorithms project and "
+            "predict apply the saved model elsewhere."
+        )
+    return sentences
+
+
+def _skill(result: RunResult) -> str:
+    main = result.score_names[0]
+    column = result.headline(main)
+    value = score_text(result, column)
+    if math.isnan(result.leading_score(main)):
+        return ""
+    chance = (
+        f", where {BENCHMARKS[main][0]:g} is no better than chance" if main in BENCHMARKS else ""
+    )
+    if result.inputs.response.has_classes:
+        chance = f", where always naming the commonest class gives {number(result.commonest_share)}"
+    pooled = result.pooled_score(main)
+    if result.reads_pooled:
+        text = f"Pooled over the iterations, the {label(column)} is {number(pooled)}{chance}."
+        return f"{text} The mean of the single iterations is {value}." if value else text
+    text = f"The {label(column)} is {value}{chance}."
+    if math.isnan(pooled):
+        return text
+    return f"{text} Pooled over the iterations, it is {number(pooled)}."
+
+
+def _sensitivity(sensitivity: Sensitivity) -> str:
+    levels = sensitivity.levels
+    asked = int(abs(levels.numbers("multiple") - 1).argmin())
+    scores, change = levels.numbers("score"), number(levels.numbers("map_change")[asked])
+    return (
+        f"The parameter noise takes the {label(sensitivity.score)} from {number(scores[0])} to "
+        f"{number(scores[asked])}, and moves the prediction by {change} on average. "
+        f"It is most sensitive to {sensitivity.ranking.columns['covariate'][0]}."
+    )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ...common.tables import Table
 from ...common.wording import counted
+from ...models.history import told
 from ...settings.scenario_maps import MAPS_FOLDER, MAPS_OF_BATCH, MAPS_OF_ONE
 from ...simulation.scenario_tables import Row, ScenariosResult, answers
 from ..figures.colouring import Ramp
@@ -11,7 +12,6 @@ from ..figures.comparisons import MOST_ROWS
 from ..figures.decisions import intervals_picture
 from ..figures.maps import map_picture, map_titles
 from ..page import Page
-from ..sections.history import told
 from ..sections.intervals import left_out_of_projection
 from ..sections.maps import Quantity, colouring_of, figure_of
 from ..sections.saved_model import add_model_and_settings, add_model_title

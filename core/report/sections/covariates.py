@@ -15,11 +15,20 @@ from ..figures.comparisons import MOST_ROWS, bars_picture, correlations_picture,
 from ..figures.maps import plane_picture
 from ..figures.picture import Picture
 from ..page import Page
-from ..wording import heading, label, series
+from ..wording import heading, label, percent, series
 from .design import BANDS, available, strong_pairs
 from .maps import Quantity
 
 RESPONSES_PER_FIGURE = 12
+
+
+def leading_covariates(result: RunResult) -> str:
+    table = result.importance
+    pairs = zip(table.columns["covariate"], table.numbers("importance_percent"), strict=True)
+    leaders = [f"{name} ({percent(share)})" for name, share in pairs if share >= 1][:3]
+    if len(table) == 1 or not leaders:
+        return ""
+    return f"By permutation importance, the model relies most on {series(leaders)}."
 
 
 def add_responses(

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import PurePath
 from typing import Any
 
+import numba
+import numpy as np
+import rasterio
+
 from ...common.tables import Table
+from ...common.version import PRODUCT, product_version
 from ...common.wording import counted, listed
 from ...data.landscape import Landscape
 from ...data.occurrences import ledger as reasons
 from ...data.occurrences.ledger import Ledger
+from ...models.history import told
 from ...models.registry import options_read
 from ...models.saved import LEARNED_RULES
 from ...settings.fitting import FitOptions
@@ -20,10 +27,8 @@ from ...settings.run import RunSettings
 from ...settings.sources import AreaSource, PointSource, RasterSource
 from ...simulation.run_inputs import RunInputs
 from ..page import Page
-from ..versions import versions
 from ..wording import area
 from .design import background, method, records, resampling
-from .history import told
 
 # The covariates have a table of their own, and the rest change no result.
 UNLISTED = ("covariates", "threads", "scheduler")
@@ -101,6 +106,18 @@ def add_settings(page: Page, settings: RunSettings, always: Sequence[str]) -> No
     page.text(
         "The other settings are at their defaults, or were not used. settings.json repeats the run."
     )
+
+
+def versions() -> dict[str, str]:
+    """Those of the product and of the software under it, by name."""
+    return {
+        PRODUCT: product_version(),
+        "Python": platform.python_version(),
+        "numpy": np.__version__,
+        "numba": numba.__version__,
+        "rasterio": rasterio.__version__,
+        "GDAL": rasterio.__gdal_version__,
+    }
 
 
 def add_covariates(page: Page, landscape: Landscape, noise: Mapping[str, str]) -> None:

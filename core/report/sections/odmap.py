@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...common.wording import counted
 from ...data.landscape import Landscape
 from ...data.occurrences.ledger import DUPLICATE
-from ...models.history import BY_HAND, RECORDS, TUNING
+from ...models.history import BY_HAND, RECORDS, TUNING, told
 from ...models.registry import methods_used
 from ...settings.fitting import FitOptions
 from ...settings.response_kinds import THRESHOLD_SCORES
@@ -19,11 +19,10 @@ from ...simulation.maps.projection import ProjectionResult
 from ...simulation.run_inputs import STRONG_CORRELATION, RunInputs
 from ...simulation.run_result import RunResult
 from ..page import Page
-from ..versions import versions
 from ..wording import area, label, number, series
 from . import design, intervals
-from .findings import leading_covariates
-from .history import told
+from .covariates import leading_covariates
+from .inputs import versions
 from .maps import Quantity, habitat_sentence, threshold_sentence
 from .novelty import mess_methods
 from .scores import calibration_sentence, score_text

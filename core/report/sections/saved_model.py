@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...common.wording import counted
+from ...models.history import told
 from ...models.saved import SavedModel
 from ...settings.run import RunSettings
 from ...simulation.maps.projection import ProjectionResult
 from ...simulation.scenario_tables import ScenariosResult
 from ..page import Page
 from . import design
-from .history import told
 from .inputs import add_covariates, add_settings
 
 Result = ProjectionResult | ScenariosResult

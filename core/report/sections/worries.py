@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...common.wording import counted
 from ...data.occurrences import ledger as reasons
+from ...models.history import BY_HAND, IMPORT, TUNING, Event, of_kinds, told
 from ...models.registry import methods_used
 from ...simulation.maps.map_pass import MapPreviews
 from ...simulation.maps.novelty import NOTABLE_NOVELTY, Novelty
@@ -15,9 +17,9 @@ from ...simulation.maps.projection import PredictionResult, ProjectionResult
 from ...simulation.maps.summaries import HabitatArea
 from ...simulation.run_inputs import STRONG_CORRELATION, RunInputs
 from ...simulation.run_result import RunResult
-from ..wording import area, label, number, percent
+from ...simulation.scenario_tables import ScenariosResult, answers
+from ..wording import area, label, number, percent, series
 from . import design, intervals
-from .history import history_worries
 from .settling import settling_sentence
 
 # score: (its value by chance, below which it is weak, the excess in training that is overfitting)
@@ -27,6 +29,7 @@ BENCHMARKS = {
     "kappa": (0.0, 0.4, 0.2),
 }
 FEW_RECORDS = 30
+FEW_CLIMATE_MODELS = 5
 WORRYING_LOSS = 0.2
 WORRYING_OMISSION = 0.3
 
@@ -83,6 +86,36 @@ def prediction_worries(result: PredictionResult) -> list[str]:
     return sentences
 
 
+def scenario_worries(result: ScenariosResult) -> list[str]:
+    """The worries that are particular to these climates."""
+    sentences = [
+        f"{name}: {sentence}" if result.settings.batch_folder else sentence
+        for name, history in result.histories.items()
+        for sentence in history_worries(history)
+    ]
+    if result.is_one_fit:
+        sentences.append("The model has no spread, so no interval holds the doubt about it.")
+    rows = answers(result.richness or result.table)
+    novel: dict[str, float] = {}
+    for row in sorted(rows, key=lambda row: -row["novel_percent"]):
+        if row["novel_percent"] >= NOTABLE_NOVELTY:
+            novel.setdefault(row["scenario"], row["novel_percent"])
+    if novel:
+        where = series(
+            [f"{name} ({percent(share)} of the area)" for name, share in novel.items()], 4
+        )
+        sentences.append(
+            f"The model extrapolates in {where}. Its prediction there is a guess, however narrow "
+            "the interval."
+        )
+    if (fewest := min(row["climates"] for row in rows)) < FEW_CLIMATE_MODELS:
+        sentences.append(
+            f"Some figures rest on only {counted(fewest, 'climate model')}, so their intervals "
+            f"leave out {'much of ' * (fewest > 1)}the doubt about the climate."
+        )
+    return sentences
+
+
 def data_worries(inputs: RunInputs) -> list[str]:
     """The worries about the records, the covariates and the model's history."""
     study = inputs.study
@@ -108,6 +141,23 @@ def data_worries(inputs: RunInputs) -> list[str]:
         )
     if advice := intervals.target_group_advice(inputs):
         sentences.append(advice)
+    return sentences
+
+
+def history_worries(history: Sequence[Event], is_scored: bool = False) -> list[str]:
+    """What importing, edits and tuning do to the map, and to any scores on the same records."""
+    sentences = [event.text for event in of_kinds(history, IMPORT)]
+    if by_hand := told(history, *BY_HAND):
+        flatters = " Held-out scores flatter it if the edits were made with these records in view."
+        sentences.append(
+            f"{by_hand} So the map rests partly on judgement, whose error no interval includes."
+            + flatters * is_scored
+        )
+    if is_scored and of_kinds(history, TUNING):
+        sentences.append(
+            "The settings were tuned. If that was on these records, the scores here are too good; "
+            "report the nested score of the tuning."
+        )
     return sentences
 
 
