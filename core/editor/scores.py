@@ -57,7 +57,7 @@ class Scorer:
 
     def thresholds(self, model: Model) -> dict[str, np.ndarray]:
         """The thresholds of `SavedModel`, for a model that is its own only iteration."""
-        ranking = self._seen.score(model.evaluate(self._training.units)).ranking
+        ranking = self._seen.ranking(model.evaluate(self._training.units))
         return {rule: np.array([t]) for rule, t in ranking.thresholds().items()} if ranking else {}
 
     def _level(self, links: np.ndarray) -> float:

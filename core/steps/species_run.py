@@ -49,8 +49,8 @@ class SpeciesRun:
     """Creating one fits all the iterations; `deliver` finishes the run once the maps are painted.
 
     The caller paints `map_request` in between, so that several species can share one pass over the
-    rasters. `with_jackknife` adds a short jackknife to the report where that is cheap, and
-    `with_sensitivity` adds the test of growing parameter noise.
+    rasters. A short jackknife, where that is cheap, and the test of growing parameter noise are
+    added for a job that declares their tables.
     """
 
     def __init__(
@@ -59,9 +59,6 @@ class SpeciesRun:
         deliverables: Deliverables,
         workers: Workers,
         progress: Progress,
-        *,
-        with_jackknife: bool = False,
-        with_sensitivity: bool = False,
     ) -> None:
         self._experiment = experiment
         self._study = study = experiment.study
@@ -76,8 +73,9 @@ class SpeciesRun:
         self._note_iterations(progress)
         self.saved = saved_model(experiment, self._iterations.models, self._iterations.thresholds)
         rest = progress.part(0.8, 1)
-        self._jackknife = self._quick_jackknife(workers, rest) if with_jackknife else None
-        self._sensitivity = sensitivity(experiment, workers, rest) if with_sensitivity else None
+        is_declared = "sensitivity_levels.csv" in deliverables.job.side_files
+        self._jackknife = self._quick_jackknife(workers, rest)
+        self._sensitivity = sensitivity(experiment, workers, rest) if is_declared else None
         if self.saved.model.scale.kind.sums_to_one:
             self._make_raw_exact(workers, progress.part(1, 1))
 
@@ -188,7 +186,8 @@ class SpeciesRun:
         experiment, settings = self._experiment, self._experiment.settings
         count = len(experiment.domain)
         is_quick = settings.fit_model and method_named(settings.method).is_quick
-        is_shown = self._deliverables.wants("REPORT")
+        is_declared = "jackknife_covariates.csv" in self._deliverables.job.side_files
+        is_shown = is_declared and self._deliverables.wants("REPORT")
         if not (is_quick and is_shown and 1 < count <= QUICK_JACKKNIFE_COVARIATES):
             return None
         iterations = min(len(self.saved.iterations), QUICK_JACKKNIFE_ITERATIONS)

@@ -130,7 +130,7 @@ class _Species(ExitStack):
             self._files = self.enter_context(Deliverables(SPECIES_JOB, settings, host, progress))
             experiment = start_experiment(settings, study, plan.saved, progress)
             self.callback(experiment.errors.close)
-            self.run = SpeciesRun(experiment, self._files, workers, progress, with_jackknife=True)
+            self.run = SpeciesRun(experiment, self._files, workers, progress)
         except SPECIES_FAULTS as error:
             self._fail(error)
 

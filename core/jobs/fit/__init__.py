@@ -28,7 +28,7 @@ JOB = Job(
     ),
     values=(*outputs.SCORES, outputs.HABITAT_AREA),
     side_files=outputs.RUN_TABLES,
-    work="montecarlo.work:fit_and_map",
+    work="montecarlo.work:work",
     page="run:write_run_report",
     overrides=lambda settings: {"iterations": 1, "validation": "None", **NO_NOISE},
 )

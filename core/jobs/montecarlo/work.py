@@ -16,21 +16,11 @@ CELLS_LIKE_A_FIT = 3_000_000
 
 
 def work(run: Run) -> Findings:
-    return fit_and_map(run, with_jackknife=True)
-
-
-def disturb_parameters(run: Run) -> Findings:
-    return fit_and_map(run, with_sensitivity=True)
-
-
-def fit_and_map(run: Run, **analyses: bool) -> Findings:
     progress = run.progress
     experiment = set_up(run, progress.part(0, 0.1))
     landscape = experiment.study.landscape
     fitted = 0.1 + 0.8 / (1 + math.sqrt(landscape.cell_count / CELLS_LIKE_A_FIT))
-    species = SpeciesRun(
-        experiment, run.deliverables, run.workers, progress.part(0.1, fitted), **analyses
-    )
+    species = SpeciesRun(experiment, run.deliverables, run.workers, progress.part(0.1, fitted))
     doing = "Mapping" if landscape.has_maps else "Predicting"
     progress.say(f"{doing} {counted(landscape.cell_count, experiment.stack.SITE)}.")
     size, mapping = run.settings.tile_size, progress.part(fitted, 0.9)

@@ -140,22 +140,21 @@ def _paint(shared: tuple[Painter, Stack], window: Window) -> tuple[np.ndarray, P
 
 def _scores(
     records: Records, maps: dict[str, np.ndarray], saved: SavedModel, progress: Progress
-) -> tuple[str, np.ndarray, Scored]:
-    """The kind of response, what was observed in the rows that can be scored, and the scores."""
+) -> tuple[Observations, Scored]:
+    """What was observed in the rows that can be scored, and the scores."""
     kind = PRESENCE_ABSENCE if saved.kind.has_presences else saved.response_type
     if records.response is None:
-        return kind, np.empty(0), Scored()
+        return Observations(kind, np.empty(0), np.empty(0)), Scored()
     response = read_response(records.response, kind, progress, saved.class_labels).values
     known = np.isfinite(response + maps["MEAN"])
-    kind, observed = PRESENCE_ONLY if records.absent.any() else kind, response[known]
-    scored = Observations(kind, observed, np.ones(len(observed))).score(maps["MEAN"][known])
-    if scored.ranking and "AGREEMENT" in maps:
-        is_habitat = maps["AGREEMENT"][known] >= 0.5
-        found, false = (float(is_habitat[observed == value].mean()) for value in (1, 0))
-        scored.values.update(threshold_tss=found - false, omission=1 - found, specificity=1 - false)
+    kind = PRESENCE_ONLY if records.absent.any() else kind
+    seen = Observations(kind, response[known], np.ones(known.sum()))
+    scored = seen.score(maps["MEAN"][known])
+    if "AGREEMENT" in maps:
+        scored.values.update(seen.threshold_scores(maps["AGREEMENT"][known] >= 0.5))
     if not scored.values:
         progress.warn(
             f"The model is not scored: the rows that it predicts lack presences, absences or any "
             f"value in '{records.response.name}'."
         )
-    return kind, observed, scored
+    return seen, scored

@@ -10,15 +10,16 @@ from pathlib import Path
 from ...common.errors import InputError, require
 from ...common.progress import Progress
 from ...common.wording import counted, listed
-from ...common.workers import Workers
+from ...data.geometry.grid import Grid
 from ...data.landscape import Landscape
 from ...data.rasters.climate_folder import Climate
 from ...data.rasters.covariates import covariate_names, list_covariates, matched_name
 from ...models.saved import SavedModel
+from ...running.runner import Run
 from ...settings.outputs import OUTPUT_MODEL
 from ...settings.run import RunSettings
 from ...steps.applied_model import with_layers
-from ...steps.experiment_setup import open_landscape
+from ...steps.experiment_setup import read_landscape
 from ...steps.layer_matching import match_layers
 
 MOST_FAULTS = 5
@@ -89,17 +90,12 @@ def _lacking(names: Sequence[str], settings: RunSettings) -> list[str]:
 
 
 def open_climate(
-    name: str,
-    settings: RunSettings,
-    saved: SavedModel,
-    baseline: Landscape,
-    workers: Workers,
-    progress: Progress,
+    name: str, settings: RunSettings, run: Run, grid: Grid, progress: Progress
 ) -> Landscape:
     """Read a climate once, on the baseline's grid, to check its units. Messages name it."""
     quiet = progress.quiet()
     try:
-        landscape = open_landscape(settings, saved, workers, quiet, baseline.stack.grid)
+        landscape = read_landscape(settings, run, quiet, grid)
     except InputError as error:
         raise InputError(f"In the climate '{name}': {error}") from error
     progress.reach(1)

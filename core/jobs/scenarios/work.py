@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ from ...settings.scenario_maps import (
 from ...simulation.maps.futures import Futures, Species
 from ...simulation.scenario_tables import ScenariosResult, habitat_table, richness_table
 from ...steps.applied_model import with_layers
-from ...steps.experiment_setup import open_landscape
+from ...steps.experiment_setup import read_landscape
 from ...steps.habitat_maps import habitat_thresholds
 from ...steps.tables import covariate_table
 from .inputs import batch_models, open_climate, settings_of_climates
@@ -57,7 +58,7 @@ def work(run: Run) -> Findings:
     output = Path(settings.output_folder)
     skipped = output, output / MAPS_FOLDER
     climates = find_climates(Path(settings.scenario_folder), skipped, progress)
-    baseline, stacks = _open(climates, saved, run)
+    baseline, stacks = _open(climates, saved, replace(run, saved=saved))
 
     sums_species = is_batch and saved.kind.has_presences and saved.model.scale.kind.is_suitability
     offered = MAPS_OF_BATCH if sums_species else () if is_batch else MAPS_OF_ONE
@@ -93,13 +94,12 @@ def _open(climates: list[Climate], saved: SavedModel, run: Run) -> tuple[Landsca
     of_climates = settings_of_climates(climates, saved, settings)
     progress.say(f"Found {counted(len(climates), 'climate')}: {listed(c.name for c in climates)}.")
     of_baseline = with_layers(settings, settings.baseline_covariates)
-    baseline = open_landscape(of_baseline, saved, run.workers, progress.part(0, 0.02))
-    run.resources.enter_context(baseline.stack)
+    baseline = read_landscape(of_baseline, run, progress.part(0, 0.02))
     stacks, ranges = [], []
     parts = progress.part(0.02, 0.2).divided(len(climates))
     for climate, own, part in zip(climates, of_climates, parts, strict=True):
-        landscape = open_climate(climate.name, own, saved, baseline, run.workers, part)
-        stacks.append(run.resources.enter_context(landscape.stack))
+        landscape = open_climate(climate.name, own, run, baseline.stack.grid, part)
+        stacks.append(landscape.stack)
         ranges += [
             {"climate": climate.name}
             | {key: getattr(each, key) for key in ("name", "source", "minimum", "maximum", "mean")}

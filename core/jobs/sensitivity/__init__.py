@@ -35,7 +35,7 @@ JOB = Job(
     ),
     values=(*outputs.SCORES, outputs.HABITAT_AREA),
     side_files=(*outputs.RUN_TABLES, "sensitivity_levels.csv", "sensitivity_ranking.csv"),
-    work="montecarlo.work:disturb_parameters",
+    work="montecarlo.work:work",
     page="run:write_run_report",
     overrides=lambda given: {
         "validation": "None",

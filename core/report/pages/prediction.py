@@ -5,7 +5,6 @@ import numpy as np
 from ...common.tables import Table
 from ...common.wording import counted
 from ...models.history import told
-from ...settings.response_kinds import RESPONSE_KINDS
 from ...simulation.maps.projection import PredictionResult
 from ...simulation.spread import Spread
 from ..figures.bands import roc_picture
@@ -77,7 +76,7 @@ def _summary(result: PredictionResult) -> Table:
 
 
 def _skill(result: PredictionResult) -> str:
-    kind, observed = RESPONSE_KINDS[result.response_type], result.observed
+    kind, observed = result.seen.kind, result.seen.observed
     found, points = int(observed.sum()), counted(len(observed), "row")
     if kind.has_presences:
         others = "background point" if kind.has_background else "absence"
@@ -89,7 +88,7 @@ def _skill(result: PredictionResult) -> str:
 
 def _add_scores(page: Page, result: PredictionResult) -> None:
     page.section("scores", "Scores")
-    values, kind = result.scored.values, RESPONSE_KINDS[result.response_type]
+    values, kind = result.scored.values, result.seen.kind
     if not values:
         page.text("To score the model, name a field of what was found in RESPONSE_FIELD.")
         return

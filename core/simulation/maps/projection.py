@@ -10,7 +10,7 @@ import numpy as np
 from ...common.tables import Table
 from ...data.landscape import Landscape
 from ...data.rasters.stack import Stack, Tile
-from ...evaluation.scoring import Scored
+from ...evaluation.scoring import Observations, Scored
 from ...models.saved import SavedModel
 from ...settings.outputs import CHANGE
 from ...settings.run import RunSettings
@@ -43,8 +43,8 @@ class ProjectionResult:
 class PredictionResult:
     """The findings of `predict`.
 
-    `fields` has a row for each point: mean, uncertainty, lower, upper and mess. `observed` holds
-    the `response_field` of the rows that could be `scored`, read as `response_type`.
+    `fields` has a row for each point: mean, uncertainty, lower, upper and mess. `seen` holds
+    the `response_field` of the rows that could be `scored`.
     """
 
     settings: RunSettings
@@ -52,8 +52,7 @@ class PredictionResult:
     fields: Table
     novelty: Novelty
     response_field: str
-    response_type: str
-    observed: np.ndarray
+    seen: Observations
     scored: Scored
 
     @property
