@@ -28,9 +28,9 @@ def finished(tmp_path):
 def test_damaged_receipts_are_rebuilt_in_place(tmp_path, finished):
     files = sorted(tmp_path.glob("out/species/*/finished.json"))
     whole = [file.read_text() for file in files]
-    damages = [{"row": {}}, {"row": 3}, {"files": [], "not_a_share": [1]}]
-    for file, damage in zip(files, damages, strict=True):
-        file.write_text(json.dumps(json.loads(file.read_text()) | damage))
+    damaged = whole[0][:40], "[3]", json.dumps(json.loads(whole[2]) | {"row": {}})
+    for file, text in zip(files, damaged, strict=True):
+        file.write_text(text)
     run_batch(finished)
     assert [file.read_text() for file in files] == whole
 

@@ -134,7 +134,8 @@ def test_results_go_beside_a_map_that_is_open(settings, out, monkeypatch, is_lat
     log = Log(lambda event: event == 1.0 and hold_open(monkeypatch, out / "uncertainty.tif"))
     job = run_monte_carlo(replace(settings, seed=1), log)
     assert contents(out) == before
-    assert any("uncertainty.tif" in warning for warning in log.warnings)
+    told = "could not be replaced" if is_late else "is open in QGIS"
+    assert any("uncertainty.tif" in warning and told in warning for warning in log.warnings)
     assert Path(job.files["MEAN"]).read_bytes() != before["mean.tif"]
     assert load_settings(out / "montecarlo" / "settings.json")[1].occurrences.path == str(records)
 
