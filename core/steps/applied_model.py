@@ -19,7 +19,7 @@ from ..settings.run import RunSettings
 from ..settings.sources import RasterSource
 from ..simulation.maps.joint import with_joint_map
 from ..simulation.maps.map_pass import MapRequest, Painter, paint_maps
-from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of
+from ..simulation.maps.novelty import Novelty, Similarity, WithNovelty
 from ..simulation.maps.projection import ProjectionResult
 from ..simulation.maps.summaries import Summaries, habitat_area
 from ..simulation.predictions import Predictions
@@ -73,7 +73,7 @@ def apply_model(
         settings,
         saved,
         landscape,
-        novelty_of(saved, landscape, mapped.totals, progress, landscape.layers),
+        Novelty(saved, landscape, mapped.totals, progress, landscape.layers),
         habitat,
         None,
         mapped.previews,

@@ -24,10 +24,10 @@ from ..simulation.experiment import Experiment
 from ..simulation.iterations import run_iterations
 from ..simulation.maps.joint import with_joint_map
 from ..simulation.maps.map_pass import Mapped, MapRequest, Painter
-from ..simulation.maps.novelty import Similarity, WithNovelty, novelty_of, reaches_beyond
+from ..simulation.maps.novelty import Novelty, Similarity, WithNovelty, reaches_beyond
 from ..simulation.maps.raw_totals import divided, raw_totals
 from ..simulation.maps.summaries import Summaries, habitat_area
-from ..simulation.maps.thumbnails import iteration_maps
+from ..simulation.maps.thumbnails import IterationMaps
 from ..simulation.outcome import likelihood_scores
 from ..simulation.predictions import Predictions
 from ..simulation.run_inputs import RunInputs
@@ -151,8 +151,7 @@ class SpeciesRun:
         views = ResponseViews(experiment, self.saved.model, others, self.predictions)
         novelty = None
         if "novel" in mapped.totals:
-            novelty = novelty_of(self.saved, study.landscape, mapped.totals, progress)
-        ends = previews.lowest["MINIMUM"], previews.highest["MAXIMUM"]
+            novelty = Novelty(self.saved, study.landscape, mapped.totals, progress)
         return RunResult(
             **vars(iterations),
             inputs=RunInputs(experiment),
@@ -162,7 +161,7 @@ class SpeciesRun:
             responses=views.responses(),
             plane=None if experiment.kind.has_classes else views.plane(importance),
             maps=previews,
-            iteration_maps=iteration_maps(study.landscape, self.predictions, *ends),
+            iteration_maps=IterationMaps(study.landscape, self.predictions, previews),
             habitat=habitat,
             novelty=novelty,
             jackknife=self._jackknife,

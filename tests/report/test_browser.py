@@ -12,7 +12,7 @@ from matplotlib.image import imread
 from PIL import Image
 
 from habitatmc.core.common.tables import Table
-from habitatmc.tests.report.runs import HOSTILE_SPECIES, write_page
+from habitatmc.tests.report.runs import HOSTILE_SPECIES, altered, write_page
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs the package playwright").expect
 ITERATIONS = '[data-file="iterations.csv"]'
@@ -168,7 +168,7 @@ def test_the_most_iterations_make_a_usable_page(visit, runs, tmp_path):
         scores=Table(scores | {"iteration": np.arange(1, len(rows) + 1)}),
         roc=result.roc[rows],
         responses=tuple(replace(each, curves=each.curves[rows]) for each in result.responses),
-        iteration_maps=replace(result.iteration_maps, images=result.iteration_maps.images[rows]),
+        iteration_maps=altered(result.iteration_maps, images=result.iteration_maps.images[rows]),
     )
     path = tmp_path / "long.html"
     write_page(path, long_run)

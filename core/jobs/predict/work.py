@@ -27,7 +27,7 @@ from ...running.runner import Run
 from ...settings.data import PRESENCE_ABSENCE, PRESENCE_ONLY
 from ...settings.sources import PointSource
 from ...simulation.maps.map_pass import Painted, Painter
-from ...simulation.maps.novelty import Similarity, WithNovelty, check_ranges, novelty_of
+from ...simulation.maps.novelty import Novelty, Similarity, WithNovelty, check_ranges
 from ...simulation.maps.projection import PredictionResult
 from ...simulation.maps.summaries import Summaries
 from ...simulation.predictions import Predictions
@@ -64,7 +64,7 @@ def work(run: Run) -> Findings:
         settings,
         saved,
         Table(columns),
-        novelty_of(saved, rows, painted.totals, progress),
+        Novelty(saved, rows, painted.totals, progress),
         records.response.name if records.response else "",
         *_scores(records, painted.maps, saved, progress),
     )

@@ -64,7 +64,7 @@ class Similarity:
 
 @dataclass(frozen=True, eq=False)
 class WithNovelty:
-    """Adds MESS to what another painter paints, and the totals that `novelty_of` reads."""
+    """Adds MESS to what another painter paints, and the totals that `Novelty` reads."""
 
     painter: Painter
     similarity: Similarity
@@ -82,7 +82,6 @@ class WithNovelty:
         return Painted({**painted.maps, "MESS": mess}, painted.totals | totals)
 
 
-@dataclass(frozen=True, eq=False)
 class Novelty:
     """How far a map reaches beyond the conditions that its model was fitted to.
 
@@ -90,12 +89,37 @@ class Novelty:
     is a threshold. `ranges` has a row for each covariate: covariate, layer, fitted_min, fitted_max,
     projected_min, projected_max, novel_percent (beyond the fitted range or in an unknown class).
     A model that holds only its ranges has no MESS to show.
+
+    It sums up the `totals` of a pass with `WithNovelty`. `layers` names each covariate's layer.
     """
 
-    percent: float
-    habitat_km2: float | None
-    ranges: Table
-    has_mess: bool = True
+    def __init__(
+        self,
+        saved: SavedModel,
+        landscape: Landscape,
+        totals: Mapping[str, np.ndarray],
+        progress: Progress,
+        layers: Mapping[str, str] | None = None,
+    ) -> None:
+        names, percents = saved.domain.names, 100 * totals["novel"] / landscape.area_km2
+        for column, cells in enumerate(totals["novel_cells"]):
+            if saved.domain.is_categorical(column) and cells:
+                progress.warn(
+                    f"{cells:,} {landscape.stack.SITE}s are in classes of '{names[column]}' that "
+                    "the model never saw. They get the average effect, and count as novel."
+                )
+        ranges = {
+            "covariate": names,
+            **({"layer": [layers[name] for name in names]} if layers else {}),
+            "fitted_min": saved.reference.min(axis=1),
+            "fitted_max": saved.reference.max(axis=1),
+            "projected_min": [covariate.minimum for covariate in landscape.covariates],
+            "projected_max": [covariate.maximum for covariate in landscape.covariates],
+            "novel_percent": percents[:-1],
+        }
+        self.percent, self.ranges = float(percents[-1]), Table(ranges)
+        self.habitat_km2 = float(totals["novel_habitat"]) if "novel_habitat" in totals else None
+        self.has_mess = saved.has_points
 
 
 def reaches_beyond(saved: SavedModel, landscape: Landscape) -> bool:
@@ -104,34 +128,6 @@ def reaches_beyond(saved: SavedModel, landscape: Landscape) -> bool:
     low, high = fitted.min(axis=1, keepdims=True), fitted.max(axis=1, keepdims=True)
     is_beyond = ((sample.values < low) | (sample.values > high)).any(axis=0)
     return bool(100 * np.average(is_beyond, weights=sample.weights) >= NOTABLE_NOVELTY)
-
-
-def novelty_of(
-    saved: SavedModel,
-    landscape: Landscape,
-    totals: Mapping[str, np.ndarray],
-    progress: Progress,
-    layers: Mapping[str, str] | None = None,
-) -> Novelty:
-    """Sum up a map pass with `WithNovelty`. `layers` names the layer of each covariate."""
-    names, percents = saved.domain.names, 100 * totals["novel"] / landscape.area_km2
-    for column, cells in enumerate(totals["novel_cells"]):
-        if saved.domain.is_categorical(column) and cells:
-            progress.warn(
-                f"{cells:,} {landscape.stack.SITE}s are in classes of '{names[column]}' that the "
-                "model never saw. They get the average effect, and count as novel."
-            )
-    ranges = {
-        "covariate": names,
-        **({"layer": [layers[name] for name in names]} if layers else {}),
-        "fitted_min": saved.reference.min(axis=1),
-        "fitted_max": saved.reference.max(axis=1),
-        "projected_min": [covariate.minimum for covariate in landscape.covariates],
-        "projected_max": [covariate.maximum for covariate in landscape.covariates],
-        "novel_percent": percents[:-1],
-    }
-    habitat = float(totals["novel_habitat"]) if "novel_habitat" in totals else None
-    return Novelty(float(percents[-1]), habitat, Table(ranges), saved.has_points)
 
 
 def check_ranges(saved: SavedModel, landscape: Landscape, ignore: bool, progress: Progress) -> None:
