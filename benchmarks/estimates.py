@@ -47,24 +47,30 @@ def cases(folder: Path) -> dict[str, Callable[[], Settings]]:
         layers = [write_world(folder, layer) for layer in (1, 2)]
         return {"occurrences": write_download(folder / "gbif.zip", rows), "covariates": layers}
 
+    def rows_of(landscape: Settings, count: int) -> Settings:
+        header, *rows = Path(landscape["occurrences"]).read_text().splitlines(keepends=True)
+        (folder / "rows.csv").write_text(header + "".join(rows) * (count // len(rows)))
+        return {"points": str(folder / "rows.csv"), "covariates": landscape["covariates"]}
+
     species = {"species_field": "species"}
     return {
         "montecarlo: many fits": lambda: on() | {"iterations": 3000},
         "montecarlo: slow fits": lambda: on(records=10_000) | FOREST | {"iterations": 60},
-        "montecarlo: many covariates": lambda: on(300, covariates=500) | {"iterations": 30},
+        "montecarlo: many covariates": lambda: on(300, covariates=500),
         "montecarlo: a large map": lambda: on(6325) | NOISE | {"method": "HEMI"},
         "montecarlo: reprojected rasters": lambda: (
-            on(6000, layout="misaligned") | {"iterations": 4}
+            on(9000, layout="misaligned") | {"iterations": 4, "threads": 1}
         ),
-        "fit: one long fit": lambda: on(records=30_000) | FOREST | {"trees": 5000},
-        "sensitivity: many iterations": lambda: on() | {"iterations": 2000},
-        "jackknife: all subsets": lambda: on(covariates=10) | {"iterations": 8},
+        "fit: one long fit": lambda: on(400, records=40_000) | FOREST | {"trees": 5000},
+        "sensitivity: many iterations": lambda: on() | {"iterations": 20_000},
+        "jackknife: all subsets": lambda: on(covariates=10) | {"iterations": 40},
         "attribution: many covariates": lambda: on(covariates=30) | NOISE,
-        "tune: many records": lambda: on(covariates=30, records=5000),
-        "nulltest: forests": lambda: on() | FOREST,
+        "tune: many covariates": lambda: on(covariates=30) | {"methods": ["Maxent"]},
+        "nulltest: forests": lambda: on() | FOREST | {"null_models": 79},
         "batch: many species": lambda: on(records=100, species=25) | species,
         "project: a forest": applied,
         "zones: a forest": lambda: applied(zones=write_zones(on(3500)["covariates"][0], folder)),
+        "predict: a forest": lambda: forest() | rows_of(on(2000), 1_000_000),
         "scenarios: a forest": lambda: (
             forest()
             | climates(generated(Design()), folder)
