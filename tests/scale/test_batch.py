@@ -3,6 +3,7 @@ import re
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import numpy as np
@@ -12,9 +13,11 @@ from hypothesis import settings as tries
 from hypothesis import strategies as st
 
 from habitatmc.core import InputError, PointSource, load_settings, run_batch, run_monte_carlo
+from habitatmc.core.common import estimates
 from habitatmc.core.data.rasters.stack import Stack
 from habitatmc.core.jobs.batch import work as batch
 from habitatmc.core.jobs.batch.species import folder_name
+from habitatmc.core.simulation import iterations
 from habitatmc.tests.data.helper import UTM
 from habitatmc.tests.scale.helper import (
     NAMES,
@@ -45,6 +48,18 @@ def test_a_species_gets_the_results_of_a_run_of_its_own(tmp_path, changes):
     assert (folder / "iterations.csv").read_text() == (alone / "iterations.csv").read_text()
     assert float(rows[1]["auc_test"]) == pytest.approx(single.numbers["AUC"])
     assert float(rows[1]["habitat_mean_km2"]) == pytest.approx(single.numbers["HABITAT_AREA"])
+
+
+def test_the_first_species_fits_foretell_the_time_of_them_all(tmp_path, monkeypatch):
+    fits, fit = [], iterations.run_iteration
+    monkeypatch.setattr(iterations, "run_iteration", lambda *given: fits.append(1) or fit(*given))
+    monkeypatch.setattr(estimates, "time", SimpleNamespace(monotonic=lambda: float(len(fits))))
+    monkeypatch.setattr(batch, "GROUP_SPECIES", 1)
+    log = Log()
+    run_batch(settings_in(tmp_path, iterations=20, threads=1, outputs={"REPORT": None}), log)
+    told = log.messages[log.messages.index(f"Running {len(NAMES)} species.") + 1]
+    seconds = re.fullmatch(rf"Fitting {len(NAMES)} species will take about (\d+) seconds.", told)[1]
+    assert len(fits) / 1.5 < int(seconds) < len(fits) * 1.5
 
 
 def test_a_species_settings_repeat_it_from_one_copy_of_records_in_memory(tmp_path):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -82,13 +82,23 @@ def link(source: Path, target: Path, folder: Path) -> str:
 
 
 def run_group(
-    plan: Plan, group: Sequence[Assignment], workers: Workers, progress: Progress
+    plan: Plan,
+    group: Sequence[Assignment],
+    workers: Workers,
+    progress: Progress,
+    pace: Callable[[float], object] = float,
 ) -> list[Receipt | str]:
-    """For each species, its receipt or the cause of its failure."""
+    """Each species' receipt, or the cause of its failure. `pace` hears how far the fits are."""
+
+    def show(fitted: float) -> None:
+        pace(fitted)
+        progress.part(0, 0.4).reach(fitted)
+
+    fitting = Progress(Silent(progress.feedback.is_cancelled, show))
     with ExitStack() as unfinished:
         stack = unfinished.enter_context(group[0].study.landscape.stack)
         every = [unfinished.enter_context(_Species(plan, assignment)) for assignment in group]
-        for species, part in zip(every, progress.part(0, 0.4).divided(len(every)), strict=True):
+        for species, part in zip(every, fitting.divided(len(every)), strict=True):
             species.fit(workers, part)
         fitted = [species for species in every if not species.outcome]
         requests = [species.run.map_request for species in fitted]

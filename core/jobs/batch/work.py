@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...common.errors import InputError, require
-from ...common.estimates import announce_duration
+from ...common.estimates import announce_duration, pacer
 from ...common.paths import absolute_if_file
 from ...common.progress import Progress
 from ...common.tables import Table
@@ -198,12 +198,16 @@ def _outcomes(
             for outcomes in each:
                 yield from outcomes
         return
-    began = time.monotonic()
-    for group, part in zip(groups, progress.divided(len(groups)), strict=True):
+    # A species' own estimates are not shown, so the first group stands for them all.
+    began, share = time.monotonic(), len(groups[0]) / len(waiting)
+    pace = pacer(f"Fitting {len(waiting):,} species", progress, moves_bar=False)
+    first, *parts = progress.divided(len(groups))
+    yield from run_group(plan, groups[0], workers, first, lambda fitted: pace(share * fitted))
+    announce_duration(
+        "The rest of the batch", (time.monotonic() - began) * (1 / share - 1), progress
+    )
+    for group, part in zip(groups[1:], parts, strict=True):
         yield from run_group(plan, group, workers, part)
-        if group is groups[0]:
-            rest = (time.monotonic() - began) * (len(waiting) / len(group) - 1)
-            announce_duration("The rest of the batch", rest, progress)
 
 
 def _group_size(settings: RunSettings, landscape: Landscape, threads: int) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from rasterio.windows import Window
 
+from ...common.workers import paced
 from ...compiled import kernel
 from ...data.geometry.reach import Reach
 from ...data.rasters.stack import Stack, Tile
@@ -86,7 +87,7 @@ class Futures:
         # Summed over species: [mean, variance, novelty, baseline or votes][climate][cell]
         sums = np.zeros((6, len(futures), len(areas)), np.float32)
         totals: dict[str, Any] = {"area": np.array([areas[f.has_data].sum() for f in futures])}
-        for number, each in enumerate(self.species):
+        for number, each in enumerate(paced(self.species)):
             species = each if isinstance(each, Species) else Species(load_model(each[0]), each[1])
             own = self._add(species, tile, areas, futures, sums)
             totals |= {f"{name} {number}": total for name, total in own.items()}
@@ -119,7 +120,7 @@ class Futures:
             if self.sums_species:
                 sums[3, :, part] += before[:, :count].mean(axis=1)
                 ceiling = np.where(reached, np.float32("inf"), np.float32(0))
-            for climate, future in enumerate(futures):
+            for climate, future in enumerate(paced(futures)):
                 ((_, after),) = predictions.blocks(future.values[:, part], tile.cells[part])
                 comparisons[climate].add(part, before, after, reached)
                 if self.sums_species:

@@ -11,7 +11,7 @@ import numpy as np
 import rasterio
 
 from ...common.tables import Table
-from ...common.workers import checkpoint
+from ...common.workers import checkpoint, paced
 from ...data.geometry.grid import Grid
 from ...data.landscape import Landscape
 from ...data.rasters.stack import Tile
@@ -85,7 +85,7 @@ class Richness:
         ordered = sorted(self.species.items(), key=lambda each: -each[1])
         sums = np.zeros((len(tile.cells), max(self.species.values())), np.float32)
         covariances = np.zeros(len(tile.cells))
-        for folder, count in ordered:
+        for folder, count in paced(ordered):
             for part, block in self._predictions(folder).blocks(tile.values, tile.cells):
                 deviations = block[:, :count] - block[:, :count].mean(axis=1, keepdims=True)
                 products = np.einsum("ci,ci->c", sums[part, :count], deviations)
