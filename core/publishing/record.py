@@ -12,7 +12,9 @@ from .unrecorded import RECEIPT, SETTINGS, job_of_settings, recognised_files
 RECORD = ".habitatmc-files.json"
 FORMAT = "habitatmc-files"
 FORMAT_VERSION = 1
-BLOCK_BYTES = 2**18
+BLOCK_BYTES = 2**16
+# The records of release 0.2.0 have checksums of only so many blocks, spread over each file.
+SAMPLED_BLOCKS = 32
 
 
 class Entry(NamedTuple):
@@ -24,7 +26,7 @@ class DamagedRecordError(OSError):
     """Nothing is known of who owns the folder's files."""
 
 
-def stamp(path: Path) -> str:
+def stamp(path: Path, is_sampled: bool = False) -> str:
     """A file's size and checksum, or "" if it cannot be read.
 
     Dates are left out, because copying or syncing a folder changes them.
@@ -32,8 +34,9 @@ def stamp(path: Path) -> str:
     try:
         size, checksum = path.stat().st_size, 0
         with path.open("rb") as file:
-            while block := file.read(BLOCK_BYTES):
-                checksum = zlib.crc32(block, checksum)
+            for start in range(0, size, max(BLOCK_BYTES, is_sampled * size // SAMPLED_BLOCKS)):
+                file.seek(start)
+                checksum = zlib.crc32(file.read(BLOCK_BYTES), checksum)
     except OSError:
         return ""
     return f"{size}:{checksum:08x}"
@@ -69,4 +72,5 @@ def _is_intact(folder: Path, name: str, entry: Entry) -> bool:
     # A batch's receipt is nobody's work, however it came to change.
     if name == RECEIPT:
         return (folder / name).is_file()
-    return bool(entry.stamp) and stamp(folder / name) == entry.stamp
+    stamps = (stamp(folder / name, is_sampled) for is_sampled in (False, True))
+    return bool(entry.stamp) and entry.stamp in stamps
