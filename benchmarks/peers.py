@@ -120,19 +120,21 @@ def timed(program: Program, iterations: int, fewer: tuple[int, int]) -> tuple[Co
 def compare(workload: Workload, iterations: int, is_large: bool) -> None:
     print(f"Running on {workload.name}.", file=sys.stderr)
     ours(workload, 2)
-    own = middle(ours(workload, iterations) for _ in range(5))
     elapid(small_workload(), 1)
+    # Before and after the faster peer's, since a machine's speed drifts.
+    runs = [ours(workload, iterations) for _ in range(4)]
     peers = {
         ELAPID.replace("==", " "): timed(
             partial(elapid, workload), iterations, (1, 4) if is_large else (2, 22)
         )
     }
+    own = middle([*runs, *(ours(workload, iterations) for _ in range(3))])
     if shutil.which("java"):
         program = partial(maxent, workload, maxent_inputs(workload))
         peers["Maxent 3.4.3"] = timed(program, iterations, (2, 4) if is_large else (2, 22))
     else:
         print("Maxent's program is left out, since java is not on the PATH.\n")
-    costs = {"Habitat Monte Carlo": (own, "median of 5"), **peers}
+    costs = {"Habitat Monte Carlo": (own, "median of 7"), **peers}
     print_table(
         f"{workload.name}: {len(workload.covariates)} covariates, {iterations} iterations",
         ("Program", "Seconds", "Times ours", "Peak MB", "How"),

@@ -15,7 +15,7 @@ STAGES = {
     "Imports": "Reading the covariates",
     "Reading": "Fitting Maxent",
     "Fits": "Monte Carlo error",
-    "Report's jackknife": "Predicting",
+    "Report's jackknife": "Mapping",
     "Maps and tables": "Writing the report",
     "Report": "Done",
 }
