@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ class Workers:
         self,
         task: Callable[[Shared, Item], Result],
         shared: Shared,
-        items: Sequence[Item],
+        items: Iterable[Item],
         progress: Progress,
         doing: str = "",
         sizes: Sequence[float] = (),
@@ -84,9 +84,12 @@ class Workers:
 
         `task` is a module-level function and its arguments can be sent to another process.
         `doing` names the work in the estimate that a long stretch gives early on, and
-        `sizes` are the tasks' relative costs, if they differ.
+        `sizes` are the tasks' relative costs. With `sizes`, items are only taken as they are needed.
         """
-        estimate = Estimate(doing, sizes or [1] * len(items), self.count, progress)
+        if not sizes:
+            items = list(items)
+            sizes = [1] * len(items)
+        estimate = Estimate(doing, sizes, self.count, progress)
 
         def foresee(index: int, seconds: float) -> None:
             estimate.foresee(index, seconds)
@@ -102,7 +105,7 @@ class Workers:
             results = self._submitted(self.executor, task, shared, items, progress, estimate)
         try:
             for done, result in enumerate(results, 1):
-                progress.reach(done / len(items))
+                progress.reach(done / len(sizes))
                 estimate.finish(done - 1)
                 yield result
         finally:
@@ -113,7 +116,7 @@ class Workers:
         executor: Executor,
         task: Callable[[Shared, Item], Result],
         shared: Shared,
-        items: Sequence[Item],
+        items: Iterable[Item],
         progress: Progress,
         estimate: Estimate,
     ) -> Generator[Result, None, None]:

@@ -6,6 +6,7 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -141,22 +142,23 @@ class Experiment:
     def draws(self, count: int) -> list[Draws]:
         return [Draws.of(iteration, len(self.domain)) for iteration in range(count)]
 
-    def batches(
+    def with_moves(
         self, draws: Sequence[Draws], progress: Progress
-    ) -> Iterator[tuple[list[tuple[Draws, Moved | None]], Progress]]:
-        """`draws` with their moved occurrences, a batch at a time, and each batch's progress."""
+    ) -> Iterator[tuple[Draws, Moved | None]]:
+        """Each of `draws` with its moved occurrences, which are read a batch at a time."""
         if not self.positions:
-            yield [(each, None) for each in draws], progress
-            return
-        size = min(max(MOVED_VALUES // (self.record_count * len(self.domain)), 4), MOVED_ITERATIONS)
-        for first in range(0, len(draws), size):
-            batch = draws[first : first + size]
+            return ((each, None) for each in draws)
+
+        def read(batch: Sequence[Draws]) -> list[tuple[Draws, Moved]]:
             distinct = sorted({each.position for each in batch})
-            moved = dict(
-                zip(distinct, self.positions.move(self.stack, distinct, progress), strict=True)
-            )
-            part = progress.part(first / len(draws), (first + len(batch)) / len(draws))
-            yield [(each, moved[each.position]) for each in batch], part
+            moves = self.positions.move(self.stack, distinct, progress)
+            moved = dict(zip(distinct, moves, strict=True))
+            return [(each, moved[each.position]) for each in batch]
+
+        size = min(max(MOVED_VALUES // (self.record_count * len(self.domain)), 4), MOVED_ITERATIONS)
+        batches = (read(draws[first : first + size]) for first in range(0, len(draws), size))
+        # The first is read now, or an estimate would take its time for that of the first few fits.
+        return chain(next(batches, []), chain.from_iterable(batches))
 
     def all_data(self, counts: np.ndarray | None = None) -> Resample:
         """The undisturbed points, each trained on once or else as often as a splitter `counts`."""

@@ -91,9 +91,8 @@ def _outcomes(
         (only,) = workers.map(run_iteration, experiment, [(draws[0], None)], progress)
         yield from [only] * len(draws)
         return
-    for batch, part in experiment.batches(draws, progress):
-        doing = f"Fitting {len(batch):,} iterations"
-        yield from workers.map(run_iteration, experiment, batch, part, doing)
+    items, doing = experiment.with_moves(draws, progress), f"Fitting {len(draws):,} iterations"
+    yield from workers.map(run_iteration, experiment, items, progress, doing, [1] * len(draws))
 
 
 class _Tally:

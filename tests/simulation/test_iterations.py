@@ -47,7 +47,7 @@ def test_validation_points_are_the_test_set_and_never_train(world, tmp_path):
 def test_the_fit_the_scores_and_the_map_see_one_noise_field(world, tmp_path):
     experiment = experiment_of(world.settings(tmp_path, **NOISY))
     draws = experiment.draws(18)
-    ((batch, _),) = experiment.batches(draws, Progress())
+    batch = list(experiment.with_moves(draws, Progress()))
     models = [run_iteration(experiment, item).model for item in batch]
     cells = np.flatnonzero(world.valid)
     blocks = Predictions(models, experiment.errors, draws).blocks(

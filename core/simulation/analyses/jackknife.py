@@ -13,7 +13,7 @@ import numpy as np
 from ...common.errors import FitError
 from ...common.progress import Progress
 from ...common.tables import Table
-from ...common.workers import Workers, checkpoint
+from ...common.workers import Workers, paced
 from ..draws import Draws
 from ..experiment import Experiment
 from ..noise.positions import Moved
@@ -68,8 +68,8 @@ def jackknife(
     """Score each covariate alone and left out, or with `all_subsets` every subset of them."""
     everything = tuple(range(len(experiment.domain)))
     if all_subsets:
-        sizes = range(1, len(everything) + 1)
-        subsets = [s for size in sizes for s in itertools.combinations(everything, size)]
+        counts = range(1, len(everything) + 1)
+        subsets = [s for count in counts for s in itertools.combinations(everything, count)]
     else:
         each = [s for column in everything for s in ((column,), _without(everything, column))]
         subsets = list(dict.fromkeys(s for s in (*each, everything) if s))
@@ -77,13 +77,14 @@ def jackknife(
 
     draws = experiment.draws(iterations if experiment.varies_data else 1)
     resampled = len(draws) / (len(draws) + 1)
-    results: list[np.ndarray] = []
-    for batch, stretch in experiment.batches(draws, progress.part(0, resampled)):
-        items = [(*iteration, part) for iteration in batch for part in parts]
-        doing = f"Fitting {len(subsets):,} subsets {len(batch):,} times"
-        results += workers.map(_score_subsets, experiment, items, stretch, doing)
-    scores = np.concatenate(results).reshape(len(draws), len(subsets), len(SIDES))
-    whole = workers.map(_likelihoods, experiment, parts, progress.part(resampled, 1), "Fitting")
+    first, last = progress.part(0, resampled), progress.part(resampled, 1)
+    items = ((*each, part) for each in experiment.with_moves(draws, first) for part in parts)
+    sizes = [sum(map(len, part)) for part in parts]
+    doing = f"Fitting {len(subsets):,} subsets {len(draws):,} times"
+    results = workers.map(_score_subsets, experiment, items, first, doing, sizes * len(draws))
+    scores = np.concatenate(list(results)).reshape(len(draws), len(subsets), len(SIDES))
+    doing = "Fitting each subset to all the data"
+    whole = workers.map(_likelihoods, experiment, parts, last, doing, sizes)
     likelihoods = dict(zip(LIKELIHOODS, np.concatenate(list(whole)).T, strict=True))
     aic = likelihoods["aic"]
 
@@ -140,8 +141,7 @@ def _score_subsets(
     resample = experiment.resample(draws, moved)
     sides = resample.train, resample.test
     scores = np.full((len(subsets), len(SIDES)), np.nan)
-    for row, subset in zip(scores, subsets, strict=True):
-        checkpoint()
+    for row, subset in zip(scores, paced(subsets), strict=True):
         try:
             model = experiment.fit(resample.using(subset), draws, draws_prior=False)
         except FitError:
@@ -154,8 +154,7 @@ def _score_subsets(
 def _likelihoods(experiment: Experiment, subsets: list[Subset]) -> np.ndarray:
     """[subset, measure] of fits to all the data; NaN for a subset that cannot be fitted."""
     everything, scores = experiment.all_data(), np.full((len(subsets), len(LIKELIHOODS)), np.nan)
-    for row, subset in zip(scores, subsets, strict=True):
-        checkpoint()
+    for row, subset in zip(scores, paced(subsets), strict=True):
         with suppress(FitError):
             model = experiment.fit(everything.using(subset))
             fitted = likelihood_scores(experiment, everything, model)

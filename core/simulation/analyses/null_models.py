@@ -10,7 +10,7 @@ from ...common.errors import FitError, InputError, require
 from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
-from ...common.workers import Workers, checkpoint
+from ...common.workers import Workers, paced
 from ...data.points import Points
 from ...data.study import Study
 from ...models.saved import SavedModel
@@ -78,7 +78,8 @@ def null_test(
     """Score the real species and NULL_MODELS made-up ones, all in the same way."""
     count = experiment.settings.null_models
     species = NullSpecies(experiment.study, not experiment.kind.has_background)
-    (real,) = workers.map(_held_out_auc, experiment, [None], progress.part(0, 1 / (count + 1)))
+    first, doing = progress.part(0, 1 / (count + 1)), "Scoring the real species"
+    (real,) = workers.map(_held_out_auc, experiment, [None], first, doing)
     require(np.isfinite(real), "This VALIDATION holds out too few points to give an AUC.")
     shared = experiment, species, saved and replace(saved, iterations=())
     rest, doing = progress.part(1 / (count + 1), 1), f"Fitting {count:,} null models"
@@ -88,8 +89,7 @@ def null_test(
 
 def _held_out_auc(experiment: Experiment, _: None = None) -> float:
     splits = []
-    for split in range(experiment.splitter.iterations):
-        checkpoint()
+    for split in paced(range(experiment.splitter.iterations)):
         resample = experiment.all_data(experiment.splitter.counts(split))
         model = experiment.fit(resample)
         links = model.link(resample.units)

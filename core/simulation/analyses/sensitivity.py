@@ -8,7 +8,7 @@ import numpy as np
 
 from ...common.progress import Progress
 from ...common.tables import Table
-from ...common.workers import Workers, checkpoint
+from ...common.workers import Workers, paced
 from ...evaluation.presence_scores import correlation
 from ..experiment import Experiment
 from ..noise.parameters import parameter_noise
@@ -16,6 +16,9 @@ from ..spread import finite_mean, interval_columns
 
 MULTIPLES = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
 MAX_DRAWS = 100
+
+# A multiple of the noise, and the one covariate that it disturbs, or None for all.
+Trial = tuple[float, int | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +42,10 @@ def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) ->
     Every level and covariate uses the same draws, so their differences are not luck.
     """
     names = experiment.domain.names
-    trials: list[tuple[float, int | None]] = [(multiple, None) for multiple in MULTIPLES]
+    trials: list[Trial] = [(multiple, None) for multiple in MULTIPLES]
     trials += [(1.0, column) for column in range(len(names))]
-    results = list(workers.map(_trial, experiment, trials, progress, "Testing each curve"))
+    sizes = [_draw_count(experiment, trial) for trial in trials]
+    results = list(workers.map(_trial, experiment, trials, progress, "Testing each curve", sizes))
     levels, covariates = results[: len(MULTIPLES)], results[len(MULTIPLES) :]
     level_rows = [
         {
@@ -63,14 +67,17 @@ def sensitivity(experiment: Experiment, workers: Workers, progress: Progress) ->
     )
 
 
-def _trial(experiment: Experiment, trial: tuple[float, int | None]) -> np.ndarray:
+def _draw_count(experiment: Experiment, trial: Trial) -> int:
+    return min(experiment.settings.iterations, MAX_DRAWS) if trial[0] else 1
+
+
+def _trial(experiment: Experiment, trial: Trial) -> np.ndarray:
     """[score, change or correlation][draw]."""
     resample, model = experiment.all_data(), experiment.plain_fit()
     side, cells = resample.test or resample.train, experiment.probe
     before = model.evaluate(resample.units)[cells]
     rows = []
-    for draw in range(min(experiment.settings.iterations, MAX_DRAWS) if trial[0] else 1):
-        checkpoint()
+    for draw in paced(range(_draw_count(experiment, trial))):
         noise = parameter_noise(experiment.own_settings, draw, *trial)
         disturbed = experiment.normalised(experiment.perturbed(model, noise, resample), resample)
         after = disturbed.evaluate(resample.units)

@@ -130,13 +130,13 @@ class Design:
         new = [each for each in dict.fromkeys(draws) if each not in self._fitted]
         # In order of position, so that each set of moved records is read from the rasters once.
         new.sort(key=lambda each: each.position)
-        for batch, part in experiment.batches(new, progress):
-            doing = f"Fitting {len(batch):,} models"
-            with closing(workers.map(_fit, experiment, batch, part, doing)) as models:
-                for (each, _), model in zip(batch, models, strict=True):
-                    if not self._fitted:
-                        require_room(count * model_bytes(model), experiment.settings.iterations)
-                    self._fitted[each] = model
+        items, doing = experiment.with_moves(new, progress), f"Fitting {len(new):,} models"
+        models = workers.map(_fit, experiment, items, progress, doing, [1] * len(new))
+        with closing(models):
+            for each, model in zip(new, models, strict=True):
+                if not self._fitted:
+                    require_room(count * model_bytes(model), experiment.settings.iterations)
+                self._fitted[each] = model
         return [self._fitted[each] for each in draws]
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from ...common.errors import FitError, require
 from ...common.progress import Progress
 from ...common.tables import Table
-from ...common.workers import Workers, checkpoint
+from ...common.workers import Workers, paced
 from ...evaluation.scoring import NAN, Observations
 from ...models.model import Model
 from ...models.out_of_bag import out_of_bag
@@ -203,8 +203,7 @@ def _try(shared: tuple[Experiment, list[RunSettings]], item: tuple[Unseen, int])
         for split, each in counts.items()
     }
     trials = []
-    for each in options:
-        checkpoint()
+    for each in paced(options):
         try:
             model = Fitter(each, experiment.own_settings.seed).whole(resample)
         except FitError:
