@@ -28,6 +28,24 @@ def factorise(matrix: np.ndarray, ridges: np.ndarray, inverts: bool = False) -> 
     return factor
 
 
+def subtract_product(
+    target: np.ndarray, left: np.ndarray, right: np.ndarray, is_upper: bool = False
+) -> None:
+    """Take `left` @ `right` from `target`, or only from its upper triangle."""
+    for first in range(0, len(right), PANEL):
+        checkpoint()
+        panel = slice(first, first + PANEL)
+        _subtract_panel(target, left[:, panel].copy(), right[panel].copy(), is_upper)
+
+
+@kernel
+def _subtract_panel(
+    target: np.ndarray, left: np.ndarray, right: np.ndarray, is_upper: bool
+) -> None:
+    for i in range(len(target)):
+        _subtract_rows(target[i], left[i], right, i * is_upper, target.shape[1])
+
+
 @helper
 def _subtract_rows(
     target: np.ndarray, amounts: np.ndarray, rows: np.ndarray, start: int, end: int

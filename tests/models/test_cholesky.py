@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
 
-from habitatmc.core.models.cholesky import factorise, fill_inverse, solve, solve_lasso
+from habitatmc.core.models.cholesky import (
+    factorise,
+    fill_inverse,
+    solve,
+    solve_lasso,
+    subtract_product,
+)
 
 
 @pytest.mark.parametrize("size", [1, 4, 23, 150])
@@ -17,6 +23,16 @@ def test_solutions_and_inverses_agree_with_numpy(size):
     entries = np.empty(size**2)
     fill_inverse(factor, *np.divmod(np.arange(size**2), size), entries)
     np.testing.assert_allclose(entries, inverse.ravel(), atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [1, 7, 150])
+def test_products_agree_with_numpy(size):
+    left, right = np.random.default_rng(size).standard_normal((2, 9, size))
+    whole, upper = np.ones((2, 9, 9))
+    subtract_product(whole, left, right.T)
+    subtract_product(upper, left, right.T, is_upper=True)
+    np.testing.assert_allclose(whole, 1 - left @ right.T, atol=1e-12)
+    np.testing.assert_allclose(upper, 1 - np.triu(left @ right.T), atol=1e-12)
 
 
 @pytest.mark.parametrize("size", [1, 20, 150])

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...common.errors import require
-from ...common.workers import checkpoint, paced
-from ..cholesky import factorise, fill_inverse, solve
+from ...common.workers import paced
+from ..cholesky import factorise, fill_inverse, solve, subtract_product
 from ..curves.feature_kernels import BINOMIAL, GAUSSIAN, U, sum_by_class
 from ..curves.features import DAMPING, Sample, class_of
 
@@ -26,7 +26,6 @@ FREEDOM_TOLERANCE = 0.01
 # While the smoothing settles, the curvature is kept until this share of it has moved.
 STALE = 0.005
 SMOOTHING_RANGE = (1e-2, 1e7)
-OPERATIONS_BETWEEN_CHECKPOINTS = 2e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +119,7 @@ def maximise_likelihood(
             # Their diagonal block is eliminated, which leaves a system for the other features.
             diagonal = alone + penalty[dense.stop :]
             ratios = cross / diagonal
-            matrix -= _products(ratios, cross)
+            subtract_product(matrix, ratios, cross.T, is_upper=True)
             step -= _times(ratios, gradient[count:])
         factor = factorise(matrix, DAMPING * gram.diagonal() + 1e-30, smoothness is not None)
         solve(factor, step)
@@ -144,8 +143,9 @@ def maximise_likelihood(
             covariances = np.empty(len(rows))
             fill_inverse(factor, rows[dense], columns[dense], covariances[dense])
             if classes:
-                shared = (_products(factor[:, count:], ratios.T) ** 2).sum(axis=0)
-                covariances[dense.stop :] = 1 / diagonal + shared
+                shared = np.zeros_like(ratios)
+                subtract_product(shared, factor[:, count:], ratios)
+                covariances[dense.stop :] = 1 / diagonal + (shared**2).sum(axis=0)
             taken = np.bincount(term_of[rows], covariances * penalty, len(terms))
             earlier, freedom = freedom, sizes - taken
             if np.abs(freedom - earlier).max() > FREEDOM_TOLERANCE:
@@ -193,12 +193,3 @@ def _dispersion(
 def _times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     # Not `@`, whose BLAS may start threads of its own and round differently with their number.
     return np.einsum("ij,j->i", matrix, vector)
-
-
-def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """left @ right.T, in pieces that can be cancelled."""
-    pieces, count = [], int(left.size * len(right) / OPERATIONS_BETWEEN_CHECKPOINTS) + 1
-    for rows in np.array_split(left, count):
-        checkpoint()
-        pieces.append(np.einsum("ik,jk->ij", rows, right))
-    return np.vstack(pieces)
