@@ -24,12 +24,13 @@ class Estimate:
         self._reached = list(accumulate(self._shares))
         self._began = self._busy_since = time.monotonic()
         self._due, self._told = ESTIMATE_AFTER_SECONDS, 0.0
-        self._measured = self._foreseen = 0.0
+        self._measured = 0.0
+        self._foreseen: dict[int, float] = {}
 
     def foresee(self, index: int, seconds: float) -> None:
         """Any thread may say how long its unfinished task will take."""
-        if share := self._shares[index]:
-            self._foreseen = seconds * max(1 / share / self._count, 1)
+        if self._shares[index]:
+            self._foreseen[index] = seconds
 
     def finish(self, index: int) -> None:
         """Note that a task has ended."""
@@ -41,12 +42,18 @@ class Estimate:
 
     def tell(self) -> None:
         """Give the estimate, if one is due."""
-        elapsed, seconds = time.monotonic() - self._began, self._measured or self._foreseen
-        if self._doing and seconds and elapsed > self._due:
+        elapsed = time.monotonic() - self._began
+        if self._doing and elapsed > self._due and (seconds := self._measured or self._guess()):
             self._due, seconds = 2 * elapsed, seconds + self._busy_since - self._began
             if not self._told / REVISED_BEYOND < seconds < self._told * REVISED_BEYOND:
                 announce_duration(self._doing, seconds, self._progress)
                 self._told = seconds if seconds >= LONG_SECONDS else 0.0
+
+    def _guess(self) -> float:
+        """From all the tasks that have spoken, since one that has just begun knows little."""
+        told = self._foreseen.copy()
+        share = sum(self._shares[index] for index in told)
+        return share and max(sum(told.values()) / share / self._count, *told.values())
 
 
 def pacer(doing: str, progress: Progress, moves_bar: bool = True) -> Callable[[float], None]:

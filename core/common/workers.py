@@ -43,7 +43,9 @@ def paced(items: Sequence[Item], usually: int = 0) -> Iterator[Item]:
     `usually` is the likely number of turns, for a loop that ends early. Such loops may be nested.
     """
     outer = getattr(_running, "stretch", None)
-    began, start, width = outer or (time.monotonic(), 0.0, 1.0)
+    began, start, width = outer or (0.0, 0.0, 1.0)
+    # Until a turn has ended, earlier work says nothing of the pace. It may have been another loop.
+    began = began if start else time.monotonic()
     try:
         for turn, item in enumerate(items):
             checkpoint()
@@ -84,7 +86,7 @@ class Workers:
 
         `task` is a module-level function and its arguments can be sent to another process.
         `doing` names the work in the estimate that a long stretch gives early on, and
-        `sizes` are the tasks' relative costs. With `sizes`, items are only taken as they are needed.
+        `sizes` are the tasks' relative costs. With those, items are taken only when needed.
         """
         if not sizes:
             items = list(items)

@@ -33,6 +33,14 @@ def test_cancelling_reaches_a_task_that_would_never_end(threads):
         list(pool.map(endless, None, range(9), Progress(Impatient())))
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_items_with_sizes_are_taken_only_as_they_are_needed(threads):
+    items = iter(range(40))
+    with thread_workers(threads) as pool:
+        results = pool.map(pow, 2, items, Progress(), sizes=[1] * 40)
+        assert next(results) == 1 and next(items) < 10
+
+
 def test_only_long_work_is_announced():
     log = Log()
     for seconds in (5, 600):
@@ -59,6 +67,19 @@ def test_one_long_task_gives_its_estimate_while_it_runs(clock):
 
     list(Workers().map(nested, None, [None], Progress(log), "Fitting"))
     assert log.infos == ["Fitting will take about 60 seconds."]
+
+
+def test_a_second_loop_does_not_take_the_first_one_s_time_for_its_own_pace(clock):
+    log = Log()
+
+    def two_loops(shared, item):
+        for _ in paced(range(1)):
+            for turns, seconds in ((2, 1.5), (300, 0.1)):
+                for _ in paced(range(turns)):
+                    clock.now += seconds
+
+    list(Workers().map(two_loops, None, [None], Progress(log), "Mapping"))
+    assert log.infos == ["Mapping will take about 33 seconds."]
 
 
 def test_a_thread_s_estimate_reaches_the_caller_before_its_task_ends(clock):
