@@ -40,6 +40,10 @@ def cases(folder: Path) -> dict[str, Callable[[], Settings]]:
         run("montecarlo", on(2000) | FOREST | {"iterations": 50}, folder / "forest")
         return {"model": str(folder / "forest" / "model.hmc")}
 
+    def surveyed() -> Settings:
+        run("montecarlo", on() | {"iterations": 500}, folder / "mixture")
+        return {"model": str(folder / "mixture" / "model.hmc"), "covariates": on()["covariates"]}
+
     def applied(**more: Any) -> Settings:
         return forest() | {"covariates": on(3500)["covariates"], **more}
 
@@ -56,20 +60,30 @@ def cases(folder: Path) -> dict[str, Callable[[], Settings]]:
     return {
         "montecarlo: many fits": lambda: on() | {"iterations": 3000},
         "montecarlo: slow fits": lambda: on(records=10_000) | FOREST | {"iterations": 60},
+        "montecarlo: moved records": lambda: (
+            on() | {"method": "HEMI", "iterations": 8000, "occurrence_radius_field": "radius"}
+        ),
+        "montecarlo: importance": lambda: (
+            on(300, covariates=500) | FOREST | {"iterations": 2, "background_size": 16_000}
+        ),
         "montecarlo: many covariates": lambda: on(300, covariates=500),
         "montecarlo: a large map": lambda: on(6325) | NOISE | {"method": "HEMI"},
         "montecarlo: reprojected rasters": lambda: (
-            on(9000, layout="misaligned") | {"iterations": 4, "threads": 1}
+            on(9000, layout="misaligned") | {"iterations": 32, "threads": 1}
         ),
         "fit: one long fit": lambda: on(400, records=40_000) | FOREST | {"trees": 5000},
         "sensitivity: many iterations": lambda: on() | {"iterations": 20_000},
         "jackknife: all subsets": lambda: on(covariates=10) | {"iterations": 40},
+        "jackknife: slow fits": lambda: (
+            on(covariates=5, records=2000) | FOREST | {"iterations": 12}
+        ),
         "attribution: many covariates": lambda: on(covariates=30) | NOISE,
-        "tune: many covariates": lambda: on(covariates=30) | {"methods": ["Maxent"]},
+        "tune: many covariates": lambda: on(covariates=30) | {"methods": ["Maxent"], "folds": 20},
         "nulltest: forests": lambda: on() | FOREST | {"null_models": 79},
         "batch: many species": lambda: on(records=100, species=25) | species,
         "project: a forest": applied,
         "zones: a forest": lambda: applied(zones=write_zones(on(3500)["covariates"][0], folder)),
+        "surveysites: many sites": lambda: surveyed() | {"sites": 120},
         "predict: a forest": lambda: forest() | rows_of(on(2000), 1_000_000),
         "scenarios: a forest": lambda: (
             forest()

@@ -158,7 +158,7 @@ class SpeciesRun:
             model=self.saved.model,
             likelihood=likelihood_scores(experiment, experiment.all_data(), experiment.plain_fit()),
             importance=importance,
-            responses=views.responses(),
+            responses=views.responses(progress),
             plane=None if experiment.kind.has_classes else views.plane(importance),
             maps=previews,
             iteration_maps=IterationMaps(study.landscape, self.predictions, previews),

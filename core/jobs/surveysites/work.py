@@ -9,7 +9,8 @@ from typing import cast
 import numpy as np
 
 from ...common.errors import require
-from ...common.progress import Progress
+from ...common.estimates import pacer
+from ...common.progress import Progress, Silent
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
 from ...common.wording import counted
@@ -83,7 +84,8 @@ def work(run: Run) -> Findings:
             else ", one in each cell that may be chosen."
         ),
     )
-    curves = _curves(choice, settings, progress.part(0.82, 0.95))
+    pace = pacer("Judging the sites", progress.part(0.82, 0.95))
+    curves = _curves(choice, settings, Progress(Silent(show_progress=pace)))
     values = Predictions(saved.iterations).at(
         candidates.values[:, chosen], candidates.cells[chosen]
     )

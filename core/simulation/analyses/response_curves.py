@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.estimates import pacer
 from ...common.progress import Progress
 from ...common.randomness import Purpose, generator
 from ...common.tables import Table
@@ -15,7 +16,9 @@ from ...models.model import Model
 from ..experiment import Experiment
 from ..predictions import Predictions
 
-CURVE_POINTS = 86
+CURVE_STEPS = np.linspace(0, 1, 86)
+# Trees take as long over one curve as over their block of 4,096 points.
+CURVES_AT_ONCE = 47
 HISTOGRAM_BINS = 30
 PLANE_POINTS = 48
 PLANE_SCATTER = 2000
@@ -57,13 +60,14 @@ def permutation_importance(experiment: Experiment, progress: Progress) -> Table:
     units = experiment.units[:, own].copy()
 
     def score() -> float:
-        progress.check()
         return experiment.own_observations.main_score(model.evaluate(units))
 
     whole = score()
     order = generator(experiment.settings.seed, Purpose.IMPORTANCE).permutation(units.shape[1])
     falls = np.empty(len(units))
+    pace = pacer("Finding each covariate's importance", progress, moves_bar=False)
     for column, kept in enumerate(experiment.units[:, own]):
+        pace(column / len(units))
         units[column] = kept[order]
         falls[column] = max(whole - score(), 0.0)
         units[column] = kept
@@ -86,8 +90,18 @@ class ResponseViews:
         self._available = available
         self._typical = _typical(domain, domain.encode(self._records))
 
-    def responses(self) -> tuple[ResponseCurve, ...]:
-        return tuple(map(self._response, range(len(self._domain))))
+    def responses(self, progress: Progress) -> tuple[ResponseCurve, ...]:
+        found: list[ResponseCurve] = []
+        count = len(self._domain)
+        pace = pacer("Tracing the response curves", progress, moves_bar=False)
+        for first in range(0, count, CURVES_AT_ONCE):
+            pace(first / count)
+            columns = range(first, min(first + CURVES_AT_ONCE, count))
+            lines = [self._line(column) for column in columns]
+            units, ends = np.hstack(lines), np.cumsum([line.shape[1] for line in lines])[:-1]
+            each, all_data = self._predictions.undisturbed(units), self._model.evaluate(units)
+            found += map(self._response, columns, np.split(each, ends), np.split(all_data, ends))
+        return tuple(found)
 
     def plane(self, importance: Table) -> Plane | None:
         domain = self._domain
@@ -108,17 +122,22 @@ class ResponseViews:
         names = domain.names[columns[0]], domain.names[columns[1]]
         return Plane(names, x, y, mean.reshape(PLANE_POINTS, PLANE_POINTS), *scattered)
 
-    def _response(self, column: int) -> ResponseCurve:
-        domain, codes = self._domain, self._domain.classes[column]
-        if codes is None:
-            steps = np.linspace(0, 1, CURVE_POINTS)
-            x = domain.low[column] + steps * domain.spans[column]
-            bins = edges = np.linspace(x[0], x[-1], HISTOGRAM_BINS + 1)
-        else:
-            steps, x, edges = np.argsort(codes), np.sort(codes), None
-            bins = np.append(x, np.inf)
+    def _line(self, column: int) -> np.ndarray:
+        """The units [covariate, point] at which a covariate's curve is traced."""
+        codes = self._domain.classes[column]
+        steps = CURVE_STEPS if codes is None else np.argsort(codes)
         units = self._typical.repeat(len(steps), axis=1)
         units[column] = steps
+        return units
+
+    def _response(self, column: int, each: np.ndarray, all_data: np.ndarray) -> ResponseCurve:
+        domain, codes = self._domain, self._domain.classes[column]
+        if codes is None:
+            x = domain.low[column] + CURVE_STEPS * domain.spans[column]
+            bins = edges = np.linspace(x[0], x[-1], HISTOGRAM_BINS + 1)
+        else:
+            x, edges = np.sort(codes), None
+            bins = np.append(x, np.inf)
 
         def shares(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
             if codes is None:
@@ -133,8 +152,8 @@ class ResponseViews:
             domain.names[column],
             codes is not None,
             x,
-            np.ascontiguousarray(self._predictions.undisturbed(units).T),
-            self._model.evaluate(units),
+            np.ascontiguousarray(each.T),
+            all_data,
             edges,
             shares(self._records[column], np.ones(self._records.shape[1])),
             shares(self._available.values[column], self._available.weights),
