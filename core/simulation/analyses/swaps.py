@@ -106,7 +106,7 @@ class Design:
         progress.note(
             f"The {LEADING_COVARIATES} covariates whose noise moves the map most are tested in all "
             f"{self.pairs:,} pairs of iterations. The other {len(minor)} are tested in "
-            f"{len(self.tried)}, so their shares are rougher."
+            f"{len(self.tried)}, so their shares are rougher, and often a little low."
         )
 
     def _swaps(self, sources: list[ErrorSource], pairs: np.ndarray) -> list[Draws]:
