@@ -142,9 +142,11 @@ def test_many_covariates_keep_their_analytic_shares_with_fewer_fits(world, tmp_p
     model = run_fit(settings).files["OUTPUT_MODEL"]
     kept = {"model": model, "fit_model": False, "covariate_noise_percent": 5, "iterations": 100}
     log = Log()
-    result = run_attribution(replace(settings, output_folder=tmp_path / "a", **kept), log)
+    settings = replace(settings, output_folder=tmp_path / "a", outputs={}, **kept)
+    result = run_attribution(settings, log)
     assert result.result.fits == 100 * (1 + 10) + 6 * 14
     assert any("The other 14 are tested in 3" in line for line in log.infos)
+    assert "The 14 covariates that move" in (tmp_path / "a" / "report.html").read_text()
     for column in ("share", "total_share"):
         shares = result.result.shares.numbers(column)[2:26]
         np.testing.assert_allclose(shares, slopes**2 / (slopes**2).sum(), rtol=0.15)

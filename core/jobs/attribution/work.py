@@ -47,6 +47,7 @@ def work(run: Run) -> Findings:
         painter.table(mapped.totals),
         float(mapped.totals["sd"] / mapped.totals["leading"].sum()),
         len(set(draws)),
+        len(design.minor),
         mapped.previews,
         models[0].scale.name,
     )

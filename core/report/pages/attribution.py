@@ -22,6 +22,8 @@ from ..wording import number, percent, series
 MOST_SHARE_MAPS = 12
 # Shares closer than this cannot be told apart with the usual number of iterations.
 CLOSE = 0.05
+# Small shares are compared by their ratio.
+CLEAR_LEAD = 1.2
 REMEDIES = {
     "sampling": "more records",
     "position": "better coordinates",
@@ -77,7 +79,9 @@ def _findings(result: AttributionResult, sources: Table) -> list[str]:
     ]
     rasters = [place for place, row in enumerate(causes) if row["kind"] == "covariate"]
     if len(rasters) > 1 and rasters[0] > 0:
-        sentences.append(f"Among the rasters, {remedies[rasters[0]]} would help most.")
+        first, second = (causes[place]["total_share"] for place in rasters[:2])
+        if first > CLEAR_LEAD * second:
+            sentences.append(f"Among the rasters, {remedies[rasters[0]]} would help most.")
     return sentences
 
 
@@ -134,7 +138,13 @@ def _add_shares(page: Page, result: AttributionResult, sources: Table) -> None:
 
 def _add_share_maps(page: Page, result: AttributionResult, sources: Table) -> None:
     page.section("where", "Where each source matters")
-    page.text("A large share matters little where the uncertainty map is dark.")
+    page.text(
+        "A large share matters little where the uncertainty map is dark.",
+        f"The {result.minor} covariates that move the map least were tested in only a few pairs of "
+        "iterations. Where one of them leads in scattered cells, that is probably chance."
+        if result.minor
+        else "",
+    )
     maps, ramp = result.maps, colouring_of(result.maps, SHARES)
     figures = [figure_of(maps, LEADING_SOURCE, _colours(result))]
     names, bands = sources.columns["source"], sources.columns["band"][:MOST_SHARE_MAPS]

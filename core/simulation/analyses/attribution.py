@@ -40,13 +40,15 @@ class AttributionResult:
     `shares` has a row for each source, then one for their interactions: source, kind, share,
     total_share (with its interactions), leading_percent (of the area). `kind` is that of an
     `ErrorSource`, or interactions. A source that is off has share 0. The
-    bands of the map SHARES are in the order of the rows. `fits` counts the models fitted.
+    bands of the map SHARES are in the order of the rows. `fits` counts the models fitted, and
+    `minor` the covariates that were tested in only a few pairs.
     """
 
     inputs: RunInputs
     shares: Table
     mean_sd: float
     fits: int
+    minor: int
     maps: MapPreviews
     scale: str
 
