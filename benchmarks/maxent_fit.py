@@ -1,8 +1,8 @@
 """The time of one Maxent fit, beside Maxent 3.4.3 and elapid, on the same rows.
 
-    python benchmarks/maxent_fit.py [--repeats 5]
+    python benchmarks/maxent_fit.py [--repeats 5] [--covariates 8]
 
-Each program fits default models to 10,000 background rows of 8 covariates, on one thread, and is
+Each program fits default models to 10,000 background rows, on one thread, and is
 timed by the processor time of a fit once it is warm. For the Java program that is the extra time
 that more species cost in one run, which leaves out its start and its reading of the background.
 """
@@ -22,7 +22,7 @@ from peer_setup import elapid_python, maxent_jar
 
 from habitatmc.core import fit
 
-COVARIATES, BACKGROUND = 8, 10_000
+BACKGROUND = 10_000
 RECORD_COUNTS = (100, 1000)
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": ""}
 TIME_ELAPID = """
@@ -39,11 +39,11 @@ print(np.mean(seconds[1:]))
 """
 
 
-def virtual_species(records: int, surveys: int) -> tuple[np.ndarray, np.ndarray]:
+def virtual_species(records: int, covariates: int, surveys: int) -> tuple[np.ndarray, np.ndarray]:
     """Surveys [survey, record, covariate] of a species with three drivers, and the background."""
     random = np.random.default_rng(0)
-    mixing = np.eye(COVARIATES) + 0.3 * random.normal(size=(COVARIATES, COVARIATES))
-    cells = random.normal(size=(200_000, COVARIATES)) @ mixing
+    mixing = np.eye(covariates) + 0.3 * random.normal(size=(covariates, covariates))
+    cells = random.normal(size=(200_000, covariates)) @ mixing
     truth = np.exp(-((cells[:, 0] - 0.5) ** 2) - (cells[:, 1] + 0.5) ** 2 / 2)
     truth /= 1 + np.exp(-2 * cells[:, 2])
     cells = (10 + 3 * cells).round(4)
@@ -67,7 +67,8 @@ def time_elapid(surveys: np.ndarray, background: np.ndarray, folder: Path) -> fl
 
 def write_rows(path: Path, species: dict[str, np.ndarray]) -> None:
     """Maxent's samples-with-data format."""
-    lines = [",".join(["species", "x", "y", *(f"env{c}" for c in range(COVARIATES))])]
+    covariates = next(iter(species.values())).shape[1]
+    lines = [",".join(["species", "x", "y", *(f"env{c}" for c in range(covariates))])]
     for name, rows in species.items():
         lines += [",".join(map(str, [name, i, 0, *row])) for i, row in enumerate(rows.tolist())]
     path.write_text("\n".join(lines) + "\n")
@@ -97,11 +98,12 @@ def time_java(surveys: np.ndarray, background: np.ndarray, folder: Path) -> floa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--repeats", type=int, default=5, help="timed fits, each to a new survey")
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--covariates", type=int, default=8)
+    options = parser.parse_args()
     print("| Records | Habitat Monte Carlo | Maxent 3.4.3 | elapid 1.0.4 | Times the faster peer |")
     print("|---|---|---|---|---|")
     for records in RECORD_COUNTS:
-        data = virtual_species(records, repeats + 1)
+        data = virtual_species(records, options.covariates, options.repeats + 1)
         with tempfile.TemporaryDirectory() as folder:
             peers = time_java(*data, Path(folder)), time_elapid(*data, Path(folder))
         ours = time_ours(*data)
