@@ -17,6 +17,7 @@ from habitatmc.core.settings.fitting import MAX_TREES
 
 SIDE = 300
 FOREST, NOISE = {"method": "Random forest"}, {"covariate_noise_percent": 10}
+MOVED = {"occurrence_noise": "Normal", "occurrence_noise_sd": 200, "validation": "Spatial blocks"}
 
 
 def cases(folder: Path) -> dict[str, Callable[[], dict[str, Any]]]:
@@ -39,8 +40,8 @@ def cases(folder: Path) -> dict[str, Callable[[], dict[str, Any]]]:
             on(40, records=100) | {"method": "BIOCLIM", "iterations": MAX_ITERATIONS}
         ),
         f"{MAX_TREES:,} trees": lambda: on() | FOREST | {"trees": MAX_TREES},
-        f"{most_background:,} background points": lambda: (
-            large_workload().settings | {"background_size": most_background}
+        f"{most_background:,} background points with noise": lambda: (
+            large_workload().settings | {"background_size": most_background} | NOISE | MOVED
         ),
         "attribution, 80 covariates with noise": lambda: (
             on(100, covariates=80, records=100) | NOISE | {"method": "HEMI", "iterations": 100}

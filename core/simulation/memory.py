@@ -11,7 +11,7 @@ from ..models.curves.curves import CurvePredictor
 from ..models.domain import Domain
 from ..models.model import Model
 
-MAX_MODEL_BYTES = 1_200_000_000
+MAX_MODEL_BYTES = 1_000_000_000
 OBJECT_BYTES = 100
 
 
