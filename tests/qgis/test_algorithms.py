@@ -88,7 +88,8 @@ def test_a_projection_is_matched_by_the_mapping_and_styled(run, project, landsca
     layer = styled(run, results["MESS"])
     shader = layer.renderer().shader()
     values = [-100, -50, -0.5, 0.5, 30, 100]
-    in_report = Ramp(MESS.style, (-100, 100)).colours(np.array(values))
+    palette, places = Ramp(MESS.style, (-100, 100)).indexed(np.array(values))
+    in_report = palette[places]
     np.testing.assert_allclose([shader.shade(value)[1:] for value in values], in_report, atol=3)
 
 

@@ -1,5 +1,8 @@
 """The drawing tools, and the numbers behind the figures."""
 
+import base64
+import io
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from rasterio.transform import Affine
 
 from habitatmc.core.data.geometry.grid import Grid
@@ -18,7 +22,7 @@ from habitatmc.core.report.figures.axes import number_axis, widened
 from habitatmc.core.report.figures.canvas import add_axes, blank_figure
 from habitatmc.core.report.figures.colouring import Classes, Ramp
 from habitatmc.core.report.figures.comparisons import bars_picture
-from habitatmc.core.report.figures.maps import extent_of
+from habitatmc.core.report.figures.maps import extent_of, map_picture
 from habitatmc.core.report.figures.style import styled
 from habitatmc.core.settings.map_styles import PREDICTION, SIMILARITY, MapStyle
 from habitatmc.core.simulation.convergence import Convergence
@@ -86,16 +90,32 @@ def test_a_thinned_image_is_centred_on_the_cells_that_it_shows():
     assert extent_of(grid, 3, (2, 3)) == (90, 180, 450, 510)
 
 
+def colours(colouring, values):
+    palette, places = colouring.indexed(values)
+    return palette[places]
+
+
+@pytest.mark.parametrize("count", [3, 255, 256])
+def test_a_map_holds_each_cells_colour_however_many_classes_there_are(count):
+    codes = np.resize([np.nan, *range(count)], (20, 30))
+    colouring = Classes(PREDICTION, dict.fromkeys(range(count), "class"))
+    grid = Grid("", Affine(10, 0, 100, 0, -10, 500), 30, 20)
+    svg = map_picture("map", "Map", grid, 1, codes, colouring).svg
+    (png,) = re.findall(rb'png;base64,([^"]+)', svg)
+    shown = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGBA")
+    np.testing.assert_array_equal(shown, colours(colouring, codes))
+
+
 def test_colours():
     values = np.array([0, 10, np.nan])
-    viridis = Ramp(PREDICTION, (0, 10)).colours(values)
+    viridis = colours(Ramp(PREDICTION, (0, 10)), values)
     assert viridis.tolist() == [[68, 1, 84, 255], [253, 231, 37, 255], [0, 0, 0, 0]]
-    classes = Classes(MapStyle(palette=("#ff0000", "#0000ff")), {10: "b", 0: "a"}).colours(values)
+    classes = colours(Classes(MapStyle(palette=("#ff0000", "#0000ff")), {10: "b", 0: "a"}), values)
     assert classes.tolist() == [[255, 0, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]]
 
 
 def test_slightly_novel_cells_stand_out_from_slightly_familiar_ones():
-    novel, familiar = Ramp(SIMILARITY, (-100, 100)).colours(np.array([-0.01, 0])).astype(int)
+    novel, familiar = colours(Ramp(SIMILARITY, (-100, 100)), np.array([-0.01, 0])).astype(int)
     assert novel[0] - novel[2] > 100
     assert familiar[0] < familiar[2]
 

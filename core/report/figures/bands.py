@@ -30,6 +30,7 @@ from .axes import (
 )
 from .canvas import add_axes, blank_figure
 from .colouring import Ramp
+from .images import PlacedImage
 from .labels import fitted
 from .picture import Picture
 from .style import (
@@ -162,7 +163,7 @@ def _draw_votes(axes: Axes, places: np.ndarray, classes: int) -> None:
     iterations, points = places.shape
     votes = np.bincount((places * points + np.arange(points)).ravel(), minlength=classes * points)
     shares = np.where(votes, votes / iterations, np.nan).reshape(classes, points)
-    axes.imshow(VOTES.colours(shares[::-1]), extent=(*axes.get_xlim(), -0.5, classes - 0.5))
+    PlacedImage(axes, *VOTES.indexed(shares[::-1]), (*axes.get_xlim(), -0.5, classes - 0.5))
 
 
 def _draw_histograms(axes: Axes, response: ResponseCurve) -> None:

@@ -7,17 +7,20 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ...settings.map_styles import Limits, MapStyle
 from .axes import LEGEND_ROW, add_legend, number_axis
 from .canvas import add_axes
+from .images import MOST_IN_A_PALETTE, PlacedImage
 from .labels import fitted, widest
 from .style import KEY_SIZE
 
 MOST_KEYS = 28
+# An even number, so that two colours meet at the middle of a diverging ramp.
+RAMP_COLOURS = MOST_IN_A_PALETTE - 2
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,12 @@ class Ramp:
     limits: Limits
     title: str = ""
 
-    def colours(self, values: np.ndarray) -> np.ndarray:
-        """RGBA bytes; clear where there is no value."""
+    def indexed(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A palette of RGBA bytes, and each value's place in it. The last colour is for NaN."""
         low, high = self.limits
-        ramp = LinearSegmentedColormap.from_list("", self.style.stops)
-        return ramp((values - low) / (high - low), bytes=True)
+        ramp = LinearSegmentedColormap.from_list("", self.style.stops, RAMP_COLOURS)
+        places = ((values - low) / (high - low) * RAMP_COLOURS).clip(0, RAMP_COLOURS - 1)
+        return _palette(ramp), np.fmin(places, RAMP_COLOURS).astype(np.uint8)
 
     def spans(self, low: float, high: float) -> bool:
         slack = 1e-3 * (self.limits[1] - self.limits[0])
@@ -43,7 +47,7 @@ class Ramp:
 
     def draw_key(self, figure: Figure, top: float, centre: float) -> None:
         bar = add_axes(figure, centre - 1.1, top, 2.2, 0.1, "colour bar")
-        bar.imshow(self.colours(np.linspace(*self.limits, 256)[None]), extent=(*self.limits, 0, 1))
+        PlacedImage(bar, *self.indexed(np.linspace(*self.limits, 256)[None]), (*self.limits, 0, 1))
         number_axis(bar.xaxis, self.limits, self.title or self.style.unit, 5)
         bar.yaxis.set_visible(False)
         bar.set_frame_on(False)
@@ -61,12 +65,11 @@ class Classes:
     def by_code(self) -> dict[int, str]:
         return dict(zip(sorted(self.names), self.style.class_colours(len(self.names)), strict=True))
 
-    def colours(self, values: np.ndarray) -> np.ndarray:
-        """RGBA bytes of the nearest code's colour; clear where there is no value."""
+    def indexed(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As for a `Ramp`. A value takes the nearest code's colour."""
         codes = np.array(sorted(self.names))
-        places = np.searchsorted((codes[1:] + codes[:-1]) / 2, values)
-        palette = ListedColormap(list(self.by_code.values()))
-        return palette(np.ma.array(places, mask=np.isnan(values)), bytes=True)
+        places = np.searchsorted(np.append((codes[1:] + codes[:-1]) / 2, np.inf), values)
+        return _palette(ListedColormap(list(self.by_code.values()))), places
 
     def key_height(self, width: float) -> float:
         return LEGEND_ROW * math.ceil(len(self._labels()) / self._columns(width)) + 0.1
@@ -96,7 +99,7 @@ class Joint(Classes):
     def draw_key(self, figure: Figure, top: float, centre: float) -> None:
         square = add_axes(figure, centre - 0.6, top, 1.9, 0.54, "square")
         codes = np.arange(9.0).reshape(3, 3)
-        colours = ListedColormap(self.colours(codes).reshape(9, -1) / 255)
+        colours = ListedColormap(list(self.by_code.values()))
         square.pcolormesh(range(3), range(3), codes, cmap=colours, edgecolors="w", linewidth=0.5)
         rows, columns = zip(*(name.split(", ") for name in self.names.values()), strict=True)
         square.set(xlim=(-0.5, 2.5), ylim=(-0.5, 2.5), xlabel="Standard deviation")
@@ -107,3 +110,7 @@ class Joint(Classes):
 
 
 Colouring = Ramp | Classes
+
+
+def _palette(colours: Colormap) -> np.ndarray:
+    return np.vstack([colours(np.arange(colours.N), bytes=True), np.zeros(4, np.uint8)])

@@ -14,6 +14,7 @@ from ...settings.map_styles import ORANGE_PURPLE, PALE_GREY, Limits, MapStyle
 from .axes import COLUMN_WIDTH, PAGE_WIDTH, add_legend, limits_around, number_axis
 from .canvas import add_axes, blank_figure
 from .colouring import Ramp
+from .images import PlacedImage
 from .labels import fitted, widest
 from .picture import Picture
 from .style import BLUE, DARK_BLUE, GUIDE, INK, ORANGE, styled
@@ -82,7 +83,7 @@ def correlations_picture(names: Sequence[str], matrix: np.ndarray) -> Picture:
     figure = blank_figure(width, key_top + CORRELATION.key_height(width))
     axes = add_axes(figure, (width - side + margin - 0.15) / 2, 0.08, side, side, "matrix")
     shown = np.where(np.tri(count, dtype=bool), matrix[1:, :-1], np.nan)
-    axes.imshow(CORRELATION.colours(shown))
+    PlacedImage(axes, *CORRELATION.indexed(shown), (-0.5, count - 0.5, count - 0.5, -0.5))
     if len(names) <= MOST_PRINTED_CORRELATIONS:
         for row, column in np.argwhere(np.isfinite(shown)):
             value = shown[row, column]

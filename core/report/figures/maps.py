@@ -13,6 +13,7 @@ from ...simulation.analyses.response_curves import Plane
 from .axes import COLUMN_WIDTH, indent_for_labels, number_axis, widened
 from .canvas import add_axes, blank_figure
 from .colouring import Colouring
+from .images import PlacedImage
 from .labels import fitted, widest
 from .picture import Picture
 from .style import DOT, LABEL_SIZE, ORANGE, TITLE_SIZE, styled
@@ -66,7 +67,7 @@ def map_picture(
 
     figure = blank_figure(COLUMN_WIDTH, key_top + colouring.key_height(COLUMN_WIDTH))
     axes = add_axes(figure, margin + (room - width) / 2, 0.26, width, height, "map")
-    axes.imshow(colouring.colours(image), extent=extent_of(grid, step, image.shape))
+    PlacedImage(axes, *colouring.indexed(image), extent_of(grid, step, image.shape))
     if points is not None:
         x, y = _thinned(np.array([grid.wrapped(points[0]), points[1]]), MOST_POINTS)
         size = 3.6 if len(x) <= FEW_POINTS else 2.2 if len(x) < MANY_POINTS else 1.4
@@ -93,7 +94,7 @@ def plane_picture(plane: Plane, colouring: Colouring) -> Picture:
         *widened(*x_limits, 0.5 / (len(plane.x) - 1)),
         *widened(*y_limits, 0.5 / (len(plane.y) - 1)),
     )
-    axes.imshow(colouring.colours(plane.mean[::-1]), extent=extent)
+    PlacedImage(axes, *colouring.indexed(plane.mean[::-1]), extent)
     axes.plot(*_thinned(plane.background, 500), "s", ms=1.2, mew=0, color="#bbbbbb")
     x, y = _thinned(plane.occurrences, MOST_POINTS)
     axes.plot(x, y, ms=3 if len(x) < MANY_POINTS else 1.8, mfc=ORANGE, **DOT)

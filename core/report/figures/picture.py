@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import base64
 import io
-import re
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
-from PIL import Image
 
 from ...settings.map_styles import Limits
 from .axes import COLUMN_WIDTH, Box, grid_cells, label_width
 from .canvas import POINTS
+from .images import with_images
 from .labels import text_size
 from .style import TICK_SIZE
 
 LEGEND_TILE_WIDTH = 3.8
 # The ticks and the spaces on both sides of their labels.
 TITLE_GAP = 0.118
-BLANK_IMAGE = re.compile(rb'(<image [^>]*"data:image/png;base64,)[^"]*')
 
 
 @dataclass(frozen=True)
@@ -61,32 +56,17 @@ class Picture:
 
 
 class _Renderer(RendererSVG):
-    """Draws a blank for each image, and keeps its PNG, compressed in a third of the usual time."""
-
-    def __init__(self, figure: Figure, text: io.StringIO) -> None:
-        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        width, height = figure.get_size_inches() * POINTS
-        super().__init__(width, height, text, metadata=no_metadata)
-        self.images: list[bytes] = []
-
     def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> Any:
         return text_size(s, prop)
 
-    def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
-        png = io.BytesIO()
-        Image.fromarray(im).save(png, "png", compress_type=zlib.Z_RLE)
-        gc.set_gid(f"image{len(self.images)}")
-        self.images.append(base64.b64encode(png.getvalue()))
-        super().draw_image(gc, x, y, np.zeros(im.shape[:2], bool), transform)
-
 
 def _svg_of(figure: Figure) -> bytes:
-    text = io.StringIO()
-    renderer = _Renderer(figure, text)
+    text, no_metadata = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    width, height = figure.get_size_inches() * POINTS
+    renderer = _Renderer(width, height, text, metadata=no_metadata)
     figure.draw(renderer)
     renderer.finalize()
-    images = iter(renderer.images)
-    return BLANK_IMAGE.sub(lambda blank: blank[1] + next(images), text.getvalue().encode())
+    return with_images(text.getvalue().encode(), figure)
 
 
 def _place_titles(axes: Axes, box: Box) -> None:

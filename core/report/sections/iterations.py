@@ -133,6 +133,7 @@ def _map_layer(result: RunResult, quantity: Quantity, panel: Panel) -> Json:
     images = maps.images[:, ::thinning, ::thinning]
     mask = images[0] > 0
     values = np.append(np.nan, np.linspace(maps.lowest, maps.highest, 255))
+    palette, places = quantity.colouring(result.maps).indexed(values)
     extent = np.array(extent_of(result.maps.grid, maps.step * thinning, mask.shape))
     left, right = _shares(extent[:2], panel.x_limits)
     bottom, top = _shares(extent[2:], panel.y_limits)
@@ -142,7 +143,7 @@ def _map_layer(result: RunResult, quantity: Quantity, panel: Panel) -> Json:
         "rows": mask.shape[0],
         "columns": mask.shape[1],
         "mask": _base64(mask),
-        "colours": _base64(quantity.colouring(result.maps).colours(values)),
+        "colours": _base64(palette[places]),
         "levels": _base64(images.reshape(len(images), -1).compress(mask.ravel(), axis=1)),
     }
 
