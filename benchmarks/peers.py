@@ -125,7 +125,7 @@ def compare(workload: Workload, iterations: int, is_large: bool) -> None:
     runs = [ours(workload, iterations) for _ in range(4)]
     peers = {
         ELAPID.replace("==", " "): timed(
-            partial(elapid, workload), iterations, (1, 4) if is_large else (2, 22)
+            partial(elapid, workload), iterations, (1, 10) if is_large else (2, 42)
         )
     }
     own = middle([*runs, *(ours(workload, iterations) for _ in range(3))])
