@@ -19,11 +19,11 @@ from measuring import print_machine, print_table, scratch_folder
 from sweep import climates, write_zones
 
 from habitatmc.core import RunSettings
-from habitatmc.core.common.estimates import LONG_SECONDS
 from habitatmc.core.common.progress import Silent
 from habitatmc.core.jobs import JOBS
 
 ESTIMATE = re.compile(r"(.+) will take about ([\d.]+) (seconds|minutes|hours)\.")
+LONG_SECONDS = 20
 SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600}
 FOREST, NOISE = {"method": "Random forest"}, {"covariate_noise_percent": 10}
 Settings = dict[str, Any]

@@ -9,7 +9,8 @@ from itertools import accumulate
 from .progress import Progress
 
 ESTIMATE_AFTER_SECONDS = 3.0
-LONG_SECONDS = 20.0
+# Any stage of over 20 s must have an estimate, even one that is half of the truth.
+LONG_SECONDS = 10.0
 REVISED_BEYOND = 1.5
 PROGRESS_STEP = 0.002
 
