@@ -8,6 +8,7 @@ import io
 import re
 import zlib
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -42,7 +43,7 @@ class PlacedImage(AxesImage):
 
 def with_images(svg: bytes, figure: Figure) -> bytes:
     """The figure's SVG, with each `PlacedImage` stretched over its blank."""
-    images = (image for axes in figure.axes for image in axes.findobj(PlacedImage))
+    images = (cast(PlacedImage, image) for axes in figure.axes for image in axes.images)
 
     def filled(blank: re.Match[bytes]) -> bytes:
         png = base64.b64encode(next(images).png.getvalue())
